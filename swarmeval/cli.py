@@ -1,0 +1,46 @@
+"""The `swarmeval` command.
+
+Each module of `swarmeval.commands` has `configure(parser)` and `run(args) -> exit code`.
+Only the module of the command that was asked for is imported.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from swarmeval.errors import InputError
+
+COMMANDS = {
+    "report": "Write an offline report on result files",
+    "check": "Print the verdict, and exit 0 only if the candidate passes",
+    "batch": "Write many reports and an index page",
+    "convert": "Write result files as an attempts table or as contract records",
+    "demo": "Write the reports of the bundled, simulated examples",
+    "lab": "Open a working copy of the notebooks in JupyterLab",
+    "run": "Run the five systems on a task set, then report",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Bad input prints its message and gives exit code 2."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="swarmeval",
+        description="Does a multi-agent system beat its baselines, and is it worth its cost?",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        subparser = commands.add_parser(name, help=purpose, description=purpose + ".")
+        if words[:1] == [name]:
+            module = import_module(f"swarmeval.commands.{name}")
+            module.configure(subparser)
+            subparser.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    try:
+        return int(args.run(args))
+    except InputError as error:
+        print(f"swarmeval: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""The pydantic models and table schemas. Each field is declared here, once."""

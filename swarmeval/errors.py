@@ -1,0 +1,25 @@
+"""The error for bad input."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, table or option cannot be used. The message says where, why and what to do."""
+
+
+def listing(names: Iterable[object], most: int = 5) -> str:
+    """Join names with commas, and count those past the first `most`."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def unknown_choice(what: str, given: object, valid: Iterable[object]) -> InputError:
+    """The error for a name that is not among the valid ones, which it lists."""
+    names = [str(name) for name in valid]
+    close = get_close_matches(str(given), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(
+        f"Unknown {what} {given!r}.{hint} Choose from: {listing(map(repr, names), most=100)}."
+    )

@@ -1,0 +1,1 @@
+"""The contracts' formulas: pure, and written once for both a record and a column."""

@@ -1,0 +1,1 @@
+"""Read result files, one module per format."""

@@ -1,0 +1,1 @@
+"""Run notebooks through Papermill and write them out as offline reports."""

@@ -1,0 +1,1 @@
+"""Intervals, verdicts, frontier, slices and planning. No files and no drawing."""

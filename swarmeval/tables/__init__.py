@@ -1,0 +1,1 @@
+"""Turn any DataFrame into a validated attempts or records table."""

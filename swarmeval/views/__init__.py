@@ -1,0 +1,5 @@
+"""Sentences, tables, figures and widgets, drawn from results. No statistics."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .blocks import Section as Section
+from .table import Table as Table

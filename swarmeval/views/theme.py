@@ -1,0 +1,102 @@
+"""The look of every figure. It is scoped, and leaves the user's rcParams alone."""
+
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.font_manager import fontManager
+
+from swarmeval.views.blocks import plain
+
+#: Inches. Two figures fit side by side on a desktop, and one stays legible on a phone.
+WIDTH = 5.4
+
+ACCENT = "#d55e00"  # The candidate's, and nothing else's.
+INK = "#22272e"
+GREY = "#6b7480"
+FAINT = "#e3e6ea"
+#: The rest of Okabe and Ito's palette for colour-blind readers, without its yellow.
+PALETTE = ("#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
+
+_CJK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+)
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    installed = {font.name for font in fontManager.ttflist}
+    return {
+        "font.family": ["sans-serif", "DejaVu Sans", *filter(installed.__contains__, _CJK_FONTS)],
+        "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
+        "font.size": 9,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "text.color": INK,
+        "figure.facecolor": "white",
+        "axes.facecolor": "white",
+        "axes.edgecolor": GREY,
+        "axes.linewidth": 0.6,
+        "axes.labelcolor": INK,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "axes.grid": False,
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+        "grid.color": FAINT,
+        "grid.linewidth": 0.6,
+        "xtick.color": GREY,
+        "ytick.color": GREY,
+        "xtick.labelcolor": INK,
+        "ytick.labelcolor": INK,
+        "legend.frameon": False,
+        "svg.fonttype": "none",  # The reader's fonts draw the text, in any script.
+        "svg.hashsalt": "swarmeval",
+        "pdf.fonttype": 42,
+    }
+
+
+@contextmanager
+def theme() -> Iterator[None]:
+    """Apply the theme inside a `with` block."""
+    with mpl.rc_context(_settings()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+@contextmanager
+def canvas(ax: Axes | None, title: str, height: float = 3.4) -> Iterator[Axes]:
+    """Themed axes under a title that states the finding: the caller's, or a new figure's."""
+    with theme():
+        style: dict[str, Any] = {"fontsize": 10, "fontweight": "bold"}
+        wrapped = textwrap.fill(plain(title), 46 if _is_wide(title) else 62)
+        if ax is None:
+            size = (WIDTH, height + 0.17 * wrapped.count("\n"))
+            figure, ax = plt.subplots(figsize=size, layout="constrained")
+            figure.suptitle(wrapped, x=0.01, ha="left", **style)
+        else:
+            ax.set_title(wrapped, loc="left", parse_math=False, **style)
+        ax.set_label(plain(title))
+        yield ax
+
+
+def label(name: object, most: int = 34) -> str:
+    """A name short enough for a figure. A long one loses its middle, as names differ at the end."""
+    text = plain(name)
+    most = most * 2 // 3 if _is_wide(text) else most
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def _is_wide(text: str) -> bool:
+    return any(char >= "\u2e80" for char in text)
