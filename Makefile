@@ -1,0 +1,2 @@
+bench:
+	.venv/bin/python tests/benchmarks/harness.py $(ONLY)
