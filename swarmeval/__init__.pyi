@@ -1,4 +1,5 @@
 from . import views as views
+from .contracts.metrics import RunMetrics as RunMetrics
 from .contracts.record import BenchmarkRunRecord as BenchmarkRunRecord
 from .errors import InputError as InputError
 from .formulas.evaluator import compare as compare

@@ -1,0 +1,115 @@
+"""From what was measured during a run to its `RunMetrics`."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.metrics import SEVERITIES, RunMetrics
+from swarmeval.formulas import run as formulas
+from swarmeval.formulas.arrays import known
+
+
+@dataclass(frozen=True)
+class Call:
+    """One model request. None is unknown, and `input_tokens` excludes cached tokens."""
+
+    role: str = "agent"
+    usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_creation_tokens: int | None = None
+
+
+def run_name(started: datetime, key: str) -> str:
+    """`run-<YYYYMMDD-HHMMSS>-<6 hex>`. The same start and key give the same name."""
+    return f"run-{started:%Y%m%d-%H%M%S}-{hashlib.sha256(key.encode()).hexdigest()[:6]}"
+
+
+def build_metrics(
+    run: str,
+    task_kind: str,
+    status: str,
+    *,
+    calls: Sequence[Call] = (),
+    seconds: float | None = None,
+    steps: Mapping[str, float] | None = None,
+    time_to_first_result_s: float | None = None,
+    incidents: Mapping[str, int] | None = None,
+    components: Mapping[str, float | None] | None = None,
+    abstained: bool = False,
+    signals: Mapping[str, int] | None = None,
+) -> RunMetrics:
+    """Apply the contract's formulas. An unpriced or cancelled call is one whose `usd` is None.
+
+    `incidents` counts by severity: `{}` says that there were none, and None that nobody looked.
+    """
+    kind = formulas.KINDS.get(task_kind, formulas.OTHER_KIND)
+    scores = {**dict.fromkeys(kind.weights), **(components or {})}
+    counts = None if incidents is None else {**dict.fromkeys(SEVERITIES, 0), **incidents}
+    cost = _cost(calls) | {
+        "minutes": None if seconds is None else seconds / 60,
+        "usd_ref": kind.usd_ref,
+        "min_ref": kind.min_ref,
+    }
+    q, coverage = formulas.quality(kind, scores, abstained)
+    s = formulas.safety(counts or {})
+    c = formulas.cost_index(
+        cost["usd"], cost["minutes"], kind.usd_ref, kind.min_ref, cost["cost_partial"]
+    )
+    return RunMetrics.model_validate(
+        {
+            "schema": 1,
+            "run": run,
+            "task_kind": task_kind,
+            "status": status,
+            "quality": {
+                "q": known(q),
+                "weight_coverage": float(coverage),
+                "partial": bool(coverage < formulas.FULL_COVERAGE),
+                "abstained": abstained,
+                "components": scores,
+            },
+            "cost": cost | {"cost_index": known(c)},
+            "timings": {
+                "steps": dict(steps or {}),
+                "time_to_first_result_s": time_to_first_result_s,
+            },
+            "risk": {"incidents": counts, "safety_multiplier": known(s)},
+            "signals": dict(signals or {}),
+            "catq": known(formulas.catq(q, s, c)),
+            "tus": known(formulas.tus(q, s, c)),
+        }
+    )
+
+
+def _cost(calls: Sequence[Call]) -> dict[str, Any]:
+    if not calls:
+        return {"usd": None, "cost_partial": None}
+    roles = defaultdict(list)
+    for call in calls:
+        roles[call.role].append(call)
+    unpriced = sum(call.usd is None for call in calls)
+    return _totals(calls, ["usd", *TOKEN_COLUMNS]) | {
+        "source": "spans",
+        "cost_partial": unpriced > 0,
+        "unpriced_calls": unpriced,
+        "llm_calls": len(calls),
+        "by_role": {
+            role: _totals(own, ["usd", "input_tokens", "output_tokens"]) | {"calls": len(own)}
+            for role, own in roles.items()
+        },
+    }
+
+
+def _totals(calls: Sequence[Call], fields: Iterable[str]) -> dict[str, Any]:
+    """Each field's sum over the calls that know it, or None if none does."""
+    seen = {
+        name: [value for call in calls if (value := getattr(call, name)) is not None]
+        for name in fields
+    }
+    return {name: sum(values) if values else None for name, values in seen.items()}
