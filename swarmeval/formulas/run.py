@@ -48,7 +48,7 @@ FULL_COVERAGE = 0.999
 
 
 def quality(kind: Kind, components: Mapping[str, Any], abstained: Any) -> tuple[Floats, Floats]:
-    """q and its weight coverage. A run that abstained gets its kind's fixed score, if it has one."""
+    """q and its weight coverage. A run that abstained gets its kind's fixed score, if any."""
     scores = {name: np.clip(floats(components.get(name)), 0, 1) for name in kind.weights}
     q, coverage = weighted_mean(scores, kind.weights)
     fixed = np.logical_and(abstained, kind.abstain_score is not None)

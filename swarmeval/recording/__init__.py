@@ -1,0 +1,1 @@
+"""Turning measured attempts into files: the attempts table and both contracts."""
