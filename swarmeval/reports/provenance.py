@@ -1,0 +1,146 @@
+"""What a report was made from, and the command that makes it again."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from swarmeval.bundled import EXAMPLES
+from swarmeval.errors import InputError
+from swarmeval.loaders.paths import expand
+from swarmeval.reports.parameters import (
+    BUNDLED,
+    OWN_NOTEBOOK,
+    as_plain_data,
+    declared,
+    notebook_file,
+    path_words,
+    to_word,
+)
+from swarmeval.views.blocks import Block, Section, Text, as_html, plain
+from swarmeval.views.table import Table
+
+_IN_MEMORY = "(a value in memory)"
+_MOST_ROWS = 10
+_LONGEST_COMMAND = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Command(Block):
+    """A line to paste into a shell."""
+
+    text: str
+
+    def to_text(self) -> str:
+        return plain(self.text)
+
+    def to_markdown(self) -> str:
+        return f"    {plain(self.text)}"
+
+    def to_html(self) -> str:
+        return f'<pre class="command" style="white-space:pre-wrap">{as_html(self.text)}</pre>'
+
+
+def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> Section:
+    """Input hashes, parameters, version and the command that rebuilds a report.
+
+    `notebook` is a bundled notebook's name, such as "comparison". `paths` is what the loader was
+    given, and `parameters` are the notebook's other parameters, defaults and seed included.
+    """
+    own = os.environ.get(OWN_NOTEBOOK)
+    values = {name: _recorded(value) for name, value in parameters.items() if name != "paths"}
+    from_files = _recorded(paths) != _IN_MEMORY
+    words = path_words(paths) if from_files else []
+    others = [path for path in (values.get("prices"), own) if isinstance(path, str)]
+    inputs = [_fingerprint(word) for word in words + others]
+    command = None
+    if from_files and _IN_MEMORY not in values.values():
+        command = _command(own or notebook, words, values)
+    record = {
+        "version": version("swarmeval"),
+        "notebook": own or notebook,
+        "inputs": inputs,
+        "parameters": values,
+        "seed": values.get("seed"),
+        "command": command,
+    }
+    made = f"Made by swarmeval {record['version']} with the notebook {record['notebook']}."
+    settings = [f"{name} = {to_word(name, v, None)}" for name, v in values.items() if v is not None]
+    return Section(
+        _inputs_table(inputs) if inputs else None,
+        Text(f"{made} Parameters: {'; '.join(settings)}." if settings else made),
+        _how_to_rebuild(command),
+        summary={"provenance": record},
+    )
+
+
+def _recorded(value: object) -> Any:
+    try:
+        return as_plain_data(value)
+    except InputError:
+        return _IN_MEMORY
+
+
+def _is_example(word: str) -> bool:
+    return Path(word).parent == EXAMPLES
+
+
+def _fingerprint(word: str) -> dict[str, Any]:
+    """A file's SHA-256; for several, that of `sha256sum`'s listing from their common folder."""
+    files = [str(file) for file in expand([word])]
+    digests = [_sha256(file) for file in files]
+    if len(files) == 1:
+        digest = digests[0]
+    else:
+        start = os.path.commonprefix(files).rfind(os.sep) + 1
+        named = sorted(zip(files, digests, strict=True))
+        lines = "".join(f"{each}  {file[start:].replace(os.sep, '/')}\n" for file, each in named)
+        digest = hashlib.sha256(os.fsencode(lines)).hexdigest()
+    name = f"{Path(word).name} (bundled example)" if _is_example(word) else word
+    return {"path": name, "files": len(files), "sha256": digest}
+
+
+def _sha256(file: str) -> str:
+    digest = hashlib.sha256()
+    with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+        while chunk := stream.read(1 << 16):  # `file_digest` clears 256 KB for each small file.
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _command(notebook: str, words: list[str], values: Mapping[str, Any]) -> str:
+    defaults = declared(notebook_file(notebook))
+    command = ["swarmeval", "report", "--notebook", notebook]
+    for name, value in values.items():
+        if name in defaults and value != _recorded(defaults[name]):
+            command += ["-p", name, to_word(name, value, defaults[name])]
+    if len(words) == 1 and _is_example(words[0]) and notebook in BUNDLED:
+        words = []  # Without paths, a bundled notebook reads its example.
+    if any(word.startswith("-") for word in words):
+        return shlex.join([*command, "--", *words])
+    return shlex.join([*command[:2], *words, *command[2:]])
+
+
+def _inputs_table(inputs: list[dict[str, Any]]) -> Table:
+    shown = inputs[:_MOST_ROWS]
+    rest = len(inputs) - len(shown)
+    return Table(
+        {
+            "Input": [each["path"] for each in shown],
+            "Files": [f"{each['files']:,}" for each in shown],
+            "SHA-256 begins": [each["sha256"][:16] + "…" for each in shown],
+        },
+        caption=f"summary.json lists these and {rest:,} more." if rest else "",
+    )
+
+
+def _how_to_rebuild(command: str | None) -> Block:
+    if command is None:
+        return Text("Some of the input was in memory, so no command rebuilds this page.")
+    if len(command) > _LONGEST_COMMAND:
+        return Text("The command that rebuilds this report is long: it is in summary.json.")
+    return Section(Text("This command rebuilds the report:"), Command(command))
