@@ -1,0 +1,1 @@
+"""Reading `metrics.json` files into the runs table."""

@@ -1,0 +1,134 @@
+"""`load_runs`."""
+
+# ruff: noqa: PTH
+import glob
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import msgspec
+import pandas as pd
+
+from swarmeval.errors import InputError, listing
+from swarmeval.loaders.runs.decoder import Run
+from swarmeval.loaders.runs.files import LeftOut, Reader
+from swarmeval.loaders.runs.table import runs_table
+
+
+class _Shared(tuple[LeftOut, ...]):
+    """pandas deep-copies `attrs` in every operation, which a long list would slow."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def load_runs(*paths: Any) -> pd.DataFrame:
+    """Read `metrics.json` files into a table with one row per run, sorted by `run`.
+
+    A path is a folder, searched at any depth, a file of one run or many (JSON or JSON Lines), or
+    a glob. The column `folder` tells where each run lay; `NAME=PATH` or a dict names it.
+
+    A missing, half-written, invalid or other-schema file is left out. `attrs["left_out"]` lists
+    each as (path, reason), and `attrs["notes"]` has sentences for the reader.
+    """
+    readers: dict[str | None, Reader] = defaultdict(Reader)
+    given = list(roots(paths))
+    for name, path in given:
+        readers[name].read(os.path.abspath(path))
+    left_out = sorted({item for reader in readers.values() for item in reader.left_out})
+    folders = _by_folder(readers)
+    if not folders:
+        reasons = listing((f"{_shown(path)} {reason}" for path, reason in left_out), most=3)
+        where = listing(path for _, path in given) or "an empty list of paths"
+        raise InputError(f"No runs in {where}: {reasons or 'no metrics.json was found'}.")
+
+    kept, copies, replaced = _each_once(folders)
+    table = runs_table([run for _, run in kept])
+    table["folder"] = pd.Categorical([folder for folder, _ in kept], categories=list(folders))
+    base = _common_folder([os.path.abspath(path) for _, path in given])
+    left_out = [LeftOut(path.removeprefix(base), reason) for path, reason in left_out] + replaced
+    table.attrs = {"left_out": _Shared(left_out), "notes": list(_notes(table, left_out, copies))}
+    return table
+
+
+def _by_folder(readers: Mapping[str | None, Reader]) -> dict[str, list[Run]]:
+    """The runs under the name that the user gave, or the end of the path that tells them apart."""
+    folders: dict[str, list[Run]] = {}
+    for name, reader in readers.items():
+        base = _common_folder(list(reader.runs))
+        for path, runs in reader.runs.items():
+            folders.setdefault(name or path.removeprefix(base), []).extend(runs)
+    return folders
+
+
+def _common_folder(paths: list[str]) -> str:
+    return os.path.commonprefix(paths).rpartition(os.sep)[0] + os.sep
+
+
+def _shown(path: str) -> str:
+    return path.removeprefix(os.getcwd() + os.sep)
+
+
+def _each_once(
+    folders: Mapping[str, list[Run]],
+) -> tuple[list[tuple[str, Run]], int, list[LeftOut]]:
+    """The runs by name, the number of identical copies dropped, and the versions replaced.
+
+    A producer writes a run again when it resumes or gains scores, so of two versions the fuller
+    counts. Namesakes in two folders that also differ in cost are two runs.
+    """
+    found = [(folder, run) for folder, runs in folders.items() for run in runs]
+    found.sort(key=lambda item: item[1].run)
+    names = Counter(run.run for _, run in found)
+    if len(names) == len(found):
+        return found, 0, []
+    found.sort(key=lambda item: _fullness(item[1]) if names[item[1].run] > 1 else (), reverse=True)
+    kept, copies, replaced = [], 0, []
+    seen: dict[tuple[str, str | bytes], Run] = {}
+    for folder, run in found:
+        keys = [(run.run, folder), (run.run, _canonical(run.cost))] if names[run.run] > 1 else []
+        twin = next((seen[key] for key in keys if key in seen), None)
+        if twin is None:
+            kept.append((folder, run))
+            seen.update(dict.fromkeys(keys, run))
+        elif twin == run:
+            copies += 1
+        else:
+            replaced.append(LeftOut(f"{run.run} in {folder}", "has a fuller version, which counts"))
+    return sorted(kept, key=lambda item: item[1].run), copies, sorted(replaced)
+
+
+def _fullness(run: Run) -> tuple[float, float, bytes]:
+    return run.cost.minutes or 0, run.quality.weight_coverage or 0, _canonical(run)
+
+
+def _canonical(block: Run) -> bytes:
+    return msgspec.json.encode(block, order="sorted")
+
+
+def _notes(table: pd.DataFrame, left_out: list[LeftOut], copies: int) -> Iterator[str]:
+    if simulated := table["simulated"].sum():
+        yield f"Simulated data: {simulated:,} of the {len(table):,} runs are made up."
+    if left_out:
+        reasons = listing((f"{path} {reason}" for path, reason in left_out), most=3)
+        yield f"Left out {len(left_out):,} of {len(left_out) + len(table):,} runs: {reasons}."
+    if copies:
+        yield f"Identical copies of a run count once: {copies:,} dropped."
+
+
+def roots(paths: Any, name: str | None = None) -> Iterator[tuple[str | None, str]]:
+    if isinstance(paths, str | os.PathLike):
+        text = os.path.expanduser(paths)
+        matches = [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True))
+        if not matches and name is None and "=" in text:
+            yield from roots(*text.split("=", 1)[::-1])
+        elif not matches:
+            raise InputError(f"{text}: no such file or folder.")
+        yield from ((name, match) for match in matches)
+    elif isinstance(paths, Mapping):
+        for key, value in paths.items():
+            yield from roots(value, str(key))
+    else:
+        for path in paths:
+            yield from roots(path, name)

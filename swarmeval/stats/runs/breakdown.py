@@ -1,0 +1,57 @@
+"""Where a kind's money and time go: by role, and by step."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.metrics import RoleCost
+from swarmeval.formulas.arrays import floats
+from swarmeval.stats.runs.selection import check_runs
+from swarmeval.stats.runs.summary import combined_basis
+
+
+def cost_by_role(runs: pd.DataFrame) -> pd.DataFrame:
+    """One row per task kind and role, the dearest first, over the runs that have a breakdown.
+
+    `share` is the role's part of what all the kind's roles spent. CI time belongs to no role.
+    """
+    long, cells = _unpack(runs, "by_role", "role")
+    fields = list(RoleCost.model_fields)
+    for name in fields:
+        long[name] = floats([cell.get(name) for cell in cells])
+    keys = [long["task_kind"], long["role"]]
+    groups = long.groupby(keys)
+    table = groups[fields].sum(min_count=1).assign(n_runs=groups.size())
+    table["cost_basis"] = combined_basis(
+        long["cost_basis"].mask(long["usd"].isna(), "unknown"), keys
+    )
+    return _ranked(table, "usd")
+
+
+def time_by_step(runs: pd.DataFrame) -> pd.DataFrame:
+    """One row per task kind and step, the longest in total first, over the runs that timed it.
+
+    `p10`, `median` and `p90` are seconds in one run. `share` is of the kind's time in all steps.
+    """
+    long, cells = _unpack(runs, "steps", "step")
+    groups = long.assign(seconds=floats(cells)).dropna().groupby(["task_kind", "step"])["seconds"]
+    columns = {"seconds": groups.sum(), "n_runs": groups.size(), "median": groups.median()}
+    columns |= {"p10": groups.quantile(0.1), "p90": groups.quantile(0.9)}
+    return _ranked(pd.DataFrame(columns), "seconds")
+
+
+def _unpack(runs: pd.DataFrame, column: str, key: str) -> tuple[pd.DataFrame, list[Any]]:
+    """A row for each entry of each run's dict, so the size is that of the data and no more."""
+    check_runs(runs)
+    cells = [cell if isinstance(cell, dict) else {} for cell in runs[column].to_numpy()]
+    rows = np.repeat(np.arange(len(runs)), list(map(len, cells)))
+    long = runs[["task_kind", "cost_basis"]].iloc[rows].reset_index(drop=True)
+    long[key] = pd.array(list(chain.from_iterable(cells)), dtype="str")
+    return long, list(chain.from_iterable(map(dict.values, cells)))
+
+
+def _ranked(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    table["share"] = table[column] / table[column].groupby("task_kind").transform("sum")
+    return table.sort_values(["task_kind", column], ascending=[True, False], kind="stable")
