@@ -1,0 +1,143 @@
+"""Is the candidate better than its baselines, and at what cost?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.errors import InputError, listing
+from swarmeval.stats import paired, unpaired, verdicts
+from swarmeval.stats.gains import judge
+from swarmeval.stats.grid import Grid
+from swarmeval.stats.options import Options, choose_systems
+from swarmeval.stats.result import Result
+from swarmeval.stats.study import Study
+from swarmeval.stats.systems import systems_table
+from swarmeval.tables.attempts import as_attempts
+from swarmeval.tables.records import as_records, is_records
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Assessment(Result):
+    """The verdict on a candidate. Quality is in points, and costs are on the `cost` axis."""
+
+    candidate: str
+    verdict: verdicts.Verdict
+    systems: pd.DataFrame  #: By system, the candidate first.
+    gains: pd.DataFrame  #: By baseline.
+    options: Options
+    data: pd.DataFrame  #: The validated attempts or records.
+    grid: Grid
+    task_names: "pd.Index[str]"  #: Of the grid's columns: tasks, or the task sets of records.
+    _study: Study | None
+
+    _shown = ("gains", "systems")
+
+    @property
+    def paired(self) -> bool:
+        """False for records, which have no tasks to pair."""
+        return self._study is not None
+
+    @property
+    def study(self) -> Study:
+        """The attempts by system and task."""
+        if self._study is None:
+            raise InputError("This needs attempts, one row per try. Records hold only totals.")
+        return self._study
+
+    @property
+    def notes(self) -> list[str]:
+        """What the loader had to say of the files."""
+        return list(self.data.attrs.get("notes", []))
+
+    def but(self, data: pd.DataFrame | None = None, **changes: Any) -> "Assessment":
+        """Assess again, with other rows or options."""
+        options = self.options.but(**changes)
+        if data is None and options == self.options:
+            return self
+        return _assess(self.data if data is None else data, list(self.systems.index), options)
+
+    def _title(self) -> str:
+        kind = "paired" if self.paired else "unpaired"
+        return (
+            f"{self.candidate}: {self.verdict} "
+            f"({100 * self.options.confidence:g}% simultaneous, {kind} intervals)"
+        )
+
+
+def assess(
+    table: Any,
+    candidate: str | None = None,
+    baselines: str | Sequence[str] | None = None,
+    **options: Any,
+) -> Assessment:
+    """Compare a candidate with its baselines, on a table of attempts or of records.
+
+    The candidate is "swarm" unless named, and the baselines are all other systems unless listed.
+
+    Options:
+        margin: systems within this many points of each other tie (2).
+        confidence: the level at which all the intervals of gain hold together (0.95).
+        tasks: "shared" declares that a smaller task list was by design ("all").
+        errors: "fail" scores errors as the system's own failures ("unknown").
+        cost: the cost axis, "usd", "tokens" or "time" ("usd").
+        resamples, seed: for the bootstrap of costs (10,000 and 0).
+    """
+    checked = Options.checked(**options)
+    if isinstance(table, pd.DataFrame):
+        data = as_records(table) if is_records(table) else as_attempts(table)
+    elif isinstance(table, list | tuple) and not any(isinstance(row, str) for row in table):
+        data = as_records(table)
+    else:
+        raise InputError("assess takes a table. Read files with load_attempts or load_records.")
+    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), checked)
+
+
+def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
+    if is_records(data):
+        study, measure = None, unpaired.measure
+        grid, names = unpaired.record_grid(data, systems, options.cost)
+    else:
+        study, measure = Study.of(_own_errors(data, options), systems), paired.measure
+        grid, names = study.grid(options.cost), study.task_names
+    if len(systems) > 1 and not grid.pairs.both_ran.any():
+        raise _nothing_shared(data, systems)
+    measured = measure(grid, options, options.alpha(len(systems) - 1))
+    columns = judge(measured, grid, options, systems, names)
+    columns["break_even_usd"] = columns["break_even"] * (1 if options.cost == "usd" else np.nan)
+    gains = pd.DataFrame(columns, index=pd.Index(systems[1:], name="baseline", dtype=str))
+    return Assessment(
+        candidate=systems[0],
+        verdict=verdicts.overall(columns["verdict"]),
+        systems=systems_table(grid, systems, gains, options, paired=study is not None),
+        gains=gains,
+        options=options,
+        data=data,
+        grid=grid,
+        task_names=names,
+        _study=study,
+    )
+
+
+def _own_errors(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:
+    if options.errors != "fail":
+        return attempts
+    status = attempts["status"].mask(attempts["score"].isna(), "failed")
+    return attempts.assign(status=status, score=attempts["score"].fillna(0))
+
+
+def _nothing_shared(data: pd.DataFrame, systems: list[str]) -> InputError:
+    def ran(rows: pd.DataFrame) -> str:
+        return "; ".join(
+            f"{name} {listing(map(repr, sorted(rows[name].fillna('').unique())), most=3)}"
+            for name in ("task_set_id", "task_id")
+            if name in rows
+        )
+
+    ours, theirs = (data[data["system"].isin(side)] for side in (systems[:1], systems[1:]))
+    return InputError(
+        f"{systems[0]} shares no task with any baseline. It has {ran(ours)}. They have "
+        f"{ran(theirs)}. Tasks pair only when these are the same."
+    )

@@ -1,0 +1,163 @@
+"""The record contract's figures for whole tables of records, from the evaluator's own formulas."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.record import REFERENCE_COEFFICIENTS
+from swarmeval.errors import InputError
+from swarmeval.formulas import record as formulas
+from swarmeval.formulas.arrays import Floats, difference, floats, ratio
+from swarmeval.stats.keys import codes, combined_codes, distinct_names, task_key
+from swarmeval.stats.options import choose_systems
+from swarmeval.stats.result import Result
+from swarmeval.tables.records import as_records
+
+METRICS = ("completion", "quality", "cost_efficiency", "speed", "robustness")
+
+_KEPT = ("n_agent", "budget_usd", "actual_cost_usd", *formulas.QUALITY_INPUTS)
+_SET = ["scenario", "task_set_id"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ContractGains(Result):
+    """The contract's figures, exactly as it defines them. Repeats of a record are averaged."""
+
+    candidate: str
+    symmetric_cost: bool
+    swarm_valid: bool | None  #: Over all task sets.
+    sets: pd.DataFrame  #: By scenario and task set: a distinct `name`, and `swarm_valid`.
+    gains: pd.DataFrame  #: By scenario, task set and baseline.
+    metrics: pd.DataFrame  #: By scenario, task set and system: means, with `_min` and `_max`.
+
+    _shown = ("sets", "gains")
+
+    def at_spend(self, spend_usd: Any) -> Floats:
+        """G_E,c for each row of `gains` if the candidate had spent this, at the same quality.
+
+        `spend_usd` broadcasts against (rows, 1).
+        """
+        column = {name: floats(self.gains[name])[:, None] for name in _INPUTS_OF_GAIN}
+        c_swarm = formulas.cost_term(column | {"actual_cost_usd": spend_usd})
+        return formulas.gains(column["q_swarm"], c_swarm, column["q_base"], column["c_base"], True)[
+            "g_e_c"
+        ]
+
+    def _title(self) -> str:
+        return f"{self.candidate}: swarm_valid is {self.swarm_valid}"
+
+
+_INPUTS_OF_GAIN = ("q_swarm", "q_base", "c_base", "n_agent", "budget_usd")
+
+
+def contract_gains(
+    records: Any,
+    candidate: str | None = None,
+    baselines: Any = None,
+    symmetric_cost: bool = True,
+) -> ContractGains:
+    """The five unified metrics, G_E, G_E,c and `swarm_valid` for every task set of the records.
+
+    `gains.cause` says what decided each comparison: "quality"; "cost term" for a gain in quality
+    that still fails; "spending" for a pass that would fail at the baseline's CostEfficiency;
+    or "unknown cost".
+    """
+    table = as_records(records)
+    systems = choose_systems(table["system"].unique(), candidate, baselines)
+    metrics = _metrics(table[table["system"].isin(systems)], systems)
+    task_set, ours = metrics.pop("set").to_numpy(), metrics["system"].eq(systems[0]).to_numpy()
+    own_row = np.full(task_set.max() + 1, -1)
+    own_row[task_set[ours]] = np.flatnonzero(ours)
+    paired = ~ours & (own_row[task_set] >= 0)
+    if not paired.any():
+        raise InputError(f"No baseline has a record with a task_set_id that {systems[0]} has.")
+
+    gains = _gains(metrics.iloc[own_row[task_set[paired]]], metrics[paired], symmetric_cost)
+    ranks = formulas.validity(gains["g_e"], gains["g_e_c"])
+    starts = np.flatnonzero(np.diff(task_set[paired], prepend=-1))
+    every = distinct_names(
+        metrics.iloc[np.flatnonzero(np.diff(task_set, prepend=-1))], "task_set_id"
+    )
+    sets = (
+        gains[_SET]
+        .iloc[starts]
+        .assign(
+            name=every[task_set[paired][starts]],
+            swarm_valid=_valid(np.minimum.reduceat(ranks, starts)),
+        )
+    )
+    return ContractGains(
+        candidate=systems[0],
+        symmetric_cost=symmetric_cost,
+        swarm_valid=formulas.VALIDITY[ranks.min()],
+        sets=sets.set_index(_SET),
+        gains=gains.assign(valid=_valid(ranks)).set_index([*_SET, "baseline"]),
+        metrics=metrics.set_index([*_SET, "system"]),
+    )
+
+
+def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
+    """One row for each task set and system, in that order and the candidate first."""
+    task_set, _ = combined_codes(records, task_key(records, ["task_set_id"]))
+    fields = {name: floats(column) for name, column in records.select_dtypes("number").items()}
+    values = pd.DataFrame(
+        formulas.unified_metrics(fields)  # type: ignore[arg-type]
+        | {"c": formulas.cost_term(fields)}  # type: ignore[arg-type]
+        | {name: fields[name] for name in _KEPT}
+    )
+    cells = task_set * len(systems) + codes(records["system"], systems)
+    found, first, repeats = np.unique(cells, return_index=True, return_counts=True)
+    groups = values.groupby(cells)
+    names = records.iloc[first].reset_index(drop=True)
+    spread = [groups[list(METRICS)].agg(end).add_suffix(f"_{end}") for end in ("min", "max")]
+    table = pd.concat([groups.mean(), *spread], axis=1).reset_index(drop=True)
+    sets = found // len(systems)
+    # A task set goes by the scenario of its first system, in case the records disagree.
+    scenario = names["scenario"].iloc[np.searchsorted(sets, sets)].array
+    return table.assign(
+        set=sets,
+        scenario=scenario,
+        task_set_id=names["task_set_id"],
+        system=names["system"],
+        repeats=repeats,
+    )
+
+
+def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd.DataFrame:
+    a, b = (
+        {name: floats(side[name]) for name in (*METRICS, *_KEPT, "c")} for side in (ours, theirs)
+    )
+    gains = formulas.gains(a["quality"], a["c"], b["quality"], b["c"], symmetric_cost)
+    at_par = a["n_agent"] * b["c"] / b["n_agent"]
+    par_gain = formulas.gains(a["quality"], at_par, b["quality"], b["c"], symmetric_cost)["g_e_c"]
+    causes = {
+        "quality": gains["g_e"] <= 0,
+        "unknown cost": np.isnan(gains["g_e_c"]),
+        "cost term": gains["g_e_c"] <= 0,
+        "spending": par_gain <= 0,
+    }
+    cause = pd.Index([*causes, "quality"])[np.select(list(causes.values()), range(4), 4)]
+
+    # G_E,c is 0 where C_swarm = Q_swarm · C_base / Q_base, and positive at any greater spend.
+    room = ratio(a["quality"] * gains["c_base"], b["quality"] * a["n_agent"]) - 0.5
+    return pd.DataFrame(
+        {
+            "scenario": theirs["scenario"].array,
+            "task_set_id": theirs["task_set_id"].array,
+            "baseline": theirs["system"].array,
+            **gains,
+            "cause": cause,
+            "shared_g_e": difference(*formulas.shared_quality(a, b)),
+            "passes_above_usd": np.where(room <= 0, np.inf, ratio(a["budget_usd"], room)),
+            "reference_coefficient": floats(theirs["system"].map(REFERENCE_COEFFICIENTS)),
+            "q_swarm": a["quality"],
+            "q_base": b["quality"],
+            **{name: a[name] for name in ("n_agent", "budget_usd", "actual_cost_usd")},
+        }
+    )
+
+
+def _valid(ranks: Floats) -> "pd.arrays.BooleanArray":
+    return pd.arrays.BooleanArray(ranks == 1, ranks == 0.5)

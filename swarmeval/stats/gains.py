@@ -1,0 +1,110 @@
+"""Turn measurements into the table of gains, with a verdict and a reason for each baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.money import PRICED, total_basis
+from swarmeval.errors import listing
+from swarmeval.formulas.arrays import ratio
+from swarmeval.stats import verdicts
+from swarmeval.stats.grid import Grid
+from swarmeval.stats.options import Options
+from swarmeval.stats.paired import Columns
+from swarmeval.stats.ratios import Estimate, price_interval
+
+_COUNTS = ("n_tasks", "wins", "losses", "ties", "n_errors", "n_missing")
+
+
+def judge(
+    measured: Columns,
+    grid: Grid,
+    options: Options,
+    systems: Sequence[str],
+    task_names: "pd.Index[str]",
+) -> Columns:
+    """The columns of `Assessment.gains`.
+
+    `task_names` names the columns of the grid, and its own name says what they are.
+    """
+    found, reasons = [], []
+    for row in range(len(systems) - 1):
+        low, high, worst, best = (
+            measured[name][row] for name in ("low", "high", "worst_low", "best_high")
+        )
+        verdict = verdicts.read(low, high, options.margin)
+        if not measured["n_tasks"][row]:
+            reason = "No task was graded for both systems."
+        elif verdicts.survives(verdict, worst, best, options.margin):
+            reason = _REASONS[verdict].format(margin=options.margin)
+        else:
+            reason = f"It looks {verdict}, but not if what is unknown turns out otherwise."
+            verdict = "inconclusive"
+        if verdict == "inconclusive":
+            reason += _what_to_rerun(grid, row, options, systems, task_names)
+        found.append(verdict)
+        reasons.append(reason)
+
+    costs = _costs(measured, grid)
+    ends = costs["cost_ratio_low"], costs["cost_ratio_high"]
+    return {
+        **{name: measured[name] for name in ("gain", "low", "high")},
+        "verdict": found,
+        "reason": reasons,
+        **{name: measured[name] for name in (*_COUNTS, "worst_low", "best_high")},
+        "cost_verdict": list(map(verdicts.cost_verdict, found, *ends)),
+        **costs,
+    }
+
+
+_REASONS = {
+    "better": "The whole interval is above 0.",
+    "worse": "The whole interval is below 0.",
+    "equivalent": "The whole interval is within ±{margin:g} points.",
+    "inconclusive": "The interval includes 0 and reaches past ±{margin:g} points.",
+}
+
+
+def _what_to_rerun(
+    grid: Grid, row: int, options: Options, systems: Sequence[str], task_names: "pd.Index[str]"
+) -> str:
+    scope = grid.pairs.scope(options.tasks)[row]
+    sides = {systems[0]: grid.pairs.ours, systems[row + 1]: grid.pairs.theirs}
+    advice = ""
+    for name, side in sides.items():
+        errors = (side.tries[row] - side.graded[row]) * scope
+        if n := int(errors.sum()):
+            attempts = f"{n:,} attempt{'s' * (n > 1)}"
+            tasks = listing(task_names[errors > 0], most=20)
+            advice += f" Rerun the {attempts} of {name} that ended in an error: {tasks}."
+        if n := int((missing := scope & (side.tries[row] == 0)).sum()):
+            tasks = listing(task_names[missing], most=20)
+            advice += (
+                f" Run {name} on the {n:,} {task_names.name}{'s' * (n > 1)} that it lacks: {tasks}."
+            )
+    return advice
+
+
+def _costs(measured: Columns, grid: Grid) -> Columns:
+    """A lower bound leaves open the end of the interval that would favour its system."""
+    shared = grid.pairs.both_ran
+    ours, theirs = grid.basis(0, shared), grid.basis(slice(1, None), shared)
+    priced = np.isin(ours, PRICED) & np.isin(theirs, PRICED)
+    known = np.where((ours == "unknown") | (theirs == "unknown"), np.nan, 1)
+    times, extra = measured["cost_ratio"], measured["extra_cost"]
+    gain = Estimate(*(measured[name] / 100 for name in ("gain", "low", "high")))
+    low, high = price_interval(extra, gain, measured["correlation"])
+    pays = np.where(priced & (extra.value > 0) & (gain.value > 0), 1, np.nan)
+    return {
+        "cost_ratio": times.value * known,
+        "cost_ratio_low": np.where(theirs == "lower_bound", 0, times.low) * known,
+        "cost_ratio_high": np.where(ours == "lower_bound", np.inf, times.high) * known,
+        "cost_basis": np.where(
+            np.isnan(known), "unknown", list(map(total_basis, zip(ours, theirs, strict=True)))
+        ),
+        "extra_cost": np.where(priced, extra.value, np.nan),
+        "break_even": ratio(extra.value, gain.value) * pays,
+        "break_even_low": low * pays,
+        "break_even_high": high * pays,
+    }

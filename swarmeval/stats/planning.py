@@ -1,0 +1,197 @@
+"""What next? Where the noise comes from, and the size and price of a study that would settle it."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from swarmeval.contracts.money import total_basis
+from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.intervals import Spread, known_mean, paired_spread
+from swarmeval.stats.options import check_range
+from swarmeval.stats.reliability import looks_cached
+from swarmeval.stats.result import Result
+
+MAX_TASKS, MAX_REPEATS = 1_000_000, 100
+
+_AIMS = ("better", "worse", "equivalent")
+_COLUMNS = (
+    *("verdict", "detectable_gain", "task_share", "repeat_share", "assumed_gain", "aim"),
+    *("more_tasks", "more_tasks_usd", "more_repeats", "more_repeats_usd", "cheaper"),
+    *("reruns", "reruns_usd", "cost_basis"),
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Plan(Result):
+    """By baseline. Counts and prices are on top of the present study, for the two systems.
+
+    A count is infinite where no number would do, and missing where nothing needs settling or the
+    data cannot tell. `reruns` counts the errors and missing tries to make good first.
+    """
+
+    assessment: Assessment
+    power: float
+    table: pd.DataFrame
+    _designs: dict[str, "_Design"]
+
+    _shown = ("table",)
+
+    def power_at(self, baseline: str, tasks: Any) -> Floats:
+        """The chance that a study of so many tasks reaches a verdict against a baseline."""
+        design = self._designs[baseline]
+        return floats(design.powers(floats(tasks) / design.unit_size).max(axis=0))
+
+    def _title(self) -> str:
+        return f"What would settle each comparison, with {self.power:.0%} power"
+
+
+def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> Plan:
+    """Size a study that shows a true gain of `gain` points with the given power.
+
+    A `gain` of 0 plans to show equivalence. Without `gain`, each inconclusive comparison is
+    planned at its observed gain, for whichever verdict comes sooner.
+    """
+    power = check_range("power", power, 0.5, 0.999)
+    gain = None if gain is None else check_range("gain", gain, -100, 100)
+    study, grid, pairs = result.study, result.grid, result.grid.pairs
+    dollars = grid if result.options.cost == "usd" else study.grid("usd")
+    price, basis = dollars.mean_cost(), dollars.basis()
+    deviations = study.score - grid.score.ravel()[study.cells]
+    within = known_mean(ratio(study.total(deviations**2), np.maximum(grid.graded - 1, 0)))
+    within[looks_cached(study)] = np.nan
+    scope = pairs.scope(result.options.tasks)
+
+    rows, designs = {}, {}
+    for row, (name, found) in enumerate(result.gains.iterrows()):
+        sides = [0, row + 1]
+        counted = ~np.isnan(pairs.ours.score[row] + pairs.theirs.score[row])
+        tries = grid.tries[sides]
+        usual = known_mean(np.where(tries > 0, tries, np.nan))
+        reruns = (np.where(tries > 0, tries - grid.graded[sides], usual[:, None]) * scope[row]).sum(
+            -1
+        )
+        rows[name] = {
+            "verdict": found["verdict"],
+            "reruns": ceil(reruns.sum()),
+            "reruns_usd": reruns[reruns > 0] @ price[sides][reruns > 0],
+            "cost_basis": total_basis(basis[sides]),
+        }
+        spread = paired_spread(pairs.ours.score[row], pairs.theirs.score[row], grid.units)
+        if spread.units < 2:
+            continue
+        designs[str(name)] = design = _Design(
+            spread=spread,
+            gain=(found["gain"] if gain is None else gain) / 100,
+            within=within[sides],
+            repeats=grid.graded[sides][:, counted],
+            alpha=result.options.alpha(len(result.gains)),
+            margin=0 if gain else result.options.margin / 100,
+        )
+        share = np.clip(ratio(design.repeat_variance(0), spread.variance), 0, 1)
+        rows[name] |= {
+            "detectable_gain": 100 * design.detectable(power),
+            "task_share": 1 - float(share),
+            "repeat_share": float(share),
+        }
+        if gain is not None or found["verdict"] == "inconclusive":
+            rows[name] |= _next_steps(design, power, price[sides], usual)
+    table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))
+    return Plan(result, power, table, designs)
+
+
+def _next_steps(design: "_Design", power: float, price: Floats, usual: Floats) -> dict[str, Any]:
+    units, tasks = int(design.spread.units), design.repeats.shape[1]
+    needed = _least(lambda n: design.powers(n).max() >= power, units, MAX_TASKS)
+    more_tasks = float(np.ceil((needed - units) * design.unit_size - 1e-9))
+    more_repeats = np.nan
+    if not np.isnan(design.within).any():
+        more_repeats = _least(lambda k: design.powers(units, k).max() >= power, 0, MAX_REPEATS)
+
+    # Without prices, the way that takes fewer attempts is the cheaper.
+    weights = np.ones(2) if np.isnan(price).any() or not price.any() else price
+    effort = {
+        "tasks": more_tasks * (usual @ weights),
+        "repeats": more_repeats * tasks * weights.sum(),
+    }
+    possible = {way: amount for way, amount in effort.items() if np.isfinite(amount)}
+    with np.errstate(invalid="ignore"):
+        return {
+            "assumed_gain": 100 * design.gain,
+            "aim": _AIMS[design.powers(min(needed, MAX_TASKS)).argmax()],
+            "more_tasks": more_tasks,
+            "more_tasks_usd": more_tasks * (usual @ price),
+            "more_repeats": more_repeats,
+            "more_repeats_usd": more_repeats * tasks * price.sum(),
+            "cheaper": min(possible, key=possible.__getitem__, default=None),
+        }
+
+
+def _least(enough: Callable[[int], Any], start: int, most: int) -> float:
+    found = start + bisect_left(range(start, most + 1), True, key=enough)
+    return found if found <= most else np.inf
+
+
+@dataclass(frozen=True)
+class _Design:
+    """One comparison as a pilot: what its interval would be with more tasks or repeats."""
+
+    spread: Spread
+    gain: float
+    within: Floats  #: Each side's variance between the repeats of a task.
+    repeats: Floats  #: Each side's graded repeats, by task.
+    alpha: float
+    margin: float
+
+    @property
+    def unit_size(self) -> float:
+        return float(self.repeats.shape[1] / self.spread.units)
+
+    def repeat_variance(self, more: int) -> float:
+        """The part of the gain's variance that comes from repeats, with `more` of each task."""
+        return float(
+            self.within @ (1 / (self.repeats + more)).mean(axis=-1) / self.repeats.shape[1]
+        )
+
+    def future(self, units: Any, more_repeats: int = 0) -> Spread:
+        now = self.spread
+        variance = now.variance
+        if more_repeats:
+            between_tasks = np.maximum(variance - self.repeat_variance(0), 0)
+            variance = between_tasks + self.repeat_variance(more_repeats)
+        # Tasks that all tie show no variance. Then assume the least that a mean this far out needs.
+        per_unit = variance * now.units if variance else abs(self.gain - now.mean) + 1e-12
+        growth = units / now.units
+        return replace(
+            now,
+            mean=floats(self.gain),
+            units=floats(units),
+            df=(now.df + 1) * growth - 1,
+            squares=per_unit * (units - 1),
+            informative=now.informative * growth,
+        )
+
+    def powers(self, units: Any, more_repeats: int = 0) -> Floats:
+        """The chances that the interval lies above 0, below 0, and within the margin."""
+        future = self.future(units, more_repeats)
+        low, high = future.interval(self.alpha)
+        error = np.sqrt(future.variance)
+        within = ndtr((self.margin - high) / error) - ndtr((-self.margin - low) / error)
+        return floats([ndtr(low / error), ndtr(-high / error), np.maximum(within, 0)])
+
+    def detectable(self, power: float) -> float:
+        """The least true gain that this study would have shown with that power, if any."""
+        gain = 0.0
+        for _ in range(20):
+            future = replace(self, gain=gain).future(self.spread.units)
+            low = future.interval(self.alpha)[0]
+            step = float(ndtri(power) * np.sqrt(future.variance) - low)
+            if (gain := gain + step) > 1 or abs(step) < 1e-6:
+                break
+        return gain if gain <= 1 else np.inf

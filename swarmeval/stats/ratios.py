@@ -1,0 +1,82 @@
+"""Intervals for costs: a ratio of totals, and a cost divided by a gain that may be zero."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.stats.intervals import t_critical
+
+_BLOCK = 1 << 19  # Counts drawn at a time: few enough to stay in the processor's cache.
+
+
+class Estimate(NamedTuple):
+    """Values with the two ends of their intervals."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+def resampled_sums(series: Floats, resamples: int, seed: int) -> Floats:
+    """Each row's sum in each bootstrap resample of the columns, as (rows, resamples).
+
+    Drawing is the slow part, so one block of counts is drawn and then met with a fresh shuffle
+    of the columns until there are enough. Each result is still an exact bootstrap resample.
+    """
+    rng = np.random.default_rng(seed)
+    n = series.shape[-1]
+    block = min(resamples, max(_BLOCK // n, 100))
+    picks = rng.integers(n, size=(block, n)) + n * np.arange(block)[:, None]
+    counts = floats(np.bincount(picks.ravel(), minlength=block * n).reshape(block, n))
+    by_unit = np.ascontiguousarray(series.T)
+    sums = [counts @ by_unit[rng.permutation(n)] for _ in range(0, resamples, block)]
+    return np.concatenate(sums)[:resamples].T
+
+
+def ratio_of_totals(
+    above: Floats, below: Floats, df: Floats, alpha: float, resamples: int, seed: int
+) -> Estimate:
+    """Each row's Σabove / Σbelow, with a studentised bootstrap interval on the log scale.
+
+    The columns are the resampled units. Neither end is nearer than Student's t would put it.
+    """
+    a, b = (np.nan_to_num(ratio(x, x.sum(axis=-1, keepdims=True))) for x in (above, below))
+    series = np.concatenate([a, b, a * a, b * b, a * b])
+    sa, sb, saa, sbb, sab = np.split(resampled_sums(series, resamples, seed), 5)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        value = above.sum(axis=-1) / below.sum(axis=-1)
+        # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
+        error = np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1))
+        error = np.where((value == 0) | np.isinf(value), 0, error)
+        errors = np.sqrt(np.abs(saa / sa**2 + sbb / sb**2 - 2 * sab / (sa * sb)))
+        # Without the floor, resamples that miss a lone outlier would make the interval endless.
+        t = np.log(sa / sb) / np.maximum(errors, error[:, None] / 4)
+        t = np.nan_to_num(t, posinf=0, neginf=0)
+        least, most = np.quantile(t, [alpha / 2, 1 - alpha / 2], axis=-1)
+        student = t_critical(df, alpha)
+        low = value * np.exp(-np.maximum(most, student) * error)
+        high = value * np.exp(np.maximum(-least, student) * error)
+    return Estimate(value, low, high)
+
+
+def price_interval(cost: Estimate, gain: Estimate, correlation: Any) -> tuple[Floats, Floats]:
+    """The interval of cost / gain, from the two intervals (Fieller's, in its MOVER form).
+
+    Below the low end, a unit of gain is shown not to repay the cost; above the high end, it is
+    shown to. An end is infinite where no value would do, as when the gain may be zero.
+    """
+
+    def crossing(cost_end: Floats, gain_end: Floats, side: int) -> Floats:
+        dc, dg = np.abs(cost_end - cost.value), np.abs(gain_end - gain.value)
+        a = gain.value**2 - dg**2
+        b = cost.value * gain.value - correlation * dc * dg
+        c = cost.value**2 - dc**2
+        root = np.sqrt(np.maximum(b * b - a * c, 0))
+        # The low root is written as c / (b + root), which holds when `a` is 0 or negative too.
+        value = ratio(b + root, a) if side > 0 else ratio(c, b + root)
+        value = np.where(cost_end <= 0, 0, np.where(gain_end <= 0, np.inf, value))
+        return np.where(np.isnan(cost_end + gain_end), np.nan, value)
+
+    high = crossing(cost.high, gain.low, +1)
+    return crossing(cost.low, gain.high, -1), np.where((gain.low <= 0) & (high == 0), np.inf, high)

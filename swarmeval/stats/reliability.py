@@ -1,0 +1,84 @@
+"""How dependably does a system solve a task? pass@k and pass^k."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.errors import InputError
+from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.intervals import known_mean
+from swarmeval.stats.keys import codes
+from swarmeval.stats.repeats import all_among
+from swarmeval.stats.result import Result
+from swarmeval.stats.study import Study
+
+#: A repeat looks cached if it took less than this many seconds, or this share of the slowest.
+INSTANT_S, INSTANT_SHARE = 0.05, 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Reliability(Result):
+    """By system and k, in points: `pass_at_k` (any of k tries passes) and `pass_hat_k` (all do)."""
+
+    candidate: str
+    table: pd.DataFrame
+    cached: list[str]  #: Systems whose repeats look cached. Their values past k = 1 are unknown.
+
+    _shown = ("table",)
+
+    def _title(self) -> str:
+        warning = f". The repeats of {', '.join(self.cached)} look cached" if self.cached else ""
+        return f"pass@k and pass^k, in points{warning}"
+
+
+def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Reliability:
+    """Unbiased pass@k (Chen et al., 2021) and pass^k (Yao et al., 2024), by default for every k.
+
+    A value is unknown if any of the system's tasks was tried fewer than k times. Tasks that
+    errors leave with fewer than k grades drop out, and `n_tasks` counts the rest.
+    """
+    study, grid = result.study, result.grid
+    fewest = np.where(grid.tries > 0, grid.tries, np.inf).min(axis=-1)
+    ks = range(1, int(fewest.max()) + 1) if k is None else np.atleast_1d(k).tolist()  # type: ignore[arg-type]
+    if not ks or not all(isinstance(n, int) and n >= 1 for n in ks):
+        raise InputError(f"k is {k!r}. It must be a whole number from 1 up.")
+    passes, cached = study.total(study.solved), looks_cached(study)
+    tables = {}
+    for n in ks:
+        valid = np.where((fewest >= n) & ~(cached & (n > 1)), 100, np.nan)
+        every = all_among(passes, grid.graded, n)
+        none = all_among(grid.graded - passes, grid.graded, n)
+        tables[n] = pd.DataFrame(
+            {
+                "pass_at_k": valid * known_mean(1 - none),
+                "pass_hat_k": valid * known_mean(every),
+                "n_tasks": (grid.graded >= n).sum(axis=-1),
+            },
+            result.systems.index,
+        )
+    table = pd.concat(tables, names=["k"]).swaplevel().sort_index()
+    return Reliability(result.candidate, table, list(result.systems.index[cached]))
+
+
+def looks_cached(study: Study) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+    """Whether most of each system's repeated tasks have identical, near-instant repeats."""
+    time = study.column("time_s")
+    tries = study.total(~np.isnan(time))
+    evidence = [study.column(name) for name in TOKEN_COLUMNS[:2] if name in study.attempts]
+    if "answer" in study.attempts:
+        evidence.append(floats(codes(study.attempts["answer"])[study.rows]))
+    if not evidence or tries.max() < 2:
+        return np.zeros(len(study.systems), bool)
+
+    def varies(values: Floats) -> Floats:
+        return study.total(np.abs(values - study.mean(values).ravel()[study.cells]) > 1e-9)
+
+    slowest = np.zeros(tries.size)
+    np.fmax.at(slowest, study.cells, time)
+    instant = study.total(time < np.maximum(INSTANT_S, INSTANT_SHARE * slowest[study.cells]))
+    copies = (sum(map(varies, [study.score, *evidence])) == 0) & (instant >= tries - 1)
+    return np.asarray(known_mean(np.where(tries > 1, copies, np.nan)) > 0.5)

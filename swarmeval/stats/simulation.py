@@ -1,0 +1,161 @@
+"""Check the intervals and the planner on simulated studies whose truth is known.
+
+`python -m swarmeval.stats.simulation` prints the table in docs/methods.md. All data is simulated.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.stats.assessment import assess
+from swarmeval.stats.intervals import paired_spread, t_critical
+from swarmeval.stats.options import Options
+from swarmeval.stats.planning import plan
+from swarmeval.stats.ratios import ratio_of_totals
+
+#: The candidate's ability, in log-odds: it scores about 55, 95 or 7 points.
+LEVELS = {"middling": 0.3, "near ceiling": 3.6, "near floor": -3.2}
+#: How far each baseline falls short of it. One is its equal, and one is ahead.
+HANDICAPS = (0.7, 0.0, 0.3, -0.3)
+
+
+@dataclass(frozen=True)
+class World:
+    """Tasks differ in difficulty, systems differ on each task or group, and repeats are noisy."""
+
+    tasks: int
+    repeats: int = 1
+    baselines: int = 1
+    level: str = "middling"
+    binary: bool = True
+    groups: int | None = None
+
+    @cached_property
+    def units(self) -> Any:
+        """Each task's group. The largest group is about three times the smallest."""
+        if self.groups is None:
+            return np.arange(self.tasks)
+        sizes = np.linspace(1, 3, self.groups)
+        return np.searchsorted(
+            sizes.cumsum() / sizes.sum(), (np.arange(self.tasks) + 0.5) / self.tasks
+        )
+
+    @property
+    def _ability(self) -> Floats:
+        return floats(LEVELS[self.level] - np.array([0, *HANDICAPS[: self.baselines]]))
+
+    @property
+    def true_gains(self) -> Floats:
+        """By Gauss-Hermite quadrature over the normal effects that `scores` draws."""
+        nodes, weights = np.polynomial.hermite_e.hermegauss(80)
+        spread = np.sqrt(1.0**2 + 0.5**2 + (0.7**2 if self.groups else 0))
+        means = expit(self._ability[:, None] + spread * nodes) @ weights / weights.sum()
+        return floats(means[0] - means[1:])
+
+    def scores(self, rng: np.random.Generator, studies: int) -> Floats:
+        """An array of (studies, systems, tasks, repeats)."""
+        shape = (studies, self.baselines + 1, self.tasks)
+        odds = self._ability[:, None] + rng.normal(0, 1, (studies, 1, self.tasks))
+        odds += rng.normal(0, 0.5, shape)
+        if self.groups:
+            odds += rng.normal(0, 0.7, (*shape[:2], self.groups))[..., self.units]
+        chance = np.broadcast_to(expit(odds)[..., None], (*shape, self.repeats))
+        return floats(
+            rng.binomial(1, chance) if self.binary else rng.beta(8 * chance, 8 - 8 * chance)
+        )
+
+    def attempts(self, rng: np.random.Generator) -> pd.DataFrame:
+        """One study as an attempts table, in which the candidate is "swarm"."""
+        scores = self.scores(rng, 1)[0]
+        system, task, repeat = (axis.ravel() for axis in np.indices(scores.shape))
+        names = np.array(["swarm", *(f"baseline {n + 1}" for n in range(self.baselines))])
+        table = {"system": names[system], "task_id": task.astype(str), "repeat": repeat + 1}
+        groups = {"group": self.units[task].astype(str)} if self.groups else {}
+        return pd.DataFrame(table | groups | {"score": scores.ravel(), "simulated": True})
+
+    def intervals(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The intervals of `assess`, for many studies at once."""
+        means = scores.mean(axis=-1)
+        spread = paired_spread(means[:, :1], means[:, 1:], self.units)
+        return spread.interval(Options().alpha(self.baselines))
+
+
+def coverage(studies: int = 4_000, seed: int = 0) -> pd.DataFrame:
+    """For each design, how often all intervals cover, and their width against Šidák's paired t."""
+    sizes = [(10, None), (30, None), (200, None), (30, 10), (200, 10), (200, 30)]
+    rng = np.random.default_rng(seed)
+    rows = []
+    for (tasks, groups), *rest in product(sizes, (1, 3), (1, 4), LEVELS, (True, False)):
+        world = World(tasks, *rest, groups=groups)  # type: ignore[misc]
+        scores = world.scores(rng, studies)
+        low, high = world.intervals(scores)
+        gaps = (scores[:, :1] - scores[:, 1:]).mean(axis=-1)
+        critical = t_critical(tasks - 1, Options().alpha(world.baselines))
+        plain = 2 * critical * gaps.std(axis=-1, ddof=1) / np.sqrt(tasks)
+        covered = ((low <= world.true_gains) & (world.true_gains <= high)).all(axis=-1)
+        design = {name: getattr(world, name) for name in World.__dataclass_fields__}
+        rows.append(
+            design | {"coverage": covered.mean(), "width": (high - low).mean() / plain.mean()}
+        )
+    return pd.DataFrame(rows)
+
+
+def cost_coverage(studies: int = 2_000, seed: int = 0) -> pd.DataFrame:
+    """How often the cost-ratio interval covers, when the candidate's cost is log-normal (σ = 1)."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for tasks, baseline in product((30, 200), ("independent", "correlated", "fixed")):
+        noise = rng.normal(size=(2, studies, tasks))
+        mix = {"independent": noise[1], "correlated": 0.6 * noise[0] + 0.8 * noise[1]}
+        ours, theirs = 3 * np.exp(noise[0]), np.exp(mix.get(baseline, np.full_like(noise[0], 0.5)))
+        covered = []
+        for batch in np.array_split(np.arange(studies), studies // 100):
+            df = np.full(len(batch), tasks - 1.0)
+            found = ratio_of_totals(ours[batch], theirs[batch], df, 0.05, 2_000, int(batch[0]))
+            covered += list((found.low <= 3) & (found.high >= 3))
+        rows.append({"tasks": tasks, "baseline": baseline, "coverage": np.mean(covered)})
+    return pd.DataFrame(rows)
+
+
+def planned_power(pilots: int = 40, studies: int = 100, seed: int = 0) -> pd.DataFrame:
+    """How often a study of the size that `plan` gives for 80% power shows the true gain."""
+    rng = np.random.default_rng(seed)
+    designs = [
+        (World(30), "tasks"),
+        (World(30, repeats=3, baselines=4), "tasks"),
+        (World(50, level="near ceiling"), "tasks"),
+        (World(20, binary=False), "tasks"),
+        (World(50, repeats=2), "repeats"),
+    ]
+    rows = []
+    for world, way in designs:
+        shown = []
+        for _ in range(pilots):
+            pilot = assess(world.attempts(rng), resamples=100)
+            more = plan(pilot, gain=100 * world.true_gains[0]).table[f"more_{way}"].iloc[0]
+            if np.isfinite(more):
+                larger = replace(world, **{way: getattr(world, way) + int(more)})
+                shown.append((larger.intervals(larger.scores(rng, studies))[0][:, 0] > 0).mean())
+        design = {name: getattr(world, name) for name in World.__dataclass_fields__}
+        rows.append(design | {"more": way, "power": np.mean(shown)})
+    return pd.DataFrame(rows).drop(columns="groups")
+
+
+if __name__ == "__main__":
+    cells = coverage().fillna({"groups": 0}).astype({"groups": int})
+    worst = cells.pivot_table("coverage", ["groups", "tasks"], ["level", "binary"], "min")
+    widths = cells.query("tasks == 200 and groups == 0 and level == 'middling'")
+    tables = {
+        "Least coverage over 1 and 3 repeats, 1 and 4 baselines": worst,
+        "Width against Šidák's paired t": widths.drop(columns=["groups", "coverage"]),
+        "Coverage of the cost ratio": cost_coverage(),
+        "Power reached when planning for 80%": planned_power(pilots=200),
+    }
+    for title, table in tables.items():
+        print(f"{title} (simulated)\n{table.round(3).to_string()}\n")

@@ -1,0 +1,140 @@
+"""Where does the candidate gain? The comparison within each value of a column."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.errors import InputError, unknown_choice
+from swarmeval.formulas.record import QUALITY_INPUTS
+from swarmeval.stats import paired, unpaired, verdicts
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.gains import judge
+from swarmeval.stats.grid import Mask
+from swarmeval.stats.intervals import Codes, known_mean
+from swarmeval.stats.keys import CONFLICT, codes, per_task
+from swarmeval.stats.result import Result
+from swarmeval.stats.study import Study
+
+MAX_SLICES = 5_000
+NO_VALUE = "(no value)"
+
+#: Slicing on an outcome would select the result that it then reports.
+_OUTCOMES = {
+    *("system", "score", "passed", "status", "answer", "cost_usd", "cost_basis", "time_s"),
+    "total_tokens",
+    *TOKEN_COLUMNS,
+    *QUALITY_INPUTS,
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Slices(Result):
+    """The intervals hold together over all slices and baselines."""
+
+    assessment: Assessment
+    by: str
+    verdicts: pd.DataFrame  #: By slice: the overall verdict, its tasks, and the best baseline.
+    gains: pd.DataFrame  #: By slice and baseline, with the columns of `Assessment.gains`.
+    systems: pd.DataFrame  #: By slice and system: quality, cost_per_task, cost_basis.
+
+    _shown = ("verdicts", "gains")
+
+    def _title(self) -> str:
+        return (
+            f"{self.assessment.candidate} by {self.by}, corrected for {len(self.verdicts)} slices"
+        )
+
+
+def slice_columns(result: Assessment) -> list[str]:
+    """The columns that describe tasks, not tries, and that have more than one value."""
+    study = result.study
+    names = [name for name in study.attempts if name not in {*_OUTCOMES, "task_id", "repeat"}]
+    found = {str(name): _task_values(study, str(name)) for name in names}
+    return [
+        name
+        for name, (values, labels) in found.items()
+        if CONFLICT not in values and 1 < len(labels) <= min(MAX_SLICES, len(values) / 2)
+    ]
+
+
+def slices(result: Assessment, by: str = "scenario") -> Slices:
+    """Gains and costs for each value of a column, corrected for the number of slices."""
+    study, grid = result.study, result.grid
+    if by not in study.attempts or by in _OUTCOMES:
+        raise unknown_choice("column to slice by", by, sorted(set(study.attempts) - _OUTCOMES))
+    values, labels = _task_values(study, by)
+    if CONFLICT in values:
+        study = Study.of(study.attempts, study.systems, split=by)
+        grid, (values, labels) = study.grid(result.options.cost), _task_values(study, by)
+    if len(labels) > MAX_SLICES:
+        raise InputError(f"{by} has {len(labels):,} values, past the limit of {MAX_SLICES:,}.")
+    if not grid.pairs.both_ran.any():
+        raise InputError(f"No baseline shares a task and a value of {by} with {result.candidate}.")
+
+    values = values % (len(labels) + 1)  # Tasks with no value go last.
+    order = np.argsort(values, kind="stable")
+    found, starts = np.unique(values[order], return_index=True)
+    names = [*labels, NO_VALUE]
+    parts = {names[i]: tasks for i, tasks in zip(found, np.split(order, starts[1:]), strict=True)}
+    compared = np.logical_or.reduceat(grid.pairs.both_ran[:, order], starts, axis=1)
+    return _compare(replace(result, grid=grid, task_names=study.task_names), by, parts, compared)
+
+
+def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
+    """For records: the named task sets one by one, corrected for the number of all task sets."""
+    parts = {name: result.task_names.get_indexer(pd.Index([name])) for name in names}
+    return _compare(result, "task set", parts, result.grid.pairs.both_ran)
+
+
+def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: Mask) -> Slices:
+    alpha, names = result.options.alpha(int(compared.sum())), list(result.systems.index)
+    measure = paired.measure if result.paired else unpaired.measure
+    # The slices share the resamples, so that time does not grow with their number.
+    options = result.options.but(resamples=max(result.options.resamples // len(parts), 200))
+    gains, systems = [], []
+    for tasks in parts.values():
+        part = result.grid.take(tasks)
+        measured = measure(part, options, alpha)
+        gains.append(judge(measured, part, options, names, result.task_names[tasks]))
+        systems.append(
+            {
+                "quality": 100 * known_mean(part.score),
+                "cost_per_task": part.mean_cost(),
+                "cost_basis": part.basis(),
+            }
+        )
+    best = [np.nan_to_num(each["gain"], nan=np.inf).argmin() for each in gains]
+    overall = {
+        "verdict": [verdicts.overall(each["verdict"]) for each in gains],
+        "n_tasks": [each["n_tasks"].max() for each in gains],
+        "best_baseline": result.gains.index[best].array,
+    }
+    return Slices(
+        assessment=result,
+        by=by,
+        verdicts=pd.DataFrame(overall, pd.Index(list(parts), name=by)),
+        gains=_stack(gains, by, list(parts), result.gains.index),
+        systems=_stack(systems, by, list(parts), result.systems.index),
+    )
+
+
+def _task_values(study: Study, name: str) -> tuple[Codes, list[object]]:
+    column = study.attempts[name]
+    if column.dtype == object:
+        column = column.astype("str")
+    labels = pd.factorize(column, sort=True)[1].tolist()
+    n_tasks = len(study.tasks)
+    return per_task(codes(column)[study.rows], study.cells % n_tasks, n_tasks), labels
+
+
+def _stack(
+    parts: list[paired.Columns], by: str, labels: list[object], inner: "pd.Index[str]"
+) -> pd.DataFrame:
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return pd.DataFrame(
+        columns, pd.MultiIndex.from_product([labels, inner], names=[by, inner.name])
+    )

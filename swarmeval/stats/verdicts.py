@@ -1,0 +1,53 @@
+"""Read verdicts off intervals."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from swarmeval.formulas.arrays import NOISE
+
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+Spend = Literal["cheaper", "dearer", "neither"]
+
+COST_VERDICTS = {
+    ("better", "cheaper"): "dominant",
+    ("better", "dearer"): "trade-off",
+    ("equivalent", "cheaper"): "dominant",
+    ("equivalent", "dearer"): "dominated",
+    ("worse", "cheaper"): "trade-off",
+    ("worse", "dearer"): "dominated",
+    ("inconclusive", "dearer"): "unproven",
+}
+
+
+def read(low: float, high: float, margin: float) -> Verdict:
+    """The verdict of one interval of gain."""
+    if low > 0:
+        return "better"
+    if high < 0:
+        return "worse"
+    return "equivalent" if -margin < low and high < margin else "inconclusive"
+
+
+def survives(verdict: Verdict, worst_low: float, best_high: float, margin: float) -> bool:
+    """Whether a verdict stands when all that is unknown turns out against it."""
+    return verdict == "inconclusive" or read(worst_low, best_high, margin) == verdict
+
+
+def overall(verdicts: Iterable[str]) -> Verdict:
+    """Worse if any baseline wins, better only if every one loses, equivalent if any ties."""
+    found = set(verdicts)
+    if "worse" in found:
+        return "worse"
+    if found == {"better"}:
+        return "better"
+    return "equivalent" if "equivalent" in found else "inconclusive"
+
+
+def spend(low: float, high: float) -> Spend:
+    """What the interval of the cost ratio shows."""
+    return "cheaper" if high < 1 - NOISE else "dearer" if low > 1 + NOISE else "neither"
+
+
+def cost_verdict(verdict: Verdict, low: float, high: float) -> str:
+    """Quality and cost in one word."""
+    return COST_VERDICTS.get((verdict, spend(low, high)), "unclear")
