@@ -1,2 +1,52 @@
-bench:
-	.venv/bin/python tests/benchmarks/harness.py $(ONLY)
+# Needs Python 3.11 or later and make. Each target installs what it needs into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
+
+.PHONY: demo lab test lint test-lab bench notebooks constraints
+
+demo: .venv/.base  ## Write the example reports to out/demo
+	$(BIN)/swarmeval demo -o out/demo
+
+lab: .venv/.base  ## Open a working copy of the notebooks in JupyterLab
+	$(BIN)/swarmeval lab
+
+test: .venv/.dev  ## Run the tests, and check every notebook against its stored outputs
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: .venv/.dev  ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on PATH, or $CHROMIUM
+	$(BIN)/pytest tests/browser
+
+bench: | .venv/.dev  ## Time each feature beside its alternative; ONLY=word picks cases
+	@$(BIN)/python -m compileall -q swarmeval
+	@$(BIN)/python tests/benchmarks/harness.py $(ONLY)
+
+notebooks: | .venv/.base  ## Run the notebooks and store their outputs; ONLY=name picks some
+	$(BIN)/python scripts/refresh_notebooks.py $(ONLY)
+
+constraints: | $(BIN)/uv  ## Pin any new dependency; UPGRADE=1 moves every pin to its latest release
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt $(if $(UPGRADE),--upgrade)
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[run,dev]'
+	@touch $@ .venv/.base
+
+.venv/.browser: .venv/.dev
+	$(INSTALL) --editable '.[browser]'
+	@touch $@

@@ -7,7 +7,11 @@ from .formulas.evaluator import cost_efficiency as cost_efficiency
 from .formulas.evaluator import evaluate as evaluate
 from .formulas.evaluator import quality as quality
 from .formulas.evaluator import unified_metrics as unified_metrics
+from .loaders.attempts import load_attempts as load_attempts
+from .loaders.records import load_records as load_records
 from .loaders.runs.load import load_runs as load_runs
+from .reports.build import report as report
+from .reports.output import ReportError as ReportError
 from .stats.alternatives import alternatives as alternatives
 from .stats.assessment import Assessment as Assessment
 from .stats.assessment import assess as assess
@@ -22,3 +26,4 @@ from .stats.runs.summary import summarize_runs as summarize_runs
 from .stats.slices import slices as slices
 from .stats.tasks import by_task as by_task
 from .stats.worth import worth as worth
+from .tables.rollup import to_records as to_records

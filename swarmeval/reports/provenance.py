@@ -96,7 +96,7 @@ def _fingerprint(word: str) -> dict[str, Any]:
     if len(files) == 1:
         digest = digests[0]
     else:
-        start = os.path.commonprefix(files).rfind(os.sep) + 1
+        start = os.path.commonprefix(files).rfind(os.sep) + 1  # noqa: RUF071  (cut at a folder)
         named = sorted(zip(files, digests, strict=True))
         lines = "".join(f"{each}  {file[start:].replace(os.sep, '/')}\n" for file, each in named)
         digest = hashlib.sha256(os.fsencode(lines)).hexdigest()

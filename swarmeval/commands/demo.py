@@ -1,0 +1,18 @@
+"""`swarmeval demo`: the reports of the bundled, simulated examples."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from swarmeval.commands.batch import write
+from swarmeval.reports.batch import Entry
+from swarmeval.reports.parameters import BUNDLED
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default="demo", metavar="DIR", help="default: %(default)s"
+    )
+
+
+def run(args: Namespace) -> int:
+    return write([Entry(name, {"notebook": name}) for name in BUNDLED], args.output)

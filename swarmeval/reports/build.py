@@ -1,0 +1,130 @@
+"""From result files to a report: choose the notebook, check its parameters, run it, write it."""
+
+import json
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from swarmeval.errors import InputError, unknown_choice
+from swarmeval.reports import output as files
+from swarmeval.reports.kernels import Kernels
+from swarmeval.reports.output import Report
+from swarmeval.reports.parameters import (
+    BUNDLED,
+    OWN_NOTEBOOK,
+    as_plain_data,
+    declared,
+    from_word,
+    notebook_file,
+    path_words,
+    read_notebook,
+)
+
+
+class Word(str):
+    """A parameter's value as typed on a command line, read once its default is known."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A report that has been checked, and is ready to run."""
+
+    notebook: str
+    parameters: dict[str, Any]
+    folder: Path
+
+
+def report(
+    *paths: object,
+    output: str | Path = "report",
+    notebook: str | Path | None = None,
+    timeout: float | None = None,
+    **parameters: object,
+) -> Report:
+    """Write `report.html`, `report.ipynb` and `summary.json` into the folder `output`.
+
+    The notebook is the one that fits the data, unless `notebook` names a bundled one or is the
+    path of your own. `parameters` are the notebook's. Bad input raises `InputError`, and any other
+    failure `ReportError`; both leave the previous report as it was.
+    """
+    with Kernels() as kernels:
+        return build_one(plan(paths, Path(output), notebook, parameters), kernels, timeout)
+
+
+def plan(
+    paths: object, folder: Path, notebook: str | Path | None, parameters: Mapping[str, object]
+) -> Job:
+    """Check all that can be checked without a kernel."""
+    words = path_words(paths)
+    name = str(notebook or _fitting_notebook(words))
+    file = notebook_file(name)
+    defaults = declared(file)
+    values = {}
+    for key, value in {**({"paths": words} if words else {}), **parameters}.items():
+        if not defaults:
+            raise InputError(f"{file} needs a cell tagged 'parameters' that sets {key}.")
+        if key not in defaults:
+            raise unknown_choice(f"parameter of {file.name}:", key, defaults)
+        typed = from_word(key, value, defaults[key]) if isinstance(value, Word) else value
+        values[key] = as_plain_data(typed)
+    if file.resolve() == (folder / files.NOTEBOOK).resolve():
+        raise InputError(
+            f"The report would replace its own notebook, {file}. Choose another folder."
+        )
+    files.check_replaceable(folder, [files.PAGE, files.NOTEBOOK, files.SUMMARY])
+    return Job(name, values, folder)
+
+
+def build_one(job: Job, kernels: Kernels, timeout: float | None) -> Report:
+    """Build on another thread, which neither Ctrl-C nor a notebook's event loop disturbs."""
+    with ThreadPoolExecutor(1) as thread, kernels:
+        return thread.submit(build, job, kernels, timeout).result()
+
+
+def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
+    """Run a job and write its files."""
+    # These imports are slow, and run while the nursery does its own.
+    import nbformat
+
+    from swarmeval.reports.execute import execute
+    from swarmeval.reports.page import notebook_page
+
+    file = notebook_file(job.notebook)
+    source = read_notebook(file)
+    own = job.notebook not in BUNDLED
+    if own and not any("provenance(" in cell["source"] for cell in source["cells"]):
+        source["cells"] += _provenance_cells(job, declared(file))
+    environment = {OWN_NOTEBOOK: job.notebook if own else ""}
+    executed = execute(source, job.parameters, kernels, environment, timeout)
+    executed.metadata.swarmeval = files.NOTEBOOK_FORMAT
+    executed.metadata.papermill.input_path = job.notebook
+    summary = files.summary_of(executed)
+    texts = {
+        files.NOTEBOOK: nbformat.v4.writes(executed) + "\n",
+        files.SUMMARY: files.as_json(summary),
+        files.PAGE: notebook_page(executed, file.stem),
+    }
+    files.publish(job.folder, texts)
+    return Report(job.folder, summary)
+
+
+def _fitting_notebook(words: list[str]) -> str:
+    from swarmeval.loaders.kind import detect_kind
+
+    if not words:
+        raise InputError("Give the path of some results. `swarmeval demo` reports on examples.")
+    return {kind: name for name, kind in BUNDLED.items()}[detect_kind(words)]
+
+
+def _provenance_cells(job: Job, defaults: Mapping[str, Any]) -> list[Any]:
+    """The closing section of a user's notebook that has none."""
+    from nbformat.v4 import new_code_cell, new_markdown_cell
+
+    values = {name: value for name, value in defaults.items() if value is not ...} | job.parameters
+    code = (
+        "from json import loads\n\nfrom swarmeval.reports.provenance import provenance\n\n"
+        f"provenance({job.notebook!r}, {values.pop('paths', None)!r}, loads({json.dumps(values)!r}))"
+    )
+    return [new_markdown_cell("## Provenance"), new_code_cell(code)]  # type: ignore[no-untyped-call]

@@ -1,0 +1,131 @@
+"""An executed notebook as one offline page: its prose and outputs, and none of its code.
+
+Nothing in a notebook is trusted. Its HTML is cut down to a list of harmless tags, its figures
+become images, which run no scripts, and the page's policy forbids every request besides.
+"""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping
+from html import escape
+from itertools import groupby
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import mistune
+import nh3
+
+from swarmeval.views.blocks import as_html
+
+_HERE = Path(__file__).parent
+_HIDDEN_TAGS = {"remove-cell", "injected-parameters"}
+_IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
+_NEEDS_SCRIPTS = re.compile(r"application/(vnd\.jupyter\.widget|javascript)")
+_HEADING = re.compile(r"<h([12])\b[^>]*>(.*?)</h\1>", re.DOTALL)
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_FIGURE = "<figure>"
+
+_markdown = mistune.create_markdown(
+    renderer=mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True),  # `_clean` follows.
+    plugins=["table", "strikethrough"],
+)
+
+
+def _offline(tag: str, attribute: str, value: str) -> str | None:
+    """Images must be inside the page, and links must be ordinary ones."""
+    allowed = {"src": ("data:image/",), "href": ("http://", "https://", "mailto:", "#")}
+    return value if value.startswith(allowed.get(attribute, "")) else None
+
+
+def _clean(html: str) -> str:
+    return nh3.clean(
+        html,
+        tags=nh3.ALLOWED_TAGS - {"area", "map", "nav", "figure"},
+        attributes={
+            "*": {"class", "style"},
+            "a": {"href"},
+            "img": {"src", "alt", "width"},
+            "ol": {"start"},
+            "td": {"colspan", "rowspan"},
+            "th": {"colspan", "rowspan"},
+        },
+        attribute_filter=_offline,
+        url_schemes={"data", "http", "https", "mailto"},
+        filter_style_properties={"text-align", "font-weight", "color", "background-color"},
+    )
+
+
+def _image_address(kind: str, content: str) -> str:
+    data = base64.b64encode(content.encode()).decode() if kind.endswith("xml") else content
+    return f"data:{kind};base64,{''.join(data.split())}"
+
+
+def _prose(cell: Mapping[str, Any]) -> str:
+    html = str(_markdown(cell["source"]))
+    for name, bundle in cell.get("attachments", {}).items():
+        for kind in filter(bundle.__contains__, _IMAGES):
+            address = escape(f"data:{kind};base64,{bundle[kind]}")
+            html = html.replace(f'"{mistune.escape_url("attachment:" + name)}"', f'"{address}"')
+    return _clean(html)
+
+
+def _preformatted(text: str) -> str:
+    return f"<pre>{escape(_COLOURS.sub('', text))}</pre>"
+
+
+def _output(output: Mapping[str, Any]) -> str:
+    if output.get("name") == "stdout":
+        return _preformatted(output["text"])
+    data = output.get("data", {})
+    text = str(data.get("text/plain", ""))
+    if any(map(_NEEDS_SCRIPTS.match, data)):
+        return ""
+    for kind in filter(data.__contains__, _IMAGES):
+        finding = text.removeprefix("Figure: ") if text.startswith("Figure: ") else "Figure"
+        address = escape(_image_address(kind, data[kind]))
+        return f'{_FIGURE}<img alt="{as_html(finding)}" src="{address}"></figure>'
+    if "text/html" in data:
+        return _clean(data["text/html"])
+    if "text/markdown" in data:
+        return _prose({"source": data["text/markdown"]})
+    return _preformatted(text) if text else ""
+
+
+def _fragments(notebook: Mapping[str, Any]) -> Iterator[str]:
+    for cell in notebook["cells"]:
+        if _HIDDEN_TAGS.isdisjoint(cell["metadata"].get("tags", ())):
+            if cell["cell_type"] == "markdown":
+                yield _prose(cell)
+            yield from filter(None, map(_output, cell.get("outputs", ())))
+
+
+def notebook_page(notebook: Mapping[str, Any], name: str) -> str:
+    """The page of an executed notebook. `name` is its title if it has no heading."""
+    parts = []
+    for are_figures, run in groupby(_fragments(notebook), lambda html: html.startswith(_FIGURE)):
+        html = "\n".join(run)
+        parts.append(f'<div class="figures">{html}</div>' if are_figures else html)
+    return page("\n".join(parts), name)
+
+
+def page(body: str, name: str) -> str:
+    """Trusted HTML in the page's frame, with a contents list of its second-level headings."""
+    titles: list[str] = []
+    links: list[str] = []
+
+    def anchor(heading: re.Match[str]) -> str:
+        text = re.sub(r"<[^>]*>", "", heading[2])
+        if heading[1] == "1":
+            titles.append(text)
+            return heading[0]
+        links.append(f'<a href="#section-{len(links) + 1}">{text}</a>')
+        return f'<h2 id="section-{len(links)}">{heading[2]}</h2>'
+
+    body = _HEADING.sub(anchor, body)
+    return Template((_HERE / "page.html").read_text(encoding="utf-8")).substitute(
+        title=titles[0] if titles else as_html(name),
+        style=(_HERE / "page.css").read_text(encoding="utf-8"),
+        contents=f'<nav aria-label="Contents">{" ".join(links)}</nav>' if len(links) > 1 else "",
+        body=body,
+    )
