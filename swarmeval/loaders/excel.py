@@ -1,0 +1,57 @@
+"""Excel workbooks. Each visible sheet may hold a table."""
+
+import warnings
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+import pandas as pd
+
+from swarmeval.loaders.files import check_shape, check_size
+from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
+
+
+def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame]:
+    """The table of each sheet that has one, by the sheet's name."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(f"{path}, unpacked,", sum(part.file_size for part in archive.infolist()))
+    tables = {}
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # About styles.
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            if sheet.sheet_state != "visible":
+                continue
+            rows = _rows(path, sheet)
+            position, fit = find_header(rows[:TOP_ROWS], known)
+            if fit[-1]:
+                cells = pd.DataFrame(rows[position + 1 :], dtype=object)
+                tables[sheet.title] = under_header(rows[position], cells, position + 2)
+    return tables
+
+
+def _rows(path: Path, sheet: Any) -> list[list[Any]]:
+    sheet.reset_dimensions()  # The size that a sheet declares is often wrong.
+    rows: list[list[Any]] = []
+    width = 0
+    for cells in sheet.iter_rows():
+        row = [_shown(cell) for cell in cells]
+        while row and row[-1] is None:
+            row.pop()
+        rows.append(row)
+        width = max(width, len(row))
+        check_shape(path, len(rows), width)
+    return rows
+
+
+def _shown(cell: Any) -> Any:
+    """A cell's value, with the formats that change its meaning: 85% is stored as 0.85, 007 as 7."""
+    value = cell.value
+    if type(value) in (int, float):
+        style = cell.number_format
+        if style.endswith("%"):
+            return f"{value * 100:.13g}%"
+        if len(style) > 1 and not style.strip("0") and value == int(value):
+            return f"{int(value):0{len(style)}}"
+    return value

@@ -1,0 +1,78 @@
+"""Read every input with one reader, show progress, and say what was passed over."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from swarmeval.errors import InputError, listing
+from swarmeval.loaders.files import UnrelatedError
+from swarmeval.loaders.kind import sniff
+from swarmeval.loaders.paths import Input, inputs
+from swarmeval.tables.notes import count
+
+T = TypeVar("T")
+
+#: Seconds after which a load shows a progress bar.
+PATIENCE = 2.0
+
+
+def gather(
+    items: Sequence[Input], read: Callable[[Input], Iterable[T]], kind: str
+) -> tuple[list[T], list[str]]:
+    """What `read` finds in each input, and a note on the files of a folder that it passed over."""
+    results: list[T] = []
+    skipped: dict[Path, InputError] = {}
+    for item in progress(items, "file"):
+        try:
+            results += read(item)
+        except InputError as error:
+            if not item.found or (_is_fault(error) and _looks_like(item.content, kind)):
+                raise
+            skipped[item.content] = error
+    if not results:
+        reasons = "".join(f"\n{error}" for error in list(skipped.values())[:3])
+        raise InputError(f"Found no {kind} in {count(len(skipped), 'file')}.{reasons}")
+    names = listing(dict.fromkeys(path.name for path in skipped), most=8)
+    note = f"Passed over {count(len(skipped), 'file')} with no {kind} to read: {names}."
+    return results, [note] if skipped else []
+
+
+def distinct_inputs(paths: Any) -> list[Input]:
+    """Each input once, however many paths lead to it. A name that the user gave to it wins."""
+    items: dict[object, dict[str | None, Input]] = {}
+    for item in inputs(paths):
+        key = item.content.resolve() if isinstance(item.content, Path) else id(item.content)
+        by_name = items.setdefault(key, {})
+        if item.name not in by_name or not item.found:
+            by_name[item.name] = item
+    if not items:
+        raise InputError(f"Found no result files in: {listing(paths) or 'no paths'}.")
+    return [
+        item
+        for by_name in items.values()
+        for name, item in by_name.items()
+        if name is not None or len(by_name) == 1
+    ]
+
+
+def progress(items: Sequence[T], unit: str) -> Iterator[T]:
+    """The items, with a bar on standard error once they have taken a while."""
+    deadline = time.monotonic() + PATIENCE
+    for done, item in enumerate(items):
+        if time.monotonic() > deadline:
+            from tqdm import tqdm
+
+            rest = items[done:]
+            yield from tqdm(rest, "Reading", len(items), leave=False, unit=unit, initial=done)
+            return
+        yield item
+
+
+def _is_fault(error: InputError) -> bool:
+    return not isinstance(error, UnrelatedError)
+
+
+def _looks_like(path: Path, kind: str) -> bool:
+    """A broken file is never passed over if it seems to hold what was asked for."""
+    return path.suffix in (".xlsx", ".parquet") or sniff(path) == kind

@@ -1,0 +1,56 @@
+"""Find the table in a grid of cells: under any title, and without its empty rows and columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from swarmeval.tables.cells import cell_text
+from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, plain
+
+#: The column names must be among this many first rows.
+TOP_ROWS = 50
+
+
+class Header(NamedTuple):
+    position: int
+    #: The known names in the row, whether it spans the table, and its cells. More is better.
+    fit: tuple[int, bool, int]
+
+
+def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Header:
+    """The first of the rows with the most known names, or else the first that spans the table."""
+    wanted = set(map(plain, (*known, *RECORD_MARKS)))
+    filled = [[text for cell in row if (text := (cell_text(cell) or "").strip())] for row in rows]
+    widest = max(map(len, filled), default=0)
+
+    def fit(position: int) -> tuple[int, bool]:
+        names = {plain(text) for text in filled[position] if len(text) < 100}
+        fields = attempt_fields(names - wanted) | (names & wanted)
+        # One name alone may be a value, such as `pass`, unless it names the tasks.
+        telling = len(fields) > 1 or "task_id" in fields or fields & wanted
+        return len(fields) if telling else 0, len(filled[position]) >= widest - 1
+
+    position = max((n for n, row in enumerate(filled) if len(row) > 1), key=fit, default=None)
+    if position is None:
+        return Header(0, (0, False, 0))
+    return Header(position, (*fit(position), len(filled[position])))
+
+
+def under_header(header: Sequence[Any], cells: pd.DataFrame, first_row: int) -> pd.DataFrame:
+    """Name the columns, and number the rows as a spreadsheet does."""
+    names = [(cell_text(cell) or "").strip() for cell in header]
+    names += [""] * (cells.shape[1] - len(names))
+    cells = cells.set_axis(range(cells.shape[1]), axis=1).reindex(columns=range(len(names)))
+    cells.index = pd.RangeIndex(first_row, first_row + len(cells))
+    # An unnamed first column is a saved index, which may hold the tasks of a wide table.
+    kept = [n for n, name in enumerate(names) if name or cells[n].notna().any()]
+    frame = cells[kept].set_axis([names[n] or f"column_{n + 1}" for n in kept], axis=1)
+
+    # Files joined end to end repeat their header.
+    first = frame.iloc[:, 0]
+    suspects = frame[first.isna() | first.isin([frame.columns[0], " "])]
+    if not len(suspects):
+        return frame
+    text = suspects.astype("str").fillna("").apply(lambda column: column.str.strip())
+    return frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])

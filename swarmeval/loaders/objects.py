@@ -1,0 +1,104 @@
+"""JSON and JSON Lines, and the table that their objects make."""
+
+import json
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.errors import InputError
+from swarmeval.loaders.files import UnrelatedError, check_shape, read_utf8
+from swarmeval.tables.columns import attempt_fields, table_kind
+
+
+def read_values(path: Path) -> tuple[Any, list[int] | None]:
+    """A JSON file's value; or the values of a JSON Lines file, with their line numbers."""
+    text = read_utf8(path).decode()
+    try:
+        return json.loads(text), None
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data" or "\n" in text[: error.pos].strip():
+            raise
+    values, numbers = [], []
+    decode = json.JSONDecoder().decode
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                values.append(decode(line))
+            except json.JSONDecodeError as error:
+                error.lineno = number
+                raise
+            numbers.append(number)
+    return values, numbers
+
+
+def object_table(
+    path: Path, value: Any, lines: list[int] | None = None, known: Iterable[str] = ()
+) -> pd.DataFrame:
+    """A table from one object, a list of them, or the shapes that `DataFrame.to_json` writes.
+
+    The fields of a `usage` object are columns too, and so is any `outer.inner` in `known`.
+    """
+    rows = _rows(value) if isinstance(value, dict) else value
+    if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
+        raise UnrelatedError(f"{path} holds no rows: expected a list of objects.")
+    index = pd.Index(lines or range(1, len(rows) + 1))
+    for number, row in zip(index, rows, strict=True):
+        if not isinstance(row, dict):
+            raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    check_shape(path, len(rows), len(names))
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    usage = [cell for cell in columns.get("usage", ()) if isinstance(cell, dict)]
+    inner = [name for name in dict.fromkeys(chain.from_iterable(usage)) if name.endswith("tokens")]
+    dotted = {name: name for name in known if "." in name} | {n: f"usage.{n}" for n in inner[:20]}
+    for name, route in dotted.items():
+        if name not in columns and route.partition(".")[0] in columns:
+            columns[name] = [dig(row, *route.split(".")) for row in rows]
+    return pd.DataFrame(columns, index=index, dtype=object)
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value under nested keys, or None if any is absent."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _rows(whole: dict[str, Any]) -> Any:
+    cells = list(whole.values())
+    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
+        return [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
+    if table_kind(whole) and all(isinstance(cell, list) for cell in cells):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*cells, strict=True)]
+    if cells and all(isinstance(cell, dict) for cell in cells):
+        if table_kind(whole):
+            labels = dict.fromkeys(chain.from_iterable(cells))
+            return [{name: whole[name].get(label) for name in whole} for label in labels]
+        if table_kind(cells[0]):
+            return cells
+    lists = {
+        name: cell
+        for name, cell in whole.items()
+        if isinstance(cell, list) and cell and isinstance(cell[0], dict)
+    }
+    tables = {name: rows for name, rows in lists.items() if table_kind(rows[0])}
+    if table_kind(whole) and not tables:
+        return [whole]
+    # Beside its rows, a file may say what they all share. Its totals and means are no row's own.
+    shared = {
+        name: cell
+        for name, cell in whole.items()
+        if attempt_fields([name]) & {"system", "model", "task_set_id", "scenario", "simulated"}
+        and isinstance(cell, str | bool | int)
+    }
+    chosen = tables or lists
+    return [
+        ({"system": name} if len(chosen) > 1 and "system" not in attempt_fields(row) else {})
+        | shared
+        | row
+        for name, rows in chosen.items()
+        for row in rows
+    ] or [whole]

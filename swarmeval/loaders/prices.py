@@ -1,0 +1,159 @@
+"""Price tokens: by the user's own table, as free, or at list prices."""
+
+import math
+import tomllib
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from swarmeval.contracts.money import CostBasis
+from swarmeval.errors import InputError, listing, unknown_choice
+
+PriceTable = str | PathLike[str] | Mapping[str, Any]
+
+
+class Rates(NamedTuple):
+    """Dollars per million tokens, in the order of the attempts table's token columns."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+    def cost(self, tokens: Iterable[Any]) -> Any:
+        """The dollars for four token counts, or for four columns of them."""
+        return sum(rate * count for rate, count in zip(self, tokens, strict=True)) / 1e6
+
+
+class Tariff(NamedTuple):
+    """A model's rates, and the dearer ones for a call whose prompt is over some length."""
+
+    rates: Rates
+    source: str
+    tiers: tuple[tuple[int, Rates], ...] = ()
+
+    @property
+    def basis(self) -> CostBasis:
+        return "exact" if self.source == FREE else "estimate"
+
+
+class Cost(NamedTuple):
+    usd: float | None
+    basis: CostBasis
+
+
+FREE, OWN = "no cost, as declared", "your own prices"
+
+
+class Prices:
+    """Look up what a model costs. An unknown model has no price, and is never free.
+
+    `prices` is a dict, or a TOML, JSON or CSV file, of dollars per million tokens by model:
+    `{"my-model": {"input": 0.5, "output": 1.5}}`, with optional `cache_read` and `cache_write`.
+    `free` names the models that cost nothing, and may hold patterns such as `ollama/*`.
+    """
+
+    def __init__(self, prices: PriceTable | None = None, free: str | Iterable[str] | None = None):
+        self._own = _own_rates({} if prices is None else prices)
+        self._free = [name.casefold() for name in ([free] if isinstance(free, str) else free or ())]
+        self._tariffs: dict[str, Tariff | None] = {}
+
+    def tariff(self, model: str) -> Tariff | None:
+        """The model's tariff, or None if it has none."""
+        if model not in self._tariffs:
+            self._tariffs[model] = self._find(model.strip().casefold())
+        return self._tariffs[model]
+
+    def call(
+        self,
+        model: str,
+        input_tokens: float,
+        output_tokens: float,
+        cache_read_tokens: float = 0,
+        cache_creation_tokens: float = 0,
+    ) -> Cost:
+        """The cost of one call. `input_tokens` excludes the cached ones."""
+        tariff = self.tariff(model)
+        if tariff is None:
+            return Cost(None, "unknown")
+        prompt = input_tokens + cache_read_tokens + cache_creation_tokens
+        rates = next((r for start, r in reversed(tariff.tiers) if prompt > start), tariff.rates)
+        tokens = (input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens)
+        return Cost(rates.cost(tokens), tariff.basis)
+
+    def notes(self) -> list[str]:
+        """Sentences on the models looked up so far."""
+        models: dict[str | None, list[str]] = {}
+        for model, tariff in sorted(self._tariffs.items()):
+            models.setdefault(tariff and tariff.source, []).append(model)
+        return [
+            f"The tokens of {listing(names)} are priced at {source}."
+            if source
+            else f"No price is known for {listing(names)}. Give one with the prices option, "
+            "or declare a model free."
+            for source, names in models.items()
+        ]
+
+    def _find(self, model: str) -> Tariff | None:
+        parts = model.split("/")
+        for name in ("/".join(parts[start:]) for start in range(len(parts))):
+            if name in self._own:
+                rates = self._own[name]
+                return Tariff(rates, OWN if any(rates) else FREE)
+            if any(name == free or fnmatchcase(name, free) for free in self._free):
+                return Tariff(Rates(0, 0, 0, 0), FREE)
+        from swarmeval.loaders.list_prices import list_tariff
+
+        return list_tariff(model)
+
+
+def _own_rates(prices: PriceTable) -> dict[str, Rates]:
+    source = "prices"
+    if isinstance(prices, str | PathLike):
+        source, prices = str(prices), _read_prices(Path(prices).expanduser())
+    if not isinstance(prices, Mapping):
+        raise InputError(f"{source} must give each model's rates under its name.")
+    return {
+        str(model).strip().casefold(): _rates(rates, f"{source}, model {model!r}")
+        for model, rates in prices.items()
+    }
+
+
+def _rates(given: Any, where: str) -> Rates:
+    if not isinstance(given, Mapping):
+        raise InputError(f'{where}: expected rates such as {{"input": 0.5, "output": 1.5}}.')
+    if strays := [name for name in given if name not in Rates._fields]:
+        raise InputError(f"{where}: {unknown_choice('rate', strays[0], Rates._fields)}")
+    known = {name: rate for name, rate in given.items() if rate is not None}
+    rates = {"cache_read": known.get("input"), "cache_write": known.get("input")} | known
+    for name in Rates._fields:
+        rate = rates.get(name)
+        if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 <= rate < math.inf:
+            raise InputError(f"{where}: {name} is {rate!r}, not dollars per million tokens.")
+    return Rates(**{name: float(rates[name] or 0) for name in Rates._fields})
+
+
+def _read_prices(path: Path) -> Any:
+    from swarmeval.loaders.files import read_json, read_utf8, reading
+    from swarmeval.loaders.tabular import read_tables
+    from swarmeval.tables.cells import Cells
+
+    with reading(path):
+        if path.suffix.lower() == ".toml":
+            return tomllib.loads(read_utf8(path).decode())
+        if path.suffix.lower() == ".json":
+            return read_json(path)
+    fields = dict.fromkeys(("model", *Rates._fields), ())
+    cells = Cells(next(iter(read_tables(path, fields).values())), str(path), fields, Rates._fields)
+    if not all(name in cells for name in ("model", "input", "output")):
+        raise InputError(f"{path} needs the columns model, input and output.")
+    models = cells.text("model", required=True)
+    cells.reject(models.duplicated(), "model", "which an earlier row has priced.")
+    rates = {name: cells.numbers(name).tolist() for name in Rates._fields if name in cells}
+    cells.raise_problems()
+    return {
+        model: {name: column[row] for name, column in rates.items() if not math.isnan(column[row])}
+        for row, model in enumerate(models)
+    }

@@ -1,0 +1,100 @@
+"""Read a table from any kind of file that can hold one."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from swarmeval.errors import InputError
+from swarmeval.loaders.delimited import read_delimited
+from swarmeval.loaders.files import (
+    UnrelatedError,
+    check_shape,
+    check_size,
+    head,
+    head_text,
+    reading,
+)
+from swarmeval.loaders.kind import container
+from swarmeval.loaders.objects import object_table, read_values
+from swarmeval.tables.spreadsheet import spreadsheet_original
+
+#: The column in which the tables that we write state their version.
+VERSION_COLUMN, VERSION = "swarmeval_format", 1
+#: A number, but not one with leading zeros or more digits than a float keeps: those are names.
+_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[+-]\d+)?|e-\d\d)?"
+
+
+def read_tables(path: Path, known: Collection[str] = ()) -> dict[str, pd.DataFrame]:
+    """A file's table, or one for each sheet, by the name that errors give it."""
+    with reading(path):
+        start = head(path)
+        stored = container(start)
+        if stored == "text" and not head_text(start):
+            raise UnrelatedError(f"{path} is empty.")
+        if stored == "xls" or b"opendocument" in start[:100]:
+            raise UnrelatedError(f"{path} is in a format that we do not read. Save it as .xlsx.")
+        if stored == "zip":
+            from swarmeval.loaders.excel import read_sheets
+
+            sheets = read_sheets(path, known)
+            tables = {
+                f"{path}, sheet {name}" if len(sheets) > 1 else str(path): table
+                for name, table in sheets.items()
+            }
+        elif stored == "parquet":
+            tables = {str(path): _read_parquet(path)}
+        elif stored == "json":
+            tables = {str(path): object_table(path, *read_values(path), known)}
+        else:
+            tables = {str(path): read_delimited(path, known)}
+        if not tables:
+            raise UnrelatedError(f"{path} has no sheet with a table.")
+        escaped = stored in ("text", "zip")
+        return {name: without_version(table, name, escaped) for name, table in tables.items()}
+
+
+def without_version(table: pd.DataFrame, source: str, escaped: bool = False) -> pd.DataFrame:
+    """A table that we wrote, as it was before writing. Any other table stays as it is."""
+    if VERSION_COLUMN not in table:
+        return table
+    if (pd.to_numeric(table[VERSION_COLUMN].drop_duplicates(), errors="coerce") > VERSION).any():
+        raise InputError(f"{source} was written by a newer swarmeval. Upgrade to read it.")
+    table = table.drop(columns=VERSION_COLUMN)
+    return spreadsheet_original(table) if escaped else table
+
+
+def typed(column: pd.Series) -> pd.Series:
+    """A column that is not ours as numbers or flags, where that merges no two of its values."""
+    column = column.infer_objects()
+    if column.dtype == object and pd.api.types.infer_dtype(column) in (
+        "integer",
+        "floating",
+        "mixed-integer-float",
+        "empty",
+    ):
+        return column.astype(float)
+    if column.dtype != "str":
+        return column
+    if column.head(100).dropna().str.fullmatch(f"{_NUMBER}|(?i:true|false)").all():
+        distinct = column.dropna().drop_duplicates()
+        if distinct.str.fullmatch(_NUMBER).all() and distinct.astype(float).is_unique:
+            whole = not column.hasnans and distinct.str.fullmatch(r"-?\d+").all()
+            return column.astype("int64" if whole else "float64")
+        if distinct.str.lower().isin(["true", "false"]).all():
+            return column.str.lower().map({"true": True, "false": False})
+    return column
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        about = file.metadata
+        check_shape(path, about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        check_size(f"{path}, unpacked,", sum(group.total_byte_size for group in groups))
+        frame = pd.DataFrame(file.read().to_pandas())
+    if any(frame.index.names):
+        frame = frame.reset_index()
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))

@@ -1,0 +1,183 @@
+"""Validate and normalise any DataFrame as an attempts table."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
+from swarmeval.contracts.money import COST_BASES
+from swarmeval.errors import InputError, listing
+from swarmeval.tables.cells import SHOWN, Cells, as_text, labels, place
+from swarmeval.tables.columns import ATTEMPT_FIELDS, GRADES, REPEAT_HINTS, plain
+from swarmeval.tables.grades import read_grades
+from swarmeval.tables.notes import add_notes, count
+from swarmeval.tables.numbers import BLANKS, plain_numbers
+
+THE_TABLE = "The table"
+_NAMES = ("system", *TASK_KEY, "group", "model")
+_TOKENS = (*TOKEN_COLUMNS, "total_tokens")
+_COUNTS = (*_TOKENS, "n_agent", "recovered_failures", "total_failures")
+_AMOUNTS = ("cost_usd", "time_s", "judge_cost_usd", "simulator_cost_usd")
+_NUMERIC = (*GRADES, *_COUNTS, *_AMOUNTS, "simulated")
+_EXACT, _UNKNOWN = COST_BASES.index("exact"), COST_BASES.index("unknown")
+_BASES = dict.fromkeys(map(plain, BLANKS), -1) | {plain(b): i for i, b in enumerate(COST_BASES)}
+
+
+def as_attempts(frame: pd.DataFrame) -> pd.DataFrame:
+    """A checked copy of `frame`, with `system`, `task_id`, `score`, `status` and marked costs."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"Expected a DataFrame of attempts, not a {type(frame).__name__}. "
+            "Read files with load_attempts first."
+        )
+    return count_once(parse_attempts(frame))
+
+
+def parse_attempts(
+    frame: pd.DataFrame,
+    source: str = THE_TABLE,
+    columns: Mapping[str, str] | None = None,
+    score_max: float | None = None,
+) -> pd.DataFrame:
+    """Check every cell, but keep the index and any repeated rows for `count_once`."""
+    if score_max is not None and not (isinstance(score_max, int | float) and 0 < score_max < 1e9):
+        raise InputError(f"score_max must be a number above 0, not {score_max!r}.")
+    cells = Cells(frame, source, ATTEMPT_FIELDS, _NUMERIC, columns)
+    _require_fields(cells)
+    table, notes = read_grades(cells, score_max)
+    for name in cells.headers:
+        if name in _NAMES:
+            table[name] = cells.text(name, required=name in ("system", "task_id")).array
+        elif name in _COUNTS or name in _AMOUNTS:
+            table[name] = cells.numbers(name, int(name == "n_agent"), whole=name in _COUNTS)
+    if "repeat" in cells:
+        table["repeat"] = _repeats(cells)
+    else:
+        table |= _implied_repeats(cells, table)
+    if "answer" in cells:
+        table["answer"] = as_text(cells.frame["answer"]).replace("", None).array
+    if "simulated" in cells:
+        table["simulated"] = cells.numbers("simulated", 0, 1, flags=True) > 0
+    _part_cached_tokens(cells, table)
+    table |= _costs(cells, table)
+    cells.raise_problems()
+
+    known = {name: table[name] for name in ATTEMPT_FIELDS if name in table}
+    extras = {name: cells.frame[name] for name in cells.headers if name not in ATTEMPT_FIELDS}
+    attempts = pd.DataFrame(known | extras, index=cells.frame.index, copy=False)
+    attempts.attrs = frame.attrs
+    return add_notes(attempts, notes)
+
+
+def count_once(attempts: pd.DataFrame, source: str = THE_TABLE) -> pd.DataFrame:
+    """Drop identical copies of an attempt. Two rows that disagree about one are an error."""
+    key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
+    codes = row_codes(attempts[key])
+    if not np.diff(np.sort(codes)).all():
+        shared = np.flatnonzero(pd.Index(codes).duplicated(keep=False))
+        rows = attempts.iloc[shared]
+        copies = pd.Index(row_codes(rows.apply(_hashable))).duplicated()
+        _refuse_conflicts(rows[~copies], codes[shared[~copies]], source)
+        attempts = attempts.iloc[np.delete(np.arange(len(codes)), shared[copies])]
+        add_notes(attempts, [f"Left out {count(copies.sum(), 'row')} that copied another exactly."])
+    return attempts.reset_index(drop=True)
+
+
+def row_codes(frame: pd.DataFrame) -> Any:
+    """A whole number for each row, the same for equal rows."""
+    codes, size = np.zeros(len(frame), dtype=np.int64), 1
+    for _, column in frame.items():
+        values, distinct = pd.factorize(column)
+        if size * (len(distinct) + 1) >= 2**63:
+            codes, size = pd.factorize(codes)[0], len(frame)
+        codes, size = codes * (len(distinct) + 1) + values + 1, size * (len(distinct) + 1)
+    return codes
+
+
+def _hashable(column: pd.Series) -> pd.Series:
+    return as_text(column) if column.dtype == object else column
+
+
+def _refuse_conflicts(rows: pd.DataFrame, codes: Any, source: str) -> None:
+    clashes = np.flatnonzero(pd.Index(codes).duplicated())
+    lines = []
+    for later in clashes[:SHOWN]:
+        pair = rows.iloc[[int(np.argmax(codes == codes[later])), later]].apply(_hashable)
+        lines.append(
+            f"{place(source, pair.index[1])}: {pair['system'].iloc[0]!r} already has this attempt "
+            f"at task {pair['task_id'].iloc[0]!r} ({place(source, pair.index[0])}), with another "
+            f"{listing(pair.columns[pair.nunique(dropna=False) > 1], most=3)}."
+        )
+    if lines:
+        more = f"… and {len(clashes) - SHOWN:,} more. " if len(clashes) > SHOWN else ""
+        raise InputError(
+            "\n".join(lines) + f"\n{more}Number repeated tries in a `repeat` column, "
+            "and give different systems different names."
+        )
+
+
+def _require_fields(cells: Cells) -> None:
+    missing = [name for name in ("system", "task_id") if name not in cells]
+    if not any(name in cells for name in GRADES):
+        missing.append("passed")
+    if missing:
+        wanted = " and no ".join(missing).replace("passed", "passed or score")
+        raise InputError(
+            f"{cells.source} has no {wanted} column. Its columns are: "
+            f"{listing(map(repr, cells.headers.values()), most=12) or 'none'}. Name yours with "
+            f"columns={{'yours': {missing[0]!r}}}"
+            + (", or pass wide=True if each system has a column." if "passed" in missing else ".")
+        )
+    if cells.frame.empty:
+        raise InputError(f"{cells.source} has no rows.")
+
+
+def _repeats(cells: Cells) -> Any:
+    """Whole numbers where they all are, else names. A blank is the only try."""
+    values = cells.frame["repeat"]
+    if values.dtype.kind not in "iu":
+        values = cells.text("repeat").fillna("1")
+    numbers = plain_numbers(values)
+    if numbers is not None and ((numbers == np.floor(numbers)) & (abs(numbers) < 2**53)).all():
+        return numbers.astype(np.int64)
+    return as_text(values).fillna("1").array
+
+
+def _implied_repeats(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:
+    """Number a task's tries in the order of a column such as `seed`, if it tells them apart."""
+    for hint in REPEAT_HINTS:
+        for name in (name for name in cells.headers if plain(name) == plain(hint)):
+            key = pd.DataFrame({n: table[n] for n in ("system", *TASK_KEY) if n in table})
+            order = pd.Series(pd.factorize(cells.text(name), sort=True)[0])
+            repeats = order.groupby(row_codes(key)).rank(method="dense").to_numpy(dtype=np.int64)
+            if repeats.max() > 1:
+                return {"repeat": repeats}
+    return {}
+
+
+def _part_cached_tokens(cells: Cells, table: dict[str, Any]) -> None:
+    """OpenAI's `cached_tokens` are a part of the prompt's tokens. Ours are counted beside them."""
+    if plain(cells.headers.get("cache_read_tokens")) == "cachedtokens" and "input_tokens" in table:
+        table["input_tokens"] = table["input_tokens"] - np.nan_to_num(table["cache_read_tokens"])
+        cells.reject(
+            table["input_tokens"] < 0,
+            "cache_read_tokens",
+            "more than the input tokens. If those exclude it, name the column cache_read_tokens.",
+        )
+
+
+def _costs(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:
+    """A cost is exact unless marked, but $0 beside tokens is unknown unless marked exact."""
+    cost = table.get("cost_usd", np.full(len(cells.frame), math.nan))
+    basis = np.full(len(cost), -1)
+    if "cost_basis" in cells:
+        codes, words = pd.factorize(cells.text("cost_basis"))
+        basis = np.array([*(_BASES.get(plain(word), -2) for word in words), -1])[codes]
+        cells.reject(basis == -2, "cost_basis", f"not one of {listing(COST_BASES)}.")
+    used = np.any([table[name] > 0 for name in _TOKENS if name in table], axis=0)
+    unknown = np.isnan(cost) | (basis == _UNKNOWN) | ((cost == 0) & used & (basis != _EXACT))
+    basis = np.where(unknown, _UNKNOWN, np.where(basis < 0, _EXACT, basis))
+    return {"cost_usd": np.where(unknown, np.nan, cost), "cost_basis": labels(basis, COST_BASES)}

@@ -1,0 +1,182 @@
+"""Read a table's columns as text and numbers, and report all its bad cells together."""
+
+import json
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from swarmeval.errors import InputError
+from swarmeval.formulas.arrays import NOISE, Floats
+from swarmeval.tables.columns import Aliases, match_headers
+from swarmeval.tables.numbers import decimal_marks, plain_numbers, written_numbers
+
+#: The most bad cells that one error spells out.
+SHOWN = 10
+#: The largest number in a table: counts stay exact as floats, and sums stay finite.
+LARGEST = 1e15
+
+
+class Cells:
+    """A table's columns under our names. Its index holds the row numbers that errors quote."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        source: str,
+        fields: Aliases,
+        numeric: Collection[str],
+        columns: Mapping[str, str] | None = None,
+    ) -> None:
+        if named := [name for name in frame.index.names if name and name not in frame.columns]:
+            frame = frame.reset_index(named)
+        headers = [str(header).strip() for header in frame.columns]
+        names = match_headers(headers, fields, columns, source)
+        self.frame = frame.set_axis(names, axis=1)
+        self.frame.attrs = {}
+        self.source = source
+        self.headers = dict(zip(names, headers, strict=True))
+        #: Semicolons part the cells where the decimal mark may be a comma.
+        self._semicolons = frame.attrs.get("separator") == ";"
+        self._numeric = {name: self._typed(name) for name in names if name in numeric}
+        self._plain = {name: plain_numbers(values) for name, values in self._numeric.items()}
+        self._problems: list[tuple[int, str]] = []
+        self._count = 0
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.headers
+
+    def text(self, name: str, required: bool = False) -> pd.Series:
+        """A column of names, without the spaces around them. An empty cell is missing."""
+        values = as_text(self.frame[name]).str.strip()
+        if (empty := values == "").any():
+            values = values.mask(empty)
+        if required:
+            self.flag(values.isna(), lambda _: f"{self.headers[name]} is empty.")
+        return values
+
+    def numbers(
+        self,
+        name: str,
+        low: float = 0,
+        high: float = math.inf,
+        *,
+        whole: bool = False,
+        flags: bool = False,
+        required: bool = False,
+        hint: Callable[[Floats], str] = lambda _: "",
+    ) -> Floats:
+        """A column of numbers from `low` to `high`. NaN stands for a blank or a bad cell."""
+        values, bad = self._parse(name, high if high < math.inf else None, whole, flags)
+        if required:
+            self.flag(np.isnan(values) & ~bad, lambda _: f"{self.headers[name]} is empty.")
+        outside = (values < low) | (values > min(high * (1 + NOISE), LARGEST))
+        if outside.any():
+            span = f"outside {low:g}–{min(high, LARGEST):g}.{hint(values)}"
+            self.reject(outside, name, span if high < math.inf else f"not from {low:g} to 10¹⁵.")
+        if whole:
+            self.reject((values > np.floor(values)) & ~outside, name, "not a whole number.")
+        return np.where(outside, np.nan, np.minimum(values, high))
+
+    def reject(self, rows: Any, name: str, why: str) -> None:
+        """Report the cells of a column that `rows` marks, each with its value."""
+
+        def describe(row: int) -> str:
+            cell = cell_text(self.frame[name].iloc[row]) or ""
+            shown = cell if cell.lstrip("-").replace(".", "", 1).isdigit() else repr(cell[:60])
+            return f"{self.headers[name]} is {shown[:70]}, {why}"
+
+        self.flag(rows, describe)
+
+    def flag(self, rows: Any, describe: Callable[[int], str]) -> None:
+        """Report the rows that `rows` marks. `describe` takes a row's position."""
+        positions = np.flatnonzero(rows)
+        self._count += len(positions)
+        self._problems += [(row, describe(row)) for row in positions[:SHOWN].tolist()]
+
+    def raise_problems(self) -> None:
+        """Raise one error for all that was reported."""
+        lines = [
+            f"{place(self.source, self.frame.index[row])}: {text}"
+            for row, text in sorted(self._problems)[:SHOWN]
+        ]
+        if self._count > len(lines):
+            lines.append(f"… and {self._count - len(lines):,} more problems.")
+        if lines:
+            raise InputError("\n".join(lines))
+
+    def _typed(self, name: str) -> pd.Series:
+        values = self.frame[name].infer_objects()
+        return values if values.dtype.kind in "biuf" else as_text(values)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the table's numbers show, or else its likely one."""
+        text = {name: cells for name, cells in self._numeric.items() if cells.dtype == "str"}
+        if not self._semicolons and not any(
+            self._plain[name] is None and cells.str.contains(",", regex=False).any()
+            for name, cells in text.items()
+        ):
+            return {"."}
+        return decimal_marks(text.values())
+
+    def _parse(
+        self, name: str, percent: float | None, whole: bool, flags: bool
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        cells, plain = self._numeric[name], self._plain[name]
+        if plain is not None and (cells.dtype != "str" or self._marks == {"."}):
+            return plain, np.zeros(len(plain), dtype=bool)
+        if len(self._marks) == 1:
+            (decimals,) = self._marks
+            thousands = ".,".replace(decimals, "")
+        elif whole:
+            thousands, decimals = ".,", ""
+        else:
+            thousands, decimals = "", "" if self._semicolons and plain is None else "."
+        codes, distinct = pd.factorize(cells.fillna(""))
+        read = written_numbers(pd.Series(distinct), thousands, decimals, percent, flags)
+        number, unreadable, ambiguous = (read[part].to_numpy()[codes] for part in read)
+        self.reject(unreadable, name, "not a number, yes or no." if flags else "not a number.")
+        self.reject(
+            ambiguous,
+            name,
+            "where the separator could mark decimals or thousands. "
+            "Save it with a decimal point and no thousands separator.",
+        )
+        return number, unreadable | ambiguous
+
+
+def place(source: str, label: object) -> str:
+    """Where a row is. Rows from several files are labelled (file, row)."""
+    if isinstance(label, tuple) and len(label) == 2:
+        source, label = label
+    return f"{source}, {label}" if isinstance(label, str) else f"{source}, row {label}"
+
+
+def cell_text(cell: Any) -> str | None:
+    """One cell as text: 7.0 is `7`, as a spreadsheet shows it."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    if isinstance(cell, dict | list | tuple):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if pd.isna(cell):
+        return None
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    """Any column as text, with its missing values still missing."""
+    if values.dtype.kind in "iu" or pd.api.types.infer_dtype(values) == "string":
+        return values.astype("str")
+    return pd.Series([cell_text(cell) for cell in values], index=values.index, dtype="str")
+
+
+def labels(codes: Any, words: Sequence[str]) -> Any:
+    """A text column from positions in `words`."""
+    return pd.array(list(words), dtype="str").take(codes)

@@ -1,0 +1,116 @@
+"""Match a table's headers to our fields. Standard library only, so that sniffing stays cheap."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from swarmeval.errors import InputError, listing, unknown_choice
+
+Aliases = Mapping[str, Sequence[str]]
+
+#: Each field of an attempt with its usual other names, the likeliest first.
+ATTEMPT_FIELDS: Aliases = {
+    "system": ("system_name", "agent", "agent_name", "method", "approach", "solver", "variant"),
+    "task_id": (
+        *("instance_id", "problem_id", "question_id", "sample_id", "example_id", "item_id"),
+        *("case_id", "doc_id", "qid", "task", "task_name", "instance", "problem", "id"),
+    ),
+    "task_set_id": ("task_set", "benchmark", "dataset"),
+    "scenario": (),
+    "group": (),
+    "repeat": ("epoch", "trial", "repetition", "rep"),
+    "status": (),
+    "score": ("reward",),
+    "passed": ("pass", "resolved", "is_resolved", "correct", "is_correct", "success", "solved"),
+    "test_pass_rate": (),
+    "code_review_score": (),
+    "user_acceptance": (),
+    "cost_usd": ("total_cost_usd", "total_cost", "cost", "usd"),
+    "cost_basis": (),
+    "input_tokens": ("total_input_tokens", "prompt_tokens", "tokens_in"),
+    "output_tokens": ("total_output_tokens", "completion_tokens", "tokens_out"),
+    "cache_read_tokens": ("cache_read_input_tokens", "cached_tokens"),
+    "cache_creation_tokens": ("cache_creation_input_tokens", "cache_write_tokens"),
+    "total_tokens": ("tokens", "model_tokens"),
+    "time_s": ("time_seconds", "duration_s", "latency_s", "elapsed_s", "wall_time_s", "seconds"),
+    "judge_cost_usd": (),
+    "simulator_cost_usd": (),
+    "n_agent": ("n_agents", "num_agents"),
+    "recovered_failures": (),
+    "total_failures": (),
+    "model": ("model_name",),
+    "answer": (),
+    "simulated": (),
+}
+GRADES = ("score", "passed", "test_pass_rate", "code_review_score", "user_acceptance")
+#: Columns that stand for `repeat` only where a task has several rows, since they often mean more.
+REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
+#: Fields that only a record has.
+RECORD_MARKS = ("total_tasks", "completed_tasks")
+
+
+def plain(header: object) -> str:
+    """A header without its case, spaces and punctuation: `Task ID` and `taskId` give `taskid`."""
+    return re.sub(r"[\W_]+", "", str(header).casefold())
+
+
+_ATTEMPT_NAMES = {
+    plain(name): field for field, others in ATTEMPT_FIELDS.items() for name in (field, *others)
+}
+
+
+def attempt_fields(headers: Iterable[object]) -> set[str]:
+    """The fields of an attempt that these headers name."""
+    return {_ATTEMPT_NAMES[name] for name in map(plain, headers) if name in _ATTEMPT_NAMES}
+
+
+def table_kind(headers: Iterable[object]) -> str | None:
+    """Whether these are the headers of "records", of "attempts" or of neither."""
+    names = {plain(header) for header in headers}
+    if "taskid" not in names and names & set(map(plain, RECORD_MARKS)):
+        return "records"
+    fields = attempt_fields(names)
+    return "attempts" if "task_id" in fields and fields.intersection(GRADES) else None
+
+
+def match_headers(
+    headers: Sequence[str], fields: Aliases, columns: Mapping[str, str] | None, source: str
+) -> list[str]:
+    """The name that each header takes: its field's, or else its own."""
+    if repeated := [name for name, count in Counter(headers).items() if count > 1]:
+        raise InputError(f"{source} has more than one column named {listing(map(repr, repeated))}.")
+    spelled: dict[str, list[str]] = {}
+    for header in headers:
+        spelled.setdefault(plain(header), []).append(header)
+
+    def find(name: str) -> str | None:
+        found = [name] if name in headers else spelled.get(plain(name), [])
+        if len(found) > 1:
+            raise InputError(
+                f"{source}: the columns {listing(map(repr, found))} could each be {name}. "
+                f"Choose one with columns={{{found[0]!r}: {name!r}}}."
+            )
+        return found[0] if found else None
+
+    names: dict[str, str] = {}
+    absent = {}
+    for theirs, ours in (columns or {}).items():
+        if theirs in fields and find(ours) and (ours not in fields or not find(theirs)):
+            theirs, ours = ours, theirs  # Written the other way round, which is just as clear.
+        if header_found := find(theirs):
+            names[header_found] = ours
+        else:
+            absent[theirs] = ours
+    if len(set(names.values())) < len(names):
+        raise InputError(f"columns={columns} gives two columns of {source} the same name.")
+    for field, others in fields.items():
+        if field not in names.values():
+            free = (found for found in map(find, (field, *others)) if found and found not in names)
+            if header_found := next(free, None):
+                names[header_found] = field
+    taken = set(names.values())
+    for theirs, ours in absent.items():
+        if ours not in taken:
+            wanted = ours if theirs in fields else theirs
+            raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
+    return [names.get(name) or (f"{name}_original" if name in taken else name) for name in headers]

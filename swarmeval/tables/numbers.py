@@ -1,0 +1,91 @@
+"""Numbers as people write them: `85%`, `$1,234.50`, `0,25`, `N/A`, `yes`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from swarmeval.formulas.arrays import Floats
+
+BLANKS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "unknown", "-", "–", "—")
+_YES = ("true", "t", "yes", "y", "pass", "passed", "correct", "success", "resolved", "solved")
+_NO = ("false", "f", "no", "n", "fail", "failed", "incorrect", "failure", "unresolved", "unsolved")
+#: Beside English, the words that spreadsheets in other languages save for TRUE and FALSE.
+FLAGS = {
+    **dict.fromkeys((*_YES, "wahr", "vrai", "verdadero", "是", "通过", "✓", "✔", "✅"), 1.0),
+    **dict.fromkeys((*_NO, "falsch", "faux", "falso", "否", "未通过", "✗", "✘", "❌"), 0.0),
+}
+
+_SPACE = "[ '’\u00a0\u202f]"
+_DOLLAR = r"(?:us\$|\$|usd)"
+#: One separator before three digits: `1,234` is about one, or about a thousand.
+_EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_WITH_MARK = {
+    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    r"(?:e[+-]?\d+)?"
+    for mark, group in (".,", ",.")
+}
+
+
+def plain_numbers(values: pd.Series) -> Floats | None:
+    """A column that holds only numbers as a program writes them, or else None."""
+    if values.dtype.kind in "biuf":
+        return values.to_numpy(dtype=np.float64, na_value=np.nan)
+    text = pa.array(values)
+    try:
+        text[:100].cast(pa.float64())  # A cast that fails is slow to say so.
+        return np.asarray(text.cast(pa.float64()), dtype=np.float64)
+    except pa.ArrowInvalid:
+        return None
+
+
+def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
+    """The decimal marks that some number in these text columns cannot be read without."""
+    marks = set()
+    for column in columns:
+        digits = _digits(_tidy(column.dropna().drop_duplicates()))
+        dot, comma = (digits.str.fullmatch(_WITH_MARK[mark]) for mark in ".,")
+        marks |= {mark for mark, only in ((".", dot & ~comma), (",", comma & ~dot)) if only.any()}
+    return marks
+
+
+def written_numbers(
+    cells: pd.Series, thousands: str, decimals: str, percent: float | None, flags: bool
+) -> pd.DataFrame:
+    """Each text cell's `number`, and whether it is `unreadable` or `ambiguous`.
+
+    In a number such as 1,234 the separator must be in `thousands` or in `decimals`.
+    `percent` is the value of 100%, where a percentage makes sense.
+    """
+    words = _tidy(cells)
+    digits = _digits(words)
+    dot, comma = (digits.str.fullmatch(_WITH_MARK[mark]) for mark in ".,")
+    either = digits.str.fullmatch(_EITHER_WAY)
+    has_comma = digits.str.contains(",", regex=False)
+    grouped = np.where(has_comma, "," in thousands, "." in thousands)
+    ambiguous = either & ~grouped & ~np.where(has_comma, "," in decimals, "." in decimals)
+    by_comma = (comma & ~dot) | (either & (has_comma != grouped))
+    dotted = digits.str.replace(",", "").mask(
+        by_comma, digits.str.replace(".", "").str.replace(",", ".")
+    )
+    readable = (dot | comma) & ~ambiguous
+    number = pd.Series(plain_numbers(dotted.where(readable).str.lstrip("+")), index=cells.index)
+    is_percent = words.str.endswith("%")
+    number = number.mask(
+        is_percent, np.nan if percent is None else (number * percent / 100).round(12)
+    )
+    if flags:
+        number = number.fillna(words.map(FLAGS))
+    unreadable = number.isna() & ~words.isin(BLANKS) & ~ambiguous
+    return pd.DataFrame({"number": number, "unreadable": unreadable, "ambiguous": ambiguous})
+
+
+def _tidy(cells: pd.Series) -> pd.Series:
+    return cells.str.normalize("NFKC").str.strip().str.lower().str.replace("−", "-")
+
+
+def _digits(words: pd.Series) -> pd.Series:
+    bare = words.str.replace(rf"^{_DOLLAR} *| *(?:{_DOLLAR}|%)$", "", regex=True)
+    spaced = bare.str.fullmatch(rf"[+-]?\d{{1,3}}(?:{_SPACE}\d{{3}})+(?:[.,]\d*)?")
+    return bare.mask(spaced, bare.str.replace(_SPACE, "", regex=True))

@@ -1,0 +1,77 @@
+"""Validate a table of `BenchmarkRunRecord`s by column, from the model's own declarations."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord
+from swarmeval.errors import InputError, listing
+from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.cells import Cells
+from swarmeval.tables.columns import table_kind
+from swarmeval.tables.notes import add_notes
+
+Records = pd.DataFrame | Iterable[BenchmarkRunRecord | Mapping[str, Any]]
+
+
+def is_records(frame: pd.DataFrame) -> bool:
+    """Whether each row is a system on a whole task set, and not a try at one task."""
+    return table_kind(frame.columns) == "records"
+
+
+def as_records(
+    records: Records, source: str = THE_TABLE, columns: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """A checked table with every field of the contract, then any other columns. Unknown is NaN."""
+    frame = records if isinstance(records, pd.DataFrame) else pd.DataFrame(map(dict, records))
+    if not len(frame):
+        raise InputError(f"{source} has no records.")
+    rules = _rules()
+    numeric = ["simulated", *(name for name, rule in rules.items() if rule["type"] != "string")]
+    cells = Cells(frame, source, dict.fromkeys([*rules, "simulated"], ()), numeric, columns)
+    if missing := [name for name, rule in rules.items() if rule["required"] and name not in cells]:
+        raise InputError(
+            f"{source} has no {listing(missing, most=7)}, which a record needs. Its columns are: "
+            f"{listing(map(repr, cells.headers.values()), most=16)}. "
+            f"Name yours with columns={{'yours': {missing[0]!r}}}."
+        )
+    table = {name: _column(cells, name, rule) for name, rule in rules.items()}
+    for part, total in PART_OF.items():
+        if part in cells:
+            cells.reject(table[part] > table[total], part, f"more than {total}.")
+    if "simulated" in cells:
+        table["simulated"] = cells.numbers("simulated", 0, 1, flags=True) > 0
+    cells.raise_problems()
+
+    extras = {name: cells.frame[name].array for name in cells.headers if name not in table}
+    counts = [n for n, rule in rules.items() if rule["required"] and rule["type"] == "integer"]
+    checked = pd.DataFrame(table | extras).astype(dict.fromkeys(counts, "int64"))
+    checked.attrs = frame.attrs
+    return add_notes(checked, [])
+
+
+@cache
+def _rules() -> dict[str, dict[str, Any]]:
+    """Each field's JSON Schema, without its null alternative."""
+    schema = BenchmarkRunRecord.model_json_schema()
+    return {
+        name: {**field.get("anyOf", [field])[0], "required": name in schema["required"]}
+        for name, field in schema["properties"].items()
+    }
+
+
+def _column(cells: Cells, name: str, rule: Mapping[str, Any]) -> Any:
+    if name not in cells:
+        return math.nan
+    if rule["type"] == "string":
+        return cells.text(name, rule["required"]).array
+    return cells.numbers(
+        name,
+        rule["minimum"],
+        rule.get("maximum", math.inf),
+        whole=rule["type"] == "integer",
+        required=rule["required"],
+    )
