@@ -21,8 +21,11 @@ from .stats.reliability import reliability as reliability
 from .stats.runs.audit import audit_runs as audit_runs
 from .stats.runs.breakdown import cost_by_role as cost_by_role
 from .stats.runs.breakdown import time_by_step as time_by_step
+from .stats.runs.change import compare_runs as compare_runs
+from .stats.runs.review import review_runs as review_runs
 from .stats.runs.selection import select_runs as select_runs
 from .stats.runs.summary import summarize_runs as summarize_runs
+from .stats.runs.trend import run_trend as run_trend
 from .stats.slices import slices as slices
 from .stats.tasks import by_task as by_task
 from .stats.worth import worth as worth

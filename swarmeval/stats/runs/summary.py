@@ -44,9 +44,12 @@ def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     columns["usd"] = each(runs["usd"]).sum(min_count=1)
     columns["cost_basis"] = combined_basis(runs["cost_basis"], keys)
     columns["usd_per_run"] = each(runs["usd"]).mean()
+    columns["basis_per_run"] = combined_basis(runs["cost_basis"].where(runs["usd"].notna()), keys)
     for basis in COST_BASES:
         columns[f"n_{basis}"] = each(runs["cost_basis"] == basis).sum()
-    columns["usd_not_done"] = each(runs["usd"].where(runs["status"] != "done")).sum(min_count=1)
+    unfinished = runs[["usd", "cost_basis"]].where(runs["status"] != "done")
+    columns["usd_not_done"] = each(unfinished["usd"]).sum(min_count=1)
+    columns["basis_not_done"] = combined_basis(unfinished["cost_basis"], keys)
 
     for name in ("minutes", "time_to_first_result_s"):
         columns[f"median_{name}"] = each(runs[name]).median()
@@ -61,7 +64,7 @@ def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
 
 
 def combined_basis(bases: pd.Series, keys: Sequence[pd.Series]) -> "pd.Series[str]":
-    """The basis of each group's total."""
+    """The basis of each group's total. A row with a missing basis is no part of it."""
     present = pd.DataFrame({basis: bases == basis for basis in COST_BASES})
     present = present.groupby(list(keys), dropna=False, observed=True).any()
     bits = 1 << np.arange(len(COST_BASES))

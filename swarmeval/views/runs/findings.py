@@ -1,0 +1,156 @@
+"""What a lead should know about a set of runs, the most pressing first."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from swarmeval.errors import listing
+from swarmeval.stats.runs.change import RunComparison
+from swarmeval.stats.runs.review import RunReview
+from swarmeval.views import format as fmt
+from swarmeval.views.runs import words
+
+#: A kind's unfinished runs are worth a sentence from this share on.
+_MANY_UNFINISHED = 0.1
+
+_ACTIONS = {
+    "usd": "Find out what changed, and whether it buys better results.",
+    "minutes": "Check which step slowed down.",
+    "q": "Find out what changed before relying on the newer runs.",
+    "done": "Find out what stops them.",
+    "incident": "Review those incidents.",
+    "unpriced": "Give the producer the missing prices.",
+}
+
+
+class Finding(NamedTuple):
+    """A fact, and what to do about it."""
+
+    fact: str
+    action: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.action}".strip()
+
+
+def findings(review: RunReview) -> list[Finding]:
+    """A comparison that the user asked for comes first, then danger, trouble, and plain facts."""
+    worse, better = (list(_changes(review.comparison, way)) for way in ("worse", "better"))
+    asked: list[Finding] = []
+    if review.asked and review.comparison:
+        asked, worse, better = worse + better or [no_change(review.comparison)], [], []
+    return [
+        *asked[:3],
+        *_incidents(review, "catastrophic"),
+        *worse[:2],
+        *_unfinished(review),
+        *_incidents(review, "severe"),
+        *_unscored(review),
+        *_unpriced(review),
+        *better[:2],
+        _dearest(review),
+    ]
+
+
+def no_change(comparison: RunComparison) -> Finding:
+    """The sentence for a comparison in which every interval includes no change."""
+    sides = f"the runs {comparison.after} and those {comparison.before}"
+    if comparison.changes.empty:
+        return Finding(f"No task kind is common to {sides}, so they cannot be compared.")
+    return Finding(
+        f"No difference is shown between {sides}.",
+        "The intervals say how large a difference could still be hidden.",
+    )
+
+
+def _changes(comparison: RunComparison | None, verdict: str) -> Iterator[Finding]:
+    """Quality and safety come before money and time, and a kind with more runs before another."""
+    if comparison is None:
+        return
+    rows = comparison.changes.reset_index()
+    order = ["q", "done", "incident", "usd", "minutes", "unpriced"]
+    shown = [row for row in rows.to_dict("records") if row["verdict"] == verdict]
+    for row in sorted(shown, key=lambda row: (order.index(row["measure"]), -row["n_after"])):
+        action = _ACTIONS[row["measure"]] if verdict == "worse" else ""
+        yield Finding(_change(comparison, row), action)
+
+
+def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
+    measure, kind = row["measure"], words.name(row["task_kind"])
+    old, new = (words.level(measure, row[s], row[f"basis_{s}"]) for s in ("before", "after"))
+    low, high = (words.change(measure, row[end]) for end in ("low", "high"))
+    subject = {
+        "usd": f"{kind} costs {new} a run",
+        "minutes": f"{kind} takes {new} a run",
+        "q": f"{kind} has a quality of {new} at full coverage",
+        "done": f"{kind} finishes {new} of its runs",
+        "incident": f"{kind} has an incident in {new} of its runs",
+        "unpriced": f"{kind} lacks prices in {new} of its runs",
+    }[measure]
+    way = "up" if row["after"] > row["before"] else "down"
+    before = "before" if comparison.before.startswith("before") else comparison.before
+    size = words.change_with_unit(measure, row["change"])
+    interval = f"{100 * comparison.confidence:g}% interval {low} to {high}"
+    return f"{subject} {comparison.after}, {way} from {old} {before} ({size}, {interval})."
+
+
+def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
+    runs = review.riskiest[review.riskiest[severity] > 0].sort_values("run")
+    if len(runs):
+        latest = f"{runs['run'].iloc[-1]} ({words.name(runs['task_kind'].iloc[-1])})"
+        which = f": {latest}" if len(runs) == 1 else f", most recently {latest}"
+        urgency = " before anything else" * (severity == "catastrophic")
+        yield Finding(
+            f"{fmt.count(len(runs), 'run')} had a {severity} incident{which}.",
+            f"Review {'it' if len(runs) == 1 else 'them'}{urgency}.",
+        )
+
+
+def _unfinished(review: RunReview) -> Iterator[Finding]:
+    kinds = review.kinds.assign(left=review.kinds["n_runs"] - review.kinds["n_done"])
+    kinds = kinds[kinds["left"] >= _MANY_UNFINISHED * kinds["n_runs"]]
+    for kind, row in kinds.sort_values("usd_not_done", ascending=False).head(1).iterrows():
+        spent = fmt.money(row["usd_not_done"], row["basis_not_done"])
+        yield Finding(
+            f"{words.name(kind)} did not finish {row['left']:,} of its "
+            f"{fmt.count(row['n_runs'], 'run')}{f', at a cost of {spent}' * (spent != fmt.UNKNOWN)}.",
+            _ACTIONS["done"] if row["left"] > 1 else "Find out why.",
+        )
+
+
+def _unscored(review: RunReview) -> Iterator[Finding]:
+    kinds = review.kinds
+    blind = kinds.index[kinds["n_complete"] + kinds["n_partial"] == 0]
+    if len(blind):
+        which = "" if len(blind) == len(kinds) else f" of {listing(map(words.name, blind), 3)}"
+        yield Finding(
+            f"No run{which} has a measured quality, so these files cannot show what the money buys.",
+            f"Have a sample of {words.name(blind[0])} runs scored.",
+        )
+
+
+def _unpriced(review: RunReview) -> Iterator[Finding]:
+    if count := (review.kinds["n_lower_bound"] + review.kinds["n_unknown"]).sum():
+        yield Finding(
+            f"The full cost of {fmt.count(count, 'run')} is not known, "
+            "so the totals marked ≥ are too low.",
+            _ACTIONS["unpriced"],
+        )
+
+
+def _dearest(review: RunReview) -> Finding:
+    kind, row = review.kinds.index[0], review.kinds.iloc[0]
+    runs = fmt.count(row["n_runs"], "run")
+    if pd.isna(row["usd"]):
+        return Finding(f"{words.name(kind)} has {runs}, of unknown cost.")
+    verb = "cost the most:" if len(review.kinds) > 1 else "cost"
+    fact = f"{words.name(kind)} {verb} {fmt.money(row['usd'], row['cost_basis'])} over {runs}."
+    roles = review.roles[review.roles.index.get_level_values(0) == kind].dropna(subset="share")
+    if len(roles) < 2:
+        return Finding(fact)
+    role, share = words.name(roles.index[0][1]), fmt.percent(roles["share"].iloc[0])
+    return Finding(
+        f"{fact} The role {role} takes {share} of what its roles spend.",
+        "Look for savings there first.",
+    )

@@ -1,0 +1,237 @@
+"""The dashboard's sections. Each takes a `RunReview`, and stays short at any number of runs."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.stats.runs.change import AMOUNTS, folder_names
+from swarmeval.stats.runs.review import RunReview
+from swarmeval.views import format as fmt
+from swarmeval.views.blocks import Block, Bullets, Heading, Section, Text, as_html
+from swarmeval.views.plot import Plot
+from swarmeval.views.runs import figures, tables, words
+from swarmeval.views.runs.findings import findings, no_change
+from swarmeval.views.runs.trend import plot_trend
+from swarmeval.views.table import Table
+
+#: Rows in view, and rows behind a fold.
+_OPEN, _FOLDED = 12, 1000
+#: Two sides whose shares of fully priced runs differ by this much were not measured alike.
+_REMEASURED = 0.2
+
+
+@dataclass(frozen=True, repr=False)
+class Fold(Block):
+    """A block that opens on a click."""
+
+    title: str
+    block: Block
+
+    def to_text(self) -> str:
+        return Text(self.title).to_text()
+
+    def to_markdown(self) -> str:
+        return self.block.to_markdown()
+
+    def to_html(self) -> str:
+        return f"<details><summary>{as_html(self.title)}</summary>{self.block.to_html()}</details>"
+
+
+def answer(review: RunReview) -> Section:
+    """The most pressing finding, the next few, and each kind at a glance."""
+    lead, *rest = findings(review)
+    notes = review.runs.attrs.get("notes", [])
+    priced = review.kinds["usd"].notna().any()
+    summary = {
+        "kind": "runs",
+        "headline": str(lead),
+        "findings": list(map(str, [lead, *rest])),
+        "n_runs": len(review.runs),
+        "task_kinds": _records(review.kinds),
+        "left_out": [item._asdict() for item in review.runs.attrs.get("left_out", ())],
+        "notes": notes,
+    }
+    return Section(
+        Text(str(lead), "lead"),
+        Text(" ".join([_scope(review), *notes]), "note"),
+        Bullets(map(str, rest[:4])) if rest else None,
+        _listed(tables.kinds_table, review.kinds, "task kinds"),
+        _trend(review, "usd"),
+        Plot(figures.plot_spend, review) if priced else None,
+        summary=summary,
+    )
+
+
+def changes(review: RunReview) -> Section:
+    """Two periods or folders, with intervals, and each folder's own figures."""
+    comparison = review.comparison
+    by_folder = None
+    if len(folder_names(review.runs)) > 1:
+        by_folder = Section(
+            Heading("By folder"), _listed(tables.kinds_table, review.folders, "rows")
+        )
+    if comparison is None:
+        need = "Runs from a second day, or a second folder, would allow a comparison."
+        return Section(Text(need), by_folder)
+    rows = comparison.changes
+    if rows.empty:
+        return Section(Text(str(no_change(comparison))), by_folder)
+    shown = rows[rows["verdict"] != "inconclusive"]
+    opening = (
+        f"The runs {comparison.after} differ from those {comparison.before} "
+        f"in {len(shown):,} of {fmt.count(len(rows), 'measure')}."
+    )
+    remeasured = (rows["exact_after"] - rows["exact_before"]).abs() >= _REMEASURED
+    caution = "More of one side's cost is estimated, which may explain part of a change in cost."
+    amounts = rows.index.get_level_values("measure").isin(AMOUNTS)
+
+    def table(some: pd.DataFrame) -> Table:
+        return tables.changes_table(comparison, some)
+
+    return Section(
+        Text(opening if len(shown) else str(no_change(comparison))),
+        Text(caution) if (remeasured & (rows["verdict"] != "inconclusive")).any() else None,
+        Plot(figures.plot_changes, comparison, "ratio") if amounts.any() else None,
+        Plot(figures.plot_changes, comparison, "points"),
+        table(shown.head(_OPEN)) if len(shown) else None,
+        _folded(table, rows, "measures") if len(rows) > len(shown.head(_OPEN)) else None,
+        by_folder,
+        summary={
+            "comparison": {
+                "before": comparison.before,
+                "after": comparison.after,
+                "changes": _records(rows),
+            }
+        },
+    )
+
+
+def quality(review: RunReview) -> Section:
+    """q by kind and over time."""
+    kinds = review.kinds
+    if (kinds["n_complete"] + kinds["n_partial"]).any():
+        return Section(_listed(tables.quality_table, kinds, "task kinds"), _trend(review, "q"))
+    abstained = kinds["n_abstained"].sum()
+    fixed = f" The fixed score of {fmt.count(abstained, 'abstained run')} is no measurement."
+    need = "No run has a measured quality. Scores in a run's quality components would give it one."
+    return Section(Text(need + fixed * bool(abstained)))
+
+
+def money(review: RunReview) -> Section:
+    """Cost by role."""
+    if review.roles["share"].isna().all():
+        return Section(Text("No run has a cost by role. Pricing each request would give one."))
+    known = review.runs["by_role"].astype(bool).sum()
+    return Section(
+        Text(f"{known:,} of the {fmt.count(len(review.runs), 'run')} have a cost by role."),
+        Plot(figures.plot_roles, review),
+        _folded(tables.roles_table, review.roles, "roles", largest="usd"),
+    )
+
+
+def time(review: RunReview) -> Section:
+    """Time by step, and over time."""
+    trend = _trend(review, "minutes")
+    if review.steps["share"].isna().all():
+        return Section(Text("No run has step timings, which would show where time goes."), trend)
+    known = review.runs["steps"].astype(bool).sum()
+    return Section(
+        Text(f"{known:,} of the {fmt.count(len(review.runs), 'run')} have step timings."),
+        Plot(figures.plot_steps, review),
+        trend,
+        _folded(tables.steps_table, review.steps, "steps", largest="seconds"),
+    )
+
+
+def incidents(review: RunReview) -> Section:
+    """Incidents by kind, and the runs with the gravest."""
+    kinds, worst = review.kinds, review.riskiest
+    if not kinds["n_with_incident"].any():
+        known = kinds["n_incidents_known"].sum()
+        clean = f"No incident is on record in the {fmt.count(known, 'run')} that counted them."
+        return Section(Text(clean if known else "No run has a count of its incidents."))
+    title = (
+        f"Runs with a catastrophic or severe incident: {min(len(worst), _OPEN)} of {len(worst):,}"
+    )
+    return Section(
+        Plot(figures.plot_incidents, review),
+        _listed(tables.incidents_table, kinds, "task kinds"),
+        Section(Heading(title), tables.runs_table(worst.head(_OPEN))) if len(worst) else None,
+    )
+
+
+def latest(review: RunReview) -> Section:
+    """The latest runs, with up to a thousand behind a fold."""
+    runs = review.runs.sort_values("run", kind="stable")
+    if len(runs) <= _OPEN:
+        return Section(tables.runs_table(runs))
+    total = f"{len(runs):,} runs"
+    title = f"All {total}" if len(runs) <= _FOLDED else f"The latest {_FOLDED:,} of {total}"
+    return Section(
+        Text(f"The latest {_OPEN} of {total}, in order."),
+        tables.runs_table(runs.tail(_OPEN)),
+        Fold(title, tables.runs_table(runs.tail(_FOLDED))),
+    )
+
+
+def trust(review: RunReview) -> Section:
+    """What was left out, what the audit found, and how the dollars were measured."""
+    left_out = pd.DataFrame(list(review.runs.attrs.get("left_out", ())), columns=["Where", "Why"])
+    audit = review.audit
+    differing = audit["run"].nunique()
+    verdict = (
+        f"In {fmt.count(differing, 'run')}, a stored value differs from what the contract's "
+        "formulas give. This page shows the stored values."
+        if differing
+        else "Every stored quality, cost index, safety, CATQ and TUS follows from its formula."
+    )
+    return Section(
+        Text(f"Left out: {len(left_out):,}." if len(left_out) else "No run was left out."),
+        _listed(lambda rows: Table({str(k): v for k, v in rows.items()}), left_out, "left out"),
+        Text(verdict),
+        _listed(tables.audit_table, audit, "differences"),
+        _listed(tables.sources_table, review.sources, "sources of cost"),
+        summary={"audit": {"n_runs_differing": differing}},
+    )
+
+
+def _scope(review: RunReview) -> str:
+    started = review.runs["started"].dropna()
+    days = dict.fromkeys(map(words.day, [started.min(), started.max()] if len(started) else []))
+    what = [f"{fmt.count(len(review.runs), 'run')} of {fmt.count(len(review.kinds), 'task kind')}"]
+    more = f" Figures show the {len(review.leading)} dearest kinds."
+    when = [" to ".join(days)] if days else []
+    return f"{', '.join(what + when)}.{more * (len(review.kinds) > len(review.leading))}"
+
+
+def _trend(review: RunReview, measure: str) -> Plot | None:
+    enough = review.trend(measure).index.unique(1).size > 1
+    return Plot(plot_trend, review, measure) if enough else None
+
+
+def _listed(table: Callable[[pd.DataFrame], Table], rows: pd.DataFrame, what: str) -> Section:
+    """The first rows in view, and a fold if there are more."""
+    return Section(
+        table(rows.head(_OPEN)) if len(rows) else None,
+        _folded(table, rows, what) if len(rows) > _OPEN else None,
+    )
+
+
+def _folded(
+    table: Callable[[pd.DataFrame], Table], rows: pd.DataFrame, what: str, largest: str = ""
+) -> Fold:
+    most = _FOLDED // 4
+    if len(rows) <= most:
+        return Fold(f"All {what} ({len(rows):,})", table(rows))
+    some = rows.nlargest(most, largest) if largest else rows.head(most)
+    return Fold(
+        f"The {'largest' if largest else 'first'} {most} of {len(rows):,} {what}", table(some)
+    )
+
+
+def _records(table: pd.DataFrame) -> Any:
+    """Rows as JSON's own types, with null for what is unknown or endless."""
+    return json.loads(table.reset_index().to_json(orient="records", double_precision=15))

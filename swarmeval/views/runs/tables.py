@@ -1,0 +1,202 @@
+"""The dashboard's tables. Each keeps its values at full precision in `data`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.contracts.metrics import SEVERITIES
+from swarmeval.stats.runs.change import RunComparison
+from swarmeval.views import format as fmt
+from swarmeval.views.runs import words
+from swarmeval.views.table import Table
+
+Cell = Callable[[Any], str]
+
+MARKS = "≈ marks an estimate and ≥ a lower bound; a total carries the marks of its parts."
+_AUDITED = {
+    "q": "Quality",
+    "weight_coverage": "Coverage",
+    "cost_index": "Cost index",
+    "safety_multiplier": "Safety",
+    "catq": "CATQ",
+    "tus": "TUS",
+}
+
+
+def _table(data: pd.DataFrame, cells: Mapping[str, Cell], caption: str = "") -> Table:
+    rows = list(data.reset_index(drop=not any(data.index.names)).itertuples())
+    columns = {header: list(map(cell, rows)) for header, cell in cells.items()}
+    return Table(columns, data=data, caption=caption)
+
+
+def _kind(row: Any) -> str:
+    return words.name(row.task_kind)
+
+
+def kinds_table(summary: pd.DataFrame) -> Table:
+    """Runs, money, time and quality, from `summarize_runs`."""
+
+    def quality(row: Any) -> str:
+        shown = words.q_with_coverage(row.q_complete, row.coverage_complete)
+        return shown + f", {fmt.count(row.n_complete, 'run')}" * (row.n_complete > 0)
+
+    def first_result(row: Any) -> str:
+        shown = words.duration(row.median_time_to_first_result_s)
+        return words.of_runs(shown, row.n_time_to_first_result_s, row.n_runs)
+
+    cells: dict[str, Cell] = {"Task kind": _kind}
+    if "folder" in summary.index.names:
+        cells["Folder"] = lambda row: str(row.folder)
+    cells |= {
+        "Runs": lambda row: fmt.count(row.n_runs),
+        "Finished": lambda row: fmt.percent(row.n_done / row.n_runs),
+        "Total cost": lambda row: fmt.money(row.usd, row.cost_basis),
+        "Per run": lambda row: words.of_runs(
+            fmt.money(row.usd_per_run, row.basis_per_run), row.n_runs - row.n_unknown, row.n_runs
+        ),
+        "First result, median": first_result,
+        "Complete quality, mean": quality,
+    }
+    return _table(summary, cells, f"{MARKS} Unknown values are left out, never counted as 0.")
+
+
+def quality_table(summary: pd.DataFrame) -> Table:
+    """Complete, partial and abstained q, side by side and never pooled."""
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Complete: runs": lambda row: fmt.count(row.n_complete),
+        "Complete: mean": lambda row: words.q_with_coverage(row.q_complete, row.coverage_complete),
+        "Partial: runs": lambda row: fmt.count(row.n_partial),
+        "Partial: mean": lambda row: words.q_with_coverage(row.q_partial, row.coverage_partial),
+        "Abstained": lambda row: fmt.count(row.n_abstained),
+        "Not scored": lambda row: fmt.count(row.n_unscored),
+        "CATQ": lambda row: words.of_runs(fmt.number(row.catq, 2), row.n_catq, row.n_complete),
+        "TUS": lambda row: words.of_runs(fmt.number(row.tus, 2), row.n_tus, row.n_complete),
+    }
+    caption = (
+        "Quality runs from 0 to 1, and each kind weighs its own components, so rows cannot be "
+        "ranked. Coverage is the share of that weight that was scored. CATQ and TUS discount "
+        "quality for cost and incidents; they are means over the complete runs."
+    )
+    return _table(summary, cells, caption)
+
+
+def changes_table(comparison: RunComparison, changes: pd.DataFrame | None = None) -> Table:
+    """Before and after, for all of a comparison's `changes` or some of them."""
+
+    def side(name: str) -> Cell:
+        return lambda row: words.level(
+            row.measure, getattr(row, name), getattr(row, f"basis_{name}")
+        )
+
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Measure": lambda row: words.MEASURES[row.measure],
+        f"Runs {comparison.before}": side("before"),
+        f"Runs {comparison.after}": side("after"),
+        "Change": lambda row: words.change_with_unit(row.measure, row.change),
+        f"{100 * comparison.confidence:g}% interval": lambda row: fmt.span(
+            words.change(row.measure, row.low), words.change(row.measure, row.high)
+        ),
+        "Verdict": lambda row: str(row.verdict),
+        "Runs counted": lambda row: f"{row.n_before:,} and {row.n_after:,}",
+    }
+    caption = "Means. Cost counts only the runs in which every call has a price."
+    return _table(comparison.changes if changes is None else changes, cells, caption)
+
+
+def roles_table(roles: pd.DataFrame) -> Table:
+    """From `cost_by_role`."""
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Role": lambda row: words.name(row.role),
+        "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
+        "Share": lambda row: fmt.percent(row.share),
+        "Runs": lambda row: fmt.count(row.n_runs),
+        "Calls": lambda row: fmt.count(row.calls),
+        "Input tokens": lambda row: fmt.count(row.input_tokens),
+        "Output tokens": lambda row: fmt.count(row.output_tokens),
+    }
+    return _table(roles, cells, MARKS)
+
+
+def steps_table(steps: pd.DataFrame) -> Table:
+    """From `time_by_step`."""
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Step": lambda row: words.name(row.step),
+        "Median": lambda row: words.duration(row.median),
+        "Middle 80% of runs": lambda row: fmt.span(*map(words.duration, (row.p10, row.p90))),
+        "Share of time": lambda row: fmt.percent(row.share),
+        "Runs": lambda row: fmt.count(row.n_runs),
+    }
+    return _table(steps, cells)
+
+
+def incidents_table(summary: pd.DataFrame) -> Table:
+    """Incidents by severity, from `summarize_runs`."""
+
+    def total(severity: str) -> Cell:
+        return lambda row: fmt.count(getattr(row, severity))
+
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Runs with a count": lambda row: fmt.count(row.n_incidents_known),
+        "With an incident": lambda row: fmt.count(row.n_with_incident),
+    }
+    return _table(summary, cells | {name.capitalize(): total(name) for name in SEVERITIES})
+
+
+def runs_table(runs: pd.DataFrame) -> Table:
+    """One row per run, sorted by its name."""
+
+    def incidents(row: Any) -> str:
+        counts = {name: getattr(row, name) for name in SEVERITIES}
+        seen = [f"{fmt.count(count)} {name}" for name, count in counts.items() if count > 0]
+        return ", ".join(seen) or (fmt.UNKNOWN if pd.isna(row.incidents) else "none")
+
+    cells: dict[str, Cell] = {
+        "Run": lambda row: str(row.run),
+        "Task kind": _kind,
+        "Status": lambda row: words.name(row.status),
+        "Quality": lambda row: words.q_with_coverage(
+            row.q, row.weight_coverage, row.q_basis == "abstained"
+        ),
+        "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
+        "First result": lambda row: words.duration(row.time_to_first_result_s),
+        "Incidents": incidents,
+    }
+    flat = runs.drop(columns=["components", "by_role", "steps"])
+    return _table(flat.sort_values("run", kind="stable"), cells)
+
+
+def sources_table(sources: pd.DataFrame) -> Table:
+    """How each kind's dollars were measured."""
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Source": lambda row: "not stated" if pd.isna(row.source) else words.name(row.source),
+        "Pricing": lambda row: words.BASES[row.cost_basis],
+        "Runs": lambda row: fmt.count(row.n_runs),
+        "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
+    }
+    caption = "Fully priced means that every request was priced at its own model's list rate."
+    return _table(sources, cells, caption)
+
+
+def audit_table(audit: pd.DataFrame) -> Table:
+    """From `audit_runs`. A q there lacks its coverage, so only the size of its error shows."""
+
+    def fault(row: Any) -> str:
+        if pd.isna(row.stored) or pd.isna(row.recomputed):
+            return "missing" if pd.isna(row.stored) else "given, though it should be unknown"
+        gap = row.stored - row.recomputed
+        return f"{fmt.number(abs(gap), 3)} too {'high' if gap > 0 else 'low'}"
+
+    cells: dict[str, Cell] = {
+        "Run": lambda row: str(row.run),
+        "Task kind": _kind,
+        "Value": lambda row: _AUDITED[row.field],
+        "As stored, it is": fault,
+    }
+    return _table(audit, cells)
