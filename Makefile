@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo lab test lint test-lab bench notebooks constraints
+.PHONY: demo lab test lint test-lab test-install bench notebooks constraints
 
 demo: .venv/.base  ## Write the example reports to out/demo
 	$(BIN)/swarmeval demo -o out/demo
@@ -22,6 +22,9 @@ lint: .venv/.dev  ## Check style, types and the direction of imports
 
 test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on PATH, or $CHROMIUM
 	$(BIN)/pytest tests/browser
+
+test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
+	scripts/check_install.sh
 
 bench: | .venv/.dev  ## Time each feature beside its alternative; ONLY=word picks cases
 	@$(BIN)/python -m compileall -q swarmeval

@@ -50,5 +50,5 @@ def run(args: Namespace) -> int:
     flags = [f"--port={args.port}"] * (args.port is not None)
     flags += ["--no-browser"] * args.no_browser + ["--allow-root"] * args.allow_root
     os.chdir(args.folder)
-    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/tour.ipynb", *flags])
+    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/tour.ipynb", *flags])  # type: ignore[no-untyped-call]
     return 0

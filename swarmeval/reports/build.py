@@ -86,7 +86,7 @@ def build_one(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     """Run a job and write its files."""
     # These imports are slow, and run while the nursery does its own.
-    import nbformat
+    from nbformat.v4.nbjson import writes
 
     from swarmeval.reports.execute import execute
     from swarmeval.reports.page import notebook_page
@@ -102,7 +102,7 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     executed.metadata.papermill.input_path = job.notebook
     summary = files.summary_of(executed)
     texts = {
-        files.NOTEBOOK: nbformat.v4.writes(executed) + "\n",
+        files.NOTEBOOK: writes(executed) + "\n",
         files.SUMMARY: files.as_json(summary),
         files.PAGE: notebook_page(executed, file.stem),
     }
@@ -123,8 +123,9 @@ def _provenance_cells(job: Job, defaults: Mapping[str, Any]) -> list[Any]:
     from nbformat.v4 import new_code_cell, new_markdown_cell
 
     values = {name: value for name, value in defaults.items() if value is not ...} | job.parameters
+    paths = values.pop("paths", None)
     code = (
         "from json import loads\n\nfrom swarmeval.reports.provenance import provenance\n\n"
-        f"provenance({job.notebook!r}, {values.pop('paths', None)!r}, loads({json.dumps(values)!r}))"
+        f"provenance({job.notebook!r}, {paths!r}, loads({json.dumps(values)!r}))"
     )
-    return [new_markdown_cell("## Provenance"), new_code_cell(code)]  # type: ignore[no-untyped-call]
+    return [new_markdown_cell("## Provenance"), new_code_cell(code)]

@@ -33,7 +33,7 @@ class _Client(AsyncKernelClient):
     kernels: Kernels
     deadline = math.inf
 
-    async def is_alive(self) -> bool:  # type: ignore[override]
+    async def is_alive(self) -> bool:
         return time.monotonic() < self.deadline and self.kernels.is_alive(self.connection_file)
 
     async def connect(self) -> None:
@@ -73,7 +73,8 @@ def _connection(kernels: Kernels, environment: Mapping[str, str]) -> Iterator[_C
     write_connection_file(file, key=os.urandom(16).hex().encode(), **transport)  # type: ignore[arg-type]
     context = zmq.asyncio.Context()
     context.setsockopt(zmq.RECONNECT_IVL, 5)
-    client = _Client(connection_file=file, context=context, allow_stdin=False)
+    client = _Client(connection_file=file, context=context)
+    client.allow_stdin = False
     client.kernels = kernels
     client.load_connection_file()
     try:
@@ -94,7 +95,7 @@ def execute(
 ) -> Any:
     """The executed notebook. Call this on a thread of its own, whose event loop it closes."""
     try:
-        notebook = nbformat.reads(json.dumps(source), as_version=4)  # type: ignore[no-untyped-call]
+        notebook = nbformat.reads(json.dumps(source), as_version=4)
         notebook.metadata.kernelspec = _KERNELSPEC
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise InputError(f"The notebook is damaged: {str(error).splitlines()[0]}") from None
@@ -102,7 +103,7 @@ def execute(
         client.deadline = time.monotonic() + (timeout or math.inf)
         try:
             run_sync(client.connect)()
-            return papermill.execute_notebook(
+            executed = papermill.execute_notebook(
                 notebook,
                 None,
                 dict(parameters),
@@ -120,3 +121,6 @@ def execute(
             if time.monotonic() >= client.deadline:
                 raise ReportError(f"The notebook did not finish in {timeout:g} s.") from None
             raise ReportError("The kernel died. It may have run out of memory.") from None
+    if executed.metadata.papermill.exception:  # Papermill takes `sys.exit()` for a success.
+        raise ReportError("The notebook stopped before its last cell.")
+    return executed

@@ -31,7 +31,7 @@ class Outcome:
 
     @property
     def link(self) -> str | None:
-        return self.report and f"{self.report.folder.name}/{PAGE}"
+        return f"{self.report.folder.name}/{PAGE}" if self.report else None
 
 
 def tally(outcomes: Sequence[Outcome]) -> str:
