@@ -13,7 +13,7 @@ from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import Report
 from swarmeval.reports.parameters import (
     BUNDLED,
-    OWN_NOTEBOOK,
+    RUNNING,
     as_plain_data,
     declared,
     from_word,
@@ -96,8 +96,7 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     own = job.notebook not in BUNDLED
     if own and not any("provenance(" in cell["source"] for cell in source["cells"]):
         source["cells"] += _provenance_cells(job, declared(file))
-    environment = {OWN_NOTEBOOK: job.notebook if own else ""}
-    executed = execute(source, job.parameters, kernels, environment, timeout)
+    executed = execute(source, job.parameters, kernels, {RUNNING: job.notebook}, timeout)
     executed.metadata.swarmeval = files.NOTEBOOK_FORMAT
     executed.metadata.papermill.input_path = job.notebook
     summary = files.summary_of(executed)

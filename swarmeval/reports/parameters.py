@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path, PurePath
@@ -12,10 +13,15 @@ from swarmeval.errors import InputError, unknown_choice
 
 #: The notebooks that make reports, each with the kind of data that it reads.
 BUNDLED = {"comparison": "attempts", "records": "records", "runs": "runs"}
-#: The environment variable that tells a report's kernel that it runs the user's own notebook.
-OWN_NOTEBOOK = "SWARMEVAL_NOTEBOOK"
+#: The environment variable that tells a report's kernel which notebook it runs.
+RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {"candidate", "baselines", "by", "scorer", "free", "prices", "kind", "kinds"}
+
+
+def running(notebook: str) -> str:
+    """Inside a kernel: the notebook that the report runs, which may be a copy of `notebook`."""
+    return os.environ.get(RUNNING, notebook)
 
 
 def notebook_file(notebook: str) -> Path:

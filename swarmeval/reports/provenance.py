@@ -14,11 +14,11 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.paths import expand
 from swarmeval.reports.parameters import (
     BUNDLED,
-    OWN_NOTEBOOK,
     as_plain_data,
     declared,
     notebook_file,
     path_words,
+    running,
     to_word,
 )
 from swarmeval.views.blocks import Block, Section, Text, as_html, plain
@@ -51,7 +51,8 @@ def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> S
     `notebook` is a bundled notebook's name, such as "comparison". `paths` is what the loader was
     given, and `parameters` are the notebook's other parameters, defaults and seed included.
     """
-    own = os.environ.get(OWN_NOTEBOOK)
+    notebook = running(notebook)
+    own = None if notebook in BUNDLED else notebook
     values = {name: _recorded(value) for name, value in parameters.items() if name != "paths"}
     from_files = _recorded(paths) != _IN_MEMORY
     words = path_words(paths) if from_files else []
@@ -59,10 +60,10 @@ def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> S
     inputs = [_fingerprint(word) for word in words + others]
     command = None
     if from_files and _IN_MEMORY not in values.values():
-        command = _command(own or notebook, words, values)
+        command = _command(notebook, words, values)
     record = {
         "version": version("swarmeval"),
-        "notebook": own or notebook,
+        "notebook": notebook,
         "inputs": inputs,
         "parameters": values,
         "seed": values.get("seed"),
