@@ -1,0 +1,1 @@
+"""Run systems on shared tasks with Inspect AI: the optional `run` extra."""

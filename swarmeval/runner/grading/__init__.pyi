@@ -1,0 +1,6 @@
+from .hidden import Grade as Grade
+from .hidden import grade as grade
+from .workspace import GradingError as GradingError
+from .workspace import changes as changes
+from .workspace import sample_for as sample_for
+from .workspace import snapshot as snapshot

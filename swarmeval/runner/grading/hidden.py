@@ -1,0 +1,76 @@
+"""Runs the hidden tests in the grader's sandbox, and judges what it observed on the host."""
+
+import json
+from base64 import b64encode
+from dataclasses import dataclass
+
+from inspect_ai.util import SandboxEnvironment, sandbox
+
+from swarmeval.runner.sandbox import GRADER
+from swarmeval.runner.tasks import Files, Task
+
+from .inside import program
+from .inside.main import READY
+from .inside.transcript import failure
+from .workspace import GradingError, snapshot
+
+
+@dataclass(frozen=True)
+class Grade:
+    total: int
+    #: Why each failed test failed, by name. It quotes expected values: keep it from agents.
+    failures: dict[str, str]
+
+    @property
+    def passed(self) -> int:
+        return self.total - len(self.failures)
+
+    @property
+    def test_pass_rate(self) -> float:
+        """From 0 to 100."""
+        return 100 * self.passed / self.total
+
+    @property
+    def solved(self) -> bool:
+        return not self.failures
+
+
+async def grade(
+    task: Task, files: Files | None = None, box: SandboxEnvironment | None = None
+) -> Grade:
+    """Grade `files`, by default the current sample's working folder. Raises `GradingError`."""
+    files = await snapshot() if files is None else files
+    job = {
+        "files": {path: b64encode(data).decode() for path, data in files.items()},
+        "tests": [[(step.kind, step.code) for step in test.steps] for test in task.hidden],
+        "timeout": task.timeout_s,
+        "requires": task.requires,
+    }
+    try:
+        result = await (box or sandbox(GRADER)).exec(
+            ["python3", "-Ic", program(), "hidden"],
+            input=json.dumps(job),
+            # Each test has its own limit, for each of its two processes.
+            timeout=round(2 * task.timeout_s * len(task.hidden)) + 30,
+            timeout_retry=False,
+        )
+        output, problem = result.stdout, result.stderr.strip()[-300:]
+    except Exception as error:
+        # A solution can stall or flood the grading process, which must not spare it a grade.
+        output, problem = getattr(error, "truncated_output", None) or "", str(error)
+    first, *lines = output.split("\n")
+    if first != READY:
+        raise GradingError(f"The hidden tests of {task.id} could not run: {problem}")
+    lines += [""] * len(task.hidden)
+    verdicts = {
+        test.name: failure(test, _observations(line))
+        for test, line in zip(task.hidden, lines, strict=False)
+    }
+    return Grade(len(task.hidden), {name: why for name, why in verdicts.items() if why})
+
+
+def _observations(line: str) -> list[object]:
+    try:
+        return list(json.loads(line))
+    except (ValueError, TypeError):
+        return []

@@ -1,0 +1,57 @@
+"""The two ways to run: for the agent on the visible tests, and for the host on the hidden ones."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from binascii import a2b_base64
+
+from .collect import collect
+from .observe import observe
+from .transcript import failure, parse
+
+VISIBLE = "tests.txt"
+READY = "ready"
+_PR_SET_DUMPABLE = 4
+_VISIBLE_TIMEOUT_S = 10
+
+
+def main() -> None:
+    sys.dont_write_bytecode = True
+    if sys.argv[1:] == ["hidden"]:
+        _report_hidden()
+    else:
+        sys.exit(_run_visible())
+
+
+def _run_visible() -> int:
+    files = collect(os.getcwd())
+    tests = parse(files[VISIBLE].decode())
+    failed = 0
+    for test in tests:
+        if why := failure(test, observe([s[:2] for s in test.steps], files, _VISIBLE_TIMEOUT_S)):
+            failed += 1
+            print(f"FAILED {test.name}\n{why}\n", flush=True)
+    print(f"{len(tests) - failed} of {len(tests)} tests passed")
+    return 1 if failed else 0
+
+
+def _report_hidden() -> None:
+    """Print `READY`, then one line of observations a test. The verdict is the host's."""
+    import ctypes
+
+    # Closes this process and its forks to tracing and to /proc, before any test is read.
+    if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
+        sys.exit("the grading process could not be protected")
+    job = json.load(sys.stdin)
+    for name in job["requires"]:
+        if not any(os.access(f"{folder}/{name}", os.X_OK) for folder in os.get_exec_path()):
+            sys.exit(f"the task needs {name}, which the sandbox lacks")
+    files = {path: a2b_base64(data) for path, data in job["files"].items()}
+    # A rehearsal, so that a fault after `READY` can only come from running the solution.
+    if observe([("python", "1")], files, 60) != ["1"]:
+        sys.exit("the sandbox cannot run a test")
+    print(READY, flush=True)
+    for steps in job["tests"]:
+        print(json.dumps(observe(steps, files, job["timeout"])), flush=True)

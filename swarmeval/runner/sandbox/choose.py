@@ -1,0 +1,93 @@
+"""Picks a study's sandbox, or refuses before any money is spent."""
+
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from inspect_ai.util import SandboxEnvironmentSpec
+
+import swarmeval
+from swarmeval.bundled import DATA
+from swarmeval.errors import InputError, listing
+from swarmeval.runner.tasks import TaskSet
+
+from . import bubblewrap  # noqa: F401  (Registers the provider.)
+from .containers import compose_config, helm_values
+from .jail import Jail
+from .settings import SandboxSettings
+
+_MISSING = (
+    "import shutil, sys; assert sys.version_info >= (3, 9), 'python3 is older than 3.9';"
+    "import ctypes; print(*(name for name in sys.argv[1:] if not shutil.which(name)))"
+)
+
+
+def choose_sandbox(
+    settings: SandboxSettings, task_sets: Sequence[TaskSet], folder: Path
+) -> SandboxEnvironmentSpec:
+    """The sandbox for Inspect's `Task`. `folder` is the study's output folder."""
+    private = {Path.cwd(), Path.home(), DATA, Path(swarmeval.__file__).parent, folder}
+    private |= {task_set.folder for task_set in task_sets}
+    jail = Jail(**settings.model_dump(), hidden=tuple(sorted(str(p.resolve()) for p in private)))
+    programs = {name for task_set in task_sets for task in task_set.tasks for name in task.requires}
+
+    problems = []
+    for provider in (
+        ("bubblewrap", "docker") if settings.provider == "auto" else (settings.provider,)
+    ):
+        if provider == "bubblewrap":
+            if not (problem := _bubblewrap_problem(jail, sorted(programs))):
+                return SandboxEnvironmentSpec("bubblewrap", jail)
+        elif provider == "docker":
+            if not (problem := _docker_problem()):
+                return SandboxEnvironmentSpec("docker", compose_config(settings))
+        elif not (problem := _k8s_problem()):
+            values = folder.resolve() / "helm-values.yaml"
+            values.parent.mkdir(parents=True, exist_ok=True)
+            values.write_text(json.dumps(helm_values(settings), indent=2), encoding="utf-8")
+            return SandboxEnvironmentSpec("k8s", str(values))
+        problems.append(f"- {provider}: {problem}")
+    raise InputError(
+        "\n".join(["Model-written code needs a sandbox, and none is ready.", *problems])
+    )
+
+
+def _bubblewrap_problem(jail: Jail, programs: Sequence[str]) -> str | None:
+    install = (
+        "Install bubblewrap 0.8 or later and the system's python3 "
+        "(`apt install bubblewrap python3` or `dnf install bubblewrap python3`)"
+    )
+    if sys.platform != "linux":
+        return "it runs only on Linux."
+    if not shutil.which("bwrap"):
+        return f"bwrap was not found. {install}."
+    try:
+        trial = jail.run("python3", "-ISc", _MISSING, *programs)
+        failure = trial.returncode and (trial.stderr.strip() or "no message").splitlines()[-1]
+    except (OSError, subprocess.TimeoutExpired) as error:
+        failure = str(error)
+    if failure:
+        return f"it did not start ({failure}). {install}, and allow unprivileged user namespaces."
+    if missing := trial.stdout.split():
+        return f"the tasks need {listing(missing)}. Install with the system's package manager."
+    return None
+
+
+def _docker_problem() -> str | None:
+    if not shutil.which("docker"):
+        return "docker was not found. Install Docker Engine or Docker Desktop, with Compose."
+    try:
+        subprocess.run(["docker", "info"], capture_output=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return "`docker info` failed. Start the Docker engine, and check that you may use it."
+    return None
+
+
+def _k8s_problem() -> str | None:
+    if not find_spec("k8s_sandbox"):
+        return "its provider is missing. Run `pip install inspect-k8s-sandbox`."
+    return None if shutil.which("helm") else "helm was not found. Install Helm."
