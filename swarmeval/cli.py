@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "Write the reports of the bundled, simulated examples",
     "lab": "Open a working copy of the notebooks in JupyterLab",
     "run": "Run the five systems on a task set, then report",
+    "rate": "Export a study's blinded rating sheet, or merge filled ones back",
 }
 
 

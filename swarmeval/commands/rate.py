@@ -1,0 +1,34 @@
+"""`swarmeval rate`: export a study's blinded rating sheet, or merge filled ones back."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from swarmeval.commands.run import add_study, read_plan, say, write_report
+from swarmeval.errors import InputError
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_study(parser)
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--export", type=Path, metavar="SHEET", help="write a blank sheet, .csv or .xlsx")
+    add("--merge", type=Path, nargs="+", metavar="SHEET", help="filled sheets, one for each rater")
+
+
+def run(args: Namespace) -> int:
+    plan = read_plan(args)
+    from swarmeval.runner.ratings import export_sheet, merge_sheets
+    from swarmeval.runner.results import write_results
+
+    if not plan.output.terms.exists():
+        raise InputError(f"There is no study in {plan.output.folder}. Run it first.")
+    with plan.output.locked():
+        if args.export:
+            number = export_sheet(plan, args.export)
+            say([f"Solutions in {args.export}: {number:,}. Rate each from 0 (reject) to 100."])
+            return 0
+        merge_sheets(plan.output, args.merge)
+        attempts = write_results(plan)
+    assert attempts is not None
+    rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()
+    say([f"{rated:,} of {graded:,} graded attempts have a rating."])
+    return write_report(plan, args)

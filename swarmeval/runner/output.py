@@ -1,0 +1,60 @@
+"""Where a study keeps what."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from swarmeval.errors import InputError
+
+_LOCK = ".lock"
+
+
+class Output:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.terms = folder / "terms.json"
+        self.ledger = folder / "ledger.jsonl"
+        self.logs = folder / "logs"
+        self.ratings = folder / "ratings.json"
+        self.attempts = folder / "attempts.jsonl"
+        self.report = folder / "report"
+
+    @classmethod
+    def of(cls, study_file: Path, folder: Path | None) -> Self:
+        """By default `NAME-results`, beside `NAME.toml`."""
+        return cls(folder or study_file.with_name(f"{study_file.stem}-results"))
+
+    def check(self) -> None:
+        """Refuse a folder with other files, which a study might replace."""
+        if self.folder.exists() and not self.terms.exists():
+            ours = {_LOCK, "helm-values.yaml"}
+            if not self.folder.is_dir() or {p.name for p in self.folder.iterdir()} - ours:
+                raise InputError(f"{self.folder} is neither a study's folder nor an empty one.")
+        if self.logs.exists() and not self.ledger.exists():
+            raise InputError(f"{self.ledger} is missing, so the study's spending is unknown.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Two runs at once would each spend the whole budget."""
+        lock = FileLock(self.folder / _LOCK, blocking=False)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another swarmeval is working in {self.folder}.") from None
+        except OSError as error:
+            raise InputError(f"{self.folder} cannot be written: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def save_json(path: Path, data: object) -> None:
+    draft = path.with_name(f".{path.name}")
+    draft.write_text(json.dumps(data, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+    draft.replace(path)

@@ -1,0 +1,116 @@
+"""A study made ready to run, and the check that a resumed one is still the same study."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from swarmeval.errors import InputError, listing
+from swarmeval.runner.attempt import Tasks
+from swarmeval.runner.billing import Billing, worst_attempt_usd
+from swarmeval.runner.logs import finished
+from swarmeval.runner.output import Output
+from swarmeval.runner.own import system_files
+from swarmeval.runner.rounds import Key
+from swarmeval.runner.study import ModelSettings, Study, read_study
+from swarmeval.runner.tasks import TaskSet, load_task_set
+
+MOST_ATTEMPTS = 50_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    #: The study file's folder.
+    base: Path
+    output: Output
+    task_sets: list[TaskSet]
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        """Shuffled, so that a study that stops early has a fair sample of every set."""
+        found = {f"{s.name}/{task.id}": (s, task) for s in self.task_sets for task in s.tasks}
+        order = sorted(found, key=lambda id: _digest([self.study.seed, id]))
+        return {id: found[id] for id in order}
+
+    @cached_property
+    def worst_usd(self) -> dict[str, float]:
+        """The most that one attempt of each system can cost."""
+        return {name: worst_attempt_usd(self.study, name) for name in self.study.names}
+
+    def pending(self) -> dict[Key, set[str]]:
+        """The systems that have yet to finish each round, in the order of the rounds."""
+        done = finished(self.output.logs)
+        keys = [(id, repeat) for repeat in range(1, self.study.repeats + 1) for id in self.tasks]
+        left = {key: {s for s in self.study.names if (s, *key) not in done} for key in keys}
+        return {key: systems for key, systems in left.items() if systems}
+
+    def terms(self) -> dict[str, Any]:
+        """All that must stay as it was for new attempts to be comparable with the earlier ones."""
+        study = self.study
+        terms: dict[str, Any] = {
+            "tasks": sorted(task_set.id for task_set in self.task_sets),
+            "mode": study.mode,
+            "limits": study.limits.model_dump(),
+            "sandbox": study.sandbox.model_dump(exclude={"provider"}),
+            "model": _model_terms(study.model),
+            "judge": study.judge and _model_terms(study.judge),
+            "repeats": study.repeats,
+            "systems": study.names,
+        }
+        if study.strong_model:
+            terms["strong_model"] = _model_terms(study.strong_model)
+        for name, own in study.own.items():
+            files = system_files(name, own, self.base)
+            terms[f"own.{name}"] = _digest([own.model_dump(), sorted(files.items())])
+        return {"format": 1, **terms}
+
+    def check_terms(self) -> None:
+        """A resumed study may gain systems and repeats, and change nothing else that matters."""
+        path, now = self.output.terms, self.terms()
+        if not path.exists():
+            return
+        try:
+            before = dict(json.loads(path.read_bytes()))
+            if before["repeats"] <= now["repeats"]:
+                del before["repeats"]
+            if {*before["systems"]} <= {*now["systems"]}:
+                del before["systems"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path} is damaged. Restore it, or choose another folder.") from None
+        if changed := [name for name, value in before.items() if now.get(name) != value]:
+            raise InputError(
+                f"The study in {self.output.folder} began with other {listing(changed)}, so new "
+                f"attempts could not be compared with its own. Undo the change (see {path}), or "
+                "start afresh with -o NEW_FOLDER."
+            )
+
+
+def make_plan(path: Path, folder: Path | None = None) -> Plan:
+    """Read and check all that can be checked without a model or a sandbox."""
+    study = read_study(path)
+    task_sets = [
+        load_task_set(each.source, base=path.parent, only=each.only, limit=each.limit)
+        for each in study.tasks
+    ]
+    names = [task_set.name for task_set in task_sets]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{path}: two task sets are named {twice[0]!r}. Keep or rename one.")
+    for model in filter(None, [study.model, study.strong_model, study.judge]):
+        Billing(model)
+    plan = Plan(study, path.parent, Output.of(path, folder), task_sets)
+    if (attempts := len(plan.tasks) * study.repeats * len(study.names)) > MOST_ATTEMPTS:
+        raise InputError(f"{path} has {attempts:,} attempts; a study may have {MOST_ATTEMPTS:,}.")
+    plan.output.check()
+    plan.check_terms()
+    return plan
+
+
+def _model_terms(model: ModelSettings) -> dict[str, Any]:
+    return model.model_dump(exclude={"base_url"})
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

@@ -1,0 +1,55 @@
+"""From a study's logs, ledger and ratings to its attempts, records and run metrics."""
+
+from collections import defaultdict
+from datetime import datetime
+
+import pandas as pd
+
+from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
+from swarmeval.formulas.measured import Call
+from swarmeval.recording.study import Attempt, write_study
+from swarmeval.runner.ledger import Ledger
+from swarmeval.runner.logs import enter_ratings, summaries
+from swarmeval.runner.plan import Plan
+from swarmeval.runner.ratings import mean_ratings
+
+
+def write_results(plan: Plan) -> pd.DataFrame | None:
+    """Write the files and return the attempts table, or None while nothing has been graded."""
+    output, study = plan.output, plan.study
+    enter_ratings(output.logs, mean_ratings(output))
+    calls = defaultdict(list)
+    for entry in Ledger(output.ledger).entries:
+        if entry.purpose == "system":
+            calls[entry.run_id].append(Call(entry.role, entry.usd, *entry.tokens))
+    attempts = [
+        Attempt(
+            # A token count that the row lacks is unknown, though some of its calls have one.
+            dict.fromkeys(TOKEN_COLUMNS) | sample.metadata,
+            datetime.fromisoformat(sample.started_at or ""),
+            calls[sample.uuid or ""],
+            steps=next((s.metadata or {} for s in (sample.scores or {}).values()), {}).get("steps")
+            or {},
+        )
+        for _, sample in summaries(output.logs)
+        if "status" in sample.metadata
+    ]
+    if all(attempt.row["status"] == "error" for attempt in attempts):
+        return None
+    attempts.sort(
+        key=lambda attempt: (
+            study.names.index(attempt.row["system"]),
+            *(attempt.row[name] for name in ("task_set_id", "task_id", "repeat")),
+        )
+    )
+    # A record's plan is its share of the budget, and the time limit, for the tasks that it covers.
+    tasks = pd.DataFrame([attempt.row for attempt in attempts], columns=list(TASK_KEY))
+    counts = tasks.drop_duplicates().groupby(["scenario", "task_set_id"]).size()
+    counts = counts.groupby("scenario").mean()
+    share = study.budget_usd / (len(plan.tasks) * study.repeats * len(study.names))
+    return write_study(
+        output.folder,
+        attempts,
+        budget_usd={str(name): n * share for name, n in counts.items()},
+        target_time_s={str(name): n * study.limits.seconds for name, n in counts.items()},
+    )

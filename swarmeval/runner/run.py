@@ -1,0 +1,103 @@
+"""Runs a plan with Inspect's `eval_set`: one Inspect task, and so one log, for each system."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from dotenv import find_dotenv, load_dotenv
+from inspect_ai import Task, eval_set
+from inspect_ai.solver import Generate, TaskState
+
+from swarmeval.runner.agent import Job
+from swarmeval.runner.attempt import Attempts, Solve
+from swarmeval.runner.gateway import Gateway
+from swarmeval.runner.grading import sample_for
+from swarmeval.runner.ledger import Ledger
+from swarmeval.runner.logs import MARK
+from swarmeval.runner.output import save_json
+from swarmeval.runner.own import load_own
+from swarmeval.runner.plan import Plan
+from swarmeval.runner.results import write_results
+from swarmeval.runner.rounds import Rounds, Turnstile
+from swarmeval.runner.sandbox import choose_sandbox
+from swarmeval.runner.systems import SYSTEMS
+
+Announce = Callable[[Mapping[str, Any]], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    #: None if nothing has been graded.
+    attempts: pd.DataFrame | None
+    ledger: Ledger
+    #: Why the study stopped before its last task.
+    stopped: str | None
+    interrupted: bool
+
+
+def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
+    """Run what is not finished, and write the results. `announce` gets each attempt's row."""
+    study, output = plan.study, plan.output
+    solves = {name: _solve(plan, name) for name in study.names}
+    sandbox = choose_sandbox(study.sandbox, plan.task_sets, output.folder)
+    load_dotenv(find_dotenv(usecwd=True))  # As Inspect does, but before the models are made.
+    with output.locked():
+        gateway = Gateway(study, Ledger(output.ledger))
+        model = gateway.connect(study.model)
+        strong = gateway.connect(study.strong_model) if study.strong_model else None
+        judge = gateway.connect(study.judge) if study.judge else None
+        save_json(output.terms, plan.terms())
+        output.ledger.touch()
+        pending = plan.pending()
+        # Twice the connections, since attempts also spend time in their sandboxes.
+        rounds = Rounds(pending, plan.worst_usd, gateway.left_usd, 2 * study.requests.connections)
+
+        def task(name: str) -> Task:
+            attempts = Attempts(name, solves[name], plan.tasks, gateway, rounds, judge, announce)
+            return Task(
+                name=name,
+                dataset=[sample_for(each, id=id) for id, (_, each) in plan.tasks.items()],
+                solver=attempts.solver(),
+                scorer=attempts.scorer(),
+                model=strong if name == "strong" else model,
+                model_roles={"strong": strong} if strong and study.own.get(name) else None,
+                sandbox=sandbox,
+                epochs=study.repeats,
+                early_stopping=Turnstile(rounds, name),
+                # The log then ends as an error, and only such a log is taken up again.
+                fail_on_error=True,
+                continue_on_fail=True,
+                metadata={MARK: 1, "system": name},
+            )
+
+        interrupted = False
+        try:
+            with gateway.only_way():
+                if pending:
+                    eval_set(
+                        [task(name) for name in study.names],
+                        log_dir=str(output.logs),
+                        log_format="eval",
+                        retry_attempts=1,
+                        retry_immediate=False,
+                        # The rounds decide what runs when.
+                        max_tasks=len(study.names),
+                        max_samples=len(plan.tasks) * study.repeats,
+                        display="none",
+                        log_level="critical",
+                        ctl_server=False,
+                    )
+        except KeyboardInterrupt:
+            interrupted = True
+        return Outcome(write_results(plan), gateway.ledger, rounds.stopped, interrupted)
+
+
+def _solve(plan: Plan, name: str) -> Solve:
+    if own := plan.study.own.get(name):
+        return load_own(name, own, plan.base, plan.study.limits.seconds)
+
+    async def solve(job: Job, state: TaskState, generate: Generate) -> None:
+        await SYSTEMS[name].solve(job)
+
+    return solve
