@@ -16,6 +16,7 @@ from .stats.alternatives import alternatives as alternatives
 from .stats.assessment import Assessment as Assessment
 from .stats.assessment import assess as assess
 from .stats.contract import contract_gains as contract_gains
+from .stats.contract import contract_of as contract_of
 from .stats.planning import plan as plan
 from .stats.reliability import reliability as reliability
 from .stats.runs.audit import audit_runs as audit_runs

@@ -70,7 +70,7 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     """
     result = result.but(cost=cost)
     table = result.systems
-    priced = table["cost_basis"].isin(PRICED).to_numpy() & table["frontier_quality"].notna()
+    priced = table["cost_basis"].isin(PRICED) & table["frontier_quality"].notna()
     prices = np.where(priced & priced.iloc[0], table["frontier_cost"], np.nan)
     mix = best_mix(np.append(np.nan, prices[1:]), floats(table["frontier_quality"]), prices[0])
     cheaper = np.flatnonzero(difference(prices, prices[0]) < 0).tolist()

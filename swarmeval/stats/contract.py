@@ -1,19 +1,21 @@
 """The record contract's figures for whole tables of records, from the evaluator's own formulas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.record import REFERENCE_COEFFICIENTS
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
+from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.keys import codes, combined_codes, distinct_names, task_key
 from swarmeval.stats.options import choose_systems
 from swarmeval.stats.result import Result
 from swarmeval.tables.records import as_records
+from swarmeval.tables.rollup import to_records
 
 METRICS = ("completion", "quality", "cost_efficiency", "speed", "robustness")
 
@@ -34,22 +36,29 @@ class ContractGains(Result):
 
     _shown = ("sets", "gains")
 
-    def at_spend(self, spend_usd: Any) -> Floats:
-        """G_E,c for each row of `gains` if the candidate had spent this, at the same quality.
-
-        `spend_usd` broadcasts against (rows, 1).
-        """
-        column = {name: floats(self.gains[name])[:, None] for name in _INPUTS_OF_GAIN}
-        c_swarm = formulas.cost_term(column | {"actual_cost_usd": spend_usd})
-        return formulas.gains(column["q_swarm"], c_swarm, column["q_base"], column["c_base"], True)[
-            "g_e_c"
-        ]
+    def within(self, task_set: str | None = None) -> "ContractGains":
+        """The figures of one task set, by its `name` in `sets`. The default is the first."""
+        sets = self.sets[:1] if task_set is None else self.sets[self.sets["name"] == task_set]
+        if sets.empty:
+            raise unknown_choice("task set", task_set, self.sets["name"])
+        gains, metrics = (
+            t[t.droplevel(-1).index.isin(sets.index)] for t in (self.gains, self.metrics)
+        )
+        rank = formulas.validity(gains["g_e"], gains["g_e_c"]).min()
+        return replace(
+            self, swarm_valid=formulas.VALIDITY[rank], sets=sets, gains=gains, metrics=metrics
+        )
 
     def _title(self) -> str:
         return f"{self.candidate}: swarm_valid is {self.swarm_valid}"
 
 
-_INPUTS_OF_GAIN = ("q_swarm", "q_base", "c_base", "n_agent", "budget_usd")
+def at_spend(gains: pd.DataFrame, spend_usd: Any) -> Floats:
+    """G_E,c for rows of `ContractGains.gains` at each spend, as (rows, spends)."""
+    names = ("q_swarm", "q_base", "c_base", "n_agent", "budget_usd")
+    row = {name: floats(gains[name])[:, None] for name in names}
+    c_swarm = formulas.cost_term(row | {"actual_cost_usd": spend_usd})
+    return formulas.gains(row["q_swarm"], c_swarm, row["q_base"], row["c_base"], True)["g_e_c"]
 
 
 def contract_gains(
@@ -96,6 +105,21 @@ def contract_gains(
         gains=gains.assign(valid=_valid(ranks)).set_index([*_SET, "baseline"]),
         metrics=metrics.set_index([*_SET, "system"]),
     )
+
+
+def contract_of(
+    result: Assessment, budget_usd: Any = None, symmetric_cost: bool = True
+) -> ContractGains | None:
+    """The contract's figures for the data and systems of an assessment.
+
+    Attempts need `budget_usd`, as in `to_records`. Without it, or without a baseline, it is None.
+    """
+    if not result.paired and budget_usd is not None:
+        raise InputError("budget_usd is for attempts. Each record has its own.")
+    if result.gains.empty or (result.paired and budget_usd is None):
+        return None
+    records = to_records(result.study.attempts, budget_usd) if result.paired else result.data
+    return contract_gains(records, result.candidate, list(result.gains.index), symmetric_cost)
 
 
 def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:

@@ -47,8 +47,8 @@ def per_task(values: Codes, task: Codes, n_tasks: int) -> Codes:
 
 def distinct_names(keys: pd.DataFrame, column: str) -> "pd.Index[str]":
     """A name for each row: its id, behind its scenario or task set where the id is ambiguous."""
-    names = keys[column]
+    names: pd.Series[str] = keys[column]
     for prefix in ("scenario", "task_set_id"):
         if prefix in keys and prefix != column and not names.is_unique:
             names = (keys[prefix] + ": " + names).fillna(names)
-    return pd.Index(names)
+    return pd.Index(names, dtype=str)

@@ -75,7 +75,7 @@ def check_range(name: str, value: object, low: float, high: float) -> float:
     """The value as a float, or an `InputError` if it is not a number from low to high."""
     if not isinstance(value, int | float) and not hasattr(value, "__float__"):
         raise InputError(f"{name} is {value!r}, not a number.")
-    number = float(value)  # type: ignore[arg-type]
+    number = float(value)
     if not low <= number <= high:
         raise InputError(f"{name} is {value!r}, outside {low:g} to {high:g}.")
     return number

@@ -91,8 +91,10 @@ def coverage(studies: int = 4_000, seed: int = 0) -> pd.DataFrame:
     sizes = [(10, None), (30, None), (200, None), (30, 10), (200, 10), (200, 30)]
     rng = np.random.default_rng(seed)
     rows = []
-    for (tasks, groups), *rest in product(sizes, (1, 3), (1, 4), LEVELS, (True, False)):
-        world = World(tasks, *rest, groups=groups)  # type: ignore[misc]
+    for (tasks, groups), repeats, baselines, level, binary in product(
+        sizes, (1, 3), (1, 4), LEVELS, (True, False)
+    ):
+        world = World(tasks, repeats, baselines, level, binary, groups)
         scores = world.scores(rng, studies)
         low, high = world.intervals(scores)
         gaps = (scores[:, :1] - scores[:, 1:]).mean(axis=-1)

@@ -37,11 +37,17 @@ class Slices(Result):
 
     assessment: Assessment
     by: str
-    verdicts: pd.DataFrame  #: By slice: the overall verdict, its tasks, and the best baseline.
+    verdicts: pd.DataFrame  #: By slice: the overall verdict, its tasks, and the deciding baseline.
     gains: pd.DataFrame  #: By slice and baseline, with the columns of `Assessment.gains`.
     systems: pd.DataFrame  #: By slice and system: quality, cost_per_task, cost_basis.
 
     _shown = ("verdicts", "gains")
+
+    def gains_in(self, value: object) -> pd.DataFrame:
+        """The gains within one slice, by baseline."""
+        if value not in self.verdicts.index:
+            raise unknown_choice(self.by, value, self.verdicts.index)
+        return self.gains[self.gains.index.get_level_values(0) == value].droplevel(0)
 
     def _title(self) -> str:
         return (
@@ -57,15 +63,30 @@ def slice_columns(result: Assessment) -> list[str]:
     return [
         name
         for name, (values, labels) in found.items()
-        if CONFLICT not in values and 1 < len(labels) <= min(MAX_SLICES, len(values) / 2)
+        if CONFLICT not in values and 1 < len(labels) <= min(MAX_SLICES, max(len(values) / 2, 10))
     ]
+
+
+def slice_values(result: Assessment, by: str) -> list[object]:
+    """The values of one of `slice_columns`."""
+    return _task_values(result.study, by)[1]
+
+
+def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
+    """Every system's attempts at the tasks that have this value, in one of `slice_columns`."""
+    study = result.study
+    values, labels = _task_values(study, by)
+    here = values[study.cells % len(study.tasks)] == labels.index(value)
+    return study.attempts.take(study.rows[here])
 
 
 def slices(result: Assessment, by: str = "scenario") -> Slices:
     """Gains and costs for each value of a column, corrected for the number of slices."""
     study, grid = result.study, result.grid
     if by not in study.attempts or by in _OUTCOMES:
-        raise unknown_choice("column to slice by", by, sorted(set(study.attempts) - _OUTCOMES))
+        raise unknown_choice(
+            "column to slice by", by, sorted(set(map(str, study.attempts)) - _OUTCOMES)
+        )
     values, labels = _task_values(study, by)
     if CONFLICT in values:
         study = Study.of(study.attempts, study.systems, split=by)
@@ -107,11 +128,11 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
                 "cost_basis": part.basis(),
             }
         )
-    best = [np.nan_to_num(each["gain"], nan=np.inf).argmin() for each in gains]
+    best = [verdicts.deciding(each["verdict"], each["gain"]) for each in gains]
     overall = {
         "verdict": [verdicts.overall(each["verdict"]) for each in gains],
         "n_tasks": [each["n_tasks"].max() for each in gains],
-        "best_baseline": result.gains.index[best].array,
+        "baseline": result.gains.index[best].array,
     }
     return Slices(
         assessment=result,

@@ -92,7 +92,7 @@ class Study:
 
     @cached_property
     def solved(self) -> Floats:
-        """1 for a pass, 0 for a fail and unknown for an error. Without `passed`, full marks pass."""
+        """1 for a pass, 0 for a fail, unknown for an error. Without `passed`, full marks pass."""
         tests = self.column("test_pass_rate") / 100
         full = np.where(np.isnan(tests), self.score, tests) >= 1 - NOISE
         passed = self.column("passed")

@@ -8,7 +8,7 @@ import pandas as pd
 from swarmeval.contracts.money import PRICED
 from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.stats.frontier import on_frontier
-from swarmeval.stats.grid import Grid, Side
+from swarmeval.stats.grid import Grid, Mask, Side
 from swarmeval.stats.intervals import Spread, known_mean
 from swarmeval.stats.options import Options
 
@@ -47,7 +47,7 @@ def systems_table(
 
 
 def _like_for_like(
-    cost: Floats, quality: Floats, priced: Floats, gains: pd.DataFrame
+    cost: Floats, quality: Floats, priced: Mask, gains: pd.DataFrame
 ) -> tuple[Floats, Floats]:
     """Place each baseline by its paired gain and cost ratio, so skipping hard tasks wins nothing.
 

@@ -29,7 +29,7 @@ class Tasks(Result):
         if task not in study.task_names:
             raise unknown_choice("task", task, study.task_names)
         here = study.cells % len(study.tasks) == study.task_names.get_loc(task)
-        return study.attempts.iloc[study.rows[here]]
+        return study.attempts.take(study.rows[here])
 
     def _title(self) -> str:
         return f"{self.assessment.candidate}, task by task"

@@ -38,7 +38,7 @@ def record_grid(
     values["cell"] = (
         pd.Index(systems).get_indexer(pd.Index(records["system"])) * len(first) + task_set
     )
-    values = values[values["total_tasks"] > 0].sort_values(list(values))
+    values = values[values["total_tasks"] > 0].sort_values(list(values.columns))
     means = values.groupby("cell").mean().reindex(range(len(systems) * len(first)))
     table = {str(name): floats(mean).reshape(len(systems), -1) for name, mean in means.items()}
     tasks = np.nan_to_num(table["total_tasks"])

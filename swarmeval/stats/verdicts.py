@@ -1,6 +1,7 @@
 """Read verdicts off intervals."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from swarmeval.formulas.arrays import NOISE
@@ -41,6 +42,13 @@ def overall(verdicts: Iterable[str]) -> Verdict:
     if found == {"better"}:
         return "better"
     return "equivalent" if "equivalent" in found else "inconclusive"
+
+
+def deciding(found: Sequence[str], gains: Sequence[float]) -> int:
+    """Which baseline the overall verdict rests on: the best of those that have that verdict."""
+    verdict = overall(found)
+    rows = [row for row, each in enumerate(found) if each == verdict]
+    return min(rows, key=lambda row: math.inf if math.isnan(gains[row]) else gains[row])
 
 
 def spend(low: float, high: float) -> Spend:

@@ -40,9 +40,9 @@ class Worth(Result):
         values = self._spanning_values() if values is None else np.atleast_1d(floats(values))
         if not (np.isfinite(values) & (values >= 0)).all():
             raise InputError("The value of a solved task must be a number from 0 up.")
-        priced = ~np.isnan(self._cost + self._quality).all(axis=-1)
-        chances = np.zeros((len(values), priced.sum()))
-        for row, value in enumerate(values if priced.any() else []):
+        priced = np.flatnonzero(~np.isnan(self._cost + self._quality).all(axis=-1))
+        chances = np.zeros((len(values), len(priced)))
+        for row, value in enumerate(values if len(priced) else []):
             net = np.nan_to_num(value * self._quality[priced] - self._cost[priced], nan=-np.inf)
             best = np.isclose(net, net.max(axis=0), 1e-12, 0)
             chances[row] = (best / best.sum(axis=0)).mean(axis=-1)

@@ -1,6 +1,5 @@
 from . import runs as runs
 from .blocks import Section as Section
-from .table import Table as Table
 from .contract import contract_section as contract_section
 from .contract import plot_spend as plot_spend
 from .contract import task_sets_section as task_sets_section
@@ -17,9 +16,11 @@ from .method import method_section as method_section
 from .next_steps import plan_section as plan_section
 from .next_steps import plan_table as plan_table
 from .next_steps import plot_power as plot_power
+from .plot import Plot as Plot
 from .plot import save_figure as save_figure
 from .reliability import plot_reliability as plot_reliability
 from .reliability import reliability_section as reliability_section
+from .table import Table as Table
 from .tables import gains_table as gains_table
 from .tables import systems_table as systems_table
 from .verdict import answer as answer

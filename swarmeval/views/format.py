@@ -1,11 +1,13 @@
 """Numbers as a reader sees them. A missing value always reads "unknown"."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from swarmeval.contracts.money import MARKS
+from swarmeval.errors import listing
 
 UNKNOWN = "unknown"
 
@@ -67,3 +69,11 @@ def percent(share: Any) -> str:
 def span(low: str, high: str) -> str:
     """An interval, from its two formatted ends."""
     return UNKNOWN if UNKNOWN in (low, high) else f"{low} to {high}"
+
+
+def joined(items: Iterable[object], most: int = 5) -> str:
+    """A list in prose: "a, b and c". Items past the first `most` are counted."""
+    texts = [str(item) for item in items]
+    if not 1 < len(texts) <= most:
+        return listing(texts, most)
+    return f"{', '.join(texts[:-1])} and {texts[-1]}"

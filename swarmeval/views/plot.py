@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ class Plot(Block):
     """`Plot(plot_gains, result)` draws `plot_gains(result)` when it is first shown or saved."""
 
     def __init__(self, draw: Callable[..., Axes], *args: Any, **options: Any) -> None:
-        self._draw = lambda: draw(*args, **options)
+        self._draw = partial(draw, *args, **options)
 
     @cached_property
     def ax(self) -> Axes:
@@ -37,7 +37,7 @@ class Plot(Block):
         if engine := figure.get_layout_engine():
             with theme():
                 engine.execute(figure)
-        figure.set_layout_engine(None if engine is None else "none")
+            figure.set_layout_engine("none")
         return ax
 
     def save(self, path: str | Path) -> None:

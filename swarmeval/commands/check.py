@@ -1,0 +1,115 @@
+"""`swarmeval check`: the verdict with no kernel, and an exit code for CI."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+import pandas as pd
+
+import swarmeval as se
+from swarmeval.commands import options
+from swarmeval.errors import InputError
+from swarmeval.loaders.kind import detect_kind
+from swarmeval.stats import gates
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.contract import ContractGains, contract_of
+from swarmeval.views import contract_words, tables, words
+from swarmeval.views import format as fmt
+from swarmeval.views.blocks import Bullets, Section, Text
+
+FORMAT = {"format": "swarmeval-check", "format_version": 1}
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_inputs(parser)
+    options.add_analysis(parser)
+    add = parser.add_argument_group("what passes").add_argument
+    add(
+        "--rule",
+        choices=["evidence", "no-worse", "contract"],
+        default="evidence",
+        help="evidence: better than every baseline (default); no-worse: within the margin of "
+        "every baseline, or above; contract: swarm_valid",
+    )
+    add("--max-cost", type=float, metavar="AMOUNT", help="the most that a task may cost")
+    add("--max-cost-ratio", type=float, metavar="N", help="the most, as a multiple of any baseline")
+    add("--budget-usd", type=float, metavar="USD", help="a task set's budget, for the contract")
+    add("--asymmetric-cost", action="store_true", help="the contract's symmetric_cost=False")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
+
+
+def run(args: Namespace) -> int:
+    result = se.assess(_load(args), **options.given(args, options.ANALYSIS))
+    contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)
+    if args.rule == "contract" and contract is None:
+        raise InputError("The contract needs a baseline, and for attempts also --budget-usd.")
+    checks = _checks(result, contract, args)
+    passed = all(checks.values())
+    if args.json:
+        rows = [{"check": name, "passed": outcome} for name, outcome in checks.items()]
+        found = tables.summary(result) | (
+            contract_words.contract_summary(contract) if contract else {}
+        )
+        print(
+            json.dumps(
+                FORMAT | {"rule": args.rule, "passed": passed, "checks": rows} | found, indent=2
+            )
+        )
+    else:
+        page = _page(result, contract, checks, args.rule == "contract")
+        print(page.to_markdown() if args.markdown else page.to_text())
+    return 0 if passed else 1
+
+
+def _load(args: Namespace) -> pd.DataFrame:
+    kind = detect_kind(args.paths)
+    if kind == "runs":
+        raise InputError("These are single runs, with no systems to compare. Use swarmeval report.")
+    if kind == "attempts":
+        return se.load_attempts(*args.paths, **options.given(args, options.INPUTS))
+    for name in options.given(args, options.INPUTS).keys() - {"columns"}:
+        raise InputError(f"--{name.replace('_', '-')} is for attempts, and these are records.")
+    return se.load_records(*args.paths, **options.given(args, ["columns"]))
+
+
+def _checks(result: Assessment, contract: ContractGains | None, args: Namespace) -> dict[str, bool]:
+    name, margin = result.candidate, result.options.margin
+    noun = words.AXIS_NOUNS[result.options.cost]
+    if contract and args.rule == "contract":
+        checks = {f"{name} has swarm_valid": contract.swarm_valid is True}
+    elif args.rule == "no-worse":
+        checks = {
+            f"{name} is at most {margin:g} points below every baseline": gates.no_worse(result)
+        }
+    else:
+        checks = {f"{name} is better than every baseline": result.verdict == "better"}
+    if args.max_cost is not None:
+        own = result.systems.iloc[0]
+        spent = words.amount(own["cost_per_task"], result.options, own["cost_basis"])
+        ceiling = words.amount(args.max_cost, result.options)
+        checks[f"a task takes at most {ceiling} (measured: {spent})"] = gates.within_cost(
+            result, args.max_cost
+        )
+    if args.max_cost_ratio is not None:
+        checks[
+            f"it takes at most {fmt.times(args.max_cost_ratio)} the {noun} of every baseline"
+        ] = gates.within_cost_ratio(result, args.max_cost_ratio)
+    return checks
+
+
+def _page(
+    result: Assessment, contract: ContractGains | None, checks: dict[str, bool], in_full: bool
+) -> Section:
+    remark = contract_words.disagreement(result, contract) if contract else ""
+    if contract and in_full:
+        remark = remark or contract_words.contract_sentence(result.candidate, contract.gains)
+    return Section(
+        Text(words.headline(result), "lead"),
+        tables.gains_table(result) if len(result.gains) else None,
+        tables.open_questions(result.gains),
+        Text(remark) if remark else None,
+        contract_words.contract_table(contract.gains) if contract and in_full else None,
+        Bullets(result.notes) if result.notes else None,
+        Bullets(f"{'Passed' if ok else 'Not shown'}: {name}." for name, ok in checks.items()),
+    )

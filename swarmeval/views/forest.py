@@ -1,0 +1,69 @@
+"""Gains with their intervals, one row each."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.options import Options
+from swarmeval.views import words
+from swarmeval.views.theme import ACCENT, FAINT, GREY, INK, canvas, label
+
+MOST_ROWS = 40
+
+
+def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
+    """The candidate's gain over each baseline, the best baseline on top."""
+    gains = result.gains.sort_values("gain", kind="stable")
+    title = f"{label(result.candidate)} {words.tally(gains)}"
+    return forest(gains, map(label, gains.index), title, result.options, ax)
+
+
+def forest(
+    rows: pd.DataFrame, names: Iterable[str], title: str, options: Options, ax: Axes | None
+) -> Axes:
+    """Draw rows that have `gain`, `low`, `high` and `verdict`. An open dot is inconclusive."""
+    hidden, rows = len(rows) - MOST_ROWS, rows[:MOST_ROWS]
+    with canvas(ax, title, rows_height(len(rows))) as ax:
+        y, size = np.arange(len(rows)), 8.5 if len(rows) <= 15 else 7.5
+        decided = (rows["verdict"] != "inconclusive").to_numpy()
+        ax.axvspan(-options.margin, options.margin, color=FAINT, lw=0)
+        ax.axvline(0, color=INK, lw=0.7)
+        notes = [f"Grey band: a tie, ±{options.margin:g} points."]
+        if "worst_low" in rows:
+            spare = (rows["low"] - rows["worst_low"] + rows["best_high"] - rows["high"]).max()
+            if spare > 0.5:
+                ax.hlines(y, rows["worst_low"], rows["best_high"], GREY, ":", lw=1)
+                notes.append("Dotted: with the unknowns.")
+        if hidden > 0:
+            notes.append(f"{hidden:,} more not shown.")
+        ax.hlines(y, rows["low"], rows["high"], ACCENT, lw=np.where(decided, 2.0, 1.0))
+        ax.scatter(rows["gain"], y, 26, np.where(decided, ACCENT, "white"), ec=ACCENT, zorder=3)
+        ax.set_yticks(y, list(names)[:MOST_ROWS], size=size)
+        for row, (gain, verdict) in enumerate(zip(rows["gain"], rows["verdict"], strict=True)):
+            ax.annotate(
+                f"{words.points(gain, sign=True)}  {verdict}",
+                (1, row),
+                (6, 0),
+                xycoords=("axes fraction", "data"),
+                textcoords="offset points",
+                va="center",
+                size=size,
+                color=INK if decided[row] else GREY,
+            )
+        ax.set_ylim(len(rows) - 0.4, -0.6)
+        ax.tick_params(axis="y", length=0)
+        ax.spines["left"].set_visible(False)
+        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        first, *rest = notes
+        axis = f"Gain in points, with {words.level(options)} intervals"
+        ax.set_xlabel("\n".join([axis, first, *rest]), size=8.5)
+    return ax
+
+
+def rows_height(rows: int) -> float:
+    """The height in inches of a figure with so many rows."""
+    return 1.3 + min(0.42 * rows, max(2.1, 0.145 * min(rows, MOST_ROWS)))

@@ -1,0 +1,144 @@
+"""Quality against cost, and which system is the best buy."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+
+from swarmeval.formulas.arrays import floats
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.options import Options
+from swarmeval.stats.worth import Worth
+from swarmeval.views import format as fmt
+from swarmeval.views import words
+from swarmeval.views.forest import rows_height
+from swarmeval.views.labels import Label, place_labels
+from swarmeval.views.theme import ACCENT, GREY, INK, PALETTE, canvas, label
+
+_UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
+
+
+def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
+    """Each system's quality against its cost, with the frontier as a line."""
+    systems = result.systems.dropna(subset=["frontier_cost", "frontier_quality"])
+    hull = systems[systems["on_frontier"]].sort_values("frontier_cost")
+    x, y = floats(systems["frontier_cost"]), floats(systems["frontier_quality"])
+    ours, best = systems.index == result.candidate, systems["on_frontier"].to_numpy()
+    bound = (systems["cost_basis"] == "lower_bound").to_numpy()
+    colors = np.where(ours, ACCENT, np.where(best, PALETTE[0], GREY))
+    with canvas(ax, _frontier_title(result), max(3.4, rows_height(len(systems)))) as ax:
+        if len(hull) > 1:
+            # Mixes lie on straight lines, which a log axis bends.
+            corners = floats(hull["frontier_cost"])
+            steps = np.interp(np.linspace(0, len(hull) - 1, 400), range(len(hull)), corners)
+            line = np.interp(steps, corners, hull["frontier_quality"])
+            ax.plot(steps, line, color=PALETTE[0], lw=1, alpha=0.6)
+        size = np.where(ours, 60, 24)
+        ax.scatter(x[~bound], y[~bound], size[~bound], colors[~bound], ec="white", lw=0.5, zorder=3)
+        if bound.any():
+            ax.scatter(
+                x[bound], y[bound], size[bound], "white", marker=">", ec=colors[bound], zorder=3
+            )
+        ax.margins(0.12)
+        scale = cost_axis(ax, x, result.options)
+        low, high = ax.get_ylim()
+        pad = max(0, 6 - (high - low)) / 2
+        ax.set_ylim(max(low - pad, -4), min(high + pad, 104))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        notes = ["Line: the frontier."] * (len(hull) > 1) + ["Triangle: a lower bound."] * int(
+            bound.any()
+        )
+        if left_out := len(result.systems) - len(systems):
+            notes.append(f"Not shown: {left_out} unknown.")
+        ax.set_xlabel(f"{_UNITS[result.options.cost]}{scale}\n{' '.join(notes)}".strip(), size=8.5)
+        ax.set_ylabel("Quality in points", size=8.5)
+        inks = np.where(ours | best, colors, INK)
+        order = np.lexsort([-y, ~best, ~ours])
+        names = [Label(label(systems.index[i]), x[i], y[i], inks[i], ours[i]) for i in order]
+        if names:
+            place_labels(ax, names, size=8 if len(names) <= 15 else 6.5)
+    return ax
+
+
+def _frontier_title(result: Assessment) -> str:
+    own, name = result.systems.iloc[0], label(result.candidate)
+    noun = words.AXIS_NOUNS[result.options.cost]
+    if own["cost_basis"] in ("unknown", "lower_bound"):
+        return f"{name} cannot be placed on the frontier: its {noun} data has gaps"
+    if own["on_frontier"]:
+        return f"{name} is on the frontier of quality and {noun}"
+    return f"{name} is off the frontier: baselines give as much for less {noun}".replace(
+        "less tokens", "fewer tokens"
+    )
+
+
+def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
+    """Each system's chance of being the best buy, by what a solved task is worth."""
+    curves, result = worth.acceptability(), worth.assessment
+    peaks = curves.max().sort_values(ascending=False, kind="stable")
+    rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate][:5]
+    colors = dict(zip(rivals, PALETTE, strict=False))
+    if result.candidate in curves:
+        colors = {result.candidate: ACCENT} | colors
+    with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
+        names = []
+        for name, color in colors.items():
+            curve, ours = curves[name], name == result.candidate
+            ax.plot(curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=2 + ours)
+            top = curve[curve >= curve.max() - 0.01]
+            middle = len(top) // 2
+            names.append(Label(label(name), top.index[middle], top.iloc[middle], color, ours))
+        ax.margins(x=0)
+        scale = cost_axis(ax, floats(curves.index), result.options)
+        ax.set_xlabel(f"Value of one solved task{scale}", size=8.5)
+        ax.set(ylim=(-0.02, 1.16), yticks=np.linspace(0, 1, 5))
+        ax.set_ylabel("Chance of being the best buy", size=8.5)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        if names:
+            place_labels(ax, names)
+    return ax
+
+
+def _acceptability_title(worth: Worth, curves: Any) -> str:
+    result = worth.assessment
+    name = label(result.candidate)
+    if result.candidate not in curves:
+        return f"The best buy among the priced systems, which {name} is not one of"
+    likely = curves.index[curves[result.candidate] > 0.5]
+    if likely.empty:
+        return f"At no value of a solved task is {name} likely to be the best buy"
+    low, high = (words.amount(value, result.options) for value in likely[[0, -1]])
+    ends = {
+        f"from about {low}": likely[0] > curves.index[0],
+        f"up to about {high}": likely[-1] < curves.index[-1],
+    }
+    when = " ".join(text for text, applies in ends.items() if applies) or "at any value of"
+    return f"{name} is probably the best buy {when} a solved task"
+
+
+def cost_axis(ax: Axes, values: Any, options: Options) -> str:
+    """Scale and format an x axis of costs, and return what its label should add."""
+    positive = values[values > 0]
+    span = positive.max() / positive.min() if len(positive) else 1
+    logarithmic = span > 8
+    if logarithmic and len(positive) == len(values):
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if span < 300 else (1,), numticks=8))
+    elif logarithmic:
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.set_xlim(-0.04 * values.max(initial=0) or -0.04, 1.2 * values.max(initial=0) or 1)
+    prefix = "$" if options.cost == "usd" else ""
+
+    def tick(value: float, _: object) -> str:
+        digits = fmt.figures(value, 3)
+        whole, point, decimals = digits.partition(".")
+        decimals = decimals.rstrip("0")
+        return prefix + whole + (point + decimals.ljust(2 * len(prefix), "0") if decimals else "")
+
+    ax.xaxis.set_major_formatter(tick)
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.tick_params(axis="x", which="minor", length=0)
+    return " (log scale)" if logarithmic else ""

@@ -1,0 +1,105 @@
+"""How far the data can be trusted, and how the verdict was reached."""
+
+import numpy as np
+
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.reliability import looks_cached
+from swarmeval.stats.unpaired import COST_SPREAD
+from swarmeval.views import format as fmt
+from swarmeval.views import words
+from swarmeval.views.blocks import Bullets, Section, Text
+from swarmeval.views.reliability import cached_warning
+
+_BASES = {
+    "estimate": "is an estimate, marked ≈",
+    "lower_bound": "is a lower bound, marked ≥, which supports no claim of being cheap",
+    "unknown": "is unknown",
+}
+
+
+def data_section(result: Assessment) -> Section:
+    """What the loader noted, and the gaps in the data."""
+    found = [*result.notes, *_gaps(result)]
+    clean = "Every system has a grade and an exact cost for every task."
+    return Section(Bullets(found) if found else Text(clean))
+
+
+def _gaps(result: Assessment) -> list[str]:
+    systems, grid, options = result.systems, result.grid, result.options
+    found = []
+    if len(errors := systems["n_errors"][systems["n_errors"] > 0]):
+        counts = fmt.joined(f"{fmt.count(n)} of {name}" for name, n in errors.items())
+        found.append(f"Attempts that ended in an error have no grade: {counts}.")
+    if result.paired and options.errors == "fail" and (n := result.data["score"].isna().sum()):
+        found.append(f"As declared, errors count as failures: {fmt.count(n, 'attempt')}.")
+    if len(short := systems["n_tasks"][systems["n_tasks"] < _all_tasks(result)]):
+        counts = fmt.joined(f"{name} has {fmt.count(n)}" for name, n in short.items())
+        rule = {
+            "all": "A verdict must survive the least favourable outcome of the rest.",
+            "shared": "As declared, each comparison speaks only for the tasks that both ran.",
+        }[options.tasks]
+        found.append(
+            f"Of the {fmt.count(_all_tasks(result), 'task')}, {counts}. {rule} On the frontier, "
+            "each baseline is placed by the tasks that it shares with the candidate."
+        )
+    if any(
+        0 < (has := (values > 0).any(axis=-1)).sum() < len(has) for values in grid.inputs.values()
+    ):
+        found.append(
+            "The systems do not all have the same quality inputs. Each gain uses those that both "
+            "sides have, so it can differ from the difference in quality."
+        )
+    for basis, meaning in _BASES.items():
+        if len(names := systems.index[systems["cost_basis"] == basis]):
+            whose = "every system" if len(names) == len(systems) else fmt.joined(names)
+            found.append(f"The {_SPEND[options.cost]} of {whose} {meaning}.")
+    if result.paired and (cached := list(systems.index[looks_cached(result.study)])):
+        found.append(cached_warning(cached))
+    return found
+
+
+_SPEND = {"usd": "cost", "tokens": "token count", "time": "time"}
+
+
+def _all_tasks(result: Assessment) -> int:
+    return len(result.task_names) if result.paired else round(result.grid.tries.max(axis=0).sum())
+
+
+def method_section(result: Assessment) -> Section:
+    """The rules behind this verdict, with the options that were used."""
+    options, units = result.options, len(np.unique(result.grid.units))
+    if result.paired:
+        grouped = (
+            f" Related tasks count together, as {units:,} groups."
+            if units < len(result.task_names)
+            else ""
+        )
+        design = (
+            "The task is the unit: its repeats are averaged, and systems are paired by task."
+            f"{grouped} Gains have t intervals, widened on small or lopsided data as if one more "
+            f"task had gone wholly the other way. Cost ratios have studentised bootstrap intervals "
+            f"from {options.resamples:,} resamples with seed {options.seed}."
+        )
+    else:
+        design = (
+            "A record holds totals, not tasks, so each gain has the conservative unpaired interval "
+            "that the number of tasks allows, and repeats do not narrow it. Intervals of cost "
+            f"assume that its standard deviation over tasks is at most {COST_SPREAD:g} times its "
+            "mean. Attempts, with a row for each task, would give tighter answers."
+        )
+    return Section(
+        Bullets(
+            [
+                design,
+                f"All intervals of gain hold together at {words.level(options)}. The candidate is "
+                "better if the interval is above 0, worse if it is below 0, and equivalent if it "
+                f"is within ±{options.margin:g} points. Overall it is better only if it beats "
+                "every baseline.",
+                "A verdict stands only if it survives the least favourable outcome of every "
+                "attempt without a grade and every task that one side lacks.",
+                "With cost: dominant is at least as good and cheaper; dominated is no better and "
+                "dearer; a trade-off buys quality with cost; unproven is dearer with no gain "
+                "shown; anything else is unclear.",
+            ]
+        )
+    )

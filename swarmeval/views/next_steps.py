@@ -1,0 +1,154 @@
+"""What should we run next?"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+
+from swarmeval.stats.planning import MAX_TASKS, Plan
+from swarmeval.views import format as fmt
+from swarmeval.views import words
+from swarmeval.views.blocks import Section, Text
+from swarmeval.views.labels import Label, place_labels
+from swarmeval.views.plot import Plot
+from swarmeval.views.table import Table
+from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
+from swarmeval.views.theme import GREY, PALETTE, canvas, label
+from swarmeval.views.where import NO_BASELINE
+
+
+def plan_section(plan: Plan) -> Section:
+    """What would settle the open comparisons, and what this study could have detected."""
+    if plan.table.empty:
+        return Section(NO_BASELINE)
+    return Section(
+        Text(next_step(plan)),
+        Plot(plot_power, plan) if len(_reachable(plan)) else None,
+        plan_table(plan),
+        summary={"plan": json_rows(plan.table)},
+    )
+
+
+def next_step(plan: Plan) -> str:
+    """The advice, for the baseline that decides the verdict."""
+    result = plan.assessment
+    name = words.deciding(result.gains)
+    row = plan.table.loc[name].to_dict()
+    parts = []
+    if result.verdict != "inconclusive":
+        parts.append("The overall verdict needs no more runs.")
+    else:
+        if row["reruns"]:
+            reruns = fmt.count(row["reruns"], "missing or ungraded attempt")
+            parts.append(f"First make good the {reruns}{_price(row, 'reruns')}.")
+        parts.append(_settle(row, name, plan.power))
+    if math.isfinite(row["detectable_gain"]):
+        parts.append(
+            f"Against {name}, this study could detect a gain of "
+            f"{words.points(row['detectable_gain'])} points or more."
+        )
+    return " ".join(filter(None, parts))
+
+
+def _settle(row: Any, name: str, power: float) -> str:
+    if pd.isna(row["more_tasks"]):
+        return "There are too few tasks, or groups of tasks, to plan from. Add more."
+    if row["more_tasks"] == 0:
+        return ""
+    if pd.isna(row["cheaper"]):
+        return f"No study of up to {MAX_TASKS:,} tasks would settle the comparison with {name}."
+    ways = {
+        "tasks": f"add {fmt.count(row['more_tasks'], 'task')}",
+        "repeats": f"run every task {fmt.count(row['more_repeats'], 'more time')}",
+    }
+    other = "repeats" if row["cheaper"] == "tasks" else "tasks"
+    text = (
+        f"To settle the comparison with {name}, {ways[row['cheaper']]}"
+        f"{_price(row, 'more_' + row['cheaper'])}. If the true gain is "
+        f"{words.points(row['assumed_gain'], sign=True)} points, that has a chance of "
+        f"{fmt.percent(power)} to show that the candidate is {row['aim']}."
+    )
+    if math.isfinite(row[f"more_{other}"]):
+        return f"{text} The dearer way is to {ways[other]}{_price(row, 'more_' + other)}."
+    return text if pd.isna(row[f"more_{other}"]) else f"{text} More {other} alone would not do it."
+
+
+def _price(row: Any, name: str) -> str:
+    price = row[f"{name}_usd"]
+    return f" ({fmt.money(price, row['cost_basis'])})" if math.isfinite(price) else ""
+
+
+def plan_table(plan: Plan) -> Table:
+    """By baseline: the smallest detectable gain, the source of the noise, and what to add."""
+    table = plan.table.loc[plan.assessment.gains.sort_values("gain", kind="stable").index]
+
+    def more(name: str) -> Any:
+        def cell(row: Row) -> str:
+            if pd.isna(row[name]):
+                return NONE
+            return (
+                "not enough" if math.isinf(row[name]) else fmt.count(row[name]) + _price(row, name)
+            )
+
+        return cell if table[name].notna().any() else None
+
+    def detectable(row: Row) -> str:
+        return (
+            "none" if math.isinf(row["detectable_gain"]) else words.points(row["detectable_gain"])
+        )
+
+    split = table["repeat_share"].notna().any()
+    cells: Cells = {
+        "Baseline": lambda row: row["baseline"],
+        "Detectable gain": detectable,
+        "Noise from tasks": (lambda row: fmt.percent(row["task_share"])) if split else None,
+        "From repeats": (lambda row: fmt.percent(row["repeat_share"])) if split else None,
+        "More tasks": more("more_tasks"),
+        "Or more repeats": more("more_repeats"),
+        "To show": (lambda row: NONE if pd.isna(row["aim"]) else row["aim"])
+        if table["aim"].notna().any()
+        else None,
+    }
+    caption = f"At {fmt.percent(plan.power)} power."
+    if table["aim"].notna().any():
+        caption += " Prices cover both systems. A gain seen in a small study is often too high."
+    if not split:
+        caption += " To split the noise into tasks and repeats, try each task more than once."
+    return tabulate(table, cells, caption=caption)
+
+
+def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
+    """The chance of a verdict as tasks are added, for the closest open comparisons."""
+    more = _reachable(plan)[:4]
+    now = plan.assessment.gains["n_tasks"][more.index]
+    title = "No comparison is waiting for more tasks"
+    for name, count in more[:1].items():
+        title = f"{fmt.count(count, 'more task')} would probably settle the comparison with {label(name)}"
+    with canvas(ax, title, 3.0) as ax:
+        ax.axhline(plan.power, color=GREY, lw=0.6, ls=":")
+        names = []
+        for name, color in zip(more.index, PALETTE, strict=False):
+            tasks = np.geomspace(now[name], 2.5 * (now + more).max(), 80)
+            needed = now[name] + more[name]
+            ax.plot(tasks, plan.power_at(name, tasks), color=color)
+            ax.scatter([needed], [plan.power], 22, color, zorder=3)
+            names.append(Label(label(name, 26), needed, plan.power, color))
+        ax.set(xscale="log", ylim=(0, 1.05), yticks=np.linspace(0, 1, 6))
+        low, high = ax.get_xlim()
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+        ax.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.set_xlabel("Tasks in all (log scale)", size=8.5)
+        ax.set_ylabel("Chance of a verdict", size=8.5)
+        if names:
+            place_labels(ax, names)
+    return ax
+
+
+def _reachable(plan: Plan) -> "pd.Series[float]":
+    order = plan.assessment.gains.sort_values("gain", kind="stable").index
+    more = plan.table["more_tasks"][order].astype(float)
+    return more[np.isfinite(more) & (more > 0)]

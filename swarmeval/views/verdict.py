@@ -1,0 +1,75 @@
+"""Is it better? The first screen of a report, and the evidence behind it."""
+
+from typing import get_args
+
+from swarmeval.stats.alternatives import Alternatives
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.contract import ContractGains
+from swarmeval.stats.options import CostAxis
+from swarmeval.tables.notes import SIMULATED
+from swarmeval.views import words
+from swarmeval.views.blocks import Block, Section, Text
+from swarmeval.views.contract_words import disagreement
+from swarmeval.views.elsewhere import same_spend
+from swarmeval.views.forest import plot_gains
+from swarmeval.views.frontier import plot_frontier
+from swarmeval.views.plot import Plot
+from swarmeval.views.tables import gains_table, open_questions, summary, systems_table
+
+
+def answer(
+    result: Assessment,
+    alternatives: Alternatives | None = None,
+    contract: ContractGains | None = None,
+) -> Section:
+    """The verdict in a sentence, the gains with their intervals, and quality against cost."""
+    others = (
+        list(result.gains.index.drop(words.deciding(result.gains))) if len(result.gains) else []
+    )
+    unsure = [name for name in others if result.systems["n_errors"][name]]
+    remarks = [
+        words.unsure_ranges(result, unsure[:3]),
+        "" if result.paired else "Records have no tasks to pair, so the intervals are unpaired.",
+        same_spend(alternatives) if alternatives and result.verdict == "better" else "",
+        disagreement(result, contract) if contract else "",
+    ]
+    return Section(
+        Text(SIMULATED, "note") if SIMULATED in result.notes else None,
+        Text(words.headline(result), "lead"),
+        Text(" ".join(filter(None, remarks))) if any(remarks) else None,
+        Section(Plot(plot_gains, result), _frontier(result)) if len(result.gains) else None,
+        summary=summary(result),
+    )
+
+
+def _frontier(result: Assessment) -> Block:
+    if priced := with_costs(result):
+        return Plot(plot_frontier, priced)
+    return needs_costs(result, "To weigh quality against cost")
+
+
+def with_costs(result: Assessment) -> Assessment | None:
+    """The result on the first cost axis that is known for two systems, starting with its own."""
+    for axis in dict.fromkeys([result.options.cost, *get_args(CostAxis)]):
+        other = result.but(cost=axis)
+        if other.systems["cost_per_task"].count() >= min(2, len(other.systems)):
+            return other
+    return None
+
+
+def needs_costs(result: Assessment, purpose: str) -> Text:
+    """The one line of a section that has no costs to work with."""
+    column = words.AXIS_COLUMNS[result.options.cost] if result.paired else "actual_cost_usd"
+    return Text(f"{purpose}, add {column} to the data.", "note")
+
+
+def evidence(result: Assessment) -> Section:
+    """The tables of gains and of systems, with what stands in the way of a verdict."""
+    if result.gains.empty:
+        return Section(systems_table(result))
+    return Section(
+        Text(f"{result.candidate} {words.tally(result.gains)}."),
+        gains_table(result),
+        open_questions(result.gains),
+        systems_table(result),
+    )

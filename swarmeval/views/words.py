@@ -1,0 +1,146 @@
+"""The sentences of a verdict."""
+
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.contracts.money import MARKS, PRICED
+from swarmeval.stats import verdicts
+from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.options import Options
+from swarmeval.views import format as fmt
+
+AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
+AXIS_COLUMNS = {"usd": "cost_usd", "tokens": "input_tokens and output_tokens", "time": "time_s"}
+
+
+def amount(value: Any, options: Options, basis: str = "exact") -> str:
+    """A cost in the unit of the cost axis, with its mark."""
+    if options.cost == "usd":
+        return fmt.money(value, basis)
+    shown = fmt.seconds(value) if options.cost == "time" else f"{fmt.figures(value)} tokens"
+    return fmt.marked(value, shown, basis)
+
+
+def level(options: Options) -> str:
+    """The confidence level: "95%"."""
+    return f"{100 * options.confidence:g}%"
+
+
+def points(value: Any, *, sign: bool = False) -> str:
+    """Points to one decimal, or to more where one would hide which side of 0 they are on."""
+    return fmt.number(value, 1 if not 0.0005 < abs(value) < 0.05 else 3, sign=sign)
+
+
+def interval(row: Any, sign: bool = True) -> str:
+    """The interval of a row that has `low` and `high`."""
+    return fmt.span(points(row["low"], sign=sign), points(row["high"], sign=sign))
+
+
+def cost_ratio(row: Any) -> str:
+    """The cost ratio, marked by the side whose cost is not exact."""
+    if row["cost_basis"] != "lower_bound":
+        return fmt.marked(row["cost_ratio"], fmt.times(row["cost_ratio"]), row["cost_basis"])
+    floor, ceiling = row["cost_ratio_low"] > 0, row["cost_ratio_high"] < float("inf")
+    if floor == ceiling:
+        return fmt.UNKNOWN
+    return (
+        f"{MARKS['lower_bound'] if floor else '≤'}\N{NO-BREAK SPACE}{fmt.times(row['cost_ratio'])}"
+    )
+
+
+def deciding(gains: pd.DataFrame) -> str:
+    """The name of the baseline that the overall verdict rests on."""
+    return str(gains.index[verdicts.deciding(list(gains["verdict"]), list(gains["gain"]))])
+
+
+def headline(result: Assessment) -> str:
+    """The answer, in a plain sentence or two. An uncertain range of quality comes first."""
+    if result.gains.empty:
+        own = result.systems.iloc[0]
+        return (
+            f"{unsure_ranges(result, [result.candidate])} {result.candidate} scores "
+            f"{points(own['quality'])} points ({level(result.options)} interval "
+            f"{interval(own, sign=False)}) on {fmt.count(own['n_tasks'], 'task')}. "
+            "There is no baseline to compare it with."
+        ).strip()
+    ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
+    return f"{ranges} {comparison(result.candidate, result.gains, result.options)}".strip()
+
+
+def unsure_ranges(result: Assessment, names: list[str]) -> str:
+    """The range of quality of each named system that has attempts with no grade."""
+    systems = result.systems.loc[names]
+    ranges = [
+        f"{name} scores between {points(row['quality_min'])} and {points(row['quality_max'])} "
+        f"({fmt.count(row['n_errors'], 'attempt')} with no grade)"
+        for name, row in systems[systems["n_errors"] > 0].iterrows()
+    ]
+    return f"{', and '.join(ranges)}." if ranges else ""
+
+
+def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
+    """The verdict of a table of gains, against the baseline that decides it."""
+    name = deciding(gains)
+    row = gains.loc[name].to_dict()
+    if not row["n_tasks"]:
+        return f"{candidate} cannot be compared with {name}: no task was graded for both."
+    best = len(gains) > 1 and row["gain"] == gains["gain"].min()
+    rival = f"the best baseline, {name}" if best else name
+    ends = {"low": -row["high"], "high": -row["low"]} if row["verdict"] == "worse" else row
+    clear = row["verdict"] in ("better", "worse")
+    within = f"({level(options)} interval {interval(ends, sign=not clear)})"
+    size, signed = points(abs(row["gain"])), points(row["gain"], sign=True)
+    claim = {
+        "better": f"is better: it scores {size} points more than {rival}",
+        "worse": f"is worse: it scores {size} points less than {rival}",
+        "equivalent": f"ties with {rival}: the gain is {signed} points",
+        "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
+    }[row["verdict"]]
+    after = _pays_off(gains, options) if row["verdict"] == "better" else _open_ends(row, options)
+    return f"{candidate} {claim} {within}{_at_cost(row, options)}. {after}".strip()
+
+
+def _at_cost(row: Any, options: Options) -> str:
+    noun, shown = AXIS_NOUNS[options.cost], cost_ratio(row)
+    if shown == fmt.UNKNOWN:
+        return ""
+    return ", and that baseline is free" if "∞" in shown else f", at {shown} the {noun}"
+
+
+def _pays_off(gains: pd.DataFrame, options: Options) -> str:
+    if (gains["cost_verdict"] == "dominant").all():
+        return "It is also cheaper."
+    if not gains["cost_basis"].isin(PRICED).all():
+        return f"Whether it pays off is unknown: the {AXIS_NOUNS[options.cost]} data has gaps."
+    if gains["break_even"].isna().all():
+        return ""
+    row = gains.sort_values("break_even", ascending=False).iloc[0]
+    value = amount(row["break_even"], options, row["cost_basis"])
+    return f"It pays off if one more solved task is worth over {value}."
+
+
+def _open_ends(row: Any, options: Options) -> str:
+    looks = verdicts.read(row["low"], row["high"], options.margin)
+    if looks == row["verdict"]:
+        return ""
+    gaps = {"ungraded attempt": row["n_errors"], "missing task": row["n_missing"]}
+    causes = " and ".join(fmt.count(n, noun) for noun, n in gaps.items() if n)
+    return f"It looks {looks}, but {causes or 'what is unknown'} could overturn that."
+
+
+def tally(gains: pd.DataFrame) -> str:
+    """How many baselines the candidate beats, ties with and loses to."""
+    counts = gains["verdict"].value_counts()
+    verbs = {"better": "beats", "worse": "loses to", "equivalent": "ties with"}
+    if len(counts) == 1:
+        verb = verbs.get(str(counts.index[0]), "is not shown to differ from")
+        whom = "all" if counts.index[0] in verbs else "any of"
+        return f"{verb} {gains.index[0] if len(gains) == 1 else f'{whom} {len(gains)} baselines'}"
+    parts = [f"{verb} {counts[verdict]}" for verdict, verb in verbs.items() if verdict in counts]
+    return f"{fmt.joined(parts)} of {len(gains)} baselines"
+
+
+def capital(text: str) -> str:
+    """Our own words, with a capital first letter."""
+    return text[:1].upper() + text[1:]
