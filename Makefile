@@ -24,14 +24,14 @@ test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on
 	$(BIN)/pytest tests/browser
 
 test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
-	scripts/check_install.sh
+	.ci/check-install
 
 bench: | .venv/.dev  ## Time each feature beside its alternative; ONLY=word picks cases
 	@$(BIN)/python -m compileall -q swarmeval
 	@$(BIN)/python tests/benchmarks/harness.py $(ONLY)
 
 notebooks: | .venv/.base  ## Run the notebooks and store their outputs; ONLY=name picks some
-	$(BIN)/python scripts/refresh_notebooks.py $(ONLY)
+	$(BIN)/python tests/refresh_notebooks.py $(ONLY)
 
 constraints: | $(BIN)/uv  ## Pin any new dependency; UPGRADE=1 moves every pin to its latest release
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -1,6 +1,6 @@
 """Run the project's notebooks and store their outputs, so that the same code gives the same bytes.
 
-Usage: python scripts/refresh_notebooks.py [NAME...]
+Usage: python tests/refresh_notebooks.py [NAME...]
 """
 
 import sys
