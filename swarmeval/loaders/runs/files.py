@@ -3,7 +3,7 @@
 Paths are plain strings here: with 30,000 folders, making `Path`s costs more than reading them.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH113, PTH120, PTH123
 import os
 import re
 from collections.abc import Iterator

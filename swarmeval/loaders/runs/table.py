@@ -61,7 +61,7 @@ def _q_basis(table: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _cost_basis(table: pd.DataFrame) -> "pd.Series[str]":
-    """Pricing is exact only where the file says both that it is per request and that it is whole."""
+    """A cost is exact only where the file says that it is priced per request, and whole."""
     return _first_true(
         unknown=table["usd"].isna(),
         lower_bound=table["cost_partial"] | (table["unpriced_calls"] > 0),

@@ -7,6 +7,7 @@ from .page import answer as answer
 from .page import changes as changes
 from .page import incidents as incidents
 from .page import latest as latest
+from .page import method as method
 from .page import money as money
 from .page import quality as quality
 from .page import time as time

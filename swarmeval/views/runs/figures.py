@@ -123,7 +123,7 @@ def plot_changes(
                 ax, {tick: f"{tick:g}×" for tick in (ticks if reach > 2 else (0.7, 1, 1.4))}
             )
         else:
-            ends *= 100
+            ends = 100 * ends
             ax.set_xlabel(f"{label(what, 70)}\n(points; quality × 100)")
             ax.grid(axis="x")
         ax.axvline(int(scale == "ratio"), color=INK, linewidth=0.8)

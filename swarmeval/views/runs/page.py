@@ -198,6 +198,24 @@ def trust(review: RunReview) -> Section:
     )
 
 
+def method(review: RunReview) -> Section:
+    """The rules behind the figures."""
+    rules = [
+        "Task kinds are scored and priced differently, so nothing is added up across them.",
+        "An unknown value drops out of a mean or a median, and never counts as 0.",
+        "CATQ is quality × safety ÷ cost index. TUS is quality − 0.3 × (1 − 1 ÷ cost index) − "
+        "0.7 × (1 − safety). Safety is 1 with no incident, and 0 after a catastrophic one.",
+    ]
+    if review.comparison:
+        rules.append(
+            f"The intervals of change hold together at {100 * review.comparison.confidence:g}%. "
+            "Runs of one day often share a batch or a setting, so where days are many or differ, "
+            "the day is the unit. The two sides ran on different tasks, so a change shows that "
+            "something moved, and not what moved it."
+        )
+    return Section(Bullets(rules))
+
+
 def _scope(review: RunReview) -> str:
     started = review.runs["started"].dropna()
     days = dict.fromkeys(map(words.day, [started.min(), started.max()] if len(started) else []))
