@@ -6,6 +6,7 @@ kernel is killed with it.
 """
 
 import gc
+import io
 import json
 import multiprocessing
 import os
@@ -22,12 +23,11 @@ import psutil
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _WARM = (
     "ipykernel.kernelapp",
-    "pandas",
-    "matplotlib.pyplot",
-    "matplotlib.backends.backend_agg",
-    "matplotlib.backends.backend_svg",
+    "ipykernel.debugger",
     "swarmeval.notebook",
-    "swarmeval.reports.provenance",
+    "swarmeval.loaders.attempts",
+    "swarmeval.views.verdict",
+    "swarmeval.views.where",
 )
 _QUIET = ["--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
 
@@ -57,16 +57,27 @@ def _kill(kernel: BaseProcess) -> None:
     kernel.join()
 
 
-def _warm_up(modules: list[str]) -> None:
+def _warm_up() -> None:
+    """Do what nearly every report would: the imports, and finding the fonts of a figure."""
     gc.disable()
-    for module in [*_WARM, *modules]:
-        with suppress(Exception):  # The notebook that needs the module will report the fault.
+    with suppress(Exception):  # The notebook will meet the same fault, and can report it.
+        for module in _WARM:
             import_module(module)
+        from matplotlib.figure import Figure
+
+        from swarmeval.views.theme import theme
+
+        with theme():
+            figure = Figure()
+            figure.text(0, 0, "0")
+            figure.suptitle("0", fontsize=10, fontweight="bold")
+            for kind in ("svg", "png"):
+                figure.savefig(io.BytesIO(), format=kind, dpi=10)
     gc.freeze()  # Kernels then neither scan nor copy the pages that hold these objects.
     gc.enable()
 
 
-def serve(folder: str, *modules: str) -> None:
+def serve(folder: str) -> None:
     """Answer `["start" | "alive" | "stop", connection file, environment]` until input ends."""
     # Kernels and their commands inherit the standard streams, so the requests move off them.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
@@ -77,7 +88,7 @@ def serve(folder: str, *modules: str) -> None:
     try:
         if _START_METHOD == "fork":
             os.register_at_fork(after_in_child=replies.close)
-            _warm_up(list(modules))
+            _warm_up()
         for line in requests:
             verb, name, environment = json.loads(line)
             if verb == "start":
@@ -94,4 +105,5 @@ def serve(folder: str, *modules: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # Slow to import, and of no use here.
+    serve(sys.argv[1])
