@@ -20,6 +20,7 @@ COMMANDS = {
     "lab": "Open a working copy of the notebooks in JupyterLab",
     "run": "Run the five systems on a task set, then report",
     "rate": "Export a study's blinded rating sheet, or merge filled ones back",
+    "tasks": "Check that the references of a task set pass, and that its starters fail",
 }
 
 
