@@ -5,6 +5,7 @@ from pathlib import Path
 
 from swarmeval.commands.run import add_study, read_plan, say, write_report
 from swarmeval.errors import InputError
+from swarmeval.tables.notes import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--export", type=Path, metavar="SHEET", help="write a blank sheet, .csv or .xlsx")
     add("--merge", type=Path, nargs="+", metavar="SHEET", help="filled sheets, one for each rater")
+    parser.add_argument("--out-of", type=float, metavar="N", help="the best rating (default: 100)")
 
 
 def run(args: Namespace) -> int:
@@ -26,9 +28,9 @@ def run(args: Namespace) -> int:
             number = export_sheet(plan, args.export)
             say([f"Solutions in {args.export}: {number:,}. Rate each from 0 (reject) to 100."])
             return 0
-        merge_sheets(plan.output, args.merge)
+        sheets = merge_sheets(plan.output, args.merge, args.out_of)
         attempts = write_results(plan)
     assert attempts is not None
     rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()
-    say([f"{rated:,} of {graded:,} graded attempts have a rating."])
+    say([f"{rated:,} of {graded:,} graded attempts have a rating, from {count(sheets, 'sheet')}."])
     return write_report(plan, args)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from swarmeval.commands.report import skip_unused_imports
 from swarmeval.errors import InputError
 from swarmeval.views.blocks import plain
 
@@ -33,6 +34,7 @@ def add_study(parser: ArgumentParser) -> None:
 def read_plan(args: Namespace) -> "Plan":
     if not all(map(find_spec, ["inspect_ai", "filelock"])):
         raise InputError("Studies run on Inspect AI. Install it: pip install 'swarmeval[run]'")
+    skip_unused_imports()
     from swarmeval.runner.plan import make_plan
 
     return make_plan(args.study, args.output)

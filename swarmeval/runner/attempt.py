@@ -18,11 +18,11 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import total_basis
 from swarmeval.runner.agent import Job
 from swarmeval.runner.billing import Billing
-from swarmeval.runner.faults import RequestFailed
+from swarmeval.runner.faults import BudgetSpent, Outage
 from swarmeval.runner.folder import Folder
-from swarmeval.runner.gateway import BudgetSpent, Gateway
+from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import changes, grade, snapshot
-from swarmeval.runner.judge import review
+from swarmeval.runner.judge import review, unsigned
 from swarmeval.runner.ledger import Entry
 from swarmeval.runner.rounds import Rounds
 from swarmeval.runner.tab import Tab
@@ -80,7 +80,7 @@ class Attempts:
         if job.agents:
             state.messages = [message for agent in job.agents for message in agent.messages]
         state.metadata = self._row(tab, clock.usage)
-        if problem := tab.outage or problem:
+        if problem := tab.fault or problem:
             self._end(state, problem)
             raise problem
         self._steps[state.uuid] = tab.steps
@@ -91,7 +91,7 @@ class Attempts:
         steps = self._steps.pop(state.uuid)
         try:
             files = await snapshot()
-            change = changes(task, files)
+            change = unsigned(changes(task, files), task)
             result = await grade(task, files) if change else None
         except Exception as error:
             self._end(state, error)
@@ -191,7 +191,7 @@ def _apart(name: str, entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def _reason(error: BaseException) -> str:
-    if isinstance(error, RequestFailed | BudgetSpent):
+    if isinstance(error, Outage):
         return " ".join(str(error).split())[:500]
     if type(error).__name__ == "RetryError" and error.__cause__:
         return _reason(error.__cause__)

@@ -11,7 +11,15 @@ _TIMED_OUT = {408, 499, 502, 504, 524}
 _SHORTEST_KEY = 8
 
 
-class RequestFailed(Exception):
+class Outage(Exception):
+    """A fault that is not the system's, so its attempt gets no grade."""
+
+
+class BudgetSpent(Outage):
+    """The next request could overrun the study's cap, so it was not sent."""
+
+
+class RequestFailed(Outage):
     """Stands in for a provider's exception, whose text may repeat the key."""
 
     def __init__(self, error: Exception, api: ModelAPI) -> None:

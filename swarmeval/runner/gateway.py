@@ -11,13 +11,21 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI, ModelOutput, get_model
+from inspect_ai.model import (
+    ChatMessage,
+    GenerateConfig,
+    Model,
+    ModelAPI,
+    ModelOutput,
+    get_model,
+    get_model_info,
+)
 from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryCallState, wait_exponential, wait_random
 
 from swarmeval.errors import InputError
 from swarmeval.runner.billing import Billing
-from swarmeval.runner.faults import RequestFailed, hide_key, malformed
+from swarmeval.runner.faults import BudgetSpent, Outage, RequestFailed, hide_key, malformed
 from swarmeval.runner.ledger import Entry, Ledger
 from swarmeval.runner.study import ModelSettings, Study
 from swarmeval.runner.tab import TAB, Tab
@@ -26,10 +34,6 @@ from swarmeval.runner.tab import TAB, Tab
 _TEMPLATE_TOKENS, _TOOL_TOKENS = 100, 800
 _LONGEST_WAIT_S = 120
 _ROLE: ContextVar[str] = ContextVar("role")
-
-
-class BudgetSpent(Exception):
-    """The next request could overrun the study's cap, so it was not sent."""
 
 
 class Gateway:
@@ -60,6 +64,9 @@ class Gateway:
             reason = " ".join(str(error).replace("[bold]", "").replace("[/bold]", "").split())
             raise InputError(f"The model {settings.name} cannot be used. {reason}") from None
         api: Any = model.api
+        # Both load for seconds on first use, which would count as the first attempts' time.
+        get_model_info(model)
+        getattr(getattr(api, "client", None), "chat", None)
         classify = api.should_retry
         api.generate = partial(self._request, api, api.generate, Billing(settings))
         api.should_retry = lambda e: e.retry if isinstance(e, RequestFailed) else classify(e)
@@ -80,7 +87,8 @@ class Gateway:
                 )
             token = _ROLE.set(model.role or "agent")
             try:
-                return await generate(model, *args, **options)
+                with TAB.get().call(_ROLE.get()):
+                    return await generate(model, *args, **options)
             finally:
                 _ROLE.reset(token)
 
@@ -135,7 +143,7 @@ class Gateway:
                     entry.refuse()
                 raise failure
             _enter_usage(entry, output, billing)
-            if tools:
+            if any(choice.message.tool_calls for choice in output.choices):
                 tab.outcome(entry.role, "tool call", ok=not malformed(output, tools))
             return result
         finally:
@@ -158,7 +166,7 @@ class Gateway:
                 raise tab.reached("calls")
             if sum(each.most_tokens for each in [*tab.entries, entry]) > limits.tokens:
                 if all(each.outcome != "sent" for each in tab.entries):
-                    raise tab.reached("tokens")
+                    raise self._out_of_tokens(tab, entry)
             elif not entry.reserved_usd or entry.reserved_usd <= self.left_usd():
                 break
             elif not self._in_flight:
@@ -171,6 +179,14 @@ class Gateway:
         self.ledger.reserve(entry)
         tab.entries.append(entry)
         self._in_flight += 1
+
+    def _out_of_tokens(self, tab: Tab, entry: Entry) -> Exception:
+        """Lost requests keep their tokens, but a system is not graded on what they took from it."""
+        used = sum(each.most_tokens for each in [*tab.entries, entry] if each.outcome != "lost")
+        if used > self.study.limits.tokens:
+            return tab.reached("tokens")
+        tab.outage = Outage("Requests that got no answer used up the attempt's tokens.")
+        return tab.outage
 
     def _retry_wait(self, state: RetryCallState) -> float:
         first = self.study.requests.retry_wait_s

@@ -1,14 +1,8 @@
 """A study's Inspect logs, one for each system. They are the record that all else is made from."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from inspect_ai.log import (
-    EvalSampleSummary,
-    read_eval_log,
-    read_eval_log_sample_summaries,
-    write_eval_log,
-)
+from inspect_ai.log import EvalSampleSummary, read_eval_log, read_eval_log_sample_summaries
 
 from swarmeval.errors import InputError
 
@@ -19,7 +13,8 @@ MARK = "swarmeval_attempts"
 def latest_logs(folder: Path) -> dict[str, Path]:
     """Each system's last log, which Inspect starts with all that the earlier ones had finished."""
     logs = {}
-    for path in sorted(folder.glob("*.eval"), key=lambda path: path.stat().st_mtime_ns):
+    # A name starts with the second of its making, which copying the folder does not change.
+    for path in sorted(folder.glob("*.eval"), key=lambda p: (p.name[:19], p.stat().st_mtime_ns)):
         try:
             metadata = read_eval_log(path, header_only=True).eval.metadata or {}
         except Exception as error:
@@ -46,23 +41,3 @@ def finished(folder: Path) -> set[tuple[str, str, int]]:
         for system, sample in summaries(folder)
         if sample.scores and not sample.error
     }
-
-
-def enter_ratings(folder: Path, ratings: Mapping[str, float]) -> None:
-    """Make each sample's `user_acceptance` the rating of its solution, if it has one."""
-
-    def rating(metadata: Mapping[str, object]) -> float | None:
-        return ratings.get(str(metadata.get("solution_id")))
-
-    for path in latest_logs(folder).values():
-        rows = [sample.metadata for sample in read_eval_log_sample_summaries(path)]
-        if all(row.get("user_acceptance") == rating(row) for row in rows):
-            continue
-        log, draft = read_eval_log(path), path.with_suffix(".draft")
-        for sample in log.samples or []:
-            sample.metadata.pop("user_acceptance", None)
-            if (value := rating(sample.metadata)) is not None:
-                sample.metadata["user_acceptance"] = value
-        draft.unlink(missing_ok=True)
-        write_eval_log(log, draft, format="eval")
-        draft.replace(path)

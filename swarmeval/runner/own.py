@@ -11,8 +11,9 @@ from typing import Any
 
 from inspect_ai.agent import AgentBridge, AgentState, as_solver, is_agent
 from inspect_ai.agent._bridge.completions import inspect_completions_api_request
+from inspect_ai.model import Model, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, chain
-from inspect_ai.util import LimitExceededError, OutputLimitExceededError, sandbox
+from inspect_ai.util import OutputLimitExceededError, sandbox
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner import relay
@@ -79,9 +80,10 @@ def _command(command: str, files: dict[str, bytes], seconds: float) -> Solve:
     async def solve(job: Job, state: TaskState, generate: Generate) -> None:
         for path, data in files.items():
             await sandbox().write_file(f"{SYSTEM_FOLDER}/{path}", data)
-        bridge = AgentBridge(AgentState(messages=state.messages), model="inspect")
+        models: dict[str, str | Model] = {"strong": get_model(role="strong", default=get_model())}
+        bridge = AgentBridge(AgentState(messages=state.messages), model_aliases=models)
         replies: list[asyncio.Task[None]] = []
-        listener = asyncio.create_task(_listen(job, bridge, replies))
+        listener = asyncio.create_task(_listen(bridge, replies))
         try:
             result = await sandbox().exec(
                 ["python3", "-Ic", program, command],
@@ -110,7 +112,7 @@ def _command(command: str, files: dict[str, bytes], seconds: float) -> Solve:
     return solve
 
 
-async def _listen(job: Job, bridge: AgentBridge, replies: list[asyncio.Task[None]]) -> None:
+async def _listen(bridge: AgentBridge, replies: list[asyncio.Task[None]]) -> None:
     """Take the relay's requests in order, and answer them at the same time."""
     for number in itertools.count(1):
         while True:
@@ -118,18 +120,15 @@ async def _listen(job: Job, bridge: AgentBridge, replies: list[asyncio.Task[None
                 request = await sandbox().read_file(f"{relay.BOX}/{number}.request", text=False)
                 break
             await asyncio.sleep(_POLL_S)
-        replies.append(asyncio.create_task(_answer(job, bridge, number, request)))
+        replies.append(asyncio.create_task(_answer(bridge, number, request)))
 
 
-async def _answer(job: Job, bridge: AgentBridge, number: int, request: bytes) -> None:
+async def _answer(bridge: AgentBridge, number: int, request: bytes) -> None:
     body: dict[str, Any]
     try:
         asked = json.loads(request)
-        strong = asked.get("model") == "strong"
-        asked["model"] = "inspect/strong" if strong else "inspect"
+        asked["model"] = "strong" if asked.get("model") == "strong" else "inspect"
         body = (await inspect_completions_api_request(asked, None, bridge)).model_dump(mode="json")
     except Exception as error:
-        if not isinstance(error, LimitExceededError) and job.tab.unanswered("agent"):
-            job.tab.outage = job.tab.outage or error
         body = {"error": {"message": f"{type(error).__name__}: {error}"[:1000]}}
     await sandbox().write_file(f"{relay.BOX}/{number}.reply", json.dumps(body) + "\n")

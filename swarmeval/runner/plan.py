@@ -103,9 +103,23 @@ def make_plan(path: Path, folder: Path | None = None) -> Plan:
     plan = Plan(study, path.parent, Output.of(path, folder), task_sets)
     if (attempts := len(plan.tasks) * study.repeats * len(study.names)) > MOST_ATTEMPTS:
         raise InputError(f"{path} has {attempts:,} attempts; a study may have {MOST_ATTEMPTS:,}.")
+    private = [plan.output.folder, *(task_set.folder for task_set in task_sets)]
+    for name, own in study.own.items():
+        for word in own.files:
+            _check_private(f"{path}: own.{name}.files has {word!r}", path.parent, word, private)
     plan.output.check()
     plan.check_terms()
     return plan
+
+
+def _check_private(where: str, base: Path, word: str, private: list[Path]) -> None:
+    """A command's files go into the sandbox, where hidden tests and other solutions must not."""
+    path = (base / word).resolve()
+    for folder in map(Path.resolve, private):
+        # A single task's folder may be the study's own, with the command's files in it.
+        inside = path.is_relative_to(folder) and not base.resolve().is_relative_to(folder)
+        if inside or folder.is_relative_to(path) or path.suffix.lower() == ".task":
+            raise InputError(f"{where}, which holds the tasks or the results. Keep them apart.")
 
 
 def _model_terms(model: ModelSettings) -> dict[str, Any]:

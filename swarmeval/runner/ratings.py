@@ -11,6 +11,8 @@ from statistics import mean
 
 import pandas as pd
 from inspect_ai.log import read_eval_log_samples
+from openpyxl import load_workbook
+from openpyxl.styles import Alignment, Font
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.tabular import read_tables
@@ -50,17 +52,39 @@ def export_sheet(plan: Plan, path: Path) -> int:
     if not rows:
         raise InputError(f"{plan.output.folder} has no solutions to rate. Run the study first.")
     write_table(pd.DataFrame([rows[key] for key in sorted(rows)]), path)
+    if path.suffix.lower() == ".xlsx":
+        _lay_out(path)
     return len(rows)
 
 
-def merge_sheets(output: Output, paths: Sequence[Path]) -> None:
-    """Keep each sheet's ratings under its path. Merging a sheet again replaces its ratings."""
+def _lay_out(path: Path) -> None:
+    """Make the code readable where it stands."""
+    book = load_workbook(path)
+    sheet = book.active
+    for letter, width in zip("ABCDE", (16, 8, 24, 60, 110), strict=True):
+        sheet.column_dimensions[letter].width = width
+    top, code = Alignment(vertical="top", wrap_text=True), Font(name="Consolas", size=10)
+    for row in sheet.iter_rows(min_row=2, max_col=5):
+        for cell in row:
+            cell.alignment = top
+        row[-1].font = code
+    book.save(path)
+
+
+def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = None) -> int:
+    """Keep each sheet's ratings under its path, and return how many sheets are now kept.
+
+    Merging a sheet again replaces its ratings. `out_of` is the best rating, by default 100.
+    """
+    if out_of is not None and not 0 < out_of < math.inf:
+        raise InputError(f"--out-of is {out_of:g}, but must be the best rating, such as 10.")
     known = {sample.metadata.get("solution_id") for _, sample in summaries(output.logs)}
     sheets = _sheets(output)
     for path in paths:
         name = Path(os.path.relpath(path.resolve(), output.folder.resolve())).as_posix()
-        sheets[name] = _read_sheet(path, known)
+        sheets[name] = _read_sheet(path, known, out_of)
     save_json(output.ratings, {"format": 1, "sheets": sheets})
+    return len(sheets)
 
 
 def mean_ratings(output: Output) -> dict[str, float]:
@@ -81,7 +105,7 @@ def _sheets(output: Output) -> dict[str, dict[str, float]]:
         raise InputError(f"{output.ratings} is damaged. Remove it and merge again.") from None
 
 
-def _read_sheet(path: Path, known: Collection[object]) -> dict[str, float]:
+def _read_sheet(path: Path, known: Collection[object], out_of: float | None) -> dict[str, float]:
     tables = read_tables(path, _FIELDS).items()
     every = [Cells(table, name, _FIELDS, [_RATING]) for name, table in tables]
     filled = [cells for cells in every if all(field in cells for field in _FIELDS)]
@@ -89,19 +113,19 @@ def _read_sheet(path: Path, known: Collection[object]) -> dict[str, float]:
         raise InputError(f"{path} needs one table with the columns solution_id and {_RATING}.")
     (cells,) = filled
     ids = cells.text("solution_id", required=True).str.lower()
-    values = cells.numbers(_RATING, 0, 100)
+    values = cells.numbers(_RATING, 0, out_of or 100)
     cells.reject(ids.notna() & ~ids.isin(list(known)), "solution_id", "which this study lacks.")
     cells.reject(ids.notna() & ids.duplicated(), "solution_id", "which an earlier row has.")
     cells.raise_problems()
     ratings = {id: v for id, v in zip(ids, values.tolist(), strict=True) if not math.isnan(v)}
     if not ratings:
         raise InputError(f"{path} has no ratings. Fill its {_RATING} column, from 0 to 100.")
-    if 0 < max(ratings.values()) <= 10:
+    if not out_of and 0 < max(ratings.values()) <= 10:
         raise InputError(
             f"{path}: no rating is above {max(ratings.values()):g}, which suggests another scale. "
-            "Ratings run from 0 to 100."
+            "Give the best possible rating with --out-of, such as --out-of 10 or --out-of 100."
         )
-    return ratings
+    return {id: 100 * rating / (out_of or 100) for id, rating in ratings.items()}
 
 
 def _cell(text: str) -> str:

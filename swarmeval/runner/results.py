@@ -9,7 +9,7 @@ from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.formulas.measured import Call
 from swarmeval.recording.study import Attempt, write_study
 from swarmeval.runner.ledger import Ledger
-from swarmeval.runner.logs import enter_ratings, summaries
+from swarmeval.runner.logs import summaries
 from swarmeval.runner.plan import Plan
 from swarmeval.runner.ratings import mean_ratings
 
@@ -17,15 +17,19 @@ from swarmeval.runner.ratings import mean_ratings
 def write_results(plan: Plan) -> pd.DataFrame | None:
     """Write the files and return the attempts table, or None while nothing has been graded."""
     output, study = plan.output, plan.study
-    enter_ratings(output.logs, mean_ratings(output))
+    ratings = mean_ratings(output)
     calls = defaultdict(list)
     for entry in Ledger(output.ledger).entries:
         if entry.purpose == "system":
             calls[entry.run_id].append(Call(entry.role, entry.usd, *entry.tokens))
     attempts = [
         Attempt(
-            # A token count that the row lacks is unknown, though some of its calls have one.
-            dict.fromkeys(TOKEN_COLUMNS) | sample.metadata,
+            {
+                # A token count that the row lacks is unknown, though some of its calls have one.
+                **dict.fromkeys(TOKEN_COLUMNS),
+                **sample.metadata,
+                "user_acceptance": ratings.get(sample.metadata.get("solution_id", "")),
+            },
             datetime.fromisoformat(sample.started_at or ""),
             calls[sample.uuid or ""],
             steps=next((s.metadata or {} for s in (sample.scores or {}).values()), {}).get("steps")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import jsonschema  # noqa: F401  (Else Inspect loads it in the first tool call, on an attempt's time.)
 import pandas as pd
 from dotenv import find_dotenv, load_dotenv
 from inspect_ai import Task, eval_set

@@ -27,11 +27,12 @@ class Tab:
     recovered: int = 0
     #: The limit that the attempt reached.
     limit: str | None = None
-    #: A fault that is not the system's. It is kept here, since a system may catch the exception.
+    #: Why the gateway sends no more of its requests, if that is not the system's doing.
     outage: Exception | None = None
     #: Seconds spent on each step of the attempt.
     steps: dict[str, float] = field(default_factory=dict)
     _unrecovered: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _unanswered: dict[str, Exception] = field(default_factory=dict)
 
     def outcome(self, role: str, kind: str, *, ok: bool) -> None:
         """Count a failure. It is recovered when the same role next succeeds at the same kind."""
@@ -41,9 +42,21 @@ class Tab:
             self.failures += 1
             self._unrecovered[role, kind] += 1
 
-    def unanswered(self, role: str) -> bool:
-        """Whether the role's last request to a model failed."""
-        return (role, "request") in self._unrecovered
+    @contextmanager
+    def call(self, role: str) -> Iterator[None]:
+        """One model call, with its retries. If they all fail, the role is left unanswered."""
+        try:
+            yield
+        except Exception as error:
+            if (role, "request") in self._unrecovered and not isinstance(error, LimitExceededError):
+                self._unanswered[role] = error
+            raise
+        self._unanswered.pop(role, None)
+
+    @property
+    def fault(self) -> Exception | None:
+        """What cut the attempt short from outside, though the system may have caught it."""
+        return self.outage or next(iter(self._unanswered.values()), None)
 
     def reached(self, limit: str) -> LimitExceededError:
         """The error that ends the attempt at a limit. Its folder is graded all the same."""

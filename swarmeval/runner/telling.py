@@ -26,7 +26,7 @@ def forecast(plan: Plan) -> Iterable[str]:
         most = _dollars(plan.worst_usd[name])
         yield f"  {name:{width}}  {study.model_of(name).name}, at most {most} an attempt"
     models = filter(None, [study.model, study.strong_model, study.judge])
-    yield from dict.fromkeys(f"{m.name}: priced at {Billing(m).tariff.source}." for m in models)
+    yield from dict.fromkeys(f"{m.name} is priced at {Billing(m).tariff.source}." for m in models)
     worst = sum(plan.worst_usd[name] * number for name, number in left.items())
     room = max(study.budget_usd - Ledger(plan.output.ledger).committed_usd, 0)
     yield (

@@ -19,6 +19,8 @@ class Reply:
     code: str | None = None
     delay: float = 0
     usage: bool = True
+    #: How many of the prompt's tokens were cached.
+    cached: int = 0
     finish: str | None = None
     headers: dict = field(default_factory=dict)
 
@@ -119,6 +121,7 @@ def completion(request):
     message = {"role": "assistant", "content": reply.text, "tool_calls": calls or None}
     finish = reply.finish or ("tool_calls" if calls else "stop")
     usage = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
+    usage["prompt_tokens_details"] = {"cached_tokens": reply.cached}
     return {
         "id": f"reply-{request.number}",
         "object": "chat.completion",

@@ -35,11 +35,21 @@ def add(x):
 MARKS = "correctness: 4\nclarity: 3\ndesign: 2\nscope: 3"
 
 
-def solution(request):
-    return f"def add(x):\n    return x + {re.search(r'which adds ([0-9]+)', request.text)[1]}\n"
+#: The two systems of a study that needs no more.
+PAIR = 'systems = ["single", "strong"]\ncandidate = "strong"'
 
 
-def competent(request):
+def solution(request, slip=False):
+    """With `slip`, the solution of the second task passes one hidden test of its two."""
+    n = re.search(r"which adds ([0-9]+)", request.text)[1]
+    return f"def add(x):\n    return x + {n}{' - x' * (slip and n == '2')}\n"
+
+
+def write(content, path="add.py"):
+    return Reply(calls=[("write_file", {"path": path, "content": content})])
+
+
+def competent(request, slip=False):
     """Plays every role well, in either mode."""
     text = request.text
     if request.model == "critic":
@@ -51,7 +61,7 @@ def competent(request):
     if "return x +" in text or request.turn:
         return Reply("It is done.")
     if "tools" in request.body:
-        return Reply(calls=[("write_file", {"path": "add.py", "content": solution(request)})])
+        return write(solution(request, slip))
     return Reply(f"add.py\n```python\n{solution(request)}```")
 
 
@@ -82,6 +92,11 @@ class Study:
         self.file.write_text("\n".join(lines))
         return self
 
+    def edit(self, old, new):
+        assert old in self.file.read_text()
+        self.file.write_text(self.file.read_text().replace(old, new))
+        return self
+
     @property
     def file(self):
         return self.folder / "study.toml"
@@ -102,6 +117,11 @@ class Study:
 
     def attempts(self):
         return pd.DataFrame(self._lines("attempts.jsonl"))
+
+    def attempt(self, system):
+        """The system's one attempt."""
+        (row,) = (row for row in self._lines("attempts.jsonl") if row["system"] == system)
+        return row
 
     def ledger(self):
         """The last word on each request."""

@@ -1,0 +1,129 @@
+"""A user's own system, as an Inspect solver or agent, or as a command."""
+
+import json
+import re
+
+import pytest
+
+from tests.runner.scripted import Reply
+from tests.runner.studies import KEY, competent, solution
+
+MINE = 'systems = ["single"]\ncandidate = "mine"'
+SOLVERS = """
+from inspect_ai.agent import react
+from inspect_ai.model import get_model
+from inspect_ai.solver import solver
+from inspect_ai.tool import bash
+from inspect_ai.util import sandbox
+
+@solver
+def ask(role=None, model=None, url=None):
+    async def solve(state, generate):
+        chosen = get_model(model, base_url=url) if model else get_model(role=role)
+        await sandbox().write_file("add.py", (await chosen.generate(state.input_text)).completion)
+        return state
+    return solve
+
+def agent():
+    return react(tools=[bash()])
+"""
+PROGRAM = """
+import json, os, sys, urllib.request
+task = sys.stdin.read() + json.dumps(dict(os.environ))
+for model, stream in [("any", True), ("strong", False)]:
+    body = {"model": model, "stream": stream, "messages": [{"role": "user", "content": task}]}
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    text = urllib.request.urlopen(url, json.dumps(body).encode()).read().decode()
+    assert text.startswith("data: ") == stream
+open("add.py", "w").write(json.loads(text)["choices"][0]["message"]["content"])
+"""
+COMMAND = 'command = "python3 $SYSTEM_FOLDER/mine.py"\nfiles = ["mine.py"]'
+
+
+@pytest.fixture
+def run(study, server):
+    def script(request):
+        ours = "careful software engineer" in request.text
+        return competent(request) if ours else Reply(solution(request))
+
+    def run(table, text=SOLVERS, more="", **options):
+        (study.folder / "mine.py").write_text(text)
+        return study.write(
+            MINE, f"{more}\n[own.mine]\nn_agent = 2\n{table}", tasks=1, **options
+        ).run()
+
+    server.script = script
+    return run
+
+
+def test_a_solver_is_graded_and_each_call_priced_at_its_own_model(run, study, server):
+    assert run('solver = "mine.py@ask"\nargs = { role = "strong" }') == 0
+    row = study.attempt("mine")
+    assert (row["test_pass_rate"], row["n_agent"], row["calls"]) == (100, 2, 1)
+    assert row["cost_usd"] == pytest.approx(server.billed("large"))
+
+
+def test_an_inspect_agent(run, study, server):
+    def script(request):
+        if "submit" not in json.dumps(request.body["tools"]):
+            return competent(request)
+        if request.turn:
+            return Reply(calls=[("submit", {"answer": "Done."})])
+        return Reply(calls=[("bash", {"command": f"echo '{solution(request)}' > add.py"})])
+
+    server.script = script
+    assert run('solver = "mine.py@agent"') == 0
+    assert study.attempt("mine")["test_pass_rate"] == 100
+
+
+def test_a_solver_cannot_call_a_model_that_the_ledger_would_miss(run, study, server):
+    args = f'args = {{ model = "openai-api/scripted/large", url = "{server.url}" }}'
+    assert run(f'solver = "mine.py@ask"\n{args}') == 1
+    assert "is not a model of the study" in study.attempt("mine")["problem"]
+    assert not server.billed("large")
+
+
+def test_a_command_calls_both_models_without_the_key(run, study, server):
+    assert run(COMMAND, PROGRAM) == 0
+    row, seen = study.attempt("mine"), [r for r in server.seen if "OPENAI_BASE_URL" in r.text]
+    assert (row["test_pass_rate"], [r.model for r in seen]) == (100, ["small", "large"])
+    assert row["cost_usd"] == pytest.approx(sum(request.usd for request in seen))
+    assert not any(KEY in request.text for request in seen)
+
+
+def test_a_command_has_the_same_limits(run, study):
+    assert run(COMMAND, PROGRAM, "[limits]\ncalls = 1") == 0
+    row = study.attempt("mine")
+    assert (row["status"], row["limit"], row["calls"]) == ("failed", "calls", 1)
+
+
+@pytest.mark.parametrize("model", ["small", "large"])
+def test_an_outage_is_not_a_commands_failure(run, study, server, model):
+    script = server.script
+    server.script = lambda r: (
+        Reply(status=500) if r.model == model and "OPENAI_BASE_URL" in r.text else script(r)
+    )
+    assert run(COMMAND, PROGRAM, retries=0) == 1
+    assert study.attempt("mine")["status"] == "error"
+
+
+def test_a_command_that_does_not_start_is_an_error(run, study):
+    assert run('command = "no-such-agent"') == 1
+    assert "did not start" in study.attempt("mine")["problem"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ('solver = "mine.py@asks"', "Did you mean 'ask'"),
+        ('solver = "mine.py"', "FILE.py@FUNCTION"),
+        ('solver = "gone.py@ask"', "there is no .*gone.py"),
+        ('solver = "mine.py@ask"\nargs = { no = 1 }', "TypeError"),
+        ('command = "true"\nfiles = ["."]', "holds the tasks or the results"),
+        ('command = "true"\nfiles = ["sums/add-1.task"]', "holds the tasks or the results"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_call(run, server, capsys, table, message):
+    assert run(table) == 2
+    assert re.search(message, capsys.readouterr().err)
+    assert not server.seen
