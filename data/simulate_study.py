@@ -21,7 +21,7 @@ SYSTEMS = {
     "strong": (1, 0.65, 12_000, 11.0, 80),
 }
 #: How much working in parallel helps the swarm, in log-odds.
-SCENARIOS = {"coding": -0.3, "refactoring": 0.3, "architecture": 1.1, "devops": 0.0, "bugfix": -0.6}
+SCENARIOS = {"coding": 0.1, "refactoring": 0.4, "architecture": 2.2, "devops": 0.0, "bugfix": -0.5}
 
 
 def simulate_attempts(rng: np.random.Generator) -> pd.DataFrame:

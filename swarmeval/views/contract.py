@@ -25,7 +25,7 @@ from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
 from swarmeval.views.tables import Cells, Row, gain_cells, tabulate
-from swarmeval.views.theme import ACCENT, INK, PALETTE, canvas, label
+from swarmeval.views.theme import ACCENT, INK, PALETTE, canvas, colors_of, label
 from swarmeval.views.where import MOST_SECTIONS, NO_BASELINE
 
 _HEADERS = ("Completion", "Quality", "CostEfficiency", "Speed", "Robustness")
@@ -136,9 +136,8 @@ def plot_spend(
         ax.axhline(0, color=INK, lw=0.7)
         ax.axvline(spent, color=ACCENT, lw=1.2)
         names = []
-        for baseline, curve, color in zip(
-            gains.index.get_level_values(-1), curves, PALETTE, strict=False
-        ):
+        colors = colors_of(gains.index.unique("baseline"), contract.gains.index.unique("baseline"))
+        for (baseline, color), curve in zip(colors.items(), curves, strict=True):
             ax.plot(spend, curve, color=color, lw=1.2)
             names.append(Label(label(baseline, 20), spend[-1], curve[-1], color))
         scale = cost_axis(ax, spend, Options())

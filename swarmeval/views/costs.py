@@ -39,15 +39,19 @@ def worth_section(result: Assessment, value: float | None = None) -> Section:
 
 def _best_buys(found: Worth) -> str:
     options, buys = found.assessment.options, found.best_buys
+    unpriced = found.systems.index[~found.systems["cost_basis"].isin(PRICED)]
+    noun = words.AXIS_NOUNS[options.cost]
+    rest = f" Left out for gaps in the {noun} data: {fmt.joined(unpriced)}." * (len(unpriced) > 0)
     if len(buys) == 1:
-        return f"On these results {buys.index[0]} is the best buy, whatever a solved task is worth."
+        best = buys.index[0]
+        return f"On these results {best} is the best buy, whatever a solved task is worth.{rest}"
     steps = [
         f"{name} from {words.amount(row['from_value'], options)}"
         for name, row in buys[1:].iterrows()
     ]
     return (
         "The best buy depends on what one solved task is worth. On these results it is "
-        f"{buys.index[0]} at the lowest values, then {fmt.joined(steps, most=8)}."
+        f"{buys.index[0]} at the lowest values, then {fmt.joined(steps, most=8)}.{rest}"
     )
 
 
@@ -71,6 +75,8 @@ def success_table(found: Worth) -> Table:
     """Each system's cost per solved task, and its chance of being on the frontier."""
     options = found.assessment.options
     noun = words.capital(words.AXIS_NOUNS[options.cost])
+    rivals = len(found.gains) > 0
+    meaning = " A system is on the frontier if no other, and no mix of two, gives as much for less."
 
     def frontier(row: Row) -> str:
         return fmt.percent(row["frontier_chance"]) if row["cost_basis"] in PRICED else NONE
@@ -84,13 +90,12 @@ def success_table(found: Worth) -> Table:
             row["cost_per_success"], options, row["cost_basis"]
         ),
         f"{words.level(options)} interval": lambda row: _amounts(row, "cost_per_success", options),
-        "Chance on frontier": frontier,
+        "Chance on frontier": frontier if rivals else None,
     }
     return tabulate(
         found.systems.sort_values("cost_per_success", kind="stable"),
         cells,
-        caption="Failed attempts are paid for too. A system is on the frontier if no other, and no "
-        "mix of two, gives as much for less.",
+        caption="Failed attempts are paid for too." + meaning * rivals,
         highlight=found.assessment.candidate,
     )
 
@@ -101,7 +106,9 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
 
     def ratios(row: Row) -> str:
         low, high = fmt.times(row["cost_ratio_low"]), fmt.times(row["cost_ratio_high"])
-        return f"{low} or more" if row["cost_ratio_high"] == math.inf else fmt.span(low, high)
+        open_ends = row["cost_ratio_low"] == 0, row["cost_ratio_high"] == math.inf
+        spans = {(0, 1): f"{low} or more", (1, 0): f"{high} or less", (1, 1): fmt.UNKNOWN}
+        return spans.get(open_ends, fmt.span(low, high))
 
     def value(row: Row) -> str:
         if row["cost_basis"] in PRICED and pd.isna(row["break_even"]):
@@ -113,7 +120,7 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
 
     cells: Cells = {
         "Baseline": lambda row: row["baseline"],
-        f"{words.capital(words.AXIS_NOUNS[options.cost])} ratio": words.cost_ratio,
+        words.ratio_header(options): words.cost_ratio,
         f"{words.level(options)} interval": ratios,
         "Break-even value": value if pays else None,
         "Its interval": ends if pays else None,

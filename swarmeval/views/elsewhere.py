@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from swarmeval.contracts.money import PRICED
 from swarmeval.stats.alternatives import Alternatives
+from swarmeval.stats.assessment import Assessment
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Bullets, Section, Text
@@ -14,6 +15,7 @@ from swarmeval.views.forest import forest
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import Cells, gain_cells, json_rows, tabulate
 from swarmeval.views.theme import label
+from swarmeval.views.where import NO_BASELINE
 
 _MOST_OF_A_KIND = 2
 
@@ -23,17 +25,7 @@ def alternatives_section(found: Alternatives) -> Section:
     result, rows = found.assessment, _best(found)
     options = result.options
     if rows.empty:
-        priced = result.systems["cost_basis"].isin(PRICED)
-        reason = (
-            f"No priced baseline costs less than {result.candidate}, so nothing fits its spend."
-        )
-        needs = f"To compare at equal spend, give a baseline and {result.candidate} a complete "
-        column = words.AXIS_COLUMNS[options.cost]
-        return Section(
-            Text(
-                reason if priced.iloc[0] and priced.iloc[1:].any() else f"{needs}{column}.", "note"
-            )
-        )
+        return Section(_why_none(result))
     cells: Cells = {
         "Instead": lambda row: _name(found, row),
         "Quality": lambda row: words.points(row["quality"]),
@@ -51,38 +43,40 @@ def alternatives_section(found: Alternatives) -> Section:
     )
 
 
+def _why_none(result: Assessment) -> Text:
+    if result.gains.empty:
+        return NO_BASELINE
+    priced = result.systems["cost_basis"].isin(PRICED)
+    if priced.iloc[0] and priced.iloc[1:].any():
+        return Text(f"Every priced baseline costs more than {result.candidate}.", "note")
+    column = words.AXIS_COLUMNS[result.options.cost]
+    return Text(f"To compare at equal spend, add {column} for every attempt.", "note")
+
+
 def same_spend(found: Alternatives) -> str:
-    """The most that baselines alone reach within the candidate's spend."""
+    """The most that baselines alone reach within the candidate's spend, then with a checker."""
     rows = found.table[found.table["strategy"] != "cascade"]
-    if rows.empty:
-        return ""
-    row, result = rows.iloc[0], found.assessment
-    outcome = {
-        "better": "still beats that",
-        "worse": "loses to that",
-        "equivalent": "ties with that",
-        "inconclusive": "is not shown to differ from that",
-    }[row["verdict"]]
-    checker = ", given a checker that knows a pass" if row["needs_checker"] else ""
-    return (
-        f"Within the same spend, baselines reach {words.points(row['quality'])} points "
-        f"({_name(found, row)}{checker}). At {words.points(row['quality'] + row['gain'])}, "
-        f"{result.candidate} {outcome}."
-    )
+    plainly = rows[~rows["needs_checker"].astype(bool)]
+
+    def reach(row: Any) -> str:
+        return (
+            f"{words.points(row['quality'])} points with {_name(found, row)}; "
+            f"{found.assessment.candidate} {words.VERBS[row['verdict']]} that."
+        )
+
+    best = plainly[:1].iterrows()
+    parts = [f"On baselines, the same spend buys at most {reach(row)}" for _, row in best]
+    if len(rows) and rows["needs_checker"].iloc[0]:
+        parts.append(f"Given a checker that knows a pass, it buys {reach(rows.iloc[0])}")
+    return " ".join(parts)
 
 
 def plot_alternatives(found: Alternatives, ax: Axes | None = None) -> Axes:
     """The candidate's gain over the best other uses of its spend."""
     rows, result = _best(found), found.assessment
-    names = [_name(found, row, 20).replace(": ", ":\n", 1) for _, row in rows.iterrows()]
-    counts = found.table["verdict"].value_counts()
-    if "worse" in counts:
-        title = (
-            f"{counts['worse']} of {len(found.table)} alternatives beat {label(result.candidate)}"
-        )
-    else:
-        beaten = counts.get("better", 0)
-        title = f"{label(result.candidate)} beats {beaten} of {len(found.table)} alternatives"
+    names = [_name(found, row, 30, "\n") for _, row in rows.iterrows()]
+    named = rows.set_axis([_name(found, row, 30) for _, row in rows.iterrows()])
+    title = f"{label(result.candidate)} {words.tally(named, 'other uses of its spend')}"
     return forest(rows, names, title, result.options, ax)
 
 
@@ -90,14 +84,14 @@ def _best(found: Alternatives) -> pd.DataFrame:
     return found.table.groupby("strategy").head(_MOST_OF_A_KIND)
 
 
-def _name(found: Alternatives, row: Any, most: int = 200) -> str:
+def _name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str:
     name, tries = label(row["baseline"], most), row["tries"]
     shares = (f"{fmt.percent(share)} {label(each, most)}" for each, share in found.mix.items())
     return {
-        "mix": f"a mix: {' + '.join(shares)}" if len(found.mix) > 1 else f"{name} alone",
-        "retry": f"up to {tries} tries: {name}",
-        "vote": f"a vote of {tries}: {name}",
-        "cascade": f"a cascade: {name} first",
+        "mix": f"{gap}+ ".join(shares) if len(found.mix) > 1 else f"{name} alone",
+        "retry": f"up to {tries} tries of{gap}{name}",
+        "vote": f"a vote among {tries} tries of{gap}{name}",
+        "cascade": f"a cascade from{gap}{name}",
     }[row["strategy"]]
 
 

@@ -36,8 +36,9 @@ def forest(
         if "worst_low" in rows:
             spare = (rows["low"] - rows["worst_low"] + rows["best_high"] - rows["high"]).max()
             if spare > 0.5:
-                ax.hlines(y, rows["worst_low"], rows["best_high"], GREY, ":", lw=1)
-                notes.append("Dotted: with the unknowns.")
+                for ends in (("worst_low", "low"), ("high", "best_high")):
+                    ax.hlines(y, rows[ends[0]], rows[ends[1]], GREY, ":", lw=1)
+                notes.append("Dotted: if all that is unknown goes one way.")
         if hidden > 0:
             notes.append(f"{hidden:,} more not shown.")
         ax.hlines(y, rows["low"], rows["high"], ACCENT, lw=np.where(decided, 2.0, 1.0))
@@ -58,9 +59,8 @@ def forest(
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
         ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        first, *rest = notes
         axis = f"Gain in points, with {words.level(options)} intervals"
-        ax.set_xlabel("\n".join([axis, first, *rest]), size=8.5)
+        ax.set_xlabel("\n".join([axis, *notes]), size=8.5)
     return ax
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from swarmeval.contracts.money import MARKS
 from swarmeval.errors import listing
+from swarmeval.tables import notes
 
 UNKNOWN = "unknown"
 
@@ -24,7 +25,9 @@ def number(value: Any, digits: int = 1, *, sign: bool = False) -> str:
 
 def count(value: Any, noun: str = "") -> str:
     """A whole number, with its noun in the singular or plural: "1 task", "1,200 tasks"."""
-    return f"{number(value, 0)} {noun}{'s' if noun and value != 1 else ''}".strip()
+    if noun and pd.notna(value) and math.isfinite(value):
+        return notes.count(round(value), noun)
+    return number(value, 0)
 
 
 def figures(value: Any, significant: int = 3, least_digits: int = 0) -> str:

@@ -1,5 +1,6 @@
 """Quality against cost, and which system is the best buy."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.forest import rows_height
 from swarmeval.views.labels import Label, place_labels
-from swarmeval.views.theme import ACCENT, GREY, INK, PALETTE, canvas, label
+from swarmeval.views.theme import ACCENT, GREY, INK, PALETTE, canvas, colors_of, label
 
+_FEW = 6  # Up to this many systems, there is room for each one's interval.
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
@@ -34,6 +36,11 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
             steps = np.interp(np.linspace(0, len(hull) - 1, 400), range(len(hull)), corners)
             line = np.interp(steps, corners, hull["frontier_quality"])
             ax.plot(steps, line, color=PALETTE[0], lw=1, alpha=0.6)
+        few = len(systems) <= _FEW
+        if few:
+            ends = systems[["low", "high"]].add(y - systems["quality"], axis=0).clip(0, 100)
+            for cost, color, (low, high) in zip(x, colors, ends.to_numpy(), strict=True):
+                ax.plot([cost, cost], [low, high], color=color, lw=0.8, alpha=0.45)
         size = np.where(ours, 60, 24)
         ax.scatter(x[~bound], y[~bound], size[~bound], colors[~bound], ec="white", lw=0.5, zorder=3)
         if bound.any():
@@ -46,12 +53,15 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
         pad = max(0, 6 - (high - low)) / 2
         ax.set_ylim(max(low - pad, -4), min(high + pad, 104))
         ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        notes = ["Line: the frontier."] * (len(hull) > 1) + ["Triangle: a lower bound."] * int(
-            bound.any()
-        )
-        if left_out := len(result.systems) - len(systems):
-            notes.append(f"Not shown: {left_out} unknown.")
-        ax.set_xlabel(f"{_UNITS[result.options.cost]}{scale}\n{' '.join(notes)}".strip(), size=8.5)
+        left_out = len(result.systems) - len(systems)
+        notes = {
+            "Line: the frontier.": len(hull) > 1,
+            f"Bars: {words.level(result.options)} intervals.": few,
+            "Triangle: at least this much.": bound.any(),
+            f"Left out, as unknown: {fmt.count(left_out, 'system')}.": left_out,
+        }
+        key = textwrap.wrap(" ".join(note for note, applies in notes.items() if applies), 74)
+        ax.set_xlabel("\n".join([_UNITS[result.options.cost] + scale, *key]), size=8.5)
         ax.set_ylabel("Quality in points", size=8.5)
         inks = np.where(ours | best, colors, INK)
         order = np.lexsort([-y, ~best, ~ours])
@@ -67,10 +77,9 @@ def _frontier_title(result: Assessment) -> str:
     if own["cost_basis"] in ("unknown", "lower_bound"):
         return f"{name} cannot be placed on the frontier: its {noun} data has gaps"
     if own["on_frontier"]:
-        return f"{name} is on the frontier of quality and {noun}"
-    return f"{name} is off the frontier: baselines give as much for less {noun}".replace(
-        "less tokens", "fewer tokens"
-    )
+        return f"In this study, {name} is on the frontier of quality and {noun}"
+    less = {"usd": "less", "tokens": "fewer tokens", "time": "less time"}[result.options.cost]
+    return f"{name} is off the frontier: baselines gave as much for {less}"
 
 
 def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
@@ -78,7 +87,7 @@ def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
     curves, result = worth.acceptability(), worth.assessment
     peaks = curves.max().sort_values(ascending=False, kind="stable")
     rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate][:5]
-    colors = dict(zip(rivals, PALETTE, strict=False))
+    colors = colors_of(rivals, result.gains.index)
     if result.candidate in curves:
         colors = {result.candidate: ACCENT} | colors
     with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
@@ -87,7 +96,7 @@ def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
             curve, ours = curves[name], name == result.candidate
             ax.plot(curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=2 + ours)
             top = curve[curve >= curve.max() - 0.01]
-            middle = len(top) // 2
+            middle = len(top) // 2 if curve.max() > 0.1 else len(top) * 7 // 8
             names.append(Label(label(name), top.index[middle], top.iloc[middle], color, ours))
         ax.margins(x=0)
         scale = cost_axis(ax, floats(curves.index), result.options)
@@ -105,16 +114,17 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     name = label(result.candidate)
     if result.candidate not in curves:
         return f"The best buy among the priced systems, which {name} is not one of"
+    peak = curves[result.candidate].max()
+    if peak < 0.75:
+        return f"At its best, the chance that {name} is the best buy is {fmt.percent(peak)}"
     likely = curves.index[curves[result.candidate] > 0.5]
-    if likely.empty:
-        return f"At no value of a solved task is {name} likely to be the best buy"
-    low, high = (words.amount(value, result.options) for value in likely[[0, -1]])
+    low, high = (words.amount(float(f"{value:.2g}"), result.options) for value in likely[[0, -1]])
     ends = {
         f"from about {low}": likely[0] > curves.index[0],
         f"up to about {high}": likely[-1] < curves.index[-1],
     }
     when = " ".join(text for text, applies in ends.items() if applies) or "at any value of"
-    return f"{name} is probably the best buy {when} a solved task"
+    return f"{name} is likely the best buy {when} a solved task"
 
 
 def cost_axis(ax: Axes, values: Any, options: Options) -> str:
@@ -124,7 +134,8 @@ def cost_axis(ax: Axes, values: Any, options: Options) -> str:
     logarithmic = span > 8
     if logarithmic and len(positive) == len(values):
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if span < 300 else (1,), numticks=8))
+        steps = (1, 2, 5) if span < 25 else (1, 3) if span < 300 else (1,)
+        ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
     elif logarithmic:
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
     else:

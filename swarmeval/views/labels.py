@@ -24,10 +24,13 @@ class Label(NamedTuple):
     bold: bool = False
 
 
-def place_labels(ax: Axes, labels: Sequence[Label], size: float = 8) -> None:
+def place_labels(
+    ax: Axes, labels: Sequence[Label], size: float = 8, rightward: bool = False
+) -> None:
     """Label the points in order of importance. A label with no free place is left out.
 
     Call it last: it settles the figure's layout, and avoids every line already on the axes.
+    `rightward` suits the ends of lines.
     """
     figure: Any = ax.get_figure(root=True)
     if engine := figure.get_layout_engine():
@@ -60,6 +63,7 @@ def place_labels(ax: Axes, labels: Sequence[Label], size: float = 8) -> None:
         shared = _overlap(boxes + np.array([-5, -3, 5, 3]), taken[: len(labels)]).sum(axis=1) > 1
         penalty = distance + 6 * np.abs(heading[:, 1]) + 12 * (shared & (distance < _NEAR))
         penalty += 90 * crossings.any(axis=1) + 50 * _overlap(boxes, np.tile(ink, 2)).any(axis=1)
+        penalty += 100 * (rightward & (align[:, 0] < 1))
         best = int(np.where(free, penalty, np.inf).argmin())
         taken = np.vstack([taken, boxes[best]])
         if distance[best] > _NEAR:

@@ -42,9 +42,7 @@ def _gaps(result: Assessment) -> list[str]:
             f"Of the {fmt.count(_all_tasks(result), 'task')}, {counts}. {rule} On the frontier, "
             "each baseline is placed by the tasks that it shares with the candidate."
         )
-    if any(
-        0 < (has := (values > 0).any(axis=-1)).sum() < len(has) for values in grid.inputs.values()
-    ):
+    if any(len(np.unique((values > 0).any(axis=-1))) > 1 for values in grid.inputs.values()):
         found.append(
             "The systems do not all have the same quality inputs. Each gain uses those that both "
             "sides have, so it can differ from the difference in quality."

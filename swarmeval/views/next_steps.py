@@ -16,7 +16,7 @@ from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
-from swarmeval.views.theme import GREY, PALETTE, canvas, label
+from swarmeval.views.theme import GREY, canvas, colors_of, label
 from swarmeval.views.where import NO_BASELINE
 
 
@@ -37,14 +37,9 @@ def next_step(plan: Plan) -> str:
     result = plan.assessment
     name = words.deciding(result.gains)
     row = plan.table.loc[name].to_dict()
-    parts = []
-    if result.verdict != "inconclusive":
-        parts.append("The overall verdict needs no more runs.")
-    else:
-        if row["reruns"]:
-            reruns = fmt.count(row["reruns"], "missing or ungraded attempt")
-            parts.append(f"First make good the {reruns}{_price(row, 'reruns')}.")
-        parts.append(_settle(row, name, plan.power))
+    parts = [what_would_settle(plan) or "The overall verdict needs no more runs."]
+    if result.verdict == "inconclusive" and pd.notna(row["cheaper"]) and row["more_tasks"]:
+        parts.append(_assumption(row, result.candidate, plan.power))
     if math.isfinite(row["detectable_gain"]):
         parts.append(
             f"Against {name}, this study could detect a gain of "
@@ -53,27 +48,41 @@ def next_step(plan: Plan) -> str:
     return " ".join(filter(None, parts))
 
 
-def _settle(row: Any, name: str, power: float) -> str:
-    if pd.isna(row["more_tasks"]):
-        return "There are too few tasks, or groups of tasks, to plan from. Add more."
-    if row["more_tasks"] == 0:
+def what_would_settle(plan: Plan) -> str:
+    """The cheapest way to a verdict, or nothing if there is one already."""
+    result = plan.assessment
+    if result.verdict != "inconclusive":
         return ""
+    name = words.deciding(result.gains)
+    row = plan.table.loc[name].to_dict()
+    reruns = f"the {fmt.count(row['reruns'], 'missing or ungraded attempt')}{_price(row, 'reruns')}"
+    first = f"First run {reruns}. " if row["reruns"] else ""
+    if pd.isna(row["more_tasks"]):
+        return f"{first}There are too few tasks, or groups of tasks, to plan from. Add more."
+    if row["more_tasks"] == 0:
+        return f"To settle it, run {reruns}." if first else "A few more tasks may settle it."
     if pd.isna(row["cheaper"]):
-        return f"No study of up to {MAX_TASKS:,} tasks would settle the comparison with {name}."
+        return f"{first}No study of up to {MAX_TASKS:,} tasks would settle it."
+    return f"{first}To settle the comparison with {name}, {_way(row, row['cheaper'])}."
+
+
+def _assumption(row: Any, candidate: str, power: float) -> str:
+    text = (
+        f"If the true gain is {words.points(row['assumed_gain'], sign=True)} points, that has a "
+        f"chance of {fmt.percent(power)} to show that {candidate} is {row['aim']}."
+    )
+    other = "repeats" if row["cheaper"] == "tasks" else "tasks"
+    if math.isfinite(row[f"more_{other}"]):
+        return f"{text} The dearer way is to {_way(row, other)}."
+    return text if pd.isna(row[f"more_{other}"]) else f"{text} More {other} alone would not do it."
+
+
+def _way(row: Any, more: str) -> str:
     ways = {
         "tasks": f"add {fmt.count(row['more_tasks'], 'task')}",
         "repeats": f"run every task {fmt.count(row['more_repeats'], 'more time')}",
     }
-    other = "repeats" if row["cheaper"] == "tasks" else "tasks"
-    text = (
-        f"To settle the comparison with {name}, {ways[row['cheaper']]}"
-        f"{_price(row, 'more_' + row['cheaper'])}. If the true gain is "
-        f"{words.points(row['assumed_gain'], sign=True)} points, that has a chance of "
-        f"{fmt.percent(power)} to show that the candidate is {row['aim']}."
-    )
-    if math.isfinite(row[f"more_{other}"]):
-        return f"{text} The dearer way is to {ways[other]}{_price(row, 'more_' + other)}."
-    return text if pd.isna(row[f"more_{other}"]) else f"{text} More {other} alone would not do it."
+    return ways[more] + _price(row, f"more_{more}")
 
 
 def _price(row: Any, name: str) -> str:
@@ -96,9 +105,8 @@ def plan_table(plan: Plan) -> Table:
         return cell if table[name].notna().any() else None
 
     def detectable(row: Row) -> str:
-        return (
-            "none" if math.isinf(row["detectable_gain"]) else words.points(row["detectable_gain"])
-        )
+        gain = row["detectable_gain"]
+        return ">100" if math.isinf(gain) else words.points(gain)
 
     split = table["repeat_share"].notna().any()
     cells: Cells = {
@@ -112,7 +120,10 @@ def plan_table(plan: Plan) -> Table:
         if table["aim"].notna().any()
         else None,
     }
-    caption = f"At {fmt.percent(plan.power)} power."
+    caption = (
+        "The detectable gain is the least true gain, in points, that a study like this one shows "
+        f"{fmt.percent(plan.power)} of the time."
+    )
     if table["aim"].notna().any():
         caption += " Prices cover both systems. A gain seen in a small study is often too high."
     if not split:
@@ -126,14 +137,15 @@ def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
     now = plan.assessment.gains["n_tasks"][more.index]
     title = "No comparison is waiting for more tasks"
     for name, count in more[:1].items():
-        title = f"{fmt.count(count, 'more task')} would probably settle the comparison with {label(name)}"
+        tasks = fmt.count(count, "more task")
+        title = f"{tasks} would probably settle the comparison with {label(name)}"
     with canvas(ax, title, 3.0) as ax:
         ax.axhline(plan.power, color=GREY, lw=0.6, ls=":")
         names = []
-        for name, color in zip(more.index, PALETTE, strict=False):
-            tasks = np.geomspace(now[name], 2.5 * (now + more).max(), 80)
+        for name, color in colors_of(more.index, plan.table.index).items():
+            sizes = np.geomspace(now[name], 2.5 * (now + more).max(), 80)
             needed = now[name] + more[name]
-            ax.plot(tasks, plan.power_at(name, tasks), color=color)
+            ax.plot(sizes, plan.power_at(name, sizes), color=color)
             ax.scatter([needed], [plan.power], 22, color, zorder=3)
             names.append(Label(label(name, 26), needed, plan.power, color))
         ax.set(xscale="log", ylim=(0, 1.05), yticks=np.linspace(0, 1, 6))

@@ -11,7 +11,7 @@ from swarmeval.views.blocks import Section, Text
 from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import Cells, json_rows, tabulate
-from swarmeval.views.theme import ACCENT, PALETTE, canvas, label
+from swarmeval.views.theme import ACCENT, canvas, colors_of, label
 
 
 def reliability_section(found: Reliability) -> Section:
@@ -19,7 +19,7 @@ def reliability_section(found: Reliability) -> Section:
     rows = _at_most_tries(found)
     cached = Text(cached_warning(found.cached)) if found.cached else None
     if not (rows["k"] > 1).any():
-        advice = "To see reliability, try each task more than once, and add a repeat column."
+        advice = "To see reliability, try every task more than once, numbered in a repeat column."
         return Section(cached or Text(advice, "note"))
     cells: Cells = {
         "System": lambda row: row["system"],
@@ -51,7 +51,8 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
     """pass@k (solid) and pass^k (dashed), for the candidate and the three best baselines."""
     rows = _at_most_tries(found)
     rows = rows[rows["k"] > 1]
-    colors = dict(zip(rows.index.drop(found.candidate, errors="ignore"), PALETTE[:3], strict=False))
+    baselines = found.table.index.unique("system").drop(found.candidate)
+    colors = colors_of(rows.index.drop(found.candidate, errors="ignore")[:3], baselines)
     if found.candidate in rows.index:
         colors = {found.candidate: ACCENT} | colors
     title = "No system has real repeats of every task"
@@ -76,7 +77,7 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
         ax.set_xlabel("Tries, k. Solid: any passes. Dashed: all pass.", size=8.5, loc="left")
         ax.set_ylabel("Percent of tasks", size=8.5)
         if names:
-            place_labels(ax, names)
+            place_labels(ax, names, rightward=True)
     return ax
 
 

@@ -41,9 +41,7 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
         **gain_cells(options),
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Won–lost–tied": _record if paired else None,
-        f"{words.capital(words.AXIS_NOUNS[options.cost])} ratio": words.cost_ratio
-        if priced
-        else None,
+        words.ratio_header(options): words.cost_ratio if priced else None,
         "With cost": (lambda row: row["cost_verdict"]) if priced else None,
     }
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
@@ -84,7 +82,8 @@ def systems_table(result: Assessment) -> Table:
         "Errors": (lambda row: fmt.count(row["n_errors"])) if errors else None,
         f"{words.capital(words.AXIS_NOUNS[options.cost])} per task": cost if priced else None,
     }
-    paired = " These intervals can overlap when a paired gain is clear." if result.paired else ""
+    overlap = result.paired and len(systems) > 1
+    paired = " These intervals can overlap when a paired gain is clear." if overlap else ""
     return tabulate(
         systems.sort_values("quality", ascending=False, kind="stable"),
         cells,

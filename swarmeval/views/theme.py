@@ -1,16 +1,18 @@
 """The look of every figure. It is scoped, and leaves the user's rcParams alone."""
 
-import textwrap
+import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+import wcwidth
 from matplotlib.axes import Axes
 from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 
 from swarmeval.views.blocks import plain
 
@@ -21,8 +23,10 @@ ACCENT = "#d55e00"  # The candidate's, and nothing else's.
 INK = "#22272e"
 GREY = "#6b7480"
 FAINT = "#e3e6ea"
-#: The rest of Okabe and Ito's palette for colour-blind readers, without its yellow.
-PALETTE = ("#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
+#: From Okabe and Ito's palette for colour-blind readers, without the colours near the accent.
+PALETTE = ("#0072b2", "#009e73", "#cc79a7", INK, "#56b4e9", "#8a8f98")
+
+_TITLE_CELLS = 66
 
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -80,15 +84,36 @@ def canvas(ax: Axes | None, title: str, height: float = 3.4) -> Iterator[Axes]:
     """Themed axes under a title that states the finding: the caller's, or a new figure's."""
     with theme():
         style: dict[str, Any] = {"fontsize": 10, "fontweight": "bold"}
-        wrapped = textwrap.fill(plain(title), 46 if _is_wide(title) else 62)
+        wrapped = _even_lines(plain(title))
         if ax is None:
             size = (WIDTH, height + 0.17 * wrapped.count("\n"))
             figure, ax = plt.subplots(figsize=size, layout="constrained")
             figure.suptitle(wrapped, x=0.01, ha="left", **style)
         else:
-            ax.set_title(wrapped, loc="left", parse_math=False, **style)
+            for text in ax.findobj(Text):  # These were made before the theme applied.
+                text.set_parse_math(False)
+            ax.set_title(wrapped, loc="left", **style)
         ax.set_label(plain(title))
         yield ax
+
+
+def _even_lines(title: str) -> str:
+    """As few lines as fit, of about the same length, broken only at spaces."""
+
+    def lines(width: int) -> list[str]:
+        return wcwidth.wrap(title, width, line_break="ascii", break_on_hyphens=False)
+
+    fewest = len(lines(_TITLE_CELLS))
+    even = math.ceil(wcwidth.wcswidth(title) / max(fewest, 1))
+    widths = range(min(max(even, _TITLE_CELLS // 2), _TITLE_CELLS), _TITLE_CELLS + 1)
+    return "\n".join(next(found for found in map(lines, widths) if len(found) == fewest))
+
+
+def colors_of(shown: Iterable[str], baselines: Iterable[str]) -> dict[str, str]:
+    """A colour for each shown baseline: the same in every figure, if there are enough for all."""
+    shown, baselines = list(shown), sorted(baselines)
+    order = baselines if len(baselines) <= len(PALETTE) else shown
+    return dict(zip(shown, (PALETTE[order.index(name)] for name in shown), strict=True))
 
 
 def label(name: object, most: int = 34) -> str:

@@ -6,6 +6,7 @@ from swarmeval.stats.alternatives import Alternatives
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains
 from swarmeval.stats.options import CostAxis
+from swarmeval.stats.planning import Plan
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import words
 from swarmeval.views.blocks import Block, Section, Text
@@ -13,6 +14,7 @@ from swarmeval.views.contract_words import disagreement
 from swarmeval.views.elsewhere import same_spend
 from swarmeval.views.forest import plot_gains
 from swarmeval.views.frontier import plot_frontier
+from swarmeval.views.next_steps import what_would_settle
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import gains_table, open_questions, summary, systems_table
 
@@ -21,14 +23,18 @@ def answer(
     result: Assessment,
     alternatives: Alternatives | None = None,
     contract: ContractGains | None = None,
+    plan: Plan | None = None,
 ) -> Section:
-    """The verdict in a sentence, the gains with their intervals, and quality against cost."""
-    others = (
-        list(result.gains.index.drop(words.deciding(result.gains))) if len(result.gains) else []
-    )
+    """The verdict in a sentence, the gains with their intervals, and quality against cost.
+
+    Each further result adds a remark, where it bears on the verdict.
+    """
+    gains = result.gains
+    others = list(gains.index.drop(words.deciding(gains))) if len(gains) else []
     unsure = [name for name in others if result.systems["n_errors"][name]]
     remarks = [
         words.unsure_ranges(result, unsure[:3]),
+        what_would_settle(plan) if plan and len(gains) else "",
         "" if result.paired else "Records have no tasks to pair, so the intervals are unpaired.",
         same_spend(alternatives) if alternatives and result.verdict == "better" else "",
         disagreement(result, contract) if contract else "",
@@ -37,7 +43,7 @@ def answer(
         Text(SIMULATED, "note") if SIMULATED in result.notes else None,
         Text(words.headline(result), "lead"),
         Text(" ".join(filter(None, remarks))) if any(remarks) else None,
-        Section(Plot(plot_gains, result), _frontier(result)) if len(result.gains) else None,
+        Section(Plot(plot_gains, result), _frontier(result)) if len(gains) else None,
         summary=summary(result),
     )
 

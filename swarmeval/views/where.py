@@ -16,6 +16,7 @@ from swarmeval.views.tables import NONE, Cells, gain_cells, gains_rows, json_row
 from swarmeval.views.theme import label
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
+_NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}
 
 NO_BASELINE = Text("This needs a baseline. Add another system's results.", "note")
 
@@ -62,7 +63,7 @@ def slices_table(found: Slices) -> Table:
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Against": lambda row: row["baseline"],
         **gain_cells(options),
-        "Cost ratio": words.cost_ratio if rows["cost_ratio"].notna().any() else None,
+        words.ratio_header(options): words.cost_ratio if rows["cost_ratio"].notna().any() else None,
     }
     caption = (
         f"The intervals hold together over all {len(rows):,} slices and their baselines, so a "
@@ -77,12 +78,12 @@ def plot_slices(found: Slices, ax: Axes | None = None) -> Axes:
     """The gain in each slice over the baseline that decides it."""
     rows, result = _overview(found), found.assessment
     counts = rows["verdict"].value_counts().drop("inconclusive", errors="ignore")
-    parts = [f"{verdict} in {n}" for verdict, n in counts.items()] or [
-        "not shown to be better in any"
-    ]
-    title = (
-        f"By {found.by}, {label(result.candidate)} is {fmt.joined(parts)} of {len(rows):,} slices"
-    )
+    parts = fmt.joined(f"{verdict} in {n}" for verdict, n in counts.items())
+    noun = _NOUNS.get(found.by, "").lower()
+    every = fmt.count(len(rows), noun) if noun else f"{len(rows):,} slices by {label(found.by)}"
+    title = f"{label(result.candidate)} is {parts} of {every}"
+    if not parts:
+        title = f"None of the {every} shows a clear result on its own"
     split = "\n" if len(rows) <= 7 else " "
     several = len(result.gains) > 1
     names = [
@@ -101,9 +102,7 @@ def _overview(found: Slices) -> pd.DataFrame:
 
 
 def _noun(found: Slices) -> str:
-    return {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}.get(
-        found.by, found.by
-    )
+    return _NOUNS.get(found.by, found.by)
 
 
 def tasks_section(found: Tasks) -> Section:
@@ -143,16 +142,15 @@ def _failures(found: Tasks) -> Section:
         if pd.isna(found.failed_share)
         else f", which took {fmt.percent(found.failed_share)} of its {noun}"
     )
+    rivals, shown = len(result.gains), failures[:5]
     cells: Cells = {
         "Task": lambda row: row["task"],
         words.capital(noun): lambda row: words.amount(
             row["cost"], result.options, row["cost_basis"]
         ),
-        "Score": lambda row: words.points(row["score"]),
-        "Baselines that solve it": lambda row: (
-            f"{row['solved_by_baselines']} of {len(result.gains)}"
-        ),
+        "Score": (lambda row: words.points(row["score"])) if shown["score"].any() else None,
+        "Baselines that solve it": (lambda row: f"{row['solved_by_baselines']} of {rivals}")
+        if rivals
+        else None,
     }
-    return Section(
-        Text(f"{text}{share}. These were the most expensive:"), tabulate(failures[:5], cells)
-    )
+    return Section(Text(f"{text}{share}. These were the most expensive:"), tabulate(shown, cells))

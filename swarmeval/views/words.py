@@ -11,6 +11,12 @@ from swarmeval.stats.options import Options
 from swarmeval.views import format as fmt
 
 AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
+VERBS = {
+    "better": "beats",
+    "worse": "loses to",
+    "equivalent": "ties with",
+    "inconclusive": "is not shown to differ from",
+}
 AXIS_COLUMNS = {"usd": "cost_usd", "tokens": "input_tokens and output_tokens", "time": "time_s"}
 
 
@@ -49,6 +55,11 @@ def cost_ratio(row: Any) -> str:
     )
 
 
+def ratio_header(options: Options) -> str:
+    """The header of a column of cost ratios."""
+    return {"usd": "Cost ratio", "tokens": "Token ratio", "time": "Time ratio"}[options.cost]
+
+
 def deciding(gains: pd.DataFrame) -> str:
     """The name of the baseline that the overall verdict rests on."""
     return str(gains.index[verdicts.deciding(list(gains["verdict"]), list(gains["gain"]))])
@@ -58,6 +69,8 @@ def headline(result: Assessment) -> str:
     """The answer, in a plain sentence or two. An uncertain range of quality comes first."""
     if result.gains.empty:
         own = result.systems.iloc[0]
+        if pd.isna(own["quality"]):
+            return f"No attempt of {result.candidate} was graded."
         return (
             f"{unsure_ranges(result, [result.candidate])} {result.candidate} scores "
             f"{points(own['quality'])} points ({level(result.options)} interval "
@@ -71,12 +84,14 @@ def headline(result: Assessment) -> str:
 def unsure_ranges(result: Assessment, names: list[str]) -> str:
     """The range of quality of each named system that has attempts with no grade."""
     systems = result.systems.loc[names]
+    systems = systems[systems["n_errors"] > 0]
     ranges = [
-        f"{name} scores between {points(row['quality_min'])} and {points(row['quality_max'])} "
-        f"({fmt.count(row['n_errors'], 'attempt')} with no grade)"
-        for name, row in systems[systems["n_errors"] > 0].iterrows()
+        f"{name} at {points(row['quality_min'])}–{points(row['quality_max'])}"
+        for name, row in systems.iterrows()
     ]
-    return f"{', and '.join(ranges)}." if ranges else ""
+    ungraded = systems["n_errors"].sum()
+    cause = f"{fmt.count(ungraded, 'ungraded attempt')} leave{'s' * int(ungraded == 1)}"
+    return f"{cause} {fmt.joined(ranges, most=3)} points." if ranges else ""
 
 
 def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
@@ -129,16 +144,17 @@ def _open_ends(row: Any, options: Options) -> str:
     return f"It looks {looks}, but {causes or 'what is unknown'} could overturn that."
 
 
-def tally(gains: pd.DataFrame) -> str:
-    """How many baselines the candidate beats, ties with and loses to."""
+def tally(gains: pd.DataFrame, nouns: str = "baselines") -> str:
+    """How many of the rows the candidate beats, ties with and loses to."""
     counts = gains["verdict"].value_counts()
-    verbs = {"better": "beats", "worse": "loses to", "equivalent": "ties with"}
+    if len(gains) == 1:
+        return f"{VERBS[gains['verdict'].iloc[0]]} {gains.index[0]}"
+    decided = [verdict for verdict in VERBS if verdict in counts and verdict != "inconclusive"]
+    if not decided:
+        return f"{VERBS['inconclusive']} any of {len(gains)} {nouns}"
     if len(counts) == 1:
-        verb = verbs.get(str(counts.index[0]), "is not shown to differ from")
-        whom = "all" if counts.index[0] in verbs else "any of"
-        return f"{verb} {gains.index[0] if len(gains) == 1 else f'{whom} {len(gains)} baselines'}"
-    parts = [f"{verb} {counts[verdict]}" for verdict, verb in verbs.items() if verdict in counts]
-    return f"{fmt.joined(parts)} of {len(gains)} baselines"
+        return f"{VERBS[decided[0]]} {'both' if len(gains) == 2 else f'all {len(gains)}'} {nouns}"
+    return f"{fmt.joined(f'{VERBS[v]} {counts[v]}' for v in decided)} of {len(gains)} {nouns}"
 
 
 def capital(text: str) -> str:

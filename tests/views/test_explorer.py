@@ -1,0 +1,43 @@
+import pytest
+
+from swarmeval import views
+from tests.views.studies import counted
+
+
+@pytest.fixture
+def explorer():
+    attempts = counted(100, swarm=(80, 3), single=(40, 1))
+    return views.Explorer(
+        attempts.assign(half=(attempts["task_id"] < "t050").map({True: "a", False: "b"}))
+    )
+
+
+def test_the_candidate_and_the_slice_change_the_verdict(explorer):
+    assert "swarm is better" in explorer.verdict.value
+    explorer.candidate.value = "single"
+    assert "single is worse" in explorer.verdict.value
+    explorer.by.value = "half"
+    assert explorer.result.gains["gain"].tolist() == pytest.approx([-20])  # 40 and 50 of 50.
+    explorer.slice.value = "b"
+    assert explorer.result.gains["gain"].tolist() == pytest.approx([-60])  # 0 and 30 of 50.
+
+
+def test_the_value_of_a_task_picks_the_best_buy(explorer):
+    explorer.value.value = 1  # They are level at $2 / 0.4 = $5.
+    assert "best buy is single" in explorer.best_buy.value
+    explorer.value.value = 20
+    assert "best buy is swarm" in explorer.best_buy.value
+
+
+def test_the_margin_decides_what_ties():
+    explorer = views.Explorer(counted(30, swarm=(15, 1), single=(15, 1)))
+    assert explorer.result.verdict == "inconclusive"
+    explorer.margin.value = 20
+    assert explorer.result.verdict == "equivalent"
+
+
+def test_a_task_shows_each_systems_attempt(explorer):
+    assert explorer.task.value == "t040"  # The first on which they differ.
+    explorer.task.value = "t099"
+    assert explorer.detail.value.count(">0.0<") == 2
+    assert "$3.00" in explorer.detail.value
