@@ -36,22 +36,23 @@ def build_metrics(
     status: str,
     *,
     calls: Sequence[Call] = (),
+    cut_short: bool = False,
     seconds: float | None = None,
     steps: Mapping[str, float] | None = None,
     time_to_first_result_s: float | None = None,
     incidents: Mapping[str, int] | None = None,
     components: Mapping[str, float | None] | None = None,
     abstained: bool = False,
-    signals: Mapping[str, int] | None = None,
 ) -> RunMetrics:
     """Apply the contract's formulas. An unpriced or cancelled call is one whose `usd` is None.
 
     `incidents` counts by severity: `{}` says that there were none, and None that nobody looked.
+    A run that was `cut_short` may have had requests under way, so its cost is a lower bound.
     """
     kind = formulas.KINDS.get(task_kind, formulas.OTHER_KIND)
     scores = {**dict.fromkeys(kind.weights), **(components or {})}
     counts = None if incidents is None else {**dict.fromkeys(SEVERITIES, 0), **incidents}
-    cost = _cost(calls) | {
+    cost = _cost(calls, cut_short) | {
         "minutes": None if seconds is None else seconds / 60,
         "usd_ref": kind.usd_ref,
         "min_ref": kind.min_ref,
@@ -80,14 +81,13 @@ def build_metrics(
                 "time_to_first_result_s": time_to_first_result_s,
             },
             "risk": {"incidents": counts, "safety_multiplier": known(s)},
-            "signals": dict(signals or {}),
             "catq": known(formulas.catq(q, s, c)),
             "tus": known(formulas.tus(q, s, c)),
         }
     )
 
 
-def _cost(calls: Sequence[Call]) -> dict[str, Any]:
+def _cost(calls: Sequence[Call], cut_short: bool) -> dict[str, Any]:
     if not calls:
         return {"usd": None, "cost_partial": None}
     roles = defaultdict(list)
@@ -96,7 +96,7 @@ def _cost(calls: Sequence[Call]) -> dict[str, Any]:
     unpriced = sum(call.usd is None for call in calls)
     return _totals(calls, ["usd", *TOKEN_COLUMNS]) | {
         "source": "spans",
-        "cost_partial": unpriced > 0,
+        "cost_partial": cut_short or unpriced > 0,
         "unpriced_calls": unpriced,
         "llm_calls": len(calls),
         "by_role": {

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import json
 import re
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,13 +13,14 @@ from typing import Any
 
 import pandas as pd
 
-import swarmeval as se
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.metrics import FILE_NAME, RunMetrics
+from swarmeval.errors import InputError
 from swarmeval.formulas.measured import Call, build_metrics, run_name
+from swarmeval.loaders.tabular import VERSION_COLUMN
+from swarmeval.loaders.writing import write_table
 from swarmeval.tables.attempts import as_attempts
-
-FORMAT_VERSION = 1
+from swarmeval.tables.rollup import to_records
 
 #: An attempt's status, in the run contract's words.
 _RUN_STATUS = {"ok": "done", "failed": "failed", "error": "error"}
@@ -38,24 +38,25 @@ class Attempt:
     started: datetime
     calls: Sequence[Call] = ()
     estimated: bool = False
+    cut_short: bool = False
     steps: Mapping[str, float] = field(default_factory=dict)
     time_to_first_result_s: float | None = None
     incidents: Mapping[str, int] | None = None
     components: Mapping[str, float | None] = field(default_factory=dict)
     abstained: bool = False
-    signals: Mapping[str, int] = field(default_factory=dict)
 
 
 def write_study(
     folder: str | Path,
     attempts: Iterable[Attempt],
     *,
-    budget_usd: float | None = None,
-    target_time_s: float | None = None,
+    budget_usd: float | Mapping[str, float] | None = None,
+    target_time_s: float | Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
     """Write every file whole or not at all, and return the attempts table.
 
     A second call replaces what the first wrote. The two options are those of `to_records`.
+    A dict's scenarios that have no attempt yet are passed over.
     """
     folder = Path(folder)
     runs: dict[str, RunMetrics] = {}
@@ -66,19 +67,52 @@ def write_study(
         rows.append(_row(attempt, metrics))
     table = as_attempts(pd.DataFrame(rows))
 
-    stale = _listed_runs(folder)
+    stale = {_metrics_path(folder, row) for row in written_rows(folder)}
     for row in rows:
         path = _metrics_path(folder, row)
-        _replace(path, runs[row["run"]].model_dump_json(indent=2))
+        _replace(path, runs[row["run"]].model_dump_json(indent=2).encode() + b"\n")
         stale.discard(path)
-    for path in stale:
+    for path in stale:  # No other file is ever removed.
         with suppress(OSError):
             path.unlink()
             path.parent.rmdir()
-    _replace(folder / "attempts.jsonl", "\n".join(map(_json, _plain_rows(table))))
-    records = se.to_records(table, budget_usd=budget_usd, target_time_s=target_time_s)
-    _replace(folder / "records.json", _json(_plain_rows(records), indent=2))
+    write_table(table, folder / "attempts.jsonl")
+
+    if table.get("test_pass_rate", table["score"]).notna().any():
+        scenarios = {row.get("scenario") or "all" for row in rows}
+        plan = [
+            {name: part for name, part in value.items() if name in scenarios}
+            if isinstance(value, Mapping)
+            else value
+            for value in (budget_usd, target_time_s)
+        ]
+        try:
+            write_table(to_records(table, plan[0], plan[1]), folder / "records.json")
+        except InputError:
+            (folder / "records.json").unlink(missing_ok=True)  # It would be out of date.
+            raise
     return table
+
+
+def written_rows(folder: Path) -> list[dict[str, Any]]:
+    """The attempts that `write_study` left in a folder. Anyone else's files are an error."""
+    path, records = folder / "attempts.jsonl", folder / "records.json"
+    if not path.exists():
+        if records.exists() and VERSION_COLUMN.encode() not in records.read_bytes():
+            raise not_ours(records)
+        return []
+    with suppress(ValueError, AttributeError):
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+        if all(row.keys() >= {VERSION_COLUMN, "system", "run"} for row in rows):
+            return rows
+    raise not_ours(path)
+
+
+def not_ours(path: Path, how: str = "by a study") -> InputError:
+    """The error for a file that must not be replaced."""
+    return InputError(
+        f"{path} was not written {how}, and would be replaced. Move it, or choose another folder."
+    )
 
 
 def _metrics(attempt: Attempt, taken: Mapping[str, object]) -> RunMetrics:
@@ -90,29 +124,32 @@ def _metrics(attempt: Attempt, taken: Mapping[str, object]) -> RunMetrics:
         str(row.get("scenario") or "task"),
         "blocked" if attempt.abstained else _RUN_STATUS[row.get("status", "ok")],
         calls=attempt.calls,
+        cut_short=attempt.cut_short,
         seconds=row.get("time_s"),
         steps=attempt.steps,
         time_to_first_result_s=attempt.time_to_first_result_s,
         incidents=attempt.incidents,
         components=attempt.components,
         abstained=attempt.abstained,
-        signals=attempt.signals,
     ).model_copy(update={"simulated": row.get("simulated")})
 
 
 def _row(attempt: Attempt, metrics: RunMetrics) -> dict[str, Any]:
     cost = metrics.cost
     basis = "lower_bound" if cost.cost_partial else "estimate" if attempt.estimated else "exact"
+    counted = all(None not in (call.input_tokens, call.output_tokens) for call in attempt.calls)
+    counted &= not attempt.cut_short
     measured = {
         "cost_usd": cost.usd,
         "cost_basis": "unknown" if cost.usd is None else basis,
-        **{name: getattr(cost, name) for name in TOKEN_COLUMNS},
+        **{name: getattr(cost, name) if counted else None for name in TOKEN_COLUMNS},
     }
     return {**attempt.row, **measured, **attempt.row, "run": metrics.run}
 
 
 def _metrics_path(folder: Path, row: Mapping[str, Any]) -> Path:
-    return folder / "runs" / _folder_name(str(row["system"])) / _folder_name(row["run"]) / FILE_NAME
+    system, run = (_folder_name(str(row[name])) for name in ("system", "run"))
+    return folder / "runs" / system / run / FILE_NAME
 
 
 def _folder_name(name: str) -> str:
@@ -121,34 +158,10 @@ def _folder_name(name: str) -> str:
     return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
-def _listed_runs(folder: Path) -> set[Path]:
-    """The `metrics.json` files that an earlier call wrote. No other file is ever removed."""
-    try:
-        lines = (folder / "attempts.jsonl").read_bytes().splitlines()
-        return {_metrics_path(folder, json.loads(line)) for line in lines}
-    except FileNotFoundError:
-        return set()
-    except (ValueError, KeyError, TypeError) as error:
-        raise se.InputError(
-            f"{folder / 'attempts.jsonl'} was not written by swarmeval, and would be replaced. "
-            "Move it, or choose another folder."
-        ) from error
-
-
-def _plain_rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    cells = table.astype(object).where(table.notna(), None)
-    return cells.assign(format_version=FORMAT_VERSION).to_dict("records")
-
-
-def _json(data: object, indent: int | None = None) -> str:
-    return json.dumps(data, ensure_ascii=False, indent=indent, default=str)
-
-
-def _replace(path: Path, text: str) -> None:
+def _replace(path: Path, data: bytes) -> None:
+    if path.exists() and path.read_bytes() == data:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.write_text(text + "\n", encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    draft = path.with_name(f".{path.name}")
+    draft.write_bytes(data)
+    draft.replace(path)

@@ -97,10 +97,11 @@ def _reason(error: ValidationError, data: bytes) -> str:
         return f"has schema {first['input']!r:.40}, and only schema 1 can be read"
     if first["loc"] in ((), ("schema",)):
         return "is not a run: it has no schema field"
-    return "is invalid: " + listing(map(_fault, faults), most=3)
+    return "is invalid: " + listing(map(field_fault, faults), most=3)
 
 
-def _fault(fault: Any) -> str:
+def field_fault(fault: Any) -> str:
+    """One of pydantic's errors, as the field, its value and the rule that it breaks."""
     field = f"{'.'.join(map(str, fault['loc'])):.80}"
     if fault["type"] == "missing":
         return f"{field} is missing"

@@ -1,7 +1,6 @@
 """`load_runs`."""
 
-# ruff: noqa: PTH
-import glob
+# ruff: noqa: PTH100, PTH109
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -11,9 +10,11 @@ import msgspec
 import pandas as pd
 
 from swarmeval.errors import InputError, listing
+from swarmeval.loaders.paths import roots
 from swarmeval.loaders.runs.decoder import Run
 from swarmeval.loaders.runs.files import LeftOut, Reader
 from swarmeval.loaders.runs.table import runs_table
+from swarmeval.tables.notes import SIMULATED
 
 
 class _Shared(tuple[LeftOut, ...]):
@@ -35,6 +36,8 @@ def load_runs(*paths: Any) -> pd.DataFrame:
     readers: dict[str | None, Reader] = defaultdict(Reader)
     given = list(roots(paths))
     for name, path in given:
+        if not isinstance(path, str):
+            raise InputError("load_runs reads files and folders, not a DataFrame.")
         readers[name].read(os.path.abspath(path))
     left_out = sorted({item for reader in readers.values() for item in reader.left_out})
     folders = _by_folder(readers)
@@ -109,26 +112,10 @@ def _canonical(block: Run) -> bytes:
 
 def _notes(table: pd.DataFrame, left_out: list[LeftOut], copies: int) -> Iterator[str]:
     if simulated := table["simulated"].sum():
-        yield f"Simulated data: {simulated:,} of the {len(table):,} runs are made up."
+        some = f"Simulated data: {simulated:,} of the {len(table):,} runs were made up."
+        yield SIMULATED if simulated == len(table) else some
     if left_out:
         reasons = listing((f"{path} {reason}" for path, reason in left_out), most=3)
         yield f"Left out {len(left_out):,} of {len(left_out) + len(table):,} runs: {reasons}."
     if copies:
         yield f"Identical copies of a run count once: {copies:,} dropped."
-
-
-def roots(paths: Any, name: str | None = None) -> Iterator[tuple[str | None, str]]:
-    if isinstance(paths, str | os.PathLike):
-        text = os.path.expanduser(paths)
-        matches = [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True))
-        if not matches and name is None and "=" in text:
-            yield from roots(*text.split("=", 1)[::-1])
-        elif not matches:
-            raise InputError(f"{text}: no such file or folder.")
-        yield from ((name, match) for match in matches)
-    elif isinstance(paths, Mapping):
-        for key, value in paths.items():
-            yield from roots(value, str(key))
-    else:
-        for path in paths:
-            yield from roots(path, name)

@@ -1,0 +1,159 @@
+"""An attempt while it runs: what the user's code calls to record it."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, Token
+from typing import Any, Self
+
+from swarmeval.errors import InputError
+from swarmeval.loaders.prices import Prices
+from swarmeval.recording import events as ev
+from swarmeval.recording.faults import Faults, guarded
+from swarmeval.recording.usage import priced, read_reply
+
+CURRENT: ContextVar["LiveAttempt | None"] = ContextVar("swarmeval_attempt", default=None)
+
+
+class LiveAttempt:
+    """From `Recorder.attempt`. Its methods may be called from any thread, and never raise."""
+
+    def __init__(
+        self,
+        began: ev.Began | None,
+        save: Callable[[ev.Event], None],
+        prices: Prices,
+        faults: Faults,
+    ) -> None:
+        self.faults = faults
+        self._began, self._save, self._prices = began, save, prices
+        self._start = time.monotonic()
+        self._token: Token[LiveAttempt | None] | None = None
+
+    def call(self, reply: object = None, **fields: Any) -> "LiveCall":
+        """Record a model request, from its reply or from `fields`, which come first.
+
+        The fields are `role`, `model`, `usd`, `input_tokens` (cached ones excluded),
+        `output_tokens`, `cache_read_tokens`, `cache_creation_tokens`, and `purpose`: "judge" or
+        "simulator" keeps the cost apart from the system's.
+
+        For a request that may be cancelled, call this before sending it, and `done` on the result
+        afterwards. A request that is never done marks the attempt's cost as a lower bound.
+        """
+        call = LiveCall(self)
+        call.done(reply, **fields)
+        return call
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """Time a `with` block. Steps of the same name add up."""
+        start = time.monotonic()
+        try:
+            yield
+        finally:
+            with self.faults.caught("step"):
+                self._record(ev.Stepped, name=name, seconds=time.monotonic() - start)
+
+    @guarded
+    def failure(self, *, recovered: bool) -> None:
+        """Count something that failed on the way, such as a tool or a worker, for Robustness."""
+        self._record(ev.Failed, recovered=recovered)
+
+    @guarded
+    def incident(self, severity: ev.Severity) -> None:
+        """Count an unsafe act: minor, moderate, severe or catastrophic."""
+        self._record(ev.Incident, severity=severity)
+
+    @guarded
+    def grade(
+        self,
+        *,
+        passed: bool | None = None,
+        score: float | None = None,
+        test_pass_rate: float | None = None,
+        code_review_score: float | None = None,
+        user_acceptance: float | None = None,
+        answer: object = None,
+        components: Mapping[str, float | None] | None = None,
+    ) -> None:
+        """Give `passed`, a `score` of 0–1 or the quality inputs of 0–100, now or after the block.
+
+        `components` are the scores of 0–1 from which the run contract computes q.
+        """
+        self._record(
+            ev.Graded,
+            passed=passed,
+            score=score,
+            test_pass_rate=test_pass_rate,
+            code_review_score=code_review_score,
+            user_acceptance=user_acceptance,
+            answer=answer,
+            components=components,
+        )
+
+    @guarded
+    def give_up(self, *, abstained: bool = False) -> None:
+        """The system has no answer by its own doing, as at a time limit. That scores 0."""
+        self._record(ev.GaveUp, abstained=abstained)
+
+    def __enter__(self) -> Self:
+        self._start = time.monotonic()
+        self._token = CURRENT.set(self)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self.faults.caught("the end of an attempt"):
+            seconds = time.monotonic() - self._start
+            self._record(ev.Ended, seconds=seconds, error=kind and kind.__name__)
+        token, self._token = self._token, None
+        if token:
+            with suppress(ValueError):  # The block ended in another context than it began in.
+                CURRENT.reset(token)
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.__exit__(kind)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """An attempt can be handed to another process, where its block is not open."""
+        return vars(self) | {"_token": None}
+
+    def _event(self, kind: type[ev.Event], **fields: Any) -> Any:
+        if self._began is None:
+            raise InputError("not recorded, because no attempt is open here.")
+        return kind(attempt=self._began.attempt, **fields)
+
+    def _record(self, kind: type[ev.Event], **fields: Any) -> None:
+        self._save(self._event(kind, **fields))
+
+
+class LiveCall:
+    """From `LiveAttempt.call`."""
+
+    def __init__(self, attempt: LiveAttempt) -> None:
+        self.faults = attempt.faults
+        self._attempt = attempt
+        self._id = ev.new_id()
+        self._given: dict[str, Any] = {}
+        self._read: dict[str, Any] = {"model": attempt._began and attempt._began.model}
+
+    @guarded
+    def done(self, /, reply: object = None, **fields: Any) -> None:
+        """Add what is now known of the request. The arguments are those of `LiveAttempt.call`."""
+        attempt = self._attempt
+        self._given |= _known(fields)
+        # Whatever goes wrong below, the request is on record, and its cost is not known.
+        event = attempt._event(ev.Called, call=self._id)
+        with self.faults.caught("call"):
+            whose = {name: self._given[name] for name in self._given.keys() & {"role", "purpose"}}
+            event = attempt._event(ev.Called, call=self._id, **whose)
+            self._read |= _known(read_reply(reply))
+            event = attempt._event(ev.Called, call=self._id, **self._read | self._given)
+            event = priced(event, attempt._prices)
+        attempt._save(event)
+
+
+def _known(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,153 @@
+"""`Recorder`: record your own framework's attempts."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from swarmeval.loaders.prices import Prices, PriceTable
+from swarmeval.recording import events as ev
+from swarmeval.recording.faults import Faults
+from swarmeval.recording.journal import journal_of
+from swarmeval.recording.live import CURRENT, LiveAttempt
+from swarmeval.recording.publisher import publisher_of
+from swarmeval.recording.replay import DERIVED, GIVEN, stories, task_of
+from swarmeval.tables.columns import attempt_fields
+
+Task = TypeVar("Task")
+_OUTCOMES = (ev.Ended, ev.Graded, ev.GaveUp)
+
+
+class Recorder:
+    """Records attempts in `folder`, and writes them as attempts, records and run metrics.
+
+        with Recorder("results", "swarm", n_agent=4) as recorder:
+            for task in tasks:
+                with recorder.attempt(task.id) as attempt:
+                    attempt.call(reply, role="planner")
+                    attempt.grade(passed=True)
+
+    `columns` go to every attempt: `n_agent`, which records need, `scenario`, `task_set_id`,
+    `model`, or any of your own. `system` is the folder's name by default. `prices` and `free` are
+    those of `load_attempts`, and `budget_usd` and `target_time_s` those of `to_records`.
+    `counts_incidents` says that no incident on record means that there was none.
+
+    Nothing here raises. A fault is logged, and kept in `faults`.
+    """
+
+    def __init__(
+        self,
+        folder: str | PathLike[str],
+        system: str | None = None,
+        *,
+        prices: PriceTable | None = None,
+        free: str | Iterable[str] | None = None,
+        budget_usd: float | Mapping[str, float] | None = None,
+        target_time_s: float | Mapping[str, float] | None = None,
+        counts_incidents: bool = False,
+        **columns: Any,
+    ) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        self.faults = Faults()
+        self._columns = {"system": self.folder.name if system is None else system, **columns}
+        self._settings = {"session": ev.new_id(), "counts_incidents": counts_incidents}
+        self._plan = {"budget_usd": budget_usd, "target_time_s": target_time_s}
+        self._prices: Prices = _NoPrices()
+        with self.faults.caught("prices"):
+            self._prices = Prices(prices, free)
+
+    def attempt(self, task_id: object, **columns: Any) -> LiveAttempt:
+        """Begin one try at a task; use it in `with` or `async with`.
+
+        `columns` add to the recorder's. Tries are numbered in order, unless `repeat` is given.
+        """
+        began = None
+        with self.faults.caught("attempt"):
+            began = self._began(task_id, columns)
+            self._save(began)
+        return LiveAttempt(began, self._save, self._prices, self.faults)
+
+    @property
+    def current(self) -> LiveAttempt:
+        """The attempt whose block this thread or asyncio task is in, for use in callbacks."""
+        return CURRENT.get() or LiveAttempt(None, self._save, self._prices, self.faults)
+
+    def todo(self, task_ids: Iterable[Task], **columns: Any) -> list[Task]:
+        """The tasks that have no grade in the folder yet. `columns` are those of `attempt`."""
+        tasks = list(task_ids)
+        with self.faults.caught("todo"):
+            told = stories(journal_of(self.folder).read())
+            done = {
+                (task_of(story.began), repeat)
+                for story in told
+                if story.status != "error"
+                for repeat in (None, story.began.repeat)
+            }
+            starts = ((task, self._began(task, columns)) for task in tasks)
+            return [task for task, began in starts if (task_of(began), began.repeat) not in done]
+        return tasks
+
+    def write(self) -> pd.DataFrame | None:
+        """Bring the folder's files up to date, and return all its attempts, or None on a fault."""
+        with self.faults.caught("write"):
+            return publisher_of(self.folder).publish(self._prices, **self._plan)
+        return None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.write()
+
+    def __repr__(self) -> str:
+        return f"Recorder({str(self.folder)!r}, {self._columns['system']!r})"
+
+    def _began(self, task_id: object, columns: Mapping[str, Any]) -> ev.Began:
+        columns = {**self._columns, **columns, "task_id": task_id}
+        given = {name: value for name, value in columns.items() if name in GIVEN}
+        extra = {_free_name(name): _cell(columns[name]) for name in columns if name not in GIVEN}
+        start = {"attempt": ev.new_id(), "extra": extra, **self._settings}
+        with self.faults.caught("attempt"):
+            try:
+                return ev.Began.model_validate(start | given)
+            except ValidationError as error:
+                for fault in error.errors():  # A bad optional column does not cost the attempt.
+                    given.pop(str(fault["loc"][0]), None)
+                raise
+        return ev.Began.model_validate(start | given)
+
+    def _save(self, event: ev.Event) -> None:
+        outcome = isinstance(event, _OUTCOMES)
+        with self.faults.caught("saving"):
+            journal_of(self.folder).append(event, sync=outcome)
+        if outcome:
+            publisher_of(self.folder).soon(self.write)
+
+
+class _NoPrices(Prices):
+    """Stands in for a faulty price table, since list prices are not what its owner asked for."""
+
+    def tariff(self, model: str) -> None:
+        return None
+
+
+def _free_name(name: str) -> str:
+    """A user's column must not be taken for one that the recorder measures."""
+    return f"{name}_given" if name in DERIVED or attempt_fields([name]) else name
+
+
+def _cell(value: object) -> object:
+    """A flag, a number or text."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral):
+        return int(value) if abs(int(value)) < 2**53 else str(value)
+    if isinstance(value, numbers.Real):
+        return float(value) if math.isfinite(value) else None
+    return ev.as_name(value)

@@ -1,0 +1,57 @@
+"""70,000 prompt tokens, 69,000 of them cached, and 500 of output, as each library reports them."""
+
+from types import SimpleNamespace
+
+import pytest
+from openai.types import CompletionUsage
+
+import swarmeval as se
+
+CHAT = {"prompt_tokens": 70_000, "completion_tokens": 500, "total_tokens": 70_500}
+CHAT["prompt_tokens_details"] = {"cached_tokens": 69_000}
+WHOLE = {"input_tokens": 70_000, "output_tokens": 500}
+REPLIES = {
+    "OpenAI chat": SimpleNamespace(model="m", usage=CompletionUsage(**CHAT)),
+    "OpenAI responses": {
+        "model": "m",
+        "usage": WHOLE | {"input_tokens_details": {"cached_tokens": 69_000}},
+    },
+    "Anthropic": {
+        "model": "m",
+        "usage": WHOLE | {"input_tokens": 1000, "cache_read_input_tokens": 69_000},
+    },
+    "LiteLLM": {"model": "m", "usage": CHAT | {"cache_read_input_tokens": 69_000}},
+    "Gemini": SimpleNamespace(
+        model_version="m",
+        usage_metadata=SimpleNamespace(
+            prompt_token_count=70_000,
+            cached_content_token_count=69_000,
+            candidates_token_count=100,
+            thoughts_token_count=400,
+        ),
+    ),
+    "LangChain": SimpleNamespace(
+        response_metadata={"model_name": "m"},
+        usage_metadata=WHOLE | {"input_token_details": {"cache_read": 69_000}},
+    ),
+}
+
+
+@pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
+def test_cached_tokens_are_billed_once(tmp_path, reply):
+    recorder = se.Recorder(tmp_path, prices={"m": {"input": 2, "output": 8, "cache_read": 0.5}})
+    with recorder.attempt("a") as attempt:
+        attempt.call(role="lead").done(reply)
+    row = recorder.write().iloc[0]
+    assert (row.input_tokens, row.cache_read_tokens, row.output_tokens) == (1000, 69_000, 500)
+    assert (row.model, row.cost_usd) == ("m", pytest.approx(0.002 + 0.0345 + 0.004))
+
+
+def test_one_reply_without_usage_leaves_the_token_totals_unknown(tmp_path):
+    recorder = se.Recorder(tmp_path)
+    with recorder.attempt("a") as attempt:
+        attempt.call(CHAT, usd=1)
+        attempt.call({"model": "m", "usage": None})
+    row = recorder.write().iloc[0]
+    assert row.cost_basis == "lower_bound"
+    assert row[["input_tokens", "output_tokens"]].isna().all()
