@@ -1,25 +1,69 @@
 """`load_attempts`."""
 
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from swarmeval.errors import InputError
+from swarmeval.loaders.assemble import assemble
+from swarmeval.loaders.formats import read_sources
 from swarmeval.loaders.gather import distinct_inputs, gather
-from swarmeval.loaders.tabular import read_tables
-from swarmeval.tables.attempts import as_attempts, parse_attempts
+from swarmeval.loaders.naming import settle_names
+from swarmeval.loaders.prices import Prices, PriceTable
+from swarmeval.loaders.retries import drop_superseded, number_repeats
+from swarmeval.loaders.source import Options, Results
+from swarmeval.loaders.task_sets import settle_task_sets
+from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
 
 
 def load_attempts(
-    *paths: Any, columns: Any = None, score_max: float | None = None, **later: Any
+    *paths: Any,
+    columns: Mapping[str, str] | None = None,
+    score_max: float | None = None,
+    scorer: str | Sequence[str] | None = None,
+    wide: bool | Sequence[str] | None = False,
+    task_set: str | None = None,
+    prices: PriceTable | None = None,
+    free: str | Iterable[str] | None = None,
+    reprice: bool | None = False,
 ) -> pd.DataFrame:
-    """Read attempts from tables."""
+    """Read results as one checked table, with a row for each try of one system at one task.
 
-    def read(item: Any) -> list[pd.DataFrame]:
-        content = item.content
-        tables = read_tables(content) if isinstance(content, Path) else {"The table": content}
-        return [parse_attempts(table, name, columns, score_max) for name, table in tables.items()]
+    `paths` are files, folders, globs and DataFrames; `NAME=PATH` or a dict names their system.
+    Tables, Inspect logs, and Harbor, Terminal-Bench, SWE-bench and tau-bench results are each
+    recognised by their content. What the reader should know of them is in `attrs["notes"]`.
 
-    tables, notes = gather(distinct_inputs(paths), read, "attempts")
-    return add_notes(as_attempts(pd.concat(tables)), notes)
+    - `columns` maps your headers to ours, as in `{"verdict": "passed"}`.
+    - `score_max` is the top of the scores' scale, if that is not 1.
+    - `scorer` chooses among a log's scorers; with a list, each log takes the one that it has.
+    - `wide` reads a column for each system: True, or a list of those columns.
+    - `task_set` declares that all the files are of one benchmark, and names it.
+    - `prices` is your own price table, and `free` names the models that cost nothing. They apply
+      where a file has no dollars, or with `reprice` wherever it has tokens.
+    """
+    options = Options(
+        checked_columns(columns),
+        score_max,
+        [scorer] if isinstance(scorer, str) else scorer or (),
+        [wide] if isinstance(wide, str) else wide or False,
+        bool(reprice),
+    )
+    rates = Prices(prices, free)
+    items = distinct_inputs(paths)
+    sources, notes = gather(items, lambda item: read_sources(item, options, rates), "attempts")
+    notes = drop_superseded(source for source in sources if isinstance(source, Results)) + notes
+    title = sources[0].title
+    sources = [source for source in sources if not isinstance(source, Results) or source.rows]
+    if not sources:
+        raise InputError(f"{title} has no finished attempts.")
+    if task_set is None:
+        notes += settle_task_sets(sources)
+    else:
+        for source in sources:
+            source.task_set = task_set = str(task_set)
+    settle_names(sources)
+    number_repeats([source for source in sources if isinstance(source, Results)])
+    attempts = assemble(sources, options, rates)
+    return add_notes(attempts, notes + rates.notes())

@@ -9,14 +9,16 @@ from typing import Any
 import openpyxl
 import pandas as pd
 
-from swarmeval.loaders.files import check_shape, check_size
+from swarmeval.loaders.files import UnrelatedError, check_packed, check_shape
 from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
 
 
 def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame]:
     """The table of each sheet that has one, by the sheet's name."""
     with zipfile.ZipFile(path) as archive:
-        check_size(f"{path}, unpacked,", sum(part.file_size for part in archive.infolist()))
+        if not any(name.startswith("xl/") for name in archive.namelist()):
+            raise UnrelatedError(f"{path} is a zip file, but no workbook or log. Unpack it first.")
+        check_packed(path, sum(part.file_size for part in archive.infolist()), path.stat().st_size)
     tables = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # About styles.
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)

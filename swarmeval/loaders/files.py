@@ -10,6 +10,7 @@ from swarmeval.errors import InputError
 
 #: The most bytes held at once: a table or JSON file, a sheet, or one sample of an Inspect log.
 MOST_BYTES = 2**30
+MOST_RATIO, _ANY_RATIO_BYTES = 500, 2**27
 MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 #: Enough of a file's start to recognise it.
@@ -19,6 +20,15 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", 
 
 class UnrelatedError(InputError):
     """The file holds something else. In a folder it is passed over; given by name, it stops us."""
+
+    def __init__(self, message: str, holds: str | None = None) -> None:
+        super().__init__(message)
+        #: The other kind of results that it holds, if any.
+        self.holds = holds
+
+
+class NoResultsError(UnrelatedError):
+    """A harness's file with nothing to grade. In a folder, a note says why it was passed over."""
 
 
 @contextmanager
@@ -49,6 +59,16 @@ def check_size(what: object, size: int) -> None:
         raise InputError(
             f"{what} holds {size / 2**30:,.1f} GiB, and the limit is {MOST_BYTES / 2**30:g} GiB. "
             "Split it into several files."
+        )
+
+
+def check_packed(what: object, size: int, packed: int) -> None:
+    """Refuse what would unpack to too much, or to far more than any real results do."""
+    check_size(f"{what}, unpacked,", size)
+    if size > max(_ANY_RATIO_BYTES, MOST_RATIO * packed):
+        raise InputError(
+            f"{what} unpacks from {packed:,} to {size:,} bytes. Past {_ANY_RATIO_BYTES // 2**20} "
+            f"MiB, the limit is {MOST_RATIO} times the packed size."
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from swarmeval.errors import InputError, listing
-from swarmeval.loaders.files import UnrelatedError
+from swarmeval.loaders.files import NoResultsError, UnrelatedError
 from swarmeval.loaders.kind import sniff
 from swarmeval.loaders.paths import Input, inputs
 from swarmeval.tables.notes import count
@@ -31,11 +31,20 @@ def gather(
                 raise
             skipped[item.content] = error
     if not results:
+        if len(skipped) == 1:
+            raise next(iter(skipped.values()))
         reasons = "".join(f"\n{error}" for error in list(skipped.values())[:3])
         raise InputError(f"Found no {kind} in {count(len(skipped), 'file')}.{reasons}")
-    names = listing(dict.fromkeys(path.name for path in skipped), most=8)
-    note = f"Passed over {count(len(skipped), 'file')} with no {kind} to read: {names}."
-    return results, [note] if skipped else []
+    notes = [f"Left out: {e}" for e in skipped.values() if isinstance(e, NoResultsError)]
+    strays = [
+        path.name
+        for path, error in skipped.items()
+        if not isinstance(error, NoResultsError) and not getattr(error, "holds", None)
+    ]
+    if strays:
+        names = listing(dict.fromkeys(strays), most=8)
+        notes.append(f"Passed over {count(len(strays), 'file')} with no {kind} to read: {names}.")
+    return results, notes
 
 
 def distinct_inputs(paths: Any) -> list[Input]:

@@ -22,6 +22,7 @@ _KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
 _HARNESS_KEYS = (
     {"eval", "task_id"},
     {"trial_name"},
+    {"n_total_trials"},
     {"total_instances"},
     {"resolved"},
     {"agent_info", "user_info"},
@@ -52,6 +53,11 @@ def container(start: bytes) -> Container:
     if start[:4] in _MAGIC:
         return _MAGIC[start[:4]]
     return "json" if re.match(r'\{\s*(["}]|$)|\[\s*([\[\]{]|$)', head_text(start)) else "text"
+
+
+def is_inspect_json(start: bytes) -> bool:
+    """Whether a JSON file starts as an Inspect log does."""
+    return re.match(r'\{[^{\[]*"eval"\s*:\s*\{', head_text(start[:4096])) is not None
 
 
 def sniff(path: Path) -> str | None:

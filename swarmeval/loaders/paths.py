@@ -23,8 +23,14 @@ _RESULT_BESIDE = {
     "result.json": {"trial.log", "verifier"},  # A Harbor trial.
     "results.json": {"tb.lock", "run_metadata.json", "panes"},  # Terminal-Bench.
 }
-#: The page of a report or batch of ours, with the data file beside it, which is never an input.
-_REPORTS = {"report.html": "summary.json", "index.html": "index.json"}
+#: Files that are never results where they lie beside a report's page, a batch's or a Harbor job.
+_BESIDE = {
+    "report.html": {"summary.json"},
+    "index.html": {"index.json"},
+    "job.log": {"config.json", "lock.json"},
+}
+#: A study's results. Its ledger, terms and ratings are already in them.
+_STUDY = {"attempts.jsonl", "records.json", "runs", "logs"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,9 @@ def inputs(paths: Any) -> Iterator[Input]:
             yield from (Input(file, name, found=True) for file in _walk(path, set()))
         else:
             yield Input(path, name, by_glob)
+            if path.name == "result.json":  # A Harbor job's, which only sums up its trials.
+                trials = sorted(path.parent.glob("*__*/result.json"))
+                yield from (Input(trial, name, found=True) for trial in trials)
 
 
 def roots(paths: Any) -> Iterator[tuple[str | None, Any]]:
@@ -105,7 +114,9 @@ def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
         if result in entries and not marks.isdisjoint(entries):
             yield folder / result
             return
-    ours = {data for page, data in _REPORTS.items() if page in entries}
+    ours = {name for mark, names in _BESIDE.items() if mark in entries for name in names}
+    if {"ledger.jsonl", "logs"} <= entries.keys():
+        ours |= entries.keys() - _STUDY
     for name, entry in sorted(entries.items()):
         if name.startswith((".", "~$")) or name in _TOOL_FOLDERS or name in ours:
             continue

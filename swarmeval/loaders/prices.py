@@ -34,6 +34,10 @@ class Tariff(NamedTuple):
     source: str
     tiers: tuple[tuple[int, Rates], ...] = ()
 
+    def at(self, prompt: float) -> Rates:
+        """The rates of a call with so many prompt tokens, cached ones included."""
+        return next((rates for start, rates in reversed(self.tiers) if prompt > start), self.rates)
+
     @property
     def basis(self) -> CostBasis:
         return "exact" if self.source == FREE else "estimate"
@@ -45,6 +49,12 @@ class Cost(NamedTuple):
 
 
 FREE, OWN = "no cost, as declared", "your own prices"
+_UNUSED = (
+    "Your prices were not used. Check the models' names, or pass reprice=True to replace the "
+    "dollars that the files have."
+)
+#: No listed model charges more for a prompt of this length, so the list need not be loaded.
+_SHORT_PROMPT = 30_000
 
 
 class Prices:
@@ -59,12 +69,28 @@ class Prices:
         self._own = _own_rates({} if prices is None else prices)
         self._free = [name.casefold() for name in ([free] if isinstance(free, str) else free or ())]
         self._tariffs: dict[str, Tariff | None] = {}
+        self._used: dict[str, Tariff | None] = {}
+        #: Whether the user gave any price.
+        self.declared = bool(self._own or self._free)
 
     def tariff(self, model: str) -> Tariff | None:
         """The model's tariff, or None if it has none."""
         if model not in self._tariffs:
-            self._tariffs[model] = self._find(model.strip().casefold())
+            self._tariffs[model] = self._declared(model) or _listed(model)
         return self._tariffs[model]
+
+    def of(self, model: str | None, system: str | None) -> Tariff | None:
+        """The tariff to price an attempt at. With no model, the user may price its system."""
+        if model is not None:
+            return self._used.setdefault(model, self.tariff(model))
+        if system is not None and (tariff := self._declared(system)):
+            return self._used.setdefault(system, tariff)
+        return None
+
+    def is_tiered(self, model: str, prompt: float) -> bool:
+        """Whether one call with so many prompt tokens would cost more than the usual rates."""
+        tariff = self.tariff(model) if prompt > _SHORT_PROMPT else None
+        return tariff is not None and tariff.at(prompt) != tariff.rates
 
     def call(
         self,
@@ -79,16 +105,16 @@ class Prices:
         if tariff is None:
             return Cost(None, "unknown")
         prompt = input_tokens + cache_read_tokens + cache_creation_tokens
-        rates = next((r for start, r in reversed(tariff.tiers) if prompt > start), tariff.rates)
         tokens = (input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens)
-        return Cost(rates.cost(tokens), tariff.basis)
+        return Cost(tariff.at(prompt).cost(tokens), tariff.basis)
 
     def notes(self) -> list[str]:
-        """Sentences on the models looked up so far."""
+        """Sentences on the prices that `of` gave, and on the user's that it never needed."""
         models: dict[str | None, list[str]] = {}
-        for model, tariff in sorted(self._tariffs.items()):
+        for model, tariff in sorted(self._used.items()):
             models.setdefault(tariff and tariff.source, []).append(model)
-        return [
+        unused = self.declared and not models.keys() & {OWN, FREE}
+        return [_UNUSED] * unused + [
             f"The tokens of {listing(names)} are priced at {source}."
             if source
             else f"No price is known for {listing(names)}. Give one with the prices option, "
@@ -96,17 +122,21 @@ class Prices:
             for source, names in models.items()
         ]
 
-    def _find(self, model: str) -> Tariff | None:
-        parts = model.split("/")
+    def _declared(self, model: str) -> Tariff | None:
+        parts = model.strip().casefold().split("/")
         for name in ("/".join(parts[start:]) for start in range(len(parts))):
             if name in self._own:
                 rates = self._own[name]
                 return Tariff(rates, OWN if any(rates) else FREE)
             if any(name == free or fnmatchcase(name, free) for free in self._free):
                 return Tariff(Rates(0, 0, 0, 0), FREE)
-        from swarmeval.loaders.list_prices import list_tariff
+        return None
 
-        return list_tariff(model)
+
+def _listed(model: str) -> Tariff | None:
+    from swarmeval.loaders.list_prices import list_tariff
+
+    return list_tariff(model.strip().casefold())
 
 
 def _own_rates(prices: PriceTable) -> dict[str, Rates]:

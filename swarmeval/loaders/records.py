@@ -13,7 +13,7 @@ from swarmeval.loaders.kind import sniff
 from swarmeval.loaders.paths import Input
 from swarmeval.loaders.tabular import read_tables, typed
 from swarmeval.tables.attempts import THE_TABLE
-from swarmeval.tables.columns import table_kind
+from swarmeval.tables.columns import checked_columns, table_kind
 from swarmeval.tables.notes import add_notes
 from swarmeval.tables.records import as_records
 
@@ -27,7 +27,7 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
     `columns` maps your headers to the contract's fields, as in `{"agents": "n_agent"}`.
     """
     items = distinct_inputs(paths)
-    tables, notes = gather(items, lambda item: _read(item, columns or {}), "records")
+    tables, notes = gather(items, lambda item: _read(item, checked_columns(columns)), "records")
     notes += [note for table in tables for note in table.attrs["notes"]]
     return add_notes(as_records(pd.concat(tables, ignore_index=True)), notes)
 
@@ -35,8 +35,8 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
 def _read(item: Input, columns: Mapping[str, str]) -> Iterator[pd.DataFrame]:
     known = [*columns, *columns.values()]
     if isinstance(item.content, Path):
-        if not columns and (other := _OTHER_LOADERS.get(sniff(item.content) or "")):
-            raise UnrelatedError(f"{item.content} holds no records. Read it with {other}.")
+        if not columns and (other := _OTHER_LOADERS.get(kind := sniff(item.content) or "")):
+            raise UnrelatedError(f"{item.content} holds no records. Read it with {other}.", kind)
         tables = read_tables(item.content, known)
     else:
         tables = {THE_TABLE: item.content}

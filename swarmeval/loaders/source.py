@@ -1,35 +1,122 @@
-"""What a reader hands back: one run's attempts, with what it knows of the system that ran."""
+"""What a reader is asked for, and what it hands back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+
+from swarmeval.errors import InputError, listing, unknown_choice
+from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.cells import as_text
 
 Row = dict[str, Any]
 
 
-@dataclass
-class Source:
-    """The attempts of one file or sheet."""
+@dataclass(frozen=True)
+class Options:
+    """The options of `load_attempts` that say how to read a file."""
 
-    path: Path
-    #: A checked table; or a harness's attempts as rows of our columns, by their place in the file.
-    rows: pd.DataFrame | dict[str, Row]
-    #: The system's name, where the file states one outside its rows.
-    name: str | None = None
-    #: What tells it from another system of that name: the model, the settings.
-    traits: Mapping[str, Any] = field(default_factory=dict)
-    #: Files with the same `run` are parts, copies or retries of one run. The last `started` wins.
-    run: str | None = None
-    started: str = ""
-    notes: list[str] = field(default_factory=list)
-    #: A file that stops short of this many attempts, with all its retries, gets a note.
-    planned: int | None = None
-    #: The name that the user gave.
+    columns: Mapping[str, str]
+    score_max: float | None
+    scorers: Sequence[str]
+    wide: bool | Sequence[str]
+    reprice: bool
+
+    def scorer(self, path: Path, names: Collection[str]) -> str:
+        """The one of a file's scorers to read."""
+        chosen = [name for name in self.scorers if name in names] if self.scorers else list(names)
+        if not chosen:
+            raise InputError(f"{path}: {unknown_choice('scorer', self.scorers[0], names)}")
+        if len(chosen) > 1:
+            raise InputError(
+                f"{path} has several scorers: {listing(map(repr, chosen), most=20)}. "
+                f"Choose one, as in scorer={chosen[0]!r}."
+            )
+        return chosen[0]
+
+
+class Usage(NamedTuple):
+    """What one model used, in one call or in several."""
+
+    model: str | None
+    #: The counts of `TOKEN_COLUMNS`.
+    tokens: tuple[float, ...]
+    usd: float | None = None
+    one_call: bool = False
+    #: Whose money it is: the column that its cost goes to.
+    account: str = "cost_usd"
+
+
+@dataclass(eq=False)
+class Source:
+    """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran."""
+
+    path: Path | None
+    #: What errors call it, if not its path.
+    title: str = ""
+    #: The name that the user gave to its system.
     given: str | None = None
+    #: The system's name, where the file has one outside its rows. Else it is named after the file.
+    name: str | None = None
+    #: The benchmark, and whether the file states it or it is only our best guess.
+    task_set: str | None = None
+    stated: bool = True
+
+    def __post_init__(self) -> None:
+        self.title = self.title or str(self.path or THE_TABLE)
+
+
+@dataclass(eq=False, kw_only=True)
+class Table(Source):
+    """A table as it was saved, with its row numbers as the index."""
+
+    cells: pd.DataFrame
+    #: The header of each field that it has.
+    headers: Mapping[str, str]
+    sheet: str | None = None
+
+    def text(self, name: str) -> pd.Series:
+        """A field's column as text."""
+        return as_text(self.cells[self.headers[name]]).str.strip()
+
+
+@dataclass(eq=False, kw_only=True)
+class Results(Source):
+    """A harness's results."""
+
+    #: Rows of our columns, by their place in the run. A row's `usage` is a list of `Usage`, and
+    #: it is `cut_short` if a call was cancelled before its usage was known.
+    rows: dict[str, Row]
+    harness: str
+    #: Files with the same `run` are parts, copies or retries of it. The last `started` wins.
+    run: str
+    started: float = 0
+    #: The attempts that the whole run was to make.
+    planned: int = 0
+    #: Settings that tell it from another system of the same name; and those that do so only on
+    #: the same tasks, since each benchmark brings its own.
+    traits: Mapping[str, Any] = field(default_factory=dict)
+    task_traits: Mapping[str, Any] = field(default_factory=dict)
+    #: The start of each task's text, by its id.
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    #: Whether the scores are on the user's own scale, which `score_max` gives.
+    own_scale: bool = False
+    #: The folder of the swarmeval study that it is a log of.
+    study: Path | None = None
+
+
+def agent_name(agent: str | None, model: str | None) -> str | None:
+    """`react (gpt-4o)`, or whichever half is known."""
+    short = model and model.rpartition("/")[2]
+    return f"{agent} ({short})" if agent and short else agent or short
+
+
+def moment(timestamp: str | None) -> float:
+    """An ISO timestamp as a number to sort by."""
+    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0
 
 
 def seconds_between(start: str | None, end: str | None) -> float | None:

@@ -19,9 +19,7 @@ _EXCEL_ROWS, _EXCEL_TEXT = 2**20 - 1, 2**15 - 1
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
     """Write attempts or records, in the format that the suffix names, with a format version."""
     path = Path(path)
-    write = WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise unknown_choice("output format", path.suffix, WRITERS)
+    write = writer_for(path)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -32,6 +30,13 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def writer_for(path: Path) -> Callable[[pd.DataFrame, Path], None]:
+    """The writer of the format that a file's suffix names."""
+    if path.suffix.lower() not in WRITERS:
+        raise unknown_choice("output format", path.suffix, WRITERS)
+    return WRITERS[path.suffix.lower()]
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

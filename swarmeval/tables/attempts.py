@@ -10,8 +10,15 @@ import pandas as pd
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError, listing
-from swarmeval.tables.cells import SHOWN, Cells, as_text, labels, place
-from swarmeval.tables.columns import ATTEMPT_FIELDS, GRADES, REPEAT_HINTS, plain
+from swarmeval.tables.cells import SHOWN, Cells, Place, as_text, labels, row_of
+from swarmeval.tables.columns import (
+    ATTEMPT_FIELDS,
+    GRADES,
+    REPEAT_HINTS,
+    is_repeat_hint,
+    missing_fields,
+    plain,
+)
 from swarmeval.tables.grades import read_grades
 from swarmeval.tables.notes import add_notes, count
 from swarmeval.tables.numbers import BLANKS, plain_numbers
@@ -33,7 +40,7 @@ def as_attempts(frame: pd.DataFrame) -> pd.DataFrame:
             f"Expected a DataFrame of attempts, not a {type(frame).__name__}. "
             "Read files with load_attempts first."
         )
-    return count_once(parse_attempts(frame))
+    return count_once(parse_attempts(frame), row_of(THE_TABLE))
 
 
 def parse_attempts(
@@ -41,12 +48,16 @@ def parse_attempts(
     source: str = THE_TABLE,
     columns: Mapping[str, str] | None = None,
     score_max: float | None = None,
+    place: Place | None = None,
 ) -> pd.DataFrame:
     """Check every cell, but keep the index and any repeated rows for `count_once`."""
     if score_max is not None and not (isinstance(score_max, int | float) and 0 < score_max < 1e9):
         raise InputError(f"score_max must be a number above 0, not {score_max!r}.")
-    cells = Cells(frame, source, ATTEMPT_FIELDS, _NUMERIC, columns)
-    _require_fields(cells)
+    cells = Cells(frame, source, ATTEMPT_FIELDS, _NUMERIC, columns, place)
+    if message := missing_fields(cells.headers, frame.columns, source):
+        raise InputError(message)
+    if cells.frame.empty:
+        raise InputError(f"{source} has no rows.")
     table, notes = read_grades(cells, score_max)
     for name in cells.headers:
         if name in _NAMES:
@@ -55,7 +66,9 @@ def parse_attempts(
             table[name] = cells.numbers(name, int(name == "n_agent"), whole=name in _COUNTS)
     if "repeat" in cells:
         table["repeat"] = _repeats(cells)
-    else:
+    if "model" in cells:
+        table["system"] = _systems_by_model(cells, table)
+    if "repeat" not in cells:
         table |= _implied_repeats(cells, table)
     if "answer" in cells:
         table["answer"] = as_text(cells.frame["answer"]).replace("", None).array
@@ -72,7 +85,7 @@ def parse_attempts(
     return add_notes(attempts, notes)
 
 
-def count_once(attempts: pd.DataFrame, source: str = THE_TABLE) -> pd.DataFrame:
+def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     """Drop identical copies of an attempt. Two rows that disagree about one are an error."""
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
     codes = row_codes(attempts[key])
@@ -80,7 +93,7 @@ def count_once(attempts: pd.DataFrame, source: str = THE_TABLE) -> pd.DataFrame:
         shared = np.flatnonzero(pd.Index(codes).duplicated(keep=False))
         rows = attempts.iloc[shared]
         copies = pd.Index(row_codes(rows.apply(_hashable))).duplicated()
-        _refuse_conflicts(rows[~copies], codes[shared[~copies]], source)
+        _refuse_conflicts(rows[~copies], codes[shared[~copies]], place)
         attempts = attempts.iloc[np.delete(np.arange(len(codes)), shared[copies])]
         add_notes(attempts, [f"Left out {count(copies.sum(), 'row')} that copied another exactly."])
     return attempts.reset_index(drop=True)
@@ -101,14 +114,14 @@ def _hashable(column: pd.Series) -> pd.Series:
     return as_text(column) if column.dtype == object else column
 
 
-def _refuse_conflicts(rows: pd.DataFrame, codes: Any, source: str) -> None:
+def _refuse_conflicts(rows: pd.DataFrame, codes: Any, place: Place) -> None:
     clashes = np.flatnonzero(pd.Index(codes).duplicated())
     lines = []
     for later in clashes[:SHOWN]:
         pair = rows.iloc[[int(np.argmax(codes == codes[later])), later]].apply(_hashable)
         lines.append(
-            f"{place(source, pair.index[1])}: {pair['system'].iloc[0]!r} already has this attempt "
-            f"at task {pair['task_id'].iloc[0]!r} ({place(source, pair.index[0])}), with another "
+            f"{place(pair.index[1])}: {pair['system'].iloc[0]!r} already has this attempt "
+            f"at task {pair['task_id'].iloc[0]!r} ({place(pair.index[0])}), with another "
             f"{listing(pair.columns[pair.nunique(dropna=False) > 1], most=3)}."
         )
     if lines:
@@ -119,20 +132,21 @@ def _refuse_conflicts(rows: pd.DataFrame, codes: Any, source: str) -> None:
         )
 
 
-def _require_fields(cells: Cells) -> None:
-    missing = [name for name in ("system", "task_id") if name not in cells]
-    if not any(name in cells for name in GRADES):
-        missing.append("passed")
-    if missing:
-        wanted = " and no ".join(missing).replace("passed", "passed or score")
-        raise InputError(
-            f"{cells.source} has no {wanted} column. Its columns are: "
-            f"{listing(map(repr, cells.headers.values()), most=12) or 'none'}. Name yours with "
-            f"columns={{'yours': {missing[0]!r}}}"
-            + (", or pass wide=True if each system has a column." if "passed" in missing else ".")
-        )
-    if cells.frame.empty:
-        raise InputError(f"{cells.source} has no rows.")
+def _systems_by_model(cells: Cells, table: dict[str, Any]) -> Any:
+    """An agent that makes one attempt with each of several models is several systems."""
+    systems, models = table["system"], table["model"]
+    rows = pd.DataFrame({name: table[name] for name in ("system", "model")}, copy=False)
+    pairs = rows.iloc[np.flatnonzero(~pd.Index(row_codes(rows)).duplicated())].dropna()
+    if pairs["system"].is_unique:
+        return systems
+    key = [name for name in ("system", *TASK_KEY, "repeat") if name in table]
+    hinted = [name for name in cells.headers if is_repeat_hint(name)]
+    if "repeat" not in table and hinted and plain(cells.headers["system"]) == "system":
+        return systems  # The user's own name, for a system that may choose its model at each try.
+    rows["attempt"] = row_codes(pd.DataFrame({name: table[name] for name in key}, copy=False))
+    rivals = rows.dropna().drop_duplicates()
+    split = rows["system"].isin(rivals.loc[rivals["attempt"].duplicated(), "system"])
+    return rows["system"].mask(split & ~pd.isna(models), systems + " (" + models + ")").array
 
 
 def _repeats(cells: Cells) -> Any:

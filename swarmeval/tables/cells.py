@@ -15,6 +15,9 @@ from swarmeval.formulas.arrays import NOISE, Floats
 from swarmeval.tables.columns import Aliases, match_headers
 from swarmeval.tables.numbers import decimal_marks, plain_numbers, written_numbers
 
+#: Says where a row is, from its label in the index.
+Place = Callable[[Any], str]
+
 #: The most bad cells that one error spells out.
 SHOWN = 10
 #: The largest number in a table: counts stay exact as floats, and sums stay finite.
@@ -31,14 +34,15 @@ class Cells:
         fields: Aliases,
         numeric: Collection[str],
         columns: Mapping[str, str] | None = None,
+        place: Place | None = None,
     ) -> None:
-        if named := [name for name in frame.index.names if name and name not in frame.columns]:
-            frame = frame.reset_index(named)
+        frame = with_index_columns(frame)
         headers = [str(header).strip() for header in frame.columns]
         names = match_headers(headers, fields, columns, source)
         self.frame = frame.set_axis(names, axis=1)
         self.frame.attrs = {}
         self.source = source
+        self._place = place or row_of(source)
         self.headers = dict(zip(names, headers, strict=True))
         #: Semicolons part the cells where the decimal mark may be a comma.
         self._semicolons = frame.attrs.get("separator") == ";"
@@ -101,7 +105,7 @@ class Cells:
     def raise_problems(self) -> None:
         """Raise one error for all that was reported."""
         lines = [
-            f"{place(self.source, self.frame.index[row])}: {text}"
+            f"{self._place(self.frame.index[row])}: {text}"
             for row, text in sorted(self._problems)[:SHOWN]
         ]
         if self._count > len(lines):
@@ -150,11 +154,15 @@ class Cells:
         return number, unreadable | ambiguous
 
 
-def place(source: str, label: object) -> str:
-    """Where a row is. Rows from several files are labelled (file, row)."""
-    if isinstance(label, tuple) and len(label) == 2:
-        source, label = label
-    return f"{source}, {label}" if isinstance(label, str) else f"{source}, row {label}"
+def row_of(source: str) -> Place:
+    """Places in one table."""
+    return lambda label: f"{source}, row {label}"
+
+
+def with_index_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the named levels of its index as columns."""
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
 
 
 def cell_text(cell: Any) -> str | None:

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 from swarmeval.errors import InputError, listing, unknown_choice
 
@@ -51,7 +53,12 @@ RECORD_MARKS = ("total_tasks", "completed_tasks")
 
 def plain(header: object) -> str:
     """A header without its case, spaces and punctuation: `Task ID` and `taskId` give `taskid`."""
-    return re.sub(r"[\W_]+", "", str(header).casefold())
+    return _plain(str(header))
+
+
+@lru_cache(maxsize=4096)
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.casefold())
 
 
 _ATTEMPT_NAMES = {
@@ -62,6 +69,51 @@ _ATTEMPT_NAMES = {
 def attempt_fields(headers: Iterable[object]) -> set[str]:
     """The fields of an attempt that these headers name."""
     return {_ATTEMPT_NAMES[name] for name in map(plain, headers) if name in _ATTEMPT_NAMES}
+
+
+def is_repeat_hint(header: object) -> bool:
+    """Whether such a column may tell a task's tries apart."""
+    return plain(header) in map(plain, REPEAT_HINTS)
+
+
+@lru_cache(maxsize=4096)
+def is_reserved(header: str) -> bool:
+    """Whether a column of this name would be read as one of ours."""
+    return plain(header) in _ATTEMPT_NAMES or is_repeat_hint(header)
+
+
+def checked_columns(columns: Any) -> Mapping[str, str]:
+    """The `columns` option, as a user gave it."""
+    if not isinstance(columns or {}, Mapping):
+        raise InputError(
+            f"columns must be a dict such as {{'yours': 'ours'}}, not {columns!r:.80}."
+        )
+    return {str(theirs): str(ours) for theirs, ours in (columns or {}).items()}
+
+
+def attempt_headers(
+    headers: Iterable[Any], columns: Mapping[str, str], source: str
+) -> dict[str, Any]:
+    """The header of each field of an attempt that a table has."""
+    headers = list(headers)
+    names = match_headers([str(h).strip() for h in headers], ATTEMPT_FIELDS, columns, source)
+    return {name: h for name, h in zip(names, headers, strict=True) if name in ATTEMPT_FIELDS}
+
+
+def missing_fields(fields: Collection[str], headers: Iterable[object], source: str) -> str | None:
+    """What to tell of a table with these fields, if an attempt needs more."""
+    missing = [name for name in ("system", "task_id") if name not in fields]
+    if not any(name in fields for name in GRADES):
+        missing.append("passed")
+    if not missing:
+        return None
+    wanted = " and no ".join(missing).replace("passed", "passed or score")
+    return (
+        f"{source} has no {wanted} column. Its columns are: "
+        f"{listing((repr(header)[:40] for header in headers), most=12) or 'none'}. Name yours with "
+        f"columns={{'yours': {missing[0]!r}}}"
+        + (", or pass wide=True if each system has a column." if "passed" in missing else ".")
+    )
 
 
 def table_kind(headers: Iterable[object]) -> str | None:

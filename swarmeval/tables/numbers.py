@@ -40,6 +40,16 @@ def plain_numbers(values: pd.Series) -> Floats | None:
         return None
 
 
+def is_numeric(values: pd.Series) -> bool:
+    """Whether most of a column's first cells are numbers, flags or blanks, however written."""
+    if values.dtype.kind in "biuf":
+        return True
+    cells = values.dropna().head(200).astype("str")
+    if plain_numbers(cells) is not None:
+        return True
+    return bool(written_numbers(cells, "", ".,", 1, flags=True)["unreadable"].mean() <= 0.5)
+
+
 def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
     """The decimal marks that some number in these text columns cannot be read without."""
     marks = set()
@@ -76,7 +86,7 @@ def written_numbers(
         is_percent, np.nan if percent is None else (number * percent / 100).round(12)
     )
     if flags:
-        number = number.fillna(words.map(FLAGS))
+        number = number.fillna(words.map(FLAGS) * (percent or 1))
     unreadable = number.isna() & ~words.isin(BLANKS) & ~ambiguous
     return pd.DataFrame({"number": number, "unreadable": unreadable, "ambiguous": ambiguous})
 

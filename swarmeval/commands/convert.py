@@ -1,0 +1,76 @@
+"""`swarmeval convert`: result files as one attempts table, or as the contract's records."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+import pandas as pd
+
+import swarmeval as se
+from swarmeval.commands import options
+from swarmeval.errors import InputError
+from swarmeval.loaders.kind import detect_kind
+from swarmeval.loaders.paths import expand
+from swarmeval.loaders.writing import WRITERS, write_table, writer_for
+from swarmeval.tables.notes import count
+from swarmeval.views.blocks import plain
+
+_FOR_RECORDS = ("budget_usd", "target_time_s", "n_agent")
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_inputs(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join(WRITERS)
+    )
+    add = parser.add_argument_group("the contract's records").add_argument
+    add("--records", action="store_true", help="write one record for each system and task set")
+    add("--budget-usd", type=float, metavar="USD", help="the planned cost of a task set")
+    add("--target-time-s", type=float, metavar="SECONDS", help="the planned time for a task set")
+    add(
+        "--n-agent",
+        type=_agents,
+        action="append",
+        metavar="[SYSTEM=]N",
+        help="the number of agents of one system, or of all the others; may be repeated",
+    )
+
+
+def run(args: Namespace) -> int:
+    writer_for(args.output)
+    if args.output.resolve() in {path.resolve() for path in expand(args.paths)}:
+        raise InputError(f"{args.output} is one of the inputs. Choose another file to write.")
+    table, noun = _table(args)
+    write_table(table, args.output)
+    for note in table.attrs["notes"]:
+        print(plain(note), file=sys.stderr)
+    systems = count(table["system"].nunique(), "system")
+    print(f"Wrote {count(len(table), noun)} of {systems} to {args.output}.")
+    return 0
+
+
+def _table(args: Namespace) -> tuple[pd.DataFrame, str]:
+    kind, reading = detect_kind(args.paths), options.given(args, options.INPUTS)
+    plan = options.given(args, _FOR_RECORDS)
+    if kind == "runs":
+        raise InputError("These are single runs, which hold no attempts. Use swarmeval report.")
+    if kind == "records":
+        for name in sorted({*reading, *plan} - {"columns"}):
+            raise InputError(f"--{name.replace('_', '-')} is for attempts, and these are records.")
+        return se.load_records(*args.paths, **reading), "record"
+    if plan and not args.records:
+        raise InputError(f"--{next(iter(plan)).replace('_', '-')} needs --records.")
+    attempts = se.load_attempts(*args.paths, **reading)
+    if not args.records:
+        return attempts, "attempt"
+    if agents := dict(plan.get("n_agent", ())):
+        others = dict.fromkeys(attempts["system"].unique(), agents.pop("")) if "" in agents else {}
+        plan["n_agent"] = others | agents
+    return se.to_records(attempts, **plan), "record"
+
+
+def _agents(text: str) -> tuple[str, int]:
+    system, _, number = text.rpartition("=")
+    if not number.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not of the form N or SYSTEM=N")
+    return system, int(number)

@@ -1,0 +1,98 @@
+"""Recognise a file by its content, and hand it to the reader of its format."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.loaders.files import UnrelatedError, head, reading
+from swarmeval.loaders.harnesses import harbor, inspect_log, swebench, tau, terminal_bench
+from swarmeval.loaders.harnesses.inspect_archive import read_archive
+from swarmeval.loaders.harnesses.inspect_sample import slim
+from swarmeval.loaders.kind import container, is_inspect_json, sniff
+from swarmeval.loaders.objects import object_table, read_values
+from swarmeval.loaders.paths import Input
+from swarmeval.loaders.prices import Prices
+from swarmeval.loaders.source import Options, Source, Table
+from swarmeval.loaders.streaming import read_slimmed
+from swarmeval.loaders.tabular import read_tables, without_version
+from swarmeval.loaders.wide import lengthen
+from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.cells import with_index_columns
+from swarmeval.tables.columns import attempt_headers, missing_fields, table_kind
+
+_HARNESSES = (harbor, terminal_bench, tau, swebench)
+_OTHER_KINDS = {
+    "records": "records, one for each task set, and not attempts. Read it with load_records",
+    "runs": "single runs, and not attempts. Read it with load_runs",
+}
+
+
+def read_sources(item: Input, options: Options, prices: Prices) -> list[Source]:
+    """The attempts of one file or DataFrame."""
+    if isinstance(item.content, Path):
+        with reading(item.content):
+            sources = _read_file(item.content, options, prices)
+    else:
+        frame = without_version(with_index_columns(item.content), THE_TABLE)
+        sources = list(_tables(None, {THE_TABLE: frame}, options))
+    for source in sources:
+        source.given = item.name
+    return sources
+
+
+def _read_file(path: Path, options: Options, prices: Prices) -> list[Source]:
+    start = head(path)
+    stored = container(start)
+    known = [*options.columns, *options.columns.values()]
+    log: Any = None
+    if stored == "zip":
+        log = read_archive(path, prices.is_tiered)
+    elif stored == "json" and is_inspect_json(start):
+        log = read_slimmed(path, {"samples": slim, "reductions": lambda _: None})
+    if results := inspect_log.read(path, log, options):
+        return list(results)
+    if stored != "json":
+        return list(_tables(path, read_tables(path, known), options))
+    if path.name.endswith((".jsonl", "metrics.json")) and sniff(path) == "runs":
+        raise UnrelatedError(f"{path} holds {_OTHER_KINDS['runs']}.", "runs")
+    value, lines = read_values(path)
+    for harness in _HARNESSES:
+        if results := harness.read(path, value, options):
+            return list(results)
+    table = without_version(object_table(path, value, lines, known), str(path))
+    return list(_tables(path, {str(path): table}, options))
+
+
+def _tables(
+    path: Path | None, tables: dict[str, pd.DataFrame], options: Options
+) -> Iterator[Table]:
+    """The tables that hold attempts. A workbook may have other sheets beside them."""
+    refusals = {}
+    for title, cells in tables.items():
+        sheet = title.removeprefix(f"{path}, sheet ") if len(tables) > 1 else None
+        try:
+            cells, headers = _as_attempts(title, cells, options)
+        except UnrelatedError as error:
+            refusals[title] = error
+        else:
+            yield Table(path, title, cells=cells, headers=headers, sheet=sheet)
+    if len(refusals) == len(tables):
+        raise next(iter(refusals.values()))
+
+
+def _as_attempts(
+    title: str, cells: pd.DataFrame, options: Options
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    if table_kind(cells.columns) == "records":
+        raise UnrelatedError(f"{title} holds {_OTHER_KINDS['records']}.", "records")
+    columns = options.columns
+    if options.wide and (long := lengthen(title, cells, options)) is not None:
+        cells, columns = long, {}
+    headers = attempt_headers(cells.columns, columns, title)
+    if message := missing_fields({"system": "", **headers}, cells.columns, title):
+        raise UnrelatedError(message)
+    if not len(cells):
+        raise UnrelatedError(f"{title} has no rows.")
+    return cells, headers
