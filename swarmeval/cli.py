@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from swarmeval.errors import InputError
+from swarmeval.views.blocks import plain
 
 COMMANDS = {
     "report": "Write an offline report on result files",
@@ -24,9 +25,8 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command. Bad input prints its message and gives exit code 2."""
-    words = list(sys.argv[1:] if argv is None else argv)
+def parse(words: list[str]) -> argparse.Namespace:
+    """The arguments of one command, with the function that does its work as `run`."""
     parser = argparse.ArgumentParser(
         prog="swarmeval",
         description="Does a multi-agent system beat its baselines, and is it worth its cost?",
@@ -38,11 +38,16 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"swarmeval.commands.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run)
-    args = parser.parse_args(words)
+    return parser.parse_args(words)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Bad input prints its message and gives exit code 2."""
+    args = parse(list(sys.argv[1:] if argv is None else argv))
     try:
         return int(args.run(args))
     except InputError as error:
-        print(f"swarmeval: {error}", file=sys.stderr)
+        print(*map(plain, f"swarmeval: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

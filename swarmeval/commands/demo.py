@@ -15,4 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    return write([Entry(name, {"notebook": name}) for name in BUNDLED], args.output)
+    entries = [
+        Entry(f"simulated {kind}", name, {"notebook": name}) for name, kind in BUNDLED.items()
+    ]
+    return write(entries, args.output)

@@ -47,8 +47,9 @@ def run(args: Namespace) -> int:
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     from jupyterlab.labapp import LabApp
 
-    flags = [f"--port={args.port}"] * (args.port is not None)
+    flags = ["--ServerApp.root_dir=.", "--LabApp.default_url=/lab/tree/tour.ipynb"]
+    flags += [f"--port={args.port}"] * (args.port is not None)
     flags += ["--no-browser"] * args.no_browser + ["--allow-root"] * args.allow_root
     os.chdir(args.folder)
-    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/tour.ipynb", *flags])  # type: ignore[no-untyped-call]
+    LabApp.launch_instance(flags)  # type: ignore[no-untyped-call]
     return 0

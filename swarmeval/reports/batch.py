@@ -21,15 +21,11 @@ _LARGEST_FILE = 10_000_000
 
 @dataclass(frozen=True)
 class Entry:
-    """One `[[report]]`: its name, and its paths, notebook and parameters."""
+    """One `[[report]]`: its name, its folder, and its paths, notebook and parameters."""
 
     name: str
+    folder: str
     settings: Mapping[str, Any]
-
-    @property
-    def folder(self) -> str:
-        """The name, with only those characters that are safe in any file system."""
-        return re.sub(r"[^\w.-]+", "-", self.name)[:60].strip(".-") or "report"
 
 
 def read_batch(file: Path) -> list[Entry]:
@@ -56,7 +52,7 @@ def read_batch(file: Path) -> list[Entry]:
         name = table.pop("name", None)
         if not isinstance(name, str) or not name.strip():
             raise InputError(f'{file}, report {number}: it needs a name, as in name = "pilot".')
-        entry = Entry(name, defaults | table)
+        entry = Entry(name, _safe_in_any_file_system(name), defaults | table)
         folder = entry.folder.casefold()
         if folder in entries or folder in INDEX_FILES:
             other = repr(entries[folder].name) if folder in entries else "the index"
@@ -105,6 +101,10 @@ def run_batch(
         threads.shutdown(cancel_futures=True)
         publish(output, index_files(list(outcomes.values())))
     return list(outcomes.values())
+
+
+def _safe_in_any_file_system(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "report"
 
 
 def _cores() -> int:
