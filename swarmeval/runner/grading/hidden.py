@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from dataclasses import dataclass
+from secrets import token_hex
 
 from inspect_ai.util import SandboxEnvironment, sandbox
 
@@ -10,8 +11,8 @@ from swarmeval.runner.sandbox import GRADER
 from swarmeval.runner.tasks import Files, Task
 
 from .inside import program
-from .inside.main import READY
-from .inside.transcript import failure
+from .inside.main import READY, signature
+from .inside.transcript import Test, failure
 from .workspace import GradingError, snapshot
 
 
@@ -40,18 +41,39 @@ async def grade(
 ) -> Grade:
     """Grade `files`, by default the current sample's working folder. Raises `GradingError`."""
     files = await snapshot() if files is None else files
+    box = box or sandbox(GRADER)
+    # Tests that assert hold their answers, so they never share a process with `>>>` steps.
+    protected = [test for test in task.hidden if all(s.kind == "examine" for s in test.steps)]
+    others = [test for test in task.hidden if test not in protected]
+    seen: dict[str, list[object]] = {}
+    for number, tests in enumerate(filter(None, (protected, others))):
+        try:
+            seen |= await _observe(task, tests, files, box)
+        except GradingError:
+            if not number:  # Later, the solution has run here, and is the likely cause.
+                raise
+    verdicts = {test.name: failure(test, seen.get(test.name, [])) for test in task.hidden}
+    return Grade(len(task.hidden), {name: why for name, why in verdicts.items() if why})
+
+
+async def _observe(
+    task: Task, tests: list[Test], files: Files, box: SandboxEnvironment
+) -> dict[str, list[object]]:
+    """What each test's steps gave, by test. The expected results stay here."""
+    key = token_hex(16)
     job = {
         "files": {path: b64encode(data).decode() for path, data in files.items()},
-        "tests": [[(step.kind, step.code) for step in test.steps] for test in task.hidden],
+        "tests": [[(step.kind, step.code) for step in test.steps] for test in tests],
         "timeout": task.timeout_s,
         "requires": task.requires,
+        "key": key,
     }
     try:
-        result = await (box or sandbox(GRADER)).exec(
+        result = await box.exec(
             ["python3", "-Ic", program(), "hidden"],
             input=json.dumps(job),
             # Each test has its own limit, for each of its two processes.
-            timeout=round(2 * task.timeout_s * len(task.hidden)) + 30,
+            timeout=round(2 * task.timeout_s * len(tests)) + 30,
             timeout_retry=False,
         )
         output, problem = result.stdout, result.stderr.strip()[-300:]
@@ -61,16 +83,6 @@ async def grade(
     first, *lines = output.split("\n")
     if first != READY:
         raise GradingError(f"The hidden tests of {task.id} could not run: {problem}")
-    lines += [""] * len(task.hidden)
-    verdicts = {
-        test.name: failure(test, _observations(line))
-        for test, line in zip(task.hidden, lines, strict=False)
-    }
-    return Grade(len(task.hidden), {name: why for name, why in verdicts.items() if why})
-
-
-def _observations(line: str) -> list[object]:
-    try:
-        return list(json.loads(line))
-    except (ValueError, TypeError):
-        return []
+    signed = (line.partition(" ")[::2] for line in lines)
+    reports = (json.loads(line) for mark, line in signed if mark == signature(key, line))
+    return {tests[number].name: results for number, results in reports}

@@ -181,14 +181,15 @@ class BubblewrapSandbox(SandboxEnvironment):
                 raise self._unavailable()
             if self._process:
                 return
-            limits = (str(self._jail.memory_mb << 20), str(self._jail.processes))
+            jail = self._jail
+            limits = map(str, (jail.memory_mb << 20, jail.processes, jail.disk_mb << 20))
             # The longest reply is one file, or two streams, at up to six characters a byte.
             longest = 12 * max(
                 SandboxEnvironmentLimits.MAX_READ_FILE_SIZE,
                 SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE,
             )
             pipe = asyncio.subprocess.PIPE
-            with self._jail.launch("python3", "-ISc", _SUPERVISOR, *limits) as (args, options):
+            with jail.launch("python3", "-ISc", _SUPERVISOR, *limits) as (args, options):
                 try:
                     self._process = await asyncio.create_subprocess_exec(
                         *args, stdin=pipe, stdout=pipe, stderr=pipe, limit=longest, **options

@@ -33,9 +33,10 @@ KEYCTL_JOIN_SESSION_KEYRING = 1
 
 
 class Supervisor:
-    def __init__(self, memory: int, processes: int) -> None:
+    def __init__(self, memory: int, processes: int, disk: int) -> None:
         self.memory = memory
         self.processes = processes
+        self.disk = disk
         self.running: dict[int, int] = {}  # Process ids, by request.
         self.replying = threading.Lock()
         self.reaping = threading.Lock()
@@ -75,6 +76,8 @@ class Supervisor:
         # Not RLIMIT_AS: threads and runtimes reserve far more address space than they use.
         resource.setrlimit(resource.RLIMIT_DATA, (self.memory, self.memory))
         resource.setrlimit(resource.RLIMIT_NPROC, (self.processes, self.processes))
+        # For files that lie in no folder, such as the one that takes a test's output.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.disk, self.disk))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     def start(self, request: Message) -> subprocess.Popen[bytes]:

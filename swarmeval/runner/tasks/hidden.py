@@ -75,10 +75,15 @@ def _check_step(step: Step, where: str) -> None:
     last = tree.body[-1] if tree.body else None
     value = last.value if isinstance(last, ast.Expr) else None
     compares = isinstance(value, ast.Compare) and any(isinstance(o, ast.Eq) for o in value.ops)
-    if step.kind == "python" and (compares or isinstance(last, ast.Assert)):
+    if step.kind == "python" and compares:
         raise InputError(
             f"{where}: this comparison would run in the solution's process, which could fake it. "
             "Write the expression alone, with its expected value on the next line."
+        )
+    if isinstance(last, ast.Assert):
+        raise InputError(
+            f"{where}: this assert would carry its answer into the sandbox. Write the expression "
+            "alone, with its expected value on the next line, or move the test to hidden.py."
         )
     if step.kind == "examine" and value and not step.expected and not isinstance(value, ast.Call):
         raise InputError(f"{where}: this value is never checked. Write its result below it.")

@@ -53,5 +53,13 @@ def _report_hidden() -> None:
     if observe([("python", "1")], files, 60) != ["1"]:
         sys.exit("the sandbox cannot run a test")
     print(READY, flush=True)
-    for steps in job["tests"]:
-        print(json.dumps(observe(steps, files, job["timeout"])), flush=True)
+    for number, steps in enumerate(job["tests"]):
+        line = json.dumps([number, observe(steps, files, job["timeout"])])
+        print(signature(job["key"], line), line, flush=True)
+
+
+def signature(key: str, line: str) -> str:
+    """A provider may run us under a wrapper such as `timeout`, whose output others can write to."""
+    from hashlib import blake2b
+
+    return blake2b(line.encode(), key=key.encode(), digest_size=16).hexdigest()
