@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 #: The keyword options of `load_attempts`, and those of `assess`.
-INPUTS = ("columns", "score_max", "scorer", "wide", "prices", "free", "reprice")
+INPUTS = ("columns", "score_max", "scorer", "wide", "task_set", "prices", "free", "reprice")
 ANALYSIS = (
     "candidate",
     "baselines",
@@ -34,8 +34,9 @@ def add_inputs(parser: ArgumentParser) -> None:
         help="read a column under one of our names, such as --column agent=system",
     )
     add("--score-max", type=float, metavar="N", help="the top of the scores' scale, if not 1")
-    add("--scorer", metavar="NAME", help="the scorer to use, where a log has several")
+    add("--scorer", action="append", metavar="NAME", help="which of a log's scorers to use")
     add("--wide", action="store_const", const=True, help="the table has a column per system")
+    add("--task-set", metavar="NAME", help="declare that all the files are of this one benchmark")
     add("--prices", metavar="FILE", help="your own price table")
     add("--free", action="append", metavar="MODEL", help="declare a model free")
     add("--reprice", action="store_const", const=True, help="price tokens again, ignoring dollars")
