@@ -25,6 +25,8 @@ from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import psutil
 
 PYTHON = sys.executable
@@ -50,6 +52,18 @@ def case(name, *, beside, target=None, rounds=3, exits=(0,)):
         return prepare
 
     return declare
+
+
+def write_attempts(n_systems, n_tasks):
+    """Write a simulated study with costs into the current folder. Returns the file's name."""
+    rng = np.random.default_rng(0)
+    systems = ["swarm", *(f"system {number}" for number in range(1, n_systems))]
+    pairs = pd.MultiIndex.from_product([systems, range(n_tasks)], names=["system", "task_id"])
+    table = pairs.to_frame(index=False)
+    table["passed"] = rng.random(len(table)) < rng.uniform(0.2, 0.7, n_systems).repeat(n_tasks)
+    table["cost_usd"] = rng.lognormal(rng.uniform(-6, -2, n_systems).repeat(n_tasks))
+    table.to_csv("attempts.csv", index=False)
+    return "attempts.csv"
 
 
 def _time(side, case, results):
