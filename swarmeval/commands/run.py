@@ -1,9 +1,11 @@
 """`swarmeval run`: run a study's systems on its tasks, then report."""
 
+import gc
 import itertools
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,9 +20,9 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     add_study(parser)
-    parser.add_argument(
-        "--dry-run", action="store_true", help="check the study and give its worst-case cost"
-    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--init", action="store_true", help="write an example study file to start from")
+    add("--dry-run", action="store_true", help="check the study and give its worst-case cost")
 
 
 def add_study(parser: ArgumentParser) -> None:
@@ -32,7 +34,7 @@ def add_study(parser: ArgumentParser) -> None:
 
 
 def read_plan(args: Namespace) -> "Plan":
-    if not all(map(find_spec, ["inspect_ai", "filelock"])):
+    if not find_spec("inspect_ai"):
         raise InputError("Studies run on Inspect AI. Install it: pip install 'swarmeval[run]'")
     skip_unused_imports()
     from swarmeval.runner.plan import make_plan
@@ -42,22 +44,39 @@ def read_plan(args: Namespace) -> "Plan":
 
 def run(args: Namespace) -> int:
     """Exit 0 when every attempt has a grade, and 1 when some are left for another run."""
+    if args.init:
+        return write_example(args.study)
     plan = read_plan(args)
     from swarmeval.runner import telling
+    from swarmeval.runner.reviews import owed_reviews
     from swarmeval.runner.run import run_study
 
     say(telling.forecast(plan))
     if args.dry_run:
         return 0
+    # Otherwise the collector keeps walking Inspect's modules and transcripts, between the calls.
+    gc.freeze()
+    gc.set_threshold(50_000)
     numbers = itertools.count(1)
     outcome = run_study(plan, lambda row: say([f"{next(numbers):>4} {telling.attempt_line(row)}"]))
     left = sum(map(len, plan.pending().values()))
-    say(telling.ending(plan, outcome, left))
+    owed = list(owed_reviews(plan.output).values())
+    say(telling.ending(plan, outcome, left, owed))
     if outcome.interrupted:
         return 130
     if outcome.attempts is None:
         return 1
-    return max(write_report(plan, args), int(left > 0))
+    return max(write_report(plan, args), int(bool(left or owed)))
+
+
+def write_example(path: Path) -> int:
+    try:
+        with path.open("xb") as file:
+            file.write(files("swarmeval.runner").joinpath("example.toml").read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    say([f"Wrote {path}. Choose its models and budget, then check it with --dry-run."])
+    return 0
 
 
 def write_report(plan: "Plan", args: Namespace) -> int:

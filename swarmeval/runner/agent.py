@@ -60,7 +60,8 @@ class Agent:
             await self._tell(f"{orders}\n\n{replies.HOW}")
             return await self._work_in_text(may_leave)
         await self._tell(f"{orders}\n\n{_HOW}")
-        tools = [*map(ToolDef, (self.run, self.read_file, self.write_file, self.replace))]
+        tools = [ToolDef(self.run), ToolDef(self.read_file)]
+        tools += [ToolDef(self.write_file), ToolDef(self.replace)]
         if self.board is not None:
             tools.append(ToolDef(self.post))
         for _ in range(self.job.turns):

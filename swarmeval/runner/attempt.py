@@ -23,7 +23,7 @@ from swarmeval.runner.folder import Folder
 from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import changes, grade, snapshot
 from swarmeval.runner.judge import review, unsigned
-from swarmeval.runner.ledger import Entry
+from swarmeval.runner.ledger import Entry, Ledger
 from swarmeval.runner.rounds import Rounds
 from swarmeval.runner.tab import Tab
 from swarmeval.runner.tasks import Task, TaskSet
@@ -33,6 +33,7 @@ Solve = Callable[[Job, TaskState, Generate], Awaitable[None]]
 Tasks = Mapping[str, tuple[TaskSet, Task]]
 #: Where a sample's store keeps the diff of its solution.
 CHANGE = "swarmeval_change"
+JUDGE_FAILED = "The judge failed:"
 
 
 @dataclass
@@ -101,7 +102,10 @@ class Attempts:
         row["passed"] = bool(result and result.solved)
         row["test_pass_rate"] = result.test_pass_rate if result else 0.0
         if self.judge:
-            row |= await self._review(state, self.judge, task, change)
+            tab = self._tab(state)
+            row |= await judged(self.judge, self.gateway.ledger, tab, task, change)
+            if isinstance(tab.outage, BudgetSpent):
+                self.rounds.stop(str(tab.outage))
         row["status"] = "ok" if result else "failed"
         self._end(state)
         return Score(
@@ -109,25 +113,6 @@ class Attempts:
             explanation=f"{result.passed} of {result.total} pass." if result else "No change.",
             metadata={"steps": steps, "failed_tests": list(result.failures) if result else []},
         )
-
-    async def _review(
-        self, state: TaskState, judge: Model, task: Task, change: str
-    ) -> dict[str, Any]:
-        """The judge's columns. If it fails, the review is unknown and the tests' grade stands."""
-        tab = self._tab(state)
-        tab.purpose = "judge"
-        row: dict[str, Any] = {"code_review_by": f"model-labelled by {judge}"}
-        try:
-            with tab.charged():
-                model = get_model(role="judge", default=judge)
-                score = await review(model, task, change) if change else 0.0
-            problem = "The judge gave no marks."
-        except Exception as error:
-            score, problem = None, f"The judge failed: {_reason(error)}"
-        if isinstance(tab.outage, BudgetSpent):
-            self.rounds.stop(str(tab.outage))
-        row |= {"problem": problem} if score is None else {"code_review_score": score}
-        return row | _apart("judge", tab.entries)
 
     def _tab(self, state: TaskState) -> Tab:
         return Tab(self.system, str(state.sample_id), state.epoch, state.uuid)
@@ -171,6 +156,24 @@ class Attempts:
         usd = sum(each.most_usd for each in entries if each.run_id == state.uuid)
         self.rounds.note(self.system, usd, _reason(error) if error else None)
         self.announce(state.metadata)
+
+
+async def judged(judge: Model, ledger: Ledger, tab: Tab, task: Task, change: str) -> dict[str, Any]:
+    """The judge's columns. If it fails, the review is unknown and the tests' grade stands."""
+    tab.purpose = "judge"
+    row: dict[str, Any] = {"code_review_by": f"model-labelled by {judge}"}
+    try:
+        with tab.charged():
+            model = get_model(role="judge", default=judge)
+            score = await review(model, task, change) if change else 0.0
+        problem = "The judge gave no marks."
+    except Exception as error:
+        score, problem = None, f"{JUDGE_FAILED} {_reason(error)}"
+    row |= {"problem": problem} if score is None else {"code_review_score": score}
+    every = ledger.of(tab.system, tab.task, tab.repeat)
+    return row | _apart(
+        "judge", [e for e in every if (e.run_id, e.purpose) == (tab.run_id, "judge")]
+    )
 
 
 def solution_id(task: str, change: str) -> str:

@@ -1,13 +1,18 @@
 """A study's Inspect logs, one for each system. They are the record that all else is made from."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from inspect_ai.log import EvalSampleSummary, read_eval_log, read_eval_log_sample_summaries
+from inspect_ai.log import (
+    EvalSample,
+    EvalSampleSummary,
+    read_eval_log,
+    read_eval_log_sample_summaries,
+    read_eval_log_samples,
+)
 
 from swarmeval.errors import InputError
-
-#: Marks a log whose samples hold their attempt's row as their metadata.
-MARK = "swarmeval_attempts"
+from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK
 
 
 def latest_logs(folder: Path) -> dict[str, Path]:
@@ -19,7 +24,7 @@ def latest_logs(folder: Path) -> dict[str, Path]:
             metadata = read_eval_log(path, header_only=True).eval.metadata or {}
         except Exception as error:
             raise InputError(f"{path} cannot be read ({error}). Restore or remove it.") from None
-        if MARK not in metadata:
+        if STUDY_MARK not in metadata:
             raise InputError(f"{path} is not a log of this study. Move it elsewhere.")
         logs[metadata["system"]] = path
     return logs
@@ -32,6 +37,15 @@ def summaries(folder: Path) -> list[tuple[str, EvalSampleSummary]]:
         for system, path in latest_logs(folder).items()
         for sample in read_eval_log_sample_summaries(path)
     ]
+
+
+def solutions(folder: Path) -> Iterator[EvalSample]:
+    """Every graded sample, without its transcript."""
+    skip = {"events", "messages", "attachments"}
+    for log in latest_logs(folder).values():
+        for sample in read_eval_log_samples(log, all_samples_required=False, exclude_fields=skip):
+            if "solution_id" in sample.metadata:
+                yield sample
 
 
 def finished(folder: Path) -> set[tuple[str, str, int]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +20,7 @@ class Output:
         self.ledger = folder / "ledger.jsonl"
         self.logs = folder / "logs"
         self.ratings = folder / "ratings.json"
+        self.reviews = folder / "reviews.json"
         self.attempts = folder / "attempts.jsonl"
         self.report = folder / "report"
 
@@ -52,6 +53,14 @@ class Output:
             yield
         finally:
             lock.release()
+
+
+def load_json(path: Path, part: str) -> dict[str, Any]:
+    """One part of a file that `save_json` wrote, or nothing if there is no file yet."""
+    try:
+        return dict(json.loads(path.read_bytes())[part]) if path.exists() else {}
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged. Restore it, or remove it and lose it.") from None
 
 
 def save_json(path: Path, data: object) -> None:

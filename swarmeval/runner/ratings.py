@@ -1,6 +1,5 @@
 """The blinded sheet on which people rate solutions, and their ratings once they are merged back."""
 
-import json
 import math
 import os
 import re
@@ -10,7 +9,6 @@ from pathlib import Path
 from statistics import mean
 
 import pandas as pd
-from inspect_ai.log import read_eval_log_samples
 from openpyxl import load_workbook
 from openpyxl.styles import Alignment, Font
 
@@ -19,8 +17,8 @@ from swarmeval.loaders.tabular import read_tables
 from swarmeval.loaders.writing import write_table
 from swarmeval.runner.attempt import CHANGE
 from swarmeval.runner.folder import clip
-from swarmeval.runner.logs import latest_logs, summaries
-from swarmeval.runner.output import Output, save_json
+from swarmeval.runner.logs import solutions, summaries
+from swarmeval.runner.output import Output, load_json, save_json
 from swarmeval.runner.plan import Plan
 from swarmeval.tables.cells import Cells
 
@@ -38,17 +36,15 @@ def export_sheet(plan: Plan, path: Path) -> int:
     if path.exists():
         raise InputError(f"{path} exists, and may hold ratings. Choose another name.")
     rows = {}
-    for log in latest_logs(plan.output.logs).values():
-        skip = {"events", "messages", "attachments"}
-        for sample in read_eval_log_samples(log, all_samples_required=False, exclude_fields=skip):
-            if id := sample.metadata.get("solution_id"):
-                rows[str(sample.id), id] = {
-                    "solution_id": id,
-                    _RATING: None,
-                    "task": str(sample.id),
-                    "statement": _cell(plan.tasks[str(sample.id)][1].prompt),
-                    "change": _cell(sample.store[CHANGE] or "(Nothing was changed.)"),
-                }
+    for sample in solutions(plan.output.logs):
+        task, id = str(sample.id), sample.metadata["solution_id"]
+        rows[task, id] = {
+            "solution_id": id,
+            _RATING: None,
+            "task": task,
+            "statement": _cell(plan.tasks[task][1].prompt),
+            "change": _cell(sample.store[CHANGE] or "(Nothing was changed.)"),
+        }
     if not rows:
         raise InputError(f"{plan.output.folder} has no solutions to rate. Run the study first.")
     write_table(pd.DataFrame([rows[key] for key in sorted(rows)]), path)
@@ -79,7 +75,7 @@ def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = N
     if out_of is not None and not 0 < out_of < math.inf:
         raise InputError(f"--out-of is {out_of:g}, but must be the best rating, such as 10.")
     known = {sample.metadata.get("solution_id") for _, sample in summaries(output.logs)}
-    sheets = _sheets(output)
+    sheets = load_json(output.ratings, "sheets")
     for path in paths:
         name = Path(os.path.relpath(path.resolve(), output.folder.resolve())).as_posix()
         sheets[name] = _read_sheet(path, known, out_of)
@@ -90,19 +86,10 @@ def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = N
 def mean_ratings(output: Output) -> dict[str, float]:
     """Each rated solution's mean over the sheets."""
     ratings = defaultdict(list)
-    for sheet in _sheets(output).values():
+    for sheet in load_json(output.ratings, "sheets").values():
         for id, rating in sheet.items():
             ratings[id].append(rating)
     return {id: mean(values) for id, values in ratings.items()}
-
-
-def _sheets(output: Output) -> dict[str, dict[str, float]]:
-    if not output.ratings.exists():
-        return {}
-    try:
-        return dict(json.loads(output.ratings.read_bytes())["sheets"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{output.ratings} is damaged. Remove it and merge again.") from None
 
 
 def _read_sheet(path: Path, known: Collection[object], out_of: float | None) -> dict[str, float]:

@@ -22,7 +22,7 @@ def read_reply(reply: str, editable: Sequence[str]) -> tuple[dict[str, str], str
     files: dict[str, str] = {}
     unnamed: list[str] = []
     prose: list[str] = []
-    lines, label = iter(reply.splitlines()), ""
+    lines, label = iter(re.split(r"\r?\n", reply)), ""
     for line in lines:
         if not (opening := _FENCE.fullmatch(line)):
             prose.append(line)

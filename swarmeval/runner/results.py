@@ -12,12 +12,13 @@ from swarmeval.runner.ledger import Ledger
 from swarmeval.runner.logs import summaries
 from swarmeval.runner.plan import Plan
 from swarmeval.runner.ratings import mean_ratings
+from swarmeval.runner.reviews import late_reviews
 
 
 def write_results(plan: Plan) -> pd.DataFrame | None:
     """Write the files and return the attempts table, or None while nothing has been graded."""
     output, study = plan.output, plan.study
-    ratings = mean_ratings(output)
+    ratings, reviews = mean_ratings(output), late_reviews(output)
     calls = defaultdict(list)
     for entry in Ledger(output.ledger).entries:
         if entry.purpose == "system":
@@ -28,6 +29,7 @@ def write_results(plan: Plan) -> pd.DataFrame | None:
                 # A token count that the row lacks is unknown, though some of its calls have one.
                 **dict.fromkeys(TOKEN_COLUMNS),
                 **sample.metadata,
+                **reviews.get(str(sample.uuid), {}),
                 "user_acceptance": ratings.get(sample.metadata.get("solution_id", "")),
             },
             datetime.fromisoformat(sample.started_at or ""),

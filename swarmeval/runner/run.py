@@ -1,30 +1,35 @@
 """Runs a plan with Inspect's `eval_set`: one Inspect task, and so one log, for each system."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
-import jsonschema  # noqa: F401  (Else Inspect loads it in the first tool call, on an attempt's time.)
 import pandas as pd
 from dotenv import find_dotenv, load_dotenv
 from inspect_ai import Task, eval_set
 from inspect_ai.solver import Generate, TaskState
 
+from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK
 from swarmeval.runner.agent import Job
 from swarmeval.runner.attempt import Attempts, Solve
 from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import sample_for
 from swarmeval.runner.ledger import Ledger
-from swarmeval.runner.logs import MARK
 from swarmeval.runner.output import save_json
 from swarmeval.runner.own import load_own
 from swarmeval.runner.plan import Plan
 from swarmeval.runner.results import write_results
+from swarmeval.runner.reviews import catch_up
 from swarmeval.runner.rounds import Rounds, Turnstile
 from swarmeval.runner.sandbox import choose_sandbox
 from swarmeval.runner.systems import SYSTEMS
 
 Announce = Callable[[Mapping[str, Any]], None]
+#: A log of up to this many attempts is saved after each. Saving copies all of it, so a longer one
+#: is saved 20 times, and Inspect's journal of every event keeps the rest, which slows each call.
+_REWRITTEN = 500
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
     solves = {name: _solve(plan, name) for name in study.names}
     sandbox = choose_sandbox(study.sandbox, plan.task_sets, output.folder)
     load_dotenv(find_dotenv(usecwd=True))  # As Inspect does, but before the models are made.
+    import_module("jsonschema")  # Or Inspect loads it in the first tool call, on an attempt's time.
     with output.locked():
         gateway = Gateway(study, Ledger(output.ledger))
         model = gateway.connect(study.model)
@@ -69,12 +75,14 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
                 # The log then ends as an error, and only such a log is taken up again.
                 fail_on_error=True,
                 continue_on_fail=True,
-                metadata={MARK: 1, "system": name},
+                metadata={STUDY_MARK: 1, "system": name},
             )
 
-        interrupted = False
+        interrupted, samples = False, len(plan.tasks) * study.repeats
         try:
             with gateway.only_way():
+                if study.judge:  # A client of its own, as this is another event loop.
+                    asyncio.run(catch_up(plan, gateway, gateway.connect(study.judge)))
                 if pending:
                     eval_set(
                         [task(name) for name in study.names],
@@ -84,7 +92,9 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
                         retry_immediate=False,
                         # The rounds decide what runs when.
                         max_tasks=len(study.names),
-                        max_samples=len(plan.tasks) * study.repeats,
+                        max_samples=samples,
+                        log_realtime=samples > _REWRITTEN,
+                        log_buffer=1 if samples <= _REWRITTEN else samples // 20,
                         display="none",
                         log_level="critical",
                         ctl_server=False,

@@ -35,6 +35,13 @@ def _short_for(field: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
 
 
+def _names(value: JsonValue) -> list[str]:
+    """The keys of a table, and of the tables inside it."""
+    if not isinstance(value, dict):
+        return []
+    return [*value, *(name for inner in value.values() for name in _names(inner))]
+
+
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -64,7 +71,7 @@ class ModelSettings(Table):
         url = urlsplit(self.base_url or "")
         if url.username or url.password or url.query:
             raise ValueError(f"base_url has a user, password or query. {_NO_KEYS}")
-        if secrets := [name for name in self.args if _SECRET.search(name)]:
+        if secrets := [name for name in _names(self.args) if _SECRET.search(name)]:
             raise ValueError(f"args has {secrets[0]}. {_NO_KEYS}")
         return self
 

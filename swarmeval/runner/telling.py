@@ -1,7 +1,7 @@
 """What `swarmeval run` says before, during and after a study."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from swarmeval.contracts.money import MARKS
@@ -48,8 +48,8 @@ def attempt_line(row: Mapping[str, Any]) -> str:
     return f"{row['system']}, {row['task_id']} #{row['repeat']}: {', '.join(parts)}"
 
 
-def ending(plan: Plan, outcome: Outcome, left: int) -> Iterable[str]:
-    """What was spent, and why `left` attempts have no grade."""
+def ending(plan: Plan, outcome: Outcome, left: int, owed: Sequence[str]) -> Iterable[str]:
+    """What was spent, why `left` attempts have no grade, and why some reviews are `owed`."""
     entries = outcome.ledger.entries
     known = sum(entry.usd or 0 for entry in entries)
     line = f"{count(len(entries), 'request')} cost {_dollars(known)}"
@@ -64,6 +64,9 @@ def ending(plan: Plan, outcome: Outcome, left: int) -> Iterable[str]:
         yield from (f"{count(n, 'error')}: {text}" for text, n in problems.most_common(3))
     if left:
         yield f"Without a grade: {count(left, 'attempt')}. The same command goes on from here."
+    if owed:
+        yield f"Without a review: {count(len(owed), 'attempt')}. The same command asks again."
+        yield owed[-1]
 
 
 def _dollars(usd: float) -> str:

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,6 +19,8 @@ class Reply:
     status: int = 200
     code: str | None = None
     delay: float = 0
+    #: The reply waits until this gives true.
+    until: Callable = lambda: True
     usage: bool = True
     #: How many of the prompt's tokens were cached.
     cached: int = 0
@@ -95,6 +98,8 @@ class Handler(BaseHTTPRequestHandler):
                 request.tokens = (len(raw) // 4, min(size // 4 + 1, request.body["max_tokens"]))
             server.seen.append(request)
         server.closing.wait(reply.delay)
+        while not (reply.until() or server.closing.wait(0.02)):
+            pass
         error = {"error": {"message": reply.text, "code": reply.code}}
         data = json.dumps(completion(request) if reply.status == 200 else error).encode()
         self.send_response(reply.status)

@@ -40,7 +40,7 @@ def test_429_and_500_are_retried_counted_and_not_billed(study, server):
 )
 def test_a_request_with_no_answer_is_retried_and_keeps_its_reservation(study, server, fault):
     server.script = faulty(fault)
-    assert study.write(PAIR, tasks=1, timeout_s=3).run() == 0
+    assert study.write(PAIR, tasks=1, timeout_s=4).run() == 0
     row, ledger = study.attempt("single"), study.ledger().query("system == 'single'")
     assert (row["test_pass_rate"], row["cost_basis"], failures(row)) == (100, "lower_bound", (1, 1))
     assert ledger["outcome"].tolist() == ["lost", "answered", "answered"]

@@ -29,13 +29,24 @@ def test_a_signed_comment_does_not_tell_the_system(study, server):
     assert "+# By author\n" in next(r.text for r in server.seen if r.model == "critic")
 
 
-@pytest.mark.parametrize("reply", [Reply("Looks fine."), Reply(status=500)], ids=["mute", "down"])
-def test_without_marks_the_review_is_unknown_and_the_grade_stands(study, server, reply):
-    server.script = lambda request: reply if request.model == "critic" else competent(request)
-    assert study.write(PAIR, tasks=1, judge=True, retries=0).run() == 0
+def test_without_marks_the_review_is_unknown_and_the_grade_stands(study, server):
+    server.script = lambda r: Reply("Looks fine.") if r.model == "critic" else competent(r)
+    assert study.write(PAIR, tasks=1, judge=True).run() == 0
     row = study.attempt("single")
     assert (row["code_review_score"], row["score"], row["total_failures"]) == (None, 1, 0)
     assert row["cost_usd"] == pytest.approx(server.billed("small"))
+
+
+def test_a_judge_that_was_down_is_asked_again_and_no_system_runs_again(study, server):
+    server.script = lambda r: Reply(status=401) if r.model == "critic" else competent(r)
+    assert study.write(PAIR, tasks=1, judge=True).run() == 1
+    assert study.attempts()["code_review_score"].isna().all()
+    server.script, before = competent, len(server.seen)
+    assert (study.run(), study.run()) == (0, 0)
+    assert [request.model for request in server.seen[before:]] == ["critic"] * 2
+    table = study.attempts()
+    assert table["code_review_score"].tolist() == [75, 75]
+    assert table["judge_cost_usd"].sum() == pytest.approx(server.billed("critic"))
 
 
 @pytest.mark.parametrize(

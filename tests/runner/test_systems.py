@@ -63,6 +63,10 @@ def test_a_study_ends_with_logs_and_both_contracts(five):
     assert (records["code_review_score"] == 75).all()
     assert (records["budget_usd"] == 20).all()
     assert records.loc["strong", "actual_cost_usd"] == pytest.approx(server.billed("large"))
+    for path in (study.output, study.output / "logs"):
+        assert se.load_attempts(path)["cost_usd"].sum() == pytest.approx(
+            server.billed("small", "large")
+        )
     runs = se.load_runs(study.output / "runs")
     assert len(runs) == 10
     assert runs["usd"].sum() == pytest.approx(server.billed("small", "large"), abs=1e-3)
@@ -86,16 +90,20 @@ def test_text_mode_shows_failed_tests_and_asks_again(study, server):
 
 
 def test_peers_work_at_once_read_the_board_and_cannot_overwrite_unseen_work(study, server):
+    def asked(turn):
+        return sum("You are peer-" in r.text and r.turn == turn for r in server.seen)
+
     def script(request):
         if "You are peer-" not in request.text:
             return competent(request)
         first = "You are peer-1" in request.text
         reply = Reply("Done.") if request.turn else write(solution(request) if first else "lost")
-        reply.delay = 0 if request.turn else 0.7 if first else 1.7
+        # Nobody is answered until all three have asked, and peer-1 writes before the others.
+        reply.until = lambda: asked(0) == 3 and (first or asked(1))
         return reply
 
     server.script = script
-    study.write('systems = ["single", "swarm"]', tasks=1).run()
+    study.write('systems = ["single", "swarm"]', tasks=1, timeout_s=20, retries=0).run()
     peers = [request for request in server.seen if "You are peer-" in request.text]
     assert [request.turn for request in peers[:3]] == [0, 0, 0]
     assert "Not written: peer-1 has changed add.py" in peers[-1].text
@@ -120,7 +128,7 @@ def test_the_tools(study, server):
     assert study.attempt("single")["test_pass_rate"] == 100
 
 
-@pytest.mark.parametrize(("limit", "value"), [("calls", 3), ("tokens", 6000), ("seconds", 2)])
+@pytest.mark.parametrize(("limit", "value"), [("calls", 3), ("tokens", 6000), ("seconds", 4)])
 def test_at_a_limit_the_work_so_far_is_graded(study, server, limit, value):
     def script(request):
         reply = write(solution(request) if request.model == "small" else "def add(x): 0")
