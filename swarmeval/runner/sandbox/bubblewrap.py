@@ -156,7 +156,8 @@ class BubblewrapSandbox(SandboxEnvironment):
     async def _ask(self, **request: Any) -> Message:
         await self._start()
         number = next(self._ids)
-        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        self._waiting[number] = asyncio.get_running_loop().create_future()
+        answer = self._waiting[number]
         self._send(id=number, **request)
         try:
             await asyncio.wait([answer], timeout=request.get("timeout", 0) + _GRACE_S)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 #: The agent's working folder.
-WORKDIR = "/work"
+WORKDIR = "/task"
 #: The name of each sample's second sandbox, which only grading uses.
 GRADER = "grader"
 #: The folders that code may write to, each of `disk_mb`.

@@ -62,6 +62,11 @@ def test_errors_match_by_class(expected, verdict):
     assert passes(expected, show_error(KeyError("ValueError"))) is verdict
 
 
+@pytest.mark.parametrize("heading", ["##b", "##\xa0b", "### b "])
+def test_a_loosely_typed_heading_still_starts_a_test(heading):
+    assert [test.name for test in parse(f"## a\n>>> 1\n1\n{heading}\n>>> 2\n2")] == ["a", "b"]
+
+
 def test_a_step_with_no_result_fails_even_if_it_expects_nothing():
     assert passes("", "5")
     assert not passes("", None)

@@ -175,7 +175,7 @@ def test_output_is_limited(run):
         run(sh("yes"))
 
 
-@pytest.mark.parametrize("folder", ["/work", "/tmp", "/dev/shm"])
+@pytest.mark.parametrize("folder", ["/task", "/tmp", "/dev/shm"])
 def test_files_are_limited(run, folder):
     script = f"cd {folder}; for n in 1 2 3; do head -c 5M /dev/zero > $n; done; cat 1 2 3 | wc -c"
     result = run(sh(script), disk_mb=8)

@@ -24,8 +24,8 @@ def parse(text: str) -> list[Test]:
     for number, line in enumerate(text.split("\n"), 1):
         steps = sections[-1].steps
         prompt = next((prompt for prompt in _PROMPTS if line.startswith(prompt)), None)
-        if line.startswith("## "):
-            sections.append(Test(line[3:].strip(), []))
+        if line.startswith("##"):
+            sections.append(Test(line.lstrip("#").strip(), []))
         elif prompt:
             steps.append(Step(_PROMPTS[prompt], line[len(prompt) :], "", number))
         elif steps:  # Text above a section's first step is a comment.

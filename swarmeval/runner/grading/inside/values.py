@@ -25,7 +25,7 @@ def show(value: object) -> str:
         return float.__repr__(value).replace("inf", "1e999")
     for kind in (bool, int, str, bytes):
         if isinstance(value, kind):
-            return kind.__repr__(value)  # type: ignore[arg-type]
+            return kind.__repr__(value)
     return repr(value)
 
 
