@@ -12,6 +12,7 @@ lab: .venv/.base  ## Open a working copy of the notebooks in JupyterLab
 	$(BIN)/swarmeval lab
 
 test: .venv/.dev  ## Run the tests, and check every notebook against its stored outputs
+	@$(BIN)/python -m compileall -q swarmeval
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.dev  ## Check style, types and the direction of imports

@@ -48,6 +48,7 @@ def run(args: Namespace) -> int:
     from jupyterlab.labapp import LabApp
 
     flags = ["--ServerApp.root_dir=.", "--LabApp.default_url=/lab/tree/tour.ipynb"]
+    flags += ["--MappingKernelManager.transport_encryption=auto"]  # Shuts out other local users.
     flags += [f"--port={args.port}"] * (args.port is not None)
     flags += ["--no-browser"] * args.no_browser + ["--allow-root"] * args.allow_root
     os.chdir(args.folder)

@@ -16,7 +16,10 @@ BUNDLED = {"comparison": "attempts", "records": "records", "runs": "runs"}
 #: The environment variable that tells a report's kernel which notebook it runs.
 RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
-_NAMES = {"candidate", "baselines", "by", "scorer", "free", "prices", "kind", "kinds"}
+_NAMES = {
+    *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
+    *["kind", "since", "until", "split"],
+}
 
 
 def running(notebook: str) -> str:
