@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, listing
 from swarmeval.loaders.assemble import assemble
+from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats import read_sources
 from swarmeval.loaders.gather import distinct_inputs, gather
 from swarmeval.loaders.naming import settle_names
@@ -52,18 +53,21 @@ def load_attempts(
     )
     rates = Prices(prices, free)
     items = distinct_inputs(paths)
-    sources, notes = gather(items, lambda item: read_sources(item, options, rates), "attempts")
+    sources, notes = gather(
+        items, lambda item: read_sources(item, options, rates), "attempts", options.columns
+    )
     notes = drop_superseded(source for source in sources if isinstance(source, Results)) + notes
     title = sources[0].title
     sources = [source for source in sources if not isinstance(source, Results) or source.rows]
     if not sources:
         raise InputError(f"{title} has no finished attempts.")
-    if task_set is None:
-        notes += settle_task_sets(sources)
-    else:
-        for source in sources:
-            source.task_set = task_set = str(task_set)
-    settle_names(sources)
-    number_repeats([source for source in sources if isinstance(source, Results)])
-    attempts = assemble(sources, options, rates)
+    with reading(listing(dict.fromkeys(source.title for source in sources), most=3)):
+        if task_set is None:
+            notes += settle_task_sets(sources)
+        else:
+            for source in sources:
+                source.task_set = task_set = str(task_set)
+        settle_names(sources)
+        number_repeats([source for source in sources if isinstance(source, Results)])
+        attempts = assemble(sources, options, rates)
     return add_notes(attempts, notes + rates.notes())

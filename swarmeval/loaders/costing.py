@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,8 +70,9 @@ def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFr
     tokens = wanted[list(TOKEN_COLUMNS)].fillna(dict.fromkeys(TOKEN_COLUMNS[2:], 0)).to_numpy(float)
     counted = ~np.isnan(tokens).any(axis=1) & tokens.any(axis=1)
     basis = table["cost_basis"].to_numpy(dtype=object, copy=True)
-    keys = [wanted["model"].astype("str").fillna("").array, wanted["system"].array]
-    for (model, system), members in wanted.groupby(keys).indices.items():  # type: ignore[misc]
+    wanted["model"] = wanted["model"].astype("str").fillna("")
+    groups: dict[Any, Any] = wanted.groupby(["model", "system"]).indices
+    for (model, system), members in groups.items():
         if not (counted[members].any() or prices.declared):
             continue
         if tariff := prices.of(model or None, system):

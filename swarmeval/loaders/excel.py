@@ -28,8 +28,9 @@ def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame
             rows = _rows(path, sheet)
             position, fit = find_header(rows[:TOP_ROWS], known)
             if fit[-1]:
-                cells = pd.DataFrame(rows[position + 1 :], dtype=object)
-                tables[sheet.title] = under_header(rows[position], cells, position + 2)
+                grid = pd.DataFrame(rows[position:], dtype=object).to_numpy()
+                columns = [pd.array(cells, dtype=object) for cells in grid[1:].T]
+                tables[sheet.title] = under_header(rows[position], columns, position + 2)
     return tables
 
 

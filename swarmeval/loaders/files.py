@@ -1,12 +1,14 @@
 """What every reader shares: the limits, decoding, and errors that name the file."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
+from swarmeval.loaders.encoding import decode
 
 #: The most bytes held at once: a table or JSON file, a sheet, or one sample of an Inspect log.
 MOST_BYTES = 2**30
@@ -15,7 +17,6 @@ MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 #: Enough of a file's start to recognise it.
 HEAD_BYTES = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 
 
 class UnrelatedError(InputError):
@@ -98,12 +99,18 @@ def read_utf8(path: Path) -> bytes:
     data = path.read_bytes()
     if data.isascii() and b"\0" not in data[:HEAD_BYTES]:  # Most files, at no cost.
         return data
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if best is None:
-        raise UnrelatedError(f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252.")
-    return str(best).removeprefix("\ufeff").encode()
+    readings = decode(data)
+    if not readings:
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8."
+        )
+    if len(readings) > 1:
+        words = (re.findall(r"\w*[^\0-\x7f]+\w*", text[:HEAD_BYTES]) for text in readings)
+        gbk, western = (repr(next(iter(found), "")[:30]) for found in words)
+        raise InputError(
+            f"{path} could be in GBK ({gbk}) or in Windows-1252 ({western}). Save it as UTF-8."
+        )
+    return readings[0].encode()
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,7 @@
 """Find the table in a grid of cells: under any title, and without its empty rows and columns."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -37,20 +38,28 @@ def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Hea
     return Header(position, (*fit(position), len(filled[position])))
 
 
-def under_header(header: Sequence[Any], cells: pd.DataFrame, first_row: int) -> pd.DataFrame:
+def under_header(header: Sequence[Any], columns: Sequence[Any], first_row: int) -> pd.DataFrame:
     """Name the columns, and number the rows as a spreadsheet does."""
     names = [(cell_text(cell) or "").strip() for cell in header]
-    names += [""] * (cells.shape[1] - len(names))
-    cells = cells.set_axis(range(cells.shape[1]), axis=1).reindex(columns=range(len(names)))
-    cells.index = pd.RangeIndex(first_row, first_row + len(cells))
+    names += [""] * (len(columns) - len(names))
     # An unnamed first column is a saved index, which may hold the tasks of a wide table.
-    kept = [n for n, name in enumerate(names) if name or cells[n].notna().any()]
-    frame = cells[kept].set_axis([names[n] or f"column_{n + 1}" for n in kept], axis=1)
+    kept = {n: cells for n, cells in enumerate(columns) if names[n] or not pd.isna(cells).all()}
+    index = pd.RangeIndex(first_row, first_row + len(columns[0]))
+    frame = pd.DataFrame(kept, index=index, copy=False)
+    frame.columns = _column_index(tuple(names[n] or f"column_{n + 1}" for n in kept))
 
-    # Files joined end to end repeat their header.
-    first = frame.iloc[:, 0]
-    suspects = frame[first.isna() | first.isin([frame.columns[0], " "])]
-    if not len(suspects):
+    # Files joined end to end repeat their header. A column of numbers has no such cell.
+    position = min(kept, key=lambda n: (kept[n].dtype.kind not in "if", n))
+    first, suspect = kept[position], pd.isna(kept[position])
+    if first.dtype.kind not in "if":
+        suspect = suspect | first.isin([names[position], " "])
+    if not suspect.any():
         return frame
-    text = suspects.astype("str").fillna("").apply(lambda column: column.str.strip())
+    text = frame[suspect].astype("str").fillna("").apply(lambda column: column.str.strip())
     return frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])
+
+
+@lru_cache(maxsize=64)
+def _column_index(names: tuple[str, ...]) -> pd.Index:
+    """Made once for a folder of files with one header, and of objects, which iterate quickly."""
+    return pd.Index(names, dtype=object)

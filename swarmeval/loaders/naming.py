@@ -63,7 +63,11 @@ def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Res
     every = {results: settings(results) for results in group}
     general = dict.fromkeys(key for results in group for key in results.traits)
     keys = dict.fromkeys(["agent", "task", *general, *(k for s in every.values() for k in s)])
-    for key in keys if len(group) > 1 else ():
+    # A plain value makes a clearer name than a nested one.
+    nested = {k for each in every.values() for k, v in each.items() if isinstance(v, dict | list)}
+    for key in sorted(keys, key=nested.__contains__):
+        if all(each.get(key) == every[group[0]].get(key) for each in every.values()):
+            continue
         values = {each: _shown(every[each].get(key)) for each in group}
         # The user's name joins runs on different benchmarks, whatever their settings.
         apart = given or key not in general

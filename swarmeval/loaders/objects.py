@@ -1,21 +1,36 @@
 """JSON and JSON Lines, and the table that their objects make."""
 
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import numpy as np
 import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import UnrelatedError, check_shape, read_utf8
 from swarmeval.tables.columns import attempt_fields, table_kind
 
+#: Half of a surrogate pair, which no table can hold. The first group is what must stay.
+_ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+
 
 def read_values(path: Path) -> tuple[Any, list[int] | None]:
     """A JSON file's value; or the values of a JSON Lines file, with their line numbers."""
-    text = read_utf8(path).decode()
+    data = read_utf8(path)
+    # msgspec is several times as fast, but json reads NaN, and says on which line a fault is.
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(data), None
+    with suppress(msgspec.DecodeError):
+        lines = data.split(b"\n")
+        numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+        return [msgspec.json.decode(lines[number - 1]) for number in numbers], numbers
+    text = _ESCAPE.sub(lambda found: found[1] or "?", data.decode())
     try:
         return json.loads(text), None
     except json.JSONDecodeError as error:
@@ -44,13 +59,13 @@ def object_table(
     rows = _rows(value) if isinstance(value, dict) else value
     if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
         raise UnrelatedError(f"{path} holds no rows: expected a list of objects.")
-    index = pd.Index(lines or range(1, len(rows) + 1))
-    for number, row in zip(index, rows, strict=True):
+    index = pd.Index(np.array(lines) if lines else range(1, len(rows) + 1))
+    for number, row in zip(lines or index, rows, strict=True):
         if not isinstance(row, dict):
             raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
     names = list(dict.fromkeys(chain.from_iterable(rows)))
     check_shape(path, len(rows), len(names))
-    columns = {name: [row.get(name) for row in rows] for name in names}
+    columns: dict[str, Any] = dict(pd.DataFrame(rows, index, names, dtype=object).items())
     usage = [cell for cell in columns.get("usage", ()) if isinstance(cell, dict)]
     inner = [name for name in dict.fromkeys(chain.from_iterable(usage)) if name.endswith("tokens")]
     dotted = {name: name for name in known if "." in name} | {n: f"usage.{n}" for n in inner[:20]}

@@ -15,7 +15,9 @@ SUFFIXES = (
     *(".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"),
     *(".json", ".jsonl", ".ndjson", ".eval"),
 )
-_TOOL_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
+_TOOLS = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
+#: Beside its logs, Inspect keeps these lists of them.
+_LOG_LISTS = {"eval-set.json", "logs.json"}
 _RUN_FOLDER = re.compile(r"run-\d{8}-\d{6}")
 #: A harness's folder holds its result file, and beside it whatever the agent wrote. Each result
 #: file is known by its name and by an entry that the harness puts next to it.
@@ -115,10 +117,12 @@ def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
             yield folder / result
             return
     ours = {name for mark, names in _BESIDE.items() if mark in entries for name in names}
+    if any(name.endswith(".eval") or name == ".eval-set-id" for name in entries):
+        ours |= _LOG_LISTS
     if {"ledger.jsonl", "logs"} <= entries.keys():
         ours |= entries.keys() - _STUDY
     for name, entry in sorted(entries.items()):
-        if name.startswith((".", "~$")) or name in _TOOL_FOLDERS or name in ours:
+        if name.startswith((".", "~$")) or name in _TOOLS or name in ours:
             continue
         if entry.is_dir():
             yield from _walk(folder / name, seen)

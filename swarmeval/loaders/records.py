@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.record import BenchmarkRunRecord
-from swarmeval.loaders.files import UnrelatedError
+from swarmeval.loaders.files import UnrelatedError, reading
 from swarmeval.loaders.gather import distinct_inputs, gather
 from swarmeval.loaders.kind import sniff
 from swarmeval.loaders.paths import Input
@@ -26,8 +26,13 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
     `paths` are files, folders and globs; `NAME=PATH` or a dict names their system.
     `columns` maps your headers to the contract's fields, as in `{"agents": "n_agent"}`.
     """
-    items = distinct_inputs(paths)
-    tables, notes = gather(items, lambda item: _read(item, checked_columns(columns)), "records")
+    items, renames = distinct_inputs(paths), checked_columns(columns)
+
+    def read(item: Input) -> list[pd.DataFrame]:
+        with reading(item.content if isinstance(item.content, Path) else THE_TABLE):
+            return list(_read(item, renames))
+
+    tables, notes = gather(items, read, "records", renames)
     notes += [note for table in tables for note in table.attrs["notes"]]
     return add_notes(as_records(pd.concat(tables, ignore_index=True)), notes)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
@@ -28,7 +30,7 @@ _NAMES = ("system", *TASK_KEY, "group", "model")
 _TOKENS = (*TOKEN_COLUMNS, "total_tokens")
 _COUNTS = (*_TOKENS, "n_agent", "recovered_failures", "total_failures")
 _AMOUNTS = ("cost_usd", "time_s", "judge_cost_usd", "simulator_cost_usd")
-_NUMERIC = (*GRADES, *_COUNTS, *_AMOUNTS, "simulated")
+NUMERIC = (*GRADES, *_COUNTS, *_AMOUNTS, "simulated")
 _EXACT, _UNKNOWN = COST_BASES.index("exact"), COST_BASES.index("unknown")
 _BASES = dict.fromkeys(map(plain, BLANKS), -1) | {plain(b): i for i, b in enumerate(COST_BASES)}
 
@@ -53,7 +55,7 @@ def parse_attempts(
     """Check every cell, but keep the index and any repeated rows for `count_once`."""
     if score_max is not None and not (isinstance(score_max, int | float) and 0 < score_max < 1e9):
         raise InputError(f"score_max must be a number above 0, not {score_max!r}.")
-    cells = Cells(frame, source, ATTEMPT_FIELDS, _NUMERIC, columns, place)
+    cells = Cells(frame, source, ATTEMPT_FIELDS, NUMERIC, columns, place)
     if message := missing_fields(cells.headers, frame.columns, source):
         raise InputError(message)
     if cells.frame.empty:
@@ -89,7 +91,7 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     """Drop identical copies of an attempt. Two rows that disagree about one are an error."""
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
     codes = row_codes(attempts[key])
-    if not np.diff(np.sort(codes)).all():
+    if _has_repeats(codes):
         shared = np.flatnonzero(pd.Index(codes).duplicated(keep=False))
         rows = attempts.iloc[shared]
         copies = pd.Index(row_codes(rows.apply(_hashable))).duplicated()
@@ -103,11 +105,33 @@ def row_codes(frame: pd.DataFrame) -> Any:
     """A whole number for each row, the same for equal rows."""
     codes, size = np.zeros(len(frame), dtype=np.int64), 1
     for _, column in frame.items():
-        values, distinct = pd.factorize(column)
-        if size * (len(distinct) + 1) >= 2**63:
+        values, span = _column_codes(column)
+        if size * span >= 2**63:
             codes, size = pd.factorize(codes)[0], len(frame)
-        codes, size = codes * (len(distinct) + 1) + values + 1, size * (len(distinct) + 1)
+        codes *= span
+        codes += values
+        size *= span
     return codes
+
+
+def _has_repeats(codes: Any) -> bool:
+    if (size := codes.max(initial=0) + 1) > 64 * len(codes):
+        return not np.diff(np.sort(codes)).all()
+    seen = np.zeros(size, dtype=bool)
+    seen[codes] = True
+    return bool(np.count_nonzero(seen) < len(codes))
+
+
+def _column_codes(column: pd.Series) -> tuple[Any, int]:
+    """Whole numbers from 0, and one more than the largest that there may be."""
+    if column.dtype == np.int64 and len(column) and 0 <= column.min() <= column.max() < 2**20:
+        return column.to_numpy(), int(column.max()) + 1
+    if column.dtype == "str":
+        encoded = pc.dictionary_encode(pa.chunked_array(pa.array(column)), null_encoding="encode")
+        encoded = encoded.combine_chunks()
+        return encoded.indices.to_numpy(), len(encoded.dictionary)
+    values, distinct = pd.factorize(column)
+    return values + 1, len(distinct) + 1
 
 
 def _hashable(column: pd.Series) -> pd.Series:
@@ -151,7 +175,9 @@ def _systems_by_model(cells: Cells, table: dict[str, Any]) -> Any:
 
 def _repeats(cells: Cells) -> Any:
     """Whole numbers where they all are, else names. A blank is the only try."""
-    values = cells.frame["repeat"]
+    values = cells.frame["repeat"].infer_objects()
+    if values.dtype == np.int64:
+        return values.to_numpy()
     if values.dtype.kind not in "iu":
         values = cells.text("repeat").fillna("1")
     numbers = plain_numbers(values)
@@ -186,12 +212,12 @@ def _part_cached_tokens(cells: Cells, table: dict[str, Any]) -> None:
 def _costs(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:
     """A cost is exact unless marked, but $0 beside tokens is unknown unless marked exact."""
     cost = table.get("cost_usd", np.full(len(cells.frame), math.nan))
-    basis = np.full(len(cost), -1)
+    basis = np.full(len(cost), -1, np.int8)
     if "cost_basis" in cells:
         codes, words = pd.factorize(cells.text("cost_basis"))
         basis = np.array([*(_BASES.get(plain(word), -2) for word in words), -1])[codes]
         cells.reject(basis == -2, "cost_basis", f"not one of {listing(COST_BASES)}.")
     used = np.any([table[name] > 0 for name in _TOKENS if name in table], axis=0)
     unknown = np.isnan(cost) | (basis == _UNKNOWN) | ((cost == 0) & used & (basis != _EXACT))
-    basis = np.where(unknown, _UNKNOWN, np.where(basis < 0, _EXACT, basis))
+    basis[basis < 0], basis[unknown] = _EXACT, _UNKNOWN
     return {"cost_usd": np.where(unknown, np.nan, cost), "cost_basis": labels(basis, COST_BASES)}

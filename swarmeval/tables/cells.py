@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from swarmeval.errors import InputError
@@ -22,6 +23,7 @@ Place = Callable[[Any], str]
 SHOWN = 10
 #: The largest number in a table: counts stay exact as floats, and sums stay finite.
 LARGEST = 1e15
+_BLOCK = 2**16
 
 
 class Cells:
@@ -56,9 +58,10 @@ class Cells:
 
     def text(self, name: str, required: bool = False) -> pd.Series:
         """A column of names, without the spaces around them. An empty cell is missing."""
-        values = as_text(self.frame[name]).str.strip()
-        if (empty := values == "").any():
-            values = values.mask(empty)
+        values = as_text(self.frame[name])
+        if _has_blanks(values):
+            values = values.str.strip()
+            values = values.mask(values == "")
         if required:
             self.flag(values.isna(), lambda _: f"{self.headers[name]} is empty.")
         return values
@@ -84,7 +87,9 @@ class Cells:
             self.reject(outside, name, span if high < math.inf else f"not from {low:g} to 10¹⁵.")
         if whole:
             self.reject((values > np.floor(values)) & ~outside, name, "not a whole number.")
-        return np.where(outside, np.nan, np.minimum(values, high))
+        if outside.any():
+            values = np.where(outside, np.nan, values)
+        return values if high == math.inf else np.minimum(values, high)
 
     def reject(self, rows: Any, name: str, why: str) -> None:
         """Report the cells of a column that `rows` marks, each with its value."""
@@ -154,6 +159,20 @@ class Cells:
         return number, unreadable | ambiguous
 
 
+def _has_blanks(text: pd.Series) -> bool:
+    """Whether any cell may be empty or have a space at an end. Looking is faster than stripping."""
+    for chunk in pa.chunked_array(pa.array(text, pa.large_string())).chunks:
+        _, offsets, data = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        if (ends[1:] == ends[:-1]).any():
+            return True
+        # As signed bytes, all that is not ASCII comes below the space too.
+        edges = np.frombuffer(data or b"", np.int8)
+        if len(chunk) and min(edges[ends[:-1]].min(), edges[ends[1:] - 1].min()) <= ord(" "):
+            return True
+    return False
+
+
 def row_of(source: str) -> Place:
     """Places in one table."""
     return lambda label: f"{source}, row {label}"
@@ -180,11 +199,18 @@ def cell_text(cell: Any) -> str | None:
 
 def as_text(values: pd.Series) -> pd.Series:
     """Any column as text, with its missing values still missing."""
-    if values.dtype.kind in "iu" or pd.api.types.infer_dtype(values) == "string":
+    if values.dtype == object and pd.api.types.infer_dtype(values, skipna=False) == "integer":
+        values = values.infer_objects()
+    if values.dtype.kind in "iu" or pd.api.types.infer_dtype(values) in ("string", "empty"):
         return values.astype("str")
     return pd.Series([cell_text(cell) for cell in values], index=values.index, dtype="str")
 
 
 def labels(codes: Any, words: Sequence[str]) -> Any:
     """A text column from positions in `words`."""
-    return pd.array(list(words), dtype="str").take(codes)
+    text = pa.array(words, pa.large_string())
+    if len(codes) > _BLOCK and codes.min() == codes.max():  # One block then serves for them all.
+        block = text.take(codes[:_BLOCK])
+        blocks = pa.chunked_array([block] * (len(codes) // _BLOCK + 1))
+        return pd.array(blocks[: len(codes)], dtype="str")
+    return pd.array(text.take(codes), dtype="str")

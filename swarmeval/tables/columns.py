@@ -157,7 +157,8 @@ def match_headers(
         raise InputError(f"columns={columns} gives two columns of {source} the same name.")
     for field, others in fields.items():
         if field not in names.values():
-            free = (found for found in map(find, (field, *others)) if found and found not in names)
+            present = (name for name in (field, *others) if _plain(name) in spelled)
+            free = (found for found in map(find, present) if found and found not in names)
             if header_found := next(free, None):
                 names[header_found] = field
     taken = set(names.values())

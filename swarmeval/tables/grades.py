@@ -9,7 +9,7 @@ from swarmeval.contracts.attempts import STATUSES
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
-from swarmeval.tables.columns import plain
+from swarmeval.tables.columns import attempt_fields, plain
 from swarmeval.tables.notes import count
 from swarmeval.tables.numbers import BLANKS
 
@@ -40,12 +40,15 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
         inputs = _quality_inputs(cells, stand_in)
         grades = {**grades, "score": quality(inputs) / 100, **inputs}
     elif "score" not in grades:
-        grades = {"score": stand_in}
+        # Without `passed`, a second check would take another column, such as `success`, for it.
+        rivals = "passed" in attempt_fields(cells.headers.keys() - {"passed"})
+        grades = {"score": stand_in} | (grades if rivals else {})
 
     score = grades["score"]
     status = _stated_status(cells)
-    status = np.where(status == STOPPED, np.where(score > 0, OK, FAILED), status)
-    status = np.where((status == OK) & np.isnan(score), ERROR, status)
+    stopped = status == STOPPED
+    status[stopped] = np.where(score[stopped] > 0, OK, FAILED)
+    status[(status == OK) & np.isnan(score)] = ERROR
     overruled = int(np.count_nonzero((status != OK) & (score > 0)))
     if status.any():
         for name, values in grades.items():
@@ -86,7 +89,7 @@ def _quality_inputs(cells: Cells, stand_in: Floats) -> dict[str, Floats]:
 
 def _stated_status(cells: Cells) -> Any:
     if "status" not in cells:
-        return np.full(len(cells.frame), OK)
+        return np.full(len(cells.frame), OK, np.int8)
     codes, words = pd.factorize(cells.text("status"))
     status = np.array([*(_STATUS.get(plain(word), -1) for word in words), OK])[codes]
     cells.reject(

@@ -44,8 +44,10 @@ def is_numeric(values: pd.Series) -> bool:
     """Whether most of a column's first cells are numbers, flags or blanks, however written."""
     if values.dtype.kind in "biuf":
         return True
+    if values.dtype == "str" and plain_numbers(values) is not None:
+        return True
     cells = values.dropna().head(200).astype("str")
-    if plain_numbers(cells) is not None:
+    if cells.str.lower().isin(FLAGS).all():
         return True
     return bool(written_numbers(cells, "", ".,", 1, flags=True)["unreadable"].mean() <= 0.5)
 

@@ -30,13 +30,13 @@ def slim(sample: Sample) -> Sample:
     kept["scores"] = dict(_scores(scores))
     kept["prompt"] = f"{str(sample.get('target'))[:100]} {_text(sample.get('input'))[:_TEXT]}"
     kept["metadata"] = {
-        name: value[:_TEXT] if isinstance(value, str) else value
+        name: _cut(value) if isinstance(value, str) else value
         for name, value in (sample.get("metadata") or {}).items()
         if isinstance(value, str | int | float)
     }
     for name, part in (("error", "message"), ("limit", "type")):
         if (value := sample.get(name)) is not None:
-            kept[name] = str(value[part] if isinstance(value, dict) else value)[:_MOST_LABEL]
+            kept[name] = _cut(str(value[part] if isinstance(value, dict) else value), _MOST_LABEL)
     events = sample.get("events") or (sample.get("transcript") or {}).get("events")
     if events:
         calls = list(_calls(events))
@@ -94,9 +94,14 @@ def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, tuple[Any, str | N
         )
         for key, each in values.items():
             if not (isinstance(each, float) and math.isnan(each)):
-                yield key, (each, answer and answer[:_TEXT], score.get("reason"))
+                yield key, (each, answer and _cut(answer), score.get("reason"))
             elif score.get("reason"):
                 yield key, (None, None, score["reason"])
+
+
+def _cut(text: str, most: int = _TEXT) -> str:
+    """A model may write half of a surrogate pair, which no table can hold."""
+    return text[:most].encode(errors="replace").decode()
 
 
 def _text(content: Any) -> str:

@@ -1,0 +1,235 @@
+"""A table gives the same result however it was saved, or a message that names the cause."""
+
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+import swarmeval as se
+from swarmeval.loaders import delimited, gather
+from swarmeval.loaders.kind import detect_kind
+from swarmeval.loaders.writing import WRITERS, write_table
+from tests.loaders.builders import column, notes, write
+
+CLEAN = "system,task_id,passed,cost_usd\nswarm,007,1,1234.5\nswarm,1e5,0,\nsingle,NA,1,0.25\n"
+SAVED = {
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces": CLEAN.replace(",", ", "),
+    "headers": CLEAN.replace(
+        "system,task_id,passed,cost_usd", "Agent,Instance ID,RESOLVED,Cost ($)"
+    ),
+    "title": f"Results, week 3\n\n{CLEAN}",
+    "empty rows": CLEAN.replace("\nsingle", "\n\n,,,\nsingle") + "\n,,,\n",
+    "joined": CLEAN.replace("\nsingle", "\nsystem,task_id,passed,cost_usd\nsingle"),
+    "words": CLEAN.replace(",1,1", ",TRUE,1").replace(",0,", ",no,N/A").replace(",1,", ",pass,"),
+    "money": CLEAN.replace("1234.5", '"$1,234.50"').replace(",0,", ",0,null"),
+}
+
+
+@pytest.fixture(params=[0, 2**18], ids=["as if large", "small"])
+def load(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_LARGE", request.param)
+
+    def load(text, encoding="utf-8", **options):
+        return se.load_attempts(write(tmp_path / "a.csv", text, encoding), **options)
+
+    return load
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms(load, form):
+    table = load(SAVED[form])
+    assert_frame_equal(table, load(CLEAN))
+    assert column(table, "task_id") == ["007", "1e5", "NA"]
+    assert column(table, "cost_usd") == [1234.5, None, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", "单体 系统 群体智能 模型A A组 是 链式（新）"),
+        ("cp1252", "café Größe ação São l’été €5 à µs naïve–x"),
+        *(
+            (code, "é ≈ 单体 ϵ-greedy рой")
+            for code in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
+        ),
+    ],
+)
+def test_short_files_in_each_encoding(load, encoding, names):
+    for name in names.split():
+        assert column(load(f"system,task_id,passed\n{name},1,1\n", encoding), "system") == [name]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("AÇÃO", "cp1252"), ("新swarm", "gbk")])
+def test_an_ambiguous_encoding_shows_both_readings(load, name, encoding):
+    with pytest.raises(se.InputError, match=f"{name}.*Save it as UTF-8"):
+        load(f"system,task_id,passed\n{name},1,1\n", encoding)
+
+
+def test_percentages_and_flags_follow_the_scale(load):
+    table = load("task_id,score\na,85%\nb,7\nc,yes\n", score_max=10)
+    assert column(table, "score") == [0.85, 0.7, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("task_id,score\na,1\nb,\nc,7\n", r"a\.csv, row 4: score is 7, outside 0–1.*score_max=10"),
+        (
+            "task_id,score,cost\na,x,1\nb,1,-1\n,1,1\n",
+            r"(?s)row 2: score.*row 3: cost.*row 4: task_id",
+        ),
+        ("task_id;passed;cost\na;1;1,234\n", "decimals or thousands"),
+        ("task_id,passed\na,1\na,0\n", r"row 3: 'a' already has this attempt.*row 2"),
+        ("task_id,passed,cost\na,1,2\nb,1", "row 3: 2 cells under 3.*cut short"),
+        ('task_id,passed\n"a,1\nb,1\n', "quote is never closed"),
+        ("task_id,passed,passed\na,1,0\n", "more than one column"),
+        ("task_id,swarm,single\na,1,0\n", "wide=True"),
+        ("task_id,passed\n", "no rows"),
+    ],
+)
+def test_errors_name_file_row_and_field(load, text, message):
+    with pytest.raises(se.InputError, match=message):
+        load(text)
+
+
+def test_a_fault_far_down_a_file_is_found(load):
+    rows = "".join(f"t{n},1,0.5\n" for n in range(999))
+    assert load(f'task_id,passed,cost\n{rows}z,no,"$1,200.50"\n')["cost_usd"].sum() == 1700
+    with pytest.raises(se.InputError, match="row 1001: cost is 'lots'"):
+        load(f"task_id,passed,cost\n{rows}z,0,lots\n")
+
+
+def test_errors_in_a_folder_name_the_right_file(tmp_path):
+    write(tmp_path / "a.csv", "task_id,score\n1,1\n2,1\n")
+    write(tmp_path / "b.csv", "Title\ntask_id,score\n1,1\n2,3\n")
+    with pytest.raises(se.InputError, match=r"b\.csv, row 4: score is 3"):
+        se.load_attempts(tmp_path)
+
+
+def test_tables_of_different_shapes_join(tmp_path):
+    write(tmp_path / "a.csv", "task_id,passed,epoch,level\n1,yes,2,3\n")
+    write(tmp_path / "b.jsonl", '{"id": 1, "reward": 0.5, "usage": {"prompt_tokens": 5}}\n' * 2)
+    write(tmp_path / "settings.json", {"theme": "dark"})
+    table = se.load_attempts(tmp_path, tmp_path / "a.csv")
+    found = [column(table, name) for name in ("score", "repeat", "input_tokens", "level")]
+    assert found == [[1, 0.5], [2, 1], [None, 5], [3, None]]
+    assert "settings.json" in notes(table)
+    assert "1 row that copied" in notes(table)
+
+
+def test_columns_maps_the_rest(load):
+    table = load(
+        "Who,Q,Verdict,status\nx,1,yes,open\n",
+        columns={"Who": "system", "q": "task_id", "Verdict": "passed", "status": "state"},
+    )
+    assert table.loc[0, ["system", "task_id", "score", "state"]].tolist() == ["x", "1", 1, "open"]
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+def test_the_json_that_pandas_writes(tmp_path, load, orient):
+    table = load(CLEAN)
+    path = write(tmp_path / "a.json", table.to_json(orient=orient))
+    assert_frame_equal(se.load_attempts(path)[list(table)], table)
+
+
+def test_a_workbook_with_formats_and_several_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["About", "this"], ["Made on", "Monday"]):
+        book.active.append(row)
+    for name in ("swarm", "single"):
+        sheet = book.create_sheet(name)
+        for row in (["Week 3"], [], [None, "Task", "Score"], [None, 7, 0.85]):
+            sheet.append(row)
+        sheet["B4"].number_format, sheet["C4"].number_format = "000", "0%"
+    book.save(tmp_path / "a.xlsx")
+    table = se.load_attempts(tmp_path / "a.xlsx")[["system", "task_id", "score"]]
+    assert table.to_numpy().tolist() == [["swarm", "007", 0.85], ["single", "007", 0.85]]
+
+
+def test_wide_tables(load):
+    text = "Task;level;agent;agent cost;single_model\n007;hard;yes;0,5;0\n008;easy;;1,5;50%\n"
+    table = load(text, wide=True)
+    assert column(table, "system") == ["agent"] * 2 + ["single_model"] * 2
+    assert column(table, "score") == [1, None, 0, 0.5]
+    assert column(table, "cost_usd") == [0.5, 1.5, None, None]
+    assert column(table, "level") == ["hard", "easy"] * 2
+    assert column(load(",a,n\nt,1,40\n", wide=["a"]), "n") == [40]
+    with pytest.raises(se.InputError, match="row 3, b: score is 'oops'"):
+        load("id,a,b\n1,1,1\n2,1,oops\n3,0,0\n", wide=True)
+
+
+def test_a_long_load_shows_progress(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(gather, "PATIENCE", -1)
+    se.load_attempts(write(tmp_path / "a.csv", CLEAN))
+    assert "Reading" in capsys.readouterr().err
+
+
+RECORD = {"system": "sub", "scenario": "coding", "task_set_id": "007", "n_agent": 3}
+RECORD |= {"completed_tasks": 9, "total_tasks": 10, "test_pass_rate": 70}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_records_round_trip(tmp_path, suffix):
+    records = se.load_records(write(tmp_path / "one.json", RECORD))
+    write_table(records, path := tmp_path / f"again{suffix}")
+    assert detect_kind([path]) == "records"
+    assert_frame_equal(se.load_records(path), records)
+    assert records.loc[0, list(RECORD)].to_dict() == RECORD
+    with pytest.raises(se.InputError, match="load_records"):
+        se.load_attempts(path)
+
+
+def test_a_bad_record_is_an_error_and_never_a_skipped_row(tmp_path):
+    lines = map(json.dumps, [RECORD, RECORD | {"completed_tasks": 11}])
+    write(tmp_path / "a.jsonl", "\n".join(lines))
+    with pytest.raises(se.InputError, match=r"a\.jsonl, row 2: completed_tasks is 11"):
+        se.load_records(tmp_path)
+
+
+AWKWARD = [
+    "007",
+    "1e5",
+    "NA",
+    "null",
+    "=1+1",
+    "'=x",
+    "-1",
+    "a,b",
+    'a"b',
+    "a;b",
+    "单体",
+    "a\nb",
+    "#N/A",
+]
+NAMES = st.sampled_from(AWKWARD) | st.text(
+    st.characters(categories=["L", "N", "P", "S"]), min_size=1
+)
+ROWS = st.fixed_dictionaries(
+    {
+        "system": NAMES,
+        "task_id": NAMES,
+        "repeat": st.integers(0, 3),
+        "score": st.none() | st.floats(0, 1),
+        "cost_usd": st.none() | st.floats(0, 1e6),
+        "output_tokens": st.none() | st.integers(0, 10**9),
+        "level": st.sampled_from(["easy", "+hard"]),
+    }
+)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@settings(max_examples=25)
+@given(st.lists(ROWS, min_size=1, max_size=6, unique_by=lambda r: (r["system"], r["task_id"])))
+def test_a_written_table_loads_back_equal(tmp_path, suffix, rows):
+    table = se.load_attempts(pd.DataFrame(rows))
+    assert column(table, "task_id") == [row["task_id"] for row in rows]
+    write_table(table, path := tmp_path / f"a{suffix}")
+    assert_frame_equal(se.load_attempts(path), table, rtol=1e-13)
