@@ -7,7 +7,7 @@ import pandas as pd
 
 import swarmeval as se
 from swarmeval.commands import options
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, listing
 from swarmeval.loaders.kind import detect_kind
 from swarmeval.stats import gates
 from swarmeval.stats.assessment import Assessment
@@ -43,7 +43,9 @@ def run(args: Namespace) -> int:
     result = se.assess(_load(args), **options.given(args, options.ANALYSIS))
     contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)
     if args.rule == "contract" and contract is None:
-        raise InputError("The contract needs a baseline, and for attempts also --budget-usd.")
+        raise InputError(
+            "The contract needs a graded candidate and baseline, and for attempts also --budget-usd."
+        )
     checks = _checks(result, contract, args)
     passed = all(checks.values())
     if args.json:
@@ -77,7 +79,9 @@ def _checks(result: Assessment, contract: ContractGains | None, args: Namespace)
     name, margin = result.candidate, result.options.margin
     noun = words.AXIS_NOUNS[result.options.cost]
     if contract and args.rule == "contract":
-        checks = {f"{name} has swarm_valid": contract.swarm_valid is True}
+        apart = f" (no task set in common with {listing(contract.uncompared)})"
+        claim = f"{name} has swarm_valid{apart if contract.uncompared else ''}"
+        checks = {claim: contract.swarm_valid is True}
     elif args.rule == "no-worse":
         checks = {
             f"{name} is at most {margin:g} points below every baseline": gates.no_worse(result)

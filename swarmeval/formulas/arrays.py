@@ -33,7 +33,7 @@ def difference(left: Any, right: Any) -> Floats:
     """Subtract. Values that differ only by float noise give exactly 0."""
     left, right = floats(left), floats(right)
     gap = left - right
-    return np.where(np.abs(gap) <= NOISE * np.maximum(np.abs(left), np.abs(right)), 0.0, gap)
+    return np.where(np.abs(gap) < NOISE * np.maximum(np.abs(left), np.abs(right)), 0.0, gap)
 
 
 def weighted_mean(values: Mapping[str, Any], weights: Mapping[str, float]) -> tuple[Floats, Floats]:

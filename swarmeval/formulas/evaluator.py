@@ -64,9 +64,13 @@ def compare(
 
 
 def evaluate(
-    swarm: BenchmarkRunRecord, baselines: Iterable[BenchmarkRunRecord], symmetric_cost: bool = True
+    swarm: BenchmarkRunRecord,
+    baselines: BenchmarkRunRecord | Iterable[BenchmarkRunRecord],
+    symmetric_cost: bool = True,
 ) -> Evaluation:
     """Compare with every baseline. `swarm_valid` needs G_E > 0 and G_E,c > 0 against each."""
+    if isinstance(baselines, BenchmarkRunRecord):
+        baselines = [baselines]
     comparisons = [compare(swarm, baseline, symmetric_cost) for baseline in baselines]
     if not comparisons:
         raise InputError(f"There are no baselines to evaluate {swarm.system} against.")

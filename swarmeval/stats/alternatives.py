@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED, total_basis
-from swarmeval.formulas.arrays import NOISE, Floats, difference, floats
+from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
 from swarmeval.stats import verdicts
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.frontier import best_mix
+from swarmeval.stats.grid import Mask, Pairs
 from swarmeval.stats.intervals import known_mean, paired_spread
 from swarmeval.stats.options import CostAxis
 from swarmeval.stats.reliability import looks_cached
-from swarmeval.stats.repeats import retries, vote
+from swarmeval.stats.repeats import all_among, retries, vote
 from swarmeval.stats.result import Result
 
 _COLUMNS = (
@@ -29,6 +31,8 @@ _COLUMNS = (
     "low",
     "high",
     "verdict",
+    "worst_low",
+    "best_high",
     "needs_checker",
     "out_of_repeats",
 )
@@ -59,7 +63,21 @@ class _Strategy:
     shares: dict[int, float]  #: The baselines that it uses, by their row in the grid.
     score: Floats  #: By task.
     cost: Floats  #: By task.
+    bounds: tuple[Floats, Floats]  #: The least and the most that the score can be, by task.
     facts: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Tries:
+    """The attempts' scores, on the inputs that the candidate has too."""
+
+    score: Floats  #: By attempt.
+    offset: Floats  #: By baseline and task: what the paired score adds to the mean of those.
+
+    @classmethod
+    def of(cls, result: Assessment) -> "_Tries":
+        score = result.study.paired_scores(result.grid)
+        return cls(score, result.grid.pairs.theirs.score - result.study.mean(score)[1:])
 
 
 def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternatives:
@@ -74,7 +92,12 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     prices = np.where(priced & priced.iloc[0], table["frontier_cost"], np.nan)
     mix = best_mix(np.append(np.nan, prices[1:]), floats(table["frontier_quality"]), prices[0])
     cheaper = np.flatnonzero(difference(prices, prices[0]) < 0).tolist()
-    found = [*_mix(result, mix), *_repeated(result, cheaper), *_cascades(result, cheaper)]
+    tries = _Tries.of(result)
+    found = [
+        *_mix(result, mix),
+        *_repeated(result, tries, cheaper),
+        *_cascades(result, tries, cheaper),
+    ]
     rows = [_row(result, each, result.options.alpha(len(found))) for each in found]
     ranked = pd.DataFrame(rows, columns=list(_COLUMNS)).dropna(subset="gain")
     ranked = ranked.sort_values(["gain", "cost"], ignore_index=True)
@@ -84,78 +107,88 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
 def _mix(result: Assessment, shares: dict[int, float]) -> Iterator[_Strategy]:
     if shares:
         rows, weights = np.array(list(shares)), floats(list(shares.values()))
-        score = weights @ result.grid.pairs.theirs.score[rows - 1]
-        yield _Strategy("mix", shares, score, weights @ result.grid.cost[rows])
+        theirs = result.grid.pairs.theirs[rows - 1]
+        bounds = weights @ theirs.bound(0), weights @ theirs.bound(1)
+        cost = weights @ result.grid.cost[rows]
+        yield _Strategy("mix", shares, weights @ theirs.score, cost, bounds)
 
 
-def _repeated(result: Assessment, cheaper: list[int]) -> Iterator[_Strategy]:
+def _repeated(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator[_Strategy]:
     """For each cheaper baseline, the most tries that the candidate's spend and the data allow."""
     study, grid = result.study, result.grid
     most = np.where(looks_cached(study), 1, grid.graded.max(axis=-1)).astype(int)
-    cheaper = [row for row in cheaper if most[row] > 1]
+    if not (cheaper := [row for row in cheaper if most[row] > 1]):
+        return
 
     def strategy(name: str, row: int, k: int, score: Floats, cost: Floats) -> _Strategy:
-        # The uplift is added to the paired score, which is on the inputs that both sides have.
-        score = np.clip(grid.pairs.theirs.score[row - 1] + score - grid.score[row], 0, 1)
+        score = np.clip(score + tries.offset[row - 1], 0, 1)
+        # Any outcome is possible where one of the k tries would have been an error.
+        chances = all_among(grid.graded[row], grid.tries[row])
+        clean = np.where(
+            grid.graded[row] == grid.tries[row], 1, np.nan_to_num(next(islice(chances, k - 1, k)))
+        )
         facts = {"tries": k, "out_of_repeats": k == most[row], "needs_checker": name == "retry"}
-        return _Strategy(name, {row: 1.0}, score, cost, facts)
+        return _Strategy(name, {row: 1.0}, score, cost, _bounds(score, clean), facts)
 
-    def affordable(cost: Floats) -> bool:
-        return bool(known_mean(cost - grid.cost[0]) <= NOISE * known_mean(grid.cost[0]))
+    def affordable(cost: Floats) -> Mask:
+        return np.asarray(known_mean(cost - grid.cost[0]) <= NOISE * known_mean(grid.cost[0]))
 
     best = {}
     spend = study.spend(result.options.cost)[0]
-    for k, (scores, costs) in enumerate(retries(study, spend) if cheaper else [], start=1):
-        for row in cheaper:
-            if 1 < k <= most[row] and affordable(costs[row]):
-                best[row] = strategy("retry", row, k, scores[row], costs[row])
-    yield from best.values()
+    for k, (scores, costs) in enumerate(retries(study, tries.score, spend), start=1):
+        fits = affordable(costs) & (k > 1) & (k <= most)
+        best |= {row: (k, scores[row].copy(), costs[row].copy()) for row in cheaper if fits[row]}
+    yield from (strategy("retry", row, *found) for row, found in best.items())
 
     answers = study.attempts.get("answer")
-    answered = set() if answers is None else set(study.attempts["system"][answers.notna()])
+    answered = [] if answers is None else study.attempts["system"][answers.notna()].unique()
     for row in (row for row in cheaper if study.systems[row] in answered):
         for k in range(most[row], 2, -1):
             cost = np.minimum(k, grid.graded[row]) * grid.cost[row]
-            if affordable(cost):
-                yield strategy("vote", row, k, vote(study, row, k, result.options.seed), cost)
+            if affordable(np.where(grid.graded[row] > 0, cost, np.nan)):
+                score = vote(study, tries.score, row, k, result.options.seed)
+                yield strategy("vote", row, k, score, cost)
                 break
 
 
-def _cascades(result: Assessment, cheaper: list[int]) -> Iterator[_Strategy]:
+def _cascades(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator[_Strategy]:
     study, grid, pairs = result.study, result.grid, result.grid.pairs
     fails = 1 - study.mean(study.solved)
-    dropped = study.mean(study.score * (1 - study.solved))
+    kept = study.mean(tries.score * study.solved)[1:] + tries.offset * (1 - fails[1:])
     for row in cheaper:
-        kept = pairs.theirs.score[row - 1] - dropped[row]
-        score = np.clip(kept + fails[row] * pairs.ours.score[row - 1], 0, 1)
+        ours, clean = pairs.ours[row - 1], ratio(grid.graded[row], grid.tries[row])
+        score, least, most = (
+            np.clip(kept[row - 1] + fails[row] * backup, 0, 1)
+            for backup in (ours.score, ours.bound(0), ours.bound(1))
+        )
+        bounds = _bounds(least, clean)[0], _bounds(most, clean)[1]
         cost = grid.cost[row] + fails[row] * grid.cost[0]
-        yield _Strategy("cascade", {row: 1.0}, score, cost, {"needs_checker": True})
+        yield _Strategy("cascade", {row: 1.0}, score, cost, bounds, {"needs_checker": True})
+
+
+def _bounds(score: Floats, known: Floats) -> tuple[Floats, Floats]:
+    """The least and the most, when the score stands for only a share of the outcomes."""
+    return np.nan_to_num(score * known), 1 - np.nan_to_num((1 - score) * known)
 
 
 def _row(result: Assessment, strategy: _Strategy, alpha: float) -> dict[str, object]:
     grid, options = result.grid, result.options
     rows = np.array(list(strategy.shares))
-    ours = floats(list(strategy.shares.values())) @ grid.pairs.ours.score[rows - 1]
-    spread = paired_spread(ours, strategy.score, grid.units)
+    ours, weights = grid.pairs.ours[rows - 1], floats(list(strategy.shares.values()))
+    spread = paired_spread(weights @ ours.score, strategy.score, grid.units)
     low, high = (100 * float(end) for end in spread.interval(alpha))
+    counted = ~np.isnan(weights @ ours.score + strategy.score)
+    scopes = Pairs(ours, grid.pairs.theirs[rows - 1]).scope(options.tasks)
+    scope = scopes.all(axis=0) if options.tasks == "shared" else scopes.any(axis=0)
 
-    # A verdict must survive losing, and winning, every task that has an error or a gap.
-    counted = ~np.isnan(ours + strategy.score)
-    scope = grid.pairs.scope(options.tasks)[rows - 1].any(axis=0)
-    doubtful = scope & (~counted | (grid.tries != grid.graded)[[0, *rows]].any(axis=0))
-    worst, best = (
-        100 * float(extreme.interval(alpha)[end])
-        for end in (0, 1)
-        for extreme in [
-            paired_spread(
-                np.where(doubtful, end, ours),
-                np.where(doubtful, 1 - end, strategy.score),
-                grid.units,
-            )
-        ]
-    )
+    def least_favourable(outcome: int) -> float:
+        bound = np.where(scope, weights @ ours.bound(outcome), np.nan)
+        extreme = paired_spread(bound, strategy.bounds[1 - outcome], grid.units)
+        return 100 * float(extreme.interval(alpha)[outcome])
+
+    worst, best = min(low, least_favourable(0)), max(high, least_favourable(1))
     verdict = verdicts.read(low, high, options.margin)
-    stands = verdicts.survives(verdict, min(worst, low), max(best, high), options.margin)
+    stands = verdicts.survives(verdict, worst, best, options.margin)
     cost = float(known_mean(strategy.cost, counted))
     uses = [0, *rows] if strategy.name == "cascade" else rows
     return {
@@ -170,6 +203,8 @@ def _row(result: Assessment, strategy: _Strategy, alpha: float) -> dict[str, obj
         "low": low,
         "high": high,
         "verdict": verdict if stands else "inconclusive",
+        "worst_low": worst,
+        "best_high": best,
         "needs_checker": False,
         "out_of_repeats": False,
     } | strategy.facts

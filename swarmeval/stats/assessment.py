@@ -1,12 +1,14 @@
 """Is the candidate better than its baselines, and at what cost?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
+from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError, listing
 from swarmeval.stats import paired, unpaired, verdicts
 from swarmeval.stats.gains import judge
@@ -52,12 +54,12 @@ class Assessment(Result):
         """What the loader had to say of the files."""
         return list(self.data.attrs.get("notes", []))
 
-    def but(self, data: pd.DataFrame | None = None, **changes: Any) -> "Assessment":
-        """Assess again, with other rows or options."""
+    def but(self, **changes: Any) -> "Assessment":
+        """Assess again, with other options."""
         options = self.options.but(**changes)
-        if data is None and options == self.options:
+        if options == self.options:
             return self
-        return _assess(self.data if data is None else data, list(self.systems.index), options)
+        return _assess(self.data, list(self.systems.index), options)
 
     def _title(self) -> str:
         kind = "paired" if self.paired else "unpaired"
@@ -87,11 +89,12 @@ def assess(
     """
     checked = Options.checked(**options)
     if isinstance(table, pd.DataFrame):
-        data = as_records(table) if is_records(table) else as_attempts(table)
-    elif isinstance(table, list | tuple) and not any(isinstance(row, str) for row in table):
-        data = as_records(table)
+        frame = table
+    elif isinstance(table, list | tuple) and all(isinstance(r, Mapping | BaseModel) for r in table):
+        frame = pd.DataFrame(map(dict, table))
     else:
         raise InputError("assess takes a table. Read files with load_attempts or load_records.")
+    data = as_records(frame) if is_records(frame) else as_attempts(frame)
     return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), checked)
 
 
@@ -132,7 +135,7 @@ def _nothing_shared(data: pd.DataFrame, systems: list[str]) -> InputError:
     def ran(rows: pd.DataFrame) -> str:
         return "; ".join(
             f"{name} {listing(map(repr, sorted(rows[name].fillna('').unique())), most=3)}"
-            for name in ("task_set_id", "task_id")
+            for name in TASK_KEY
             if name in rows
         )
 

@@ -11,7 +11,7 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.keys import codes, combined_codes, distinct_names, task_key
+from swarmeval.stats.keys import codes, distinct_names, task_set_codes
 from swarmeval.stats.options import choose_systems
 from swarmeval.stats.result import Result
 from swarmeval.tables.records import as_records
@@ -29,10 +29,11 @@ class ContractGains(Result):
 
     candidate: str
     symmetric_cost: bool
-    swarm_valid: bool | None  #: Over all task sets.
+    swarm_valid: bool | None  #: Over all task sets. It cannot be True with any `uncompared`.
     sets: pd.DataFrame  #: By scenario and task set: a distinct `name`, and `swarm_valid`.
     gains: pd.DataFrame  #: By scenario, task set and baseline.
     metrics: pd.DataFrame  #: By scenario, task set and system: means, with `_min` and `_max`.
+    uncompared: list[str]  #: Baselines that have no record of any of the candidate's task sets.
 
     _shown = ("sets", "gains")
 
@@ -45,8 +46,9 @@ class ContractGains(Result):
             t[t.droplevel(-1).index.isin(sets.index)] for t in (self.gains, self.metrics)
         )
         rank = formulas.validity(gains["g_e"], gains["g_e_c"]).min()
+        valid = formulas.VALIDITY[rank]
         return replace(
-            self, swarm_valid=formulas.VALIDITY[rank], sets=sets, gains=gains, metrics=metrics
+            self, swarm_valid=valid, sets=sets, gains=gains, metrics=metrics, uncompared=[]
         )
 
     def _title(self) -> str:
@@ -97,13 +99,15 @@ def contract_gains(
             swarm_valid=_valid(np.minimum.reduceat(ranks, starts)),
         )
     )
+    uncompared = sorted(set(systems[1:]).difference(gains["baseline"].unique()))
     return ContractGains(
         candidate=systems[0],
         symmetric_cost=symmetric_cost,
-        swarm_valid=formulas.VALIDITY[ranks.min()],
+        swarm_valid=formulas.VALIDITY[min(ranks.min(), 0.5 if uncompared else 1)],
         sets=sets.set_index(_SET),
         gains=gains.assign(valid=_valid(ranks)).set_index([*_SET, "baseline"]),
         metrics=metrics.set_index([*_SET, "system"]),
+        uncompared=uncompared,
     )
 
 
@@ -112,19 +116,36 @@ def contract_of(
 ) -> ContractGains | None:
     """The contract's figures for the data and systems of an assessment.
 
-    Attempts need `budget_usd`, as in `to_records`. Without it, or without a baseline, it is None.
+    Attempts need `budget_usd`, as in `to_records`. Without it it is None, as it is when the
+    candidate or every baseline has no grade. A task set that a system has no grade for never passes.
     """
     if not result.paired and budget_usd is not None:
         raise InputError("budget_usd is for attempts. Each record has its own.")
     if result.gains.empty or (result.paired and budget_usd is None):
         return None
-    records = to_records(result.study.attempts, budget_usd) if result.paired else result.data
-    return contract_gains(records, result.candidate, list(result.gains.index), symmetric_cost)
+    if not result.paired:
+        return contract_gains(
+            result.data, result.candidate, list(result.gains.index), symmetric_cost
+        )
+    attempts = result.study.attempts
+    tested = attempts["test_pass_rate" if "test_pass_rate" in attempts else "score"].notna()
+    graded = set(attempts["system"][tested].unique())
+    baselines = [name for name in result.gains.index if name in graded]
+    if result.candidate not in graded or not baselines or not result.gains["n_tasks"].any():
+        return None
+    records = to_records(attempts, budget_usd)
+    found = contract_gains(records, result.candidate, baselines, symmetric_cost)
+    ran = len(combined_codes(attempts, [name for name in ("system", *_SET) if name in attempts])[1])
+    return replace(
+        found,
+        swarm_valid=None if found.swarm_valid and len(found.metrics) < ran else found.swarm_valid,
+        uncompared=sorted({*found.uncompared, *result.gains.index.difference(baselines)}),
+    )
 
 
 def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
     """One row for each task set and system, in that order and the candidate first."""
-    task_set, _ = combined_codes(records, task_key(records, ["task_set_id"]))
+    task_set, _ = task_set_codes(records)
     fields = {name: floats(column) for name, column in records.select_dtypes("number").items()}
     values = pd.DataFrame(
         formulas.unified_metrics(fields)  # type: ignore[arg-type]
@@ -165,7 +186,8 @@ def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd
     cause = pd.Index([*causes, "quality"])[np.select(list(causes.values()), range(4), 4)]
 
     # G_E,c is 0 where C_swarm = Q_swarm · C_base / Q_base, and positive at any greater spend.
-    room = ratio(a["quality"] * gains["c_base"], b["quality"] * a["n_agent"]) - 0.5
+    room = a["quality"] * gains["c_base"] / a["n_agent"] - 0.5 * b["quality"]
+    threshold = ratio(a["budget_usd"] * b["quality"], room)
     return pd.DataFrame(
         {
             "scenario": theirs["scenario"].array,
@@ -174,7 +196,7 @@ def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd
             **gains,
             "cause": cause,
             "shared_g_e": difference(*formulas.shared_quality(a, b)),
-            "passes_above_usd": np.where(room <= 0, np.inf, ratio(a["budget_usd"], room)),
+            "passes_above_usd": np.where(room <= 0, np.inf, threshold),
             "reference_coefficient": floats(theirs["system"].map(REFERENCE_COEFFICIENTS)),
             "q_swarm": a["quality"],
             "q_base": b["quality"],

@@ -1,15 +1,16 @@
 """Turn measurements into the table of gains, with a verdict and a reason for each baseline."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.money import PRICED, total_basis
+from swarmeval.contracts.money import PRICED
 from swarmeval.errors import listing
 from swarmeval.formulas.arrays import ratio
 from swarmeval.stats import verdicts
-from swarmeval.stats.grid import Grid
+from swarmeval.stats.grid import Grid, Mask, Side
 from swarmeval.stats.options import Options
 from swarmeval.stats.paired import Columns
 from swarmeval.stats.ratios import Estimate, price_interval
@@ -24,35 +25,38 @@ def judge(
     systems: Sequence[str],
     task_names: "pd.Index[str]",
 ) -> Columns:
-    """The columns of `Assessment.gains`.
+    """The columns of `Assessment.gains`, flattened by baseline and then by any slice.
 
-    `task_names` names the columns of the grid, and its own name says what they are.
+    `task_names` names the columns of the whole study, and its own name says what they are.
     """
     found, reasons = [], []
-    for row in range(len(systems) - 1):
+    scope = grid.pairs.scope(options.tasks)
+    for row in np.ndindex(measured["gain"].shape):
         low, high, worst, best = (
             measured[name][row] for name in ("low", "high", "worst_low", "best_high")
         )
         verdict = verdicts.read(low, high, options.margin)
         if not measured["n_tasks"][row]:
-            reason = "No task was graded for both systems."
+            reason = "No task was graded for both systems on the same quality input."
         elif verdicts.survives(verdict, worst, best, options.margin):
             reason = _REASONS[verdict].format(margin=options.margin)
         else:
             reason = f"It looks {verdict}, but not if what is unknown turns out otherwise."
             verdict = "inconclusive"
-        if verdict == "inconclusive":
-            reason += _what_to_rerun(grid, row, options, systems, task_names)
+        if verdict == "inconclusive" and measured["n_errors"][row] + measured["n_missing"][row]:
+            sides = {systems[0]: grid.pairs.ours, systems[row[0] + 1]: grid.pairs.theirs}
+            names = task_names[grid.columns[row[1:]]]
+            reason += _what_to_rerun(sides, row, scope[row], names, options)
         found.append(verdict)
         reasons.append(reason)
 
-    costs = _costs(measured, grid)
+    costs = {name: values.ravel() for name, values in _costs(measured, grid).items()}
     ends = costs["cost_ratio_low"], costs["cost_ratio_high"]
     return {
-        **{name: measured[name] for name in ("gain", "low", "high")},
+        **{name: measured[name].ravel() for name in ("gain", "low", "high")},
         "verdict": found,
         "reason": reasons,
-        **{name: measured[name] for name in (*_COUNTS, "worst_low", "best_high")},
+        **{name: measured[name].ravel() for name in (*_COUNTS, "worst_low", "best_high")},
         "cost_verdict": list(map(verdicts.cost_verdict, found, *ends)),
         **costs,
     }
@@ -67,22 +71,30 @@ _REASONS = {
 
 
 def _what_to_rerun(
-    grid: Grid, row: int, options: Options, systems: Sequence[str], task_names: "pd.Index[str]"
+    sides: dict[str, Side],
+    row: tuple[int, ...],
+    scope: Mask,
+    task_names: "pd.Index[str]",
+    options: Options,
 ) -> str:
-    scope = grid.pairs.scope(options.tasks)[row]
-    sides = {systems[0]: grid.pairs.ours, systems[row + 1]: grid.pairs.theirs}
+    # The tries of a record are its tasks, so a side with fewer lacks a part of the task set.
+    whole = np.maximum(*(side.tries[row] for side in sides.values()))
+    partial = task_names.name == "task set" and options.tasks == "all"
     advice = ""
     for name, side in sides.items():
-        errors = (side.tries[row] - side.graded[row]) * scope
-        if n := int(errors.sum()):
+        tries = side.tries[row]
+        errors = (tries - side.graded[row]) * scope
+        if n := ceil(errors.sum()):
             attempts = f"{n:,} attempt{'s' * (n > 1)}"
             tasks = listing(task_names[errors > 0], most=20)
             advice += f" Rerun the {attempts} of {name} that ended in an error: {tasks}."
-        if n := int((missing := scope & (side.tries[row] == 0)).sum()):
+        if n := int((missing := scope & (tries == 0)).sum()):
             tasks = listing(task_names[missing], most=20)
             advice += (
                 f" Run {name} on the {n:,} {task_names.name}{'s' * (n > 1)} that it lacks: {tasks}."
             )
+        if partial and (short := (tries > 0) & (tries < whole)).any():
+            advice += f" Run {name} on all the tasks of {listing(task_names[short], most=20)}."
     return advice
 
 
@@ -100,9 +112,7 @@ def _costs(measured: Columns, grid: Grid) -> Columns:
         "cost_ratio": times.value * known,
         "cost_ratio_low": np.where(theirs == "lower_bound", 0, times.low) * known,
         "cost_ratio_high": np.where(ours == "lower_bound", np.inf, times.high) * known,
-        "cost_basis": np.where(
-            np.isnan(known), "unknown", list(map(total_basis, zip(ours, theirs, strict=True)))
-        ),
+        "cost_basis": np.where(np.isnan(known), "unknown", grid.pair_basis()),
         "extra_cost": np.where(priced, extra.value, np.nan),
         "break_even": ratio(extra.value, gain.value) * pays,
         "break_even_low": low * pays,

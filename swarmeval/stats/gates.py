@@ -24,5 +24,7 @@ def within_cost(result: Assessment, ceiling: float) -> bool:
 def within_cost_ratio(result: Assessment, ceiling: float) -> bool:
     """The same, for its measured cost as a multiple of each baseline's."""
     ceiling = check_range("max_cost_ratio", ceiling, 0, math.inf)
-    priced = result.systems["cost_basis"].iloc[0] in PRICED and len(result.gains) > 0
-    return priced and bool((difference(result.gains["cost_ratio"], ceiling) <= 0).all())
+    own, ratios = result.systems.iloc[0], result.gains["cost_ratio"]
+    if own["cost_basis"] not in PRICED or ratios.empty:
+        return False
+    return bool(own["cost_per_task"] == 0 or (difference(ratios, ceiling) <= 0).all())

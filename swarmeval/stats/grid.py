@@ -28,6 +28,7 @@ class Grid:
     """Arrays of (systems, tasks). Row 0 is the candidate. NaN is unknown or not run."""
 
     units: Codes
+    columns: Codes  #: Each task's position in the whole study.
     tries: Floats
     graded: Floats
     score: Floats  #: The mean of the graded tries, from 0 to 1.
@@ -35,15 +36,21 @@ class Grid:
     cost: Floats  #: The known spend over all tries, per try. `basis` says if some is unknown.
     bases: NDArray[np.uint8]
 
-    def take(self, tasks: Any) -> "Grid":
-        """The same for some of the tasks, in their order."""
+    def take(self, tasks: Codes) -> "Grid":
+        """The same for slices of equal layout, given as (slices, tasks). Arrays gain that axis."""
         arrays = {k: v[..., tasks] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays["units"] = self.units[tasks[0]]
         return Grid(inputs={name: v[:, tasks] for name, v in self.inputs.items()}, **arrays)
 
     def basis(self, systems: Any = slice(None), where: Any = True) -> NDArray[np.str_]:
         """The basis of each system's total cost over the tasks in `where`."""
         bits = np.bitwise_or.reduce(np.where(where, self.bases[systems], 0), axis=-1)
         return np.asarray(_TOTAL_BASIS[bits])
+
+    def pair_basis(self) -> NDArray[np.str_]:
+        """The basis of the candidate's and each baseline's costs together, where both ran."""
+        bits = np.where(self.pairs.both_ran, self.bases[0] | self.bases[1:], 0)
+        return np.asarray(_TOTAL_BASIS[np.bitwise_or.reduce(bits, axis=-1)])
 
     def mean_cost(self, weights: Any = 1.0) -> Floats:
         """Each system's cost per task."""
@@ -57,9 +64,10 @@ class Grid:
                 {name: values[0] for name, values in self.inputs.items()},
                 {name: values[1:] for name, values in self.inputs.items()},
             )
+            # A side that is alone on a task keeps its own score if the other's inputs are unknown.
             both = ~np.isnan(ours + theirs)
             ours, theirs = (
-                np.where(both, points / 100, own)
+                np.where(~np.isnan(own) & (both | ~np.isnan(points)), points / 100, own)
                 for points, own in zip(shared, (ours, theirs), strict=True)
             )
         return Pairs(
@@ -75,6 +83,9 @@ class Side:
     score: Floats  #: On the quality inputs that both sides have.
     tries: Floats
     graded: Floats
+
+    def __getitem__(self, rows: Any) -> "Side":
+        return Side(self.score[rows], self.tries[rows], self.graded[rows])
 
     def bound(self, outcome: float) -> Floats:
         """The scores if every error, and every task not run, had this outcome."""

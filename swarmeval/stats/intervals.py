@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 
@@ -102,6 +102,18 @@ class Spread:
             return np.where(self.units == 1, extreme, np.clip(value, least, 1))
 
         return end(least, -1), end(1, +1)
+
+    def score_interval(self, alpha: float) -> tuple[Floats, Floats]:
+        """The same for scores from 0 to 1, and no wider than if each unit were a pass or a fail.
+
+        That bound is Clopper and Pearson's.
+        """
+        low, high = self.interval(alpha, least=0)
+        passes, fails = (self.df + 1) * self.mean, (self.df + 1) * (1 - self.mean)
+        return (
+            np.fmax(low, betaincinv(passes, fails + 1, alpha / 2)),
+            np.fmin(high, betaincinv(passes + 1, fails, 1 - alpha / 2)),
+        )
 
 
 def paired_spread(ours: Floats, theirs: Floats, units: Codes) -> Spread:

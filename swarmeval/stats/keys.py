@@ -12,6 +12,7 @@ CONFLICT = -2
 
 def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
     """Each value's position in `names`, or among the sorted values. It is -1 if it is missing."""
+    column = column.astype("str") if column.dtype == object else column
     found, values = pd.factorize(column, sort=names is None)
     return found if names is None else np.append(pd.Index(names).get_indexer(values), -1)[found]
 
@@ -27,14 +28,22 @@ def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
     return combined, first
 
 
-def task_key(table: pd.DataFrame, base: list[str]) -> list[str]:
-    """The columns that tell tasks apart. The scenario does so only if ids repeat across them."""
+def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:
+    """The columns that tell tasks apart. The scenario does so only if ids repeat across them.
+
+    `within` names columns that must also be the same for an id to count as repeated.
+    """
     key = [name for name in base if name in table]
     if "scenario" in table:
-        owner, first = combined_codes(table, ["system", *key])
+        owner, first = combined_codes(table, [*within, *key])
         if (per_task(codes(table["scenario"]), owner, len(first)) == CONFLICT).any():
             return ["scenario", *key]
     return key
+
+
+def task_set_codes(records: pd.DataFrame) -> tuple[Codes, Codes]:
+    """`combined_codes` of task sets, which pair by id even if systems differ on the scenario."""
+    return combined_codes(records, task_key(records, ["task_set_id"], within=("system",)))
 
 
 def per_task(values: Codes, task: Codes, n_tasks: int) -> Codes:

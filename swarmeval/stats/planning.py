@@ -11,7 +11,8 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from swarmeval.contracts.money import total_basis
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.errors import unknown_choice
+from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.intervals import Spread, known_mean, paired_spread
 from swarmeval.stats.options import check_range
@@ -45,7 +46,10 @@ class Plan(Result):
 
     def power_at(self, baseline: str, tasks: Any) -> Floats:
         """The chance that a study of so many tasks reaches a verdict against a baseline."""
-        design = self._designs[baseline]
+        if baseline not in self.table.index:
+            raise unknown_choice("baseline", baseline, self.table.index)
+        if (design := self._designs.get(baseline)) is None:
+            return floats(tasks) * np.nan
         return floats(design.powers(floats(tasks) / design.unit_size).max(axis=0))
 
     def _title(self) -> str:
@@ -86,9 +90,11 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
         spread = paired_spread(pairs.ours.score[row], pairs.theirs.score[row], grid.units)
         if spread.units < 2:
             continue
+        gaps = np.abs(pairs.ours.score[row] - pairs.theirs.score[row])[counted]
         designs[str(name)] = design = _Design(
             spread=spread,
             gain=(found["gain"] if gain is None else gain) / 100,
+            step=gaps @ gaps / gaps.sum() if gaps.max() > NOISE else 1,
             within=within[sides],
             repeats=grid.graded[sides][:, counted],
             alpha=result.options.alpha(len(result.gains)),
@@ -144,6 +150,7 @@ class _Design:
 
     spread: Spread
     gain: float
+    step: float  #: The usual size of a difference between the two, where there is one.
     within: Floats  #: Each side's variance between the repeats of a task.
     repeats: Floats  #: Each side's graded repeats, by task.
     alpha: float
@@ -161,12 +168,13 @@ class _Design:
 
     def future(self, units: Any, more_repeats: int = 0) -> Spread:
         now = self.spread
-        variance = now.variance
+        # A pilot with few differences shows less variance than a mean as large as `gain` needs.
+        least = abs(self.gain) * (self.step - abs(self.gain)) / self.repeats.shape[1]
+        variance = np.maximum(now.variance, least)
         if more_repeats:
             between_tasks = np.maximum(variance - self.repeat_variance(0), 0)
             variance = between_tasks + self.repeat_variance(more_repeats)
-        # Tasks that all tie show no variance. Then assume the least that a mean this far out needs.
-        per_unit = variance * now.units if variance else abs(self.gain - now.mean) + 1e-12
+        per_unit = variance * now.units + NOISE
         growth = units / now.units
         return replace(
             now,

@@ -8,6 +8,8 @@ from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.intervals import t_critical
 
 _BLOCK = 1 << 19  # Counts drawn at a time: few enough to stay in the processor's cache.
+_POOLS = 10_000  # Past this many columns, random pools of them are resampled.
+_RESOLVED = 0.05  # The bootstrap is trusted this far into its tails, and extrapolated beyond.
 
 
 class Estimate(NamedTuple):
@@ -25,7 +27,9 @@ def resampled_sums(series: Floats, resamples: int, seed: int) -> Floats:
     of the columns until there are enough. Each result is still an exact bootstrap resample.
     """
     rng = np.random.default_rng(seed)
-    n = series.shape[-1]
+    if (n := series.shape[-1]) > _POOLS:
+        starts = np.arange(_POOLS) * n // _POOLS
+        series, n = np.add.reduceat(series.take(rng.permutation(n), -1), starts, axis=-1), _POOLS
     block = min(resamples, max(_BLOCK // n, 100))
     picks = rng.integers(n, size=(block, n)) + n * np.arange(block)[:, None]
     counts = floats(np.bincount(picks.ravel(), minlength=block * n).reshape(block, n))
@@ -42,22 +46,37 @@ def ratio_of_totals(
     The columns are the resampled units. Neither end is nearer than Student's t would put it.
     """
     a, b = (np.nan_to_num(ratio(x, x.sum(axis=-1, keepdims=True))) for x in (above, below))
-    series = np.concatenate([a, b, a * a, b * b, a * b])
-    sa, sb, saa, sbb, sab = np.split(resampled_sums(series, resamples, seed), 5)
+    # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
+    error = np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1))
+    level = max(alpha, _RESOLVED)
+    tails = _tails(a, b, error, level, resamples, seed)
+    # Skewed costs have far tails like those of a t distribution with few degrees of freedom.
+    few = np.minimum(df, 1.5 * np.sqrt(np.abs(df)))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        stretch = t_critical(few, alpha) / t_critical(few, level)
+        down, up = np.maximum(tails, t_critical(df, level)) * stretch
         value = above.sum(axis=-1) / below.sum(axis=-1)
-        # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
-        error = np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1))
         error = np.where((value == 0) | np.isinf(value), 0, error)
-        errors = np.sqrt(np.abs(saa / sa**2 + sbb / sb**2 - 2 * sab / (sa * sb)))
-        # Without the floor, resamples that miss a lone outlier would make the interval endless.
-        t = np.log(sa / sb) / np.maximum(errors, error[:, None] / 4)
+        return Estimate(value, value * np.exp(-down * error), value * np.exp(up * error))
+
+
+def _tails(a: Floats, b: Floats, error: Floats, alpha: float, resamples: int, seed: int) -> Floats:
+    """How many standard errors the bootstrap's log ratio strays up, and down, at this level."""
+    tails = np.zeros((2, error.size))
+    a, b = (x.reshape(error.size, x.shape[-1]) for x in (a, b))
+    floor = error.ravel() / 4  # Or resamples that miss a lone outlier would stray without end.
+    varied = np.flatnonzero((floor > 0) & a.any(axis=-1) & b.any(axis=-1))
+    step = max(_BLOCK // resamples, 1)
+    for rows in (varied[start : start + step] for start in range(0, len(varied), step)):
+        x, y = a[rows], b[rows]
+        series = np.concatenate([x, y, x * x, y * y, x * y])
+        sx, sy, sxx, syy, sxy = np.split(resampled_sums(series, resamples, seed), 5)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            errors = np.sqrt(np.abs(sxx / sx**2 + syy / sy**2 - 2 * sxy / (sx * sy)))
+            t = np.log(sx / sy) / np.maximum(errors, floor[rows, None])
         t = np.nan_to_num(t, posinf=0, neginf=0)
-        least, most = np.quantile(t, [alpha / 2, 1 - alpha / 2], axis=-1)
-        student = t_critical(df, alpha)
-        low = value * np.exp(-np.maximum(most, student) * error)
-        high = value * np.exp(np.maximum(-least, student) * error)
-    return Estimate(value, low, high)
+        tails[:, rows] = np.quantile(t, [1 - alpha / 2, alpha / 2], axis=-1) * [[1], [-1]]
+    return tails.reshape(2, *error.shape)
 
 
 def price_interval(cost: Estimate, gain: Estimate, correlation: Any) -> tuple[Floats, Floats]:

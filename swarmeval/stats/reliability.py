@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -43,23 +44,27 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
     """
     study, grid = result.study, result.grid
     fewest = np.where(grid.tries > 0, grid.tries, np.inf).min(axis=-1)
-    ks = range(1, int(fewest.max()) + 1) if k is None else np.atleast_1d(k).tolist()  # type: ignore[arg-type]
-    if not ks or not all(isinstance(n, int) and n >= 1 for n in ks):
+    given = range(1, int(fewest.max()) + 1) if k is None else k
+    ks = list(given) if isinstance(given, Iterable) else [given]
+    if not ks or not all(isinstance(n, Integral) and n >= 1 for n in ks):
         raise InputError(f"k is {k!r}. It must be a whole number from 1 up.")
     passes, cached = study.total(study.solved), looks_cached(study)
-    tables = {}
-    for n in ks:
-        valid = np.where((fewest >= n) & ~(cached & (n > 1)), 100, np.nan)
-        every = all_among(passes, grid.graded, n)
-        none = all_among(grid.graded - passes, grid.graded, n)
-        tables[n] = pd.DataFrame(
-            {
+    unknown = {"pass_at_k": np.nan, "pass_hat_k": np.nan, "n_tasks": 0}
+    tables = dict.fromkeys(ks, pd.DataFrame(unknown, result.systems.index))
+    for n, every, none in zip(
+        range(1, min(max(ks), int(grid.graded.max())) + 1),
+        all_among(passes, grid.graded),
+        all_among(grid.graded - passes, grid.graded),
+        strict=False,
+    ):
+        if n in tables:
+            valid = np.where((fewest >= n) & ~(cached & (n > 1)), 100, np.nan)
+            columns = {
                 "pass_at_k": valid * known_mean(1 - none),
                 "pass_hat_k": valid * known_mean(every),
                 "n_tasks": (grid.graded >= n).sum(axis=-1),
-            },
-            result.systems.index,
-        )
+            }
+            tables[n] = pd.DataFrame(columns, result.systems.index)
     table = pd.concat(tables, names=["k"]).swaplevel().sort_index()
     return Reliability(result.candidate, table, list(result.systems.index[cached]))
 

@@ -5,9 +5,8 @@ none reaches past the repeats in the data.
 """
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, count
 from math import comb
-from typing import Any
 
 import numpy as np
 
@@ -19,25 +18,23 @@ from swarmeval.stats.study import Study
 _PANELS = 128  # A vote is exact up to this many ways to choose its tries, and sampled past it.
 
 
-def all_among(some: Any, tries: Any, k: int) -> Floats:
-    """The chance that k of the tries all come from `some` of them: C(some, k) / C(tries, k).
+def all_among(some: Floats, tries: Floats) -> Iterator[Floats]:
+    """For k = 1, 2, ...: the chance that k tries all come from `some`, C(some, k) / C(tries, k).
 
     It is unknown where there are fewer than k tries.
     """
-    some, tries = floats(some), floats(tries)
-    chance = np.where(tries >= k, 1.0, np.nan)
-    for drawn in range(min(k, int(tries.max(initial=0)))):
-        chance = chance * ratio(np.maximum(some - drawn, 0), tries - drawn)
-    return chance
+    chance = floats(1)
+    for drawn in count():
+        yield (chance := chance * ratio(np.maximum(some - drawn, 0), tries - drawn))
 
 
-def retries(study: Study, cost: Floats) -> Iterator[tuple[Floats, Floats]]:
+def retries(study: Study, score: Floats, cost: Floats) -> Iterator[tuple[Floats, Floats]]:
     """The expected score and cost by cell of up to 1, 2, ... tries, stopping at the first pass."""
     passed, failed = study.solved == 1, study.solved == 0
     fails, tries = study.total(failed), study.total(passed | failed)
     pass_score, fail_score, pass_cost, fail_cost = (
         np.nan_to_num(study.mean(np.where(outcome, values, np.nan)))
-        for values in (study.score, cost)
+        for values in (score, cost)
         for outcome in (passed, failed)
     )
     unsolved, spent = np.where(tries > 0, 1.0, np.nan), floats(0)
@@ -49,10 +46,10 @@ def retries(study: Study, cost: Floats) -> Iterator[tuple[Floats, Floats]]:
         yield unsolved * fail_score + (1 - unsolved) * pass_score, spent
 
 
-def vote(study: Study, system: int, k: int, seed: int) -> Floats:
+def vote(study: Study, score: Floats, system: int, k: int, seed: int) -> Floats:
     """The expected score by task of the commonest answer in k tries. Ties fall at random."""
     n_tasks = len(study.tasks)
-    mine = np.flatnonzero((study.cells // n_tasks == system) & ~np.isnan(study.score))
+    mine = np.flatnonzero((study.cells // n_tasks == system) & ~np.isnan(score))
     answers = codes(study.attempts["answer"].iloc[study.rows[mine]].replace("", None))
     tasks, starts, counts = np.unique(
         study.cells[mine] % n_tasks, return_index=True, return_counts=True
@@ -63,7 +60,7 @@ def vote(study: Study, system: int, k: int, seed: int) -> Floats:
         alike = np.flatnonzero(counts == n)
         for part in np.array_split(alike, 1 + len(alike) * n * max(n, len(panels)) // 2**20):
             places = starts[part, None] + np.arange(n)
-            result[tasks[part]] = _winners_score(answers[places], study.score[mine][places], panels)
+            result[tasks[part]] = _winners_score(answers[places], score[mine[places]], panels)
     return result
 
 

@@ -1,8 +1,9 @@
 """Check the intervals and the planner on simulated studies whose truth is known.
 
-`python -m swarmeval.stats.simulation` prints the table in docs/methods.md. All data is simulated.
+`python -m swarmeval.stats.simulation` prints the tables in docs/methods.md. All data is simulated.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -14,15 +15,18 @@ from scipy.special import expit
 
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment import assess
-from swarmeval.stats.intervals import paired_spread, t_critical
+from swarmeval.stats.intervals import known_mean, paired_spread, t_critical
 from swarmeval.stats.options import Options
 from swarmeval.stats.planning import plan
 from swarmeval.stats.ratios import ratio_of_totals
+from swarmeval.stats.worth import own_costs
 
 #: The candidate's ability, in log-odds: it scores about 55, 95 or 7 points.
 LEVELS = {"middling": 0.3, "near ceiling": 3.6, "near floor": -3.2}
 #: How far each baseline falls short of it. One is its equal, and one is ahead.
 HANDICAPS = (0.7, 0.0, 0.3, -0.3)
+
+_PRICES = ("break_even", "cost_per_success")
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,14 @@ class World:
 
     @property
     def true_gains(self) -> Floats:
+        return floats(self.true_scores[0] - self.true_scores[1:])
+
+    @property
+    def true_scores(self) -> Floats:
         """By Gauss-Hermite quadrature over the normal effects that `scores` draws."""
         nodes, weights = np.polynomial.hermite_e.hermegauss(80)
         spread = np.sqrt(1.0**2 + 0.5**2 + (0.7**2 if self.groups else 0))
-        means = expit(self._ability[:, None] + spread * nodes) @ weights / weights.sum()
-        return floats(means[0] - means[1:])
+        return floats(expit(self._ability[:, None] + spread * nodes) @ weights / weights.sum())
 
     def scores(self, rng: np.random.Generator, studies: int) -> Floats:
         """An array of (studies, systems, tasks, repeats)."""
@@ -108,20 +115,59 @@ def coverage(studies: int = 4_000, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def cost_coverage(studies: int = 2_000, seed: int = 0) -> pd.DataFrame:
-    """How often the cost-ratio interval covers, when the candidate's cost is log-normal (σ = 1)."""
+def cost_coverage(
+    studies: int = 2_000,
+    sizes: Iterable[tuple[int, int]] = ((30, 1), (200, 1), (10, 12), (30, 12), (30, 100)),
+    seed: int = 0,
+) -> pd.DataFrame:
+    """How often all cost-ratio intervals cover, for (tasks per slice, slices).
+
+    The candidate's cost is log-normal with σ = 1. Slices are independent, so a family's coverage
+    is that of one slice to the power of their number.
+    """
     rng = np.random.default_rng(seed)
     rows = []
-    for tasks, baseline in product((30, 200), ("independent", "correlated", "fixed")):
-        noise = rng.normal(size=(2, studies, tasks))
-        mix = {"independent": noise[1], "correlated": 0.6 * noise[0] + 0.8 * noise[1]}
-        ours, theirs = 3 * np.exp(noise[0]), np.exp(mix.get(baseline, np.full_like(noise[0], 0.5)))
+    for (tasks, slices), baseline in product(sizes, ("independent", "correlated", "fixed")):
         covered = []
-        for batch in np.array_split(np.arange(studies), studies // 100):
-            df = np.full(len(batch), tasks - 1.0)
-            found = ratio_of_totals(ours[batch], theirs[batch], df, 0.05, 2_000, int(batch[0]))
-            covered += list((found.low <= 3) & (found.high >= 3))
-        rows.append({"tasks": tasks, "baseline": baseline, "coverage": np.mean(covered)})
+        for batch in range(max(studies, studies * slices // 4) // 100):
+            noise = rng.normal(size=(2, 100, tasks))
+            mix = {"independent": noise[1], "correlated": 0.6 * noise[0] + 0.8 * noise[1]}
+            ours, theirs = 3 * np.exp(noise[0]), np.exp(mix.get(baseline, 0 * noise[0] + 0.5))
+            df, alpha = np.full(100, tasks - 1.0), Options().alpha(slices)
+            found = ratio_of_totals(ours, theirs, df, alpha, max(2_000 // slices, 500), batch)
+            covered.append(((found.low <= 3) & (found.high >= 3)).mean())
+        design = {"tasks": tasks, "slices": slices, "baseline": baseline}
+        rows.append(design | {"coverage": np.mean(covered) ** slices})
+    return pd.DataFrame(rows)
+
+
+def price_coverage(
+    studies: int = 1_000, sizes: Iterable[int] = (30, 200), seed: int = 0
+) -> pd.DataFrame:
+    """How often the intervals of the break-even value and of the cost per success cover.
+
+    Costs are log-normal with σ = 1, and a failure costs twice as much as a success. A break-even
+    value counts only in the studies that report one.
+    """
+    rng = np.random.default_rng(seed)
+    rows = []
+    for tasks in sizes:
+        world = World(tasks)
+        quality = world.true_scores
+        cost = np.array([3, 1]) * (2 - quality) * np.exp(0.5)
+        truth = [(cost[0] - cost[1]) / world.true_gains[0], cost[0] / quality[0]]
+        ends = []
+        for _ in range(studies):
+            table = world.attempts(rng)
+            price = np.where(table["system"] == "swarm", 3, 1) * (2 - table["score"])
+            table["cost_usd"] = price * rng.lognormal(size=len(table))
+            result = assess(table, resamples=500)
+            found = {**result.gains.iloc[0], **{k: v[0] for k, v in own_costs(result).items()}}
+            ends.append([[found[f"{name}_{end}"] for name in _PRICES] for end in ("low", "high")])
+        low, high = floats(ends).transpose(1, 2, 0)
+        covered = (low <= floats(truth)[:, None]) & (floats(truth)[:, None] <= high)
+        shares = known_mean(np.where(np.isnan(low), np.nan, covered))
+        rows.append({"tasks": tasks, **dict(zip(_PRICES, shares, strict=True))})
     return pd.DataFrame(rows)
 
 
@@ -157,6 +203,7 @@ if __name__ == "__main__":
         "Least coverage over 1 and 3 repeats, 1 and 4 baselines": worst,
         "Width against Šidák's paired t": widths.drop(columns=["groups", "coverage"]),
         "Coverage of the cost ratio": cost_coverage(),
+        "Coverage of prices": price_coverage(),
         "Power reached when planning for 80%": planned_power(pilots=200),
     }
     for title, table in tables.items():

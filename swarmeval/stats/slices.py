@@ -1,5 +1,6 @@
 """Where does the candidate gain? The comparison within each value of a column."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -25,7 +26,8 @@ NO_VALUE = "(no value)"
 #: Slicing on an outcome would select the result that it then reports.
 _OUTCOMES = {
     *("system", "score", "passed", "status", "answer", "cost_usd", "cost_basis", "time_s"),
-    "total_tokens",
+    *("total_tokens", "judge_cost_usd", "simulator_cost_usd"),
+    *("recovered_failures", "total_failures"),
     *TOKEN_COLUMNS,
     *QUALITY_INPUTS,
 }
@@ -114,13 +116,19 @@ def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
 def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: Mask) -> Slices:
     alpha, names = result.options.alpha(int(compared.sum())), list(result.systems.index)
     measure = paired.measure if result.paired else unpaired.measure
-    # The slices share the resamples, so that time does not grow with their number.
-    options = result.options.but(resamples=max(result.options.resamples // len(parts), 200))
+    # The slices share the resamples, so that time grows slowly with their number.
+    resamples = result.options.resamples
+    options = result.options.but(resamples=max(resamples // len(parts), min(resamples, 500)))
+    labels, tasks = list(parts), list(parts.values())
+
+    # Slices whose tasks fall into groups alike are measured together.
+    alike = defaultdict(list)
+    for number, each in enumerate(tasks):
+        alike[(np.diff(result.grid.units[each]) > 0).tobytes()].append(number)
     gains, systems = [], []
-    for tasks in parts.values():
-        part = result.grid.take(tasks)
-        measured = measure(part, options, alpha)
-        gains.append(judge(measured, part, options, names, result.task_names[tasks]))
+    for numbers in alike.values():
+        part = result.grid.take(np.array([tasks[number] for number in numbers]))
+        gains.append(judge(measure(part, options, alpha), part, options, names, result.task_names))
         systems.append(
             {
                 "quality": 100 * known_mean(part.score),
@@ -128,18 +136,19 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
                 "cost_basis": part.basis(),
             }
         )
-    best = [verdicts.deciding(each["verdict"], each["gain"]) for each in gains]
+    gain, system = (_by_slice(each, list(alike.values())) for each in (gains, systems))
+    best = list(map(verdicts.deciding, gain["verdict"].tolist(), gain["gain"].tolist()))
     overall = {
-        "verdict": [verdicts.overall(each["verdict"]) for each in gains],
-        "n_tasks": [each["n_tasks"].max() for each in gains],
+        "verdict": list(map(verdicts.overall, gain["verdict"].tolist())),
+        "n_tasks": gain["n_tasks"].max(axis=-1),
         "baseline": result.gains.index[best].array,
     }
     return Slices(
         assessment=result,
         by=by,
-        verdicts=pd.DataFrame(overall, pd.Index(list(parts), name=by)),
-        gains=_stack(gains, by, list(parts), result.gains.index),
-        systems=_stack(systems, by, list(parts), result.systems.index),
+        verdicts=pd.DataFrame(overall, pd.Index(labels, name=by)),
+        gains=_table(gain, by, labels, result.gains.index),
+        systems=_table(system, by, labels, result.systems.index),
     )
 
 
@@ -152,10 +161,22 @@ def _task_values(study: Study, name: str) -> tuple[Codes, list[object]]:
     return per_task(codes(column)[study.rows], study.cells % n_tasks, n_tasks), labels
 
 
-def _stack(
-    parts: list[paired.Columns], by: str, labels: list[object], inner: "pd.Index[str]"
+def _by_slice(batches: list[paired.Columns], numbers: list[list[int]]) -> paired.Columns:
+    """Join batches of (systems, slices) into arrays of (slices, systems), in the slices' order."""
+    order = np.argsort(np.concatenate(numbers))
+    return {
+        name: np.concatenate(
+            [
+                np.asarray(batch[name], object if name == "reason" else None).reshape(-1, len(n)).T
+                for batch, n in zip(batches, numbers, strict=True)
+            ]
+        )[order]
+        for name in batches[0]
+    }
+
+
+def _table(
+    columns: paired.Columns, by: str, labels: list[object], inner: "pd.Index[str]"
 ) -> pd.DataFrame:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return pd.DataFrame(
-        columns, pd.MultiIndex.from_product([labels, inner], names=[by, inner.name])
-    )
+    index = pd.MultiIndex.from_product([labels, inner], names=[by, inner.name])
+    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)

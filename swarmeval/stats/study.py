@@ -11,7 +11,7 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
-from swarmeval.formulas.record import QUALITY_INPUTS
+from swarmeval.formulas.record import QUALITY_INPUTS, shared_quality
 from swarmeval.stats.grid import Grid
 from swarmeval.stats.intervals import Codes
 from swarmeval.stats.keys import CONFLICT, codes, combined_codes, distinct_names, per_task, task_key
@@ -127,6 +127,7 @@ class Study:
         np.bitwise_or.at(bases, self.cells, (1 << basis).astype(np.uint8))
         return Grid(
             units=self.units,
+            columns=np.arange(len(self.tasks)),
             tries=tries,
             graded=graded,
             score=self.mean(self.score),
@@ -135,20 +136,36 @@ class Study:
             bases=bases.reshape(self.shape),
         )
 
-    def _inputs(self, graded: Floats) -> dict[str, Floats]:
-        """The contract's inputs by cell. A failed attempt scores 0 on those that the cell has."""
-        if not any(name in self.attempts for name in QUALITY_INPUTS):
-            return {}
-        ok_share = ratio(self.total(self._ok), graded)
+    def paired_scores(self, grid: Grid) -> Floats:
+        """Each attempt's score on the quality inputs that the candidate has for its task."""
+        if not grid.inputs:
+            return self.score
+        task = self.cells % len(self.tasks)
+        ours = {name: values[0, task] for name, values in grid.inputs.items()}
+        return np.where(self._ok, shared_quality(self._given, ours)[0] / 100, self.score)
+
+    @cached_property
+    def _given(self) -> dict[str, Floats]:
+        """The contract's inputs by attempt. A plain score stands in for the test pass rate."""
         given = {name: self.column(name) for name in QUALITY_INPUTS}
         plain = np.isnan(floats(list(given.values()))).all(axis=0)
         given["test_pass_rate"] = np.where(plain, 100 * self.score, given["test_pass_rate"])
-        return {
-            name: np.where(
-                ok_share == 0, 0, self.mean(np.where(self._ok, values, np.nan)) * ok_share
-            )
-            for name, values in given.items()
-        }
+        return given
+
+    def _inputs(self, graded: Floats) -> dict[str, Floats]:
+        """The contract's inputs by cell. A failed attempt scores 0 on those that the cell has.
+
+        A cell with no `ok` attempt has the inputs that its system has anywhere, each at 0.
+        """
+        if not any(name in self.attempts for name in QUALITY_INPUTS):
+            return {}
+        ok = self.total(self._ok)
+        inputs = {}
+        for name, values in self._given.items():
+            has = self.total(~np.isnan(values)).any(axis=-1, keepdims=True)
+            mean = self.mean(np.where(self._ok, values, np.nan)) * ratio(ok, graded)
+            inputs[name] = np.where(has & (ok == 0), 0, mean)
+        return inputs
 
 
 def _canonical_order(attempts: pd.DataFrame, cells: Codes) -> Codes:

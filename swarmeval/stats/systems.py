@@ -19,9 +19,12 @@ def systems_table(
     """The table `Assessment.systems`. Its intervals hold one at a time, not together."""
     weights = np.sign(grid.tries) if paired else grid.tries
     tasks = weights.sum(axis=-1)
-    quality = known_mean(grid.score, weights)
-    spread = Spread.of(grid.score, grid.units) if paired else Spread.widest(quality, tasks)
-    low, high = spread.interval(options.alpha(1), least=0)
+    graded = weights if paired else grid.graded
+    quality = known_mean(grid.score, graded)
+    spread = (
+        Spread.of(grid.score, grid.units) if paired else Spread.widest(quality, graded.sum(axis=-1))
+    )
+    low, high = spread.score_interval(options.alpha(1))
     side = Side(grid.score, grid.tries, grid.graded)
     cost, basis = grid.mean_cost(weights), grid.basis()
     x, y = _like_for_like(cost, 100 * quality, np.isin(basis, PRICED), gains)
@@ -34,7 +37,7 @@ def systems_table(
             "high": 100 * high,
             "n_tasks": np.round(tasks).astype(int),
             "n_attempts": grid.tries.sum(axis=-1).astype(int),
-            "n_errors": (grid.tries - grid.graded).sum(axis=-1).astype(int),
+            "n_errors": np.ceil((grid.tries - grid.graded).sum(axis=-1)).astype(int),
             "cost_per_task": cost,
             "cost_basis": basis,
             "cost_per_success": ratio(cost, quality),

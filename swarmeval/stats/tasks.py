@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.money import COST_BASES
+from swarmeval.contracts.money import COST_BASES, PRICED
 from swarmeval.errors import unknown_choice
+from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.result import Result
 
@@ -61,10 +62,11 @@ def by_task(result: Assessment) -> Tasks:
             "solved_by_baselines": solves[1:].sum(axis=0)[study.cells[failed]],
         }
     ).sort_values("cost", ascending=False, kind="stable", ignore_index=True)
+    whole = cost[ours].sum() if result.systems["cost_basis"].iloc[0] in PRICED else np.nan
     return Tasks(
         assessment=result,
         scores=pd.DataFrame(100 * grid.score.T, names, result.systems.index),
         one_sided=one_sided,
         failures=failures,
-        failed_share=float(cost[failed].sum() / (cost[ours].sum() or np.nan)),
+        failed_share=float(ratio(cost[failed].sum(), whole)),
     )

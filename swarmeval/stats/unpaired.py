@@ -8,8 +8,8 @@ from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.grid import Grid
-from swarmeval.stats.intervals import Spread, known_mean
-from swarmeval.stats.keys import combined_codes, distinct_names, task_key
+from swarmeval.stats.intervals import Codes, Spread, known_mean
+from swarmeval.stats.keys import codes, distinct_names, task_set_codes
 from swarmeval.stats.options import CostAxis, Options
 from swarmeval.stats.paired import Columns
 from swarmeval.stats.ratios import Estimate
@@ -29,30 +29,50 @@ def record_grid(
     Repeats are averaged. They rerun the same tasks, so they add none.
     """
     records = records[records["system"].isin(systems)]
-    task_set, first = combined_codes(records, task_key(records, ["task_set_id"]))
+    task_set, first = task_set_codes(records)
     values = pd.DataFrame(
         {name: floats(records[name]) for name in ("total_tasks", *formulas.QUALITY_INPUTS)}
     )
     values["score"] = formulas.quality(dict(values.items())) / 100  # type: ignore[arg-type]
-    values["cost"] = ratio(records[_COST_FIELDS[axis]], records["total_tasks"])
-    values["cell"] = (
-        pd.Index(systems).get_indexer(pd.Index(records["system"])) * len(first) + task_set
-    )
+    values["graded"] = np.fmin(values["total_tasks"], _graded_tasks(records))
+    cost, values["basis"] = _spend(records, axis)
+    values["cost"] = ratio(np.nan_to_num(cost), records["total_tasks"])
+    values["cell"] = codes(records["system"], systems) * len(first) + task_set
     values = values[values["total_tasks"] > 0].sort_values(list(values.columns))
-    means = values.groupby("cell").mean().reindex(range(len(systems) * len(first)))
+    bases = np.zeros(len(systems) * len(first), np.uint8)
+    np.bitwise_or.at(bases, values["cell"], (1 << values["basis"].to_numpy()).astype(np.uint8))
+    means = values.groupby("cell").mean().reindex(range(len(bases)))
     table = {str(name): floats(mean).reshape(len(systems), -1) for name, mean in means.items()}
-    tasks = np.nan_to_num(table["total_tasks"])
-    basis = np.where(np.isnan(table["cost"]), *map(COST_BASES.index, ("unknown", "exact")))
     grid = Grid(
         units=np.arange(len(first)),
-        tries=tasks,
-        graded=tasks,
+        columns=np.arange(len(first)),
+        tries=np.nan_to_num(table["total_tasks"]),
+        graded=np.nan_to_num(table["graded"]),
         score=table["score"],
         inputs={name: table[name] for name in formulas.QUALITY_INPUTS},
-        cost=np.where(tasks > 0, np.nan_to_num(table["cost"]), np.nan),
-        bases=((1 << basis) * (tasks > 0)).astype(np.uint8),
+        cost=table["cost"],
+        bases=bases.reshape(len(systems), -1),
     )
     return grid, distinct_names(records.iloc[first], "task_set_id").rename("task set")
+
+
+def _graded_tasks(records: pd.DataFrame) -> Floats:
+    """The tasks behind each record's quality, which `to_records` notes beside `total_tasks`."""
+    if "graded_tasks" not in records:
+        return floats(records["total_tasks"])
+    return floats(pd.to_numeric(records["graded_tasks"], errors="coerce").clip(lower=0))
+
+
+def _spend(records: pd.DataFrame, axis: CostAxis) -> tuple[Floats, Codes]:
+    """Each record's cost, and its position in `COST_BASES`. $0 beside tokens is unknown."""
+    exact, unknown = map(COST_BASES.index, ("exact", "unknown"))
+    cost, basis = floats(records[_COST_FIELDS[axis]]), np.full(len(records), -1)
+    if axis == "usd":
+        if "cost_basis" in records:
+            basis = codes(records["cost_basis"], COST_BASES)
+        unpriced = (cost == 0) & (floats(records["model_tokens"]) > 0) & (basis != exact)
+        cost = np.where(unpriced | (basis == unknown), np.nan, cost)
+    return cost, np.where(np.isnan(cost), unknown, np.where(basis < 0, exact, basis))
 
 
 def measure(grid: Grid, options: Options, alpha: float) -> Columns:
@@ -60,11 +80,13 @@ def measure(grid: Grid, options: Options, alpha: float) -> Columns:
     ours, theirs = grid.pairs.ours, grid.pairs.theirs
     shared = np.minimum(ours.tries, theirs.tries)
     scope = shared if options.tasks == "shared" else np.maximum(ours.tries, theirs.tries)
-    gain = _gain(ours.score, theirs.score, shared, alpha)
+    graded = np.minimum(ours.graded, theirs.graded)
+    gain = _gain(ours.score, theirs.score, graded, alpha)
 
     def least_favourable(outcome: int) -> Estimate:
         a, b = (
-            fill + np.nan_to_num((side.score - fill) * np.minimum(ratio(side.tries, scope), 1))
+            fill
+            + np.nan_to_num((side.bound(fill) - fill) * np.minimum(ratio(side.tries, scope), 1))
             for side, fill in ((ours, outcome), (theirs, 1 - outcome))
         )
         return _gain(a, b, scope, alpha)
@@ -74,6 +96,7 @@ def measure(grid: Grid, options: Options, alpha: float) -> Columns:
     reach = -ndtri(alpha / 2) * COST_SPREAD * np.sqrt(ratio(1, tasks))
     with np.errstate(divide="ignore", invalid="ignore"):
         times = Estimate(*(a / b * np.exp(side * reach * np.sqrt(2)) for side in (0, -1, 1)))
+    errors = ours.tries - ours.graded + theirs.tries - theirs.graded
     half = reach * np.hypot(a, b)
     return {
         "gain": 100 * gain.value,
@@ -81,9 +104,9 @@ def measure(grid: Grid, options: Options, alpha: float) -> Columns:
         "high": 100 * gain.high,
         "worst_low": 100 * np.fmin(gain.low, least_favourable(0).low),
         "best_high": 100 * np.fmax(gain.high, least_favourable(1).high),
-        "n_tasks": np.round(tasks).astype(int),
-        **dict.fromkeys(["wins", "losses", "ties"], np.full(len(tasks), np.nan)),
-        "n_errors": np.zeros(len(tasks), int),
+        "n_tasks": np.round(graded.sum(axis=-1)).astype(int),
+        **dict.fromkeys(["wins", "losses", "ties"], np.full(tasks.shape, np.nan)),
+        "n_errors": np.ceil((errors * (scope > 0)).sum(axis=-1)).astype(int),
         "n_missing": np.ceil((scope - shared).sum(axis=-1)).astype(int),
         "cost_ratio": times,
         "extra_cost": Estimate(difference(a, b), a - b - half, a - b + half),
@@ -96,7 +119,7 @@ def _gain(ours: Floats, theirs: Floats, tasks: Floats, alpha: float) -> Estimate
 
     def side(scores: Floats) -> Estimate:
         mean = known_mean(scores, tasks)
-        return Estimate(mean, *Spread.widest(mean, tasks.sum(axis=-1)).interval(alpha, least=0))
+        return Estimate(mean, *Spread.widest(mean, tasks.sum(axis=-1)).score_interval(alpha))
 
     a, b = side(ours), side(theirs)
     gain = difference(a.value, b.value)

@@ -61,7 +61,7 @@ class Worth(Result):
 def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
     """Weigh quality against cost: in dollars, or with `cost="tokens"` or `cost="time"`."""
     result = result.but(cost=cost)
-    systems = result.systems[["quality", "cost_basis", "on_frontier"]].assign(**_costs(result))
+    systems = result.systems[["quality", "cost_basis", "on_frontier"]].assign(**own_costs(result))
     costs, qualities = _draws(result)
     known = ~np.isnan(costs + qualities).all(axis=-1)
     systems["frontier_chance"] = np.where(
@@ -71,7 +71,8 @@ def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
     return Worth(result, systems, gains, _best_buys(result.systems), costs, qualities)
 
 
-def _costs(result: Assessment) -> dict[str, Floats]:
+def own_costs(result: Assessment) -> dict[str, Floats]:
+    """Each system's cost per task and per success, with intervals that hold one at a time."""
     grid, options, table = result.grid, result.options, result.systems
     units = result.study.units
     spent, ran = unit_sums(np.nan_to_num(grid.cost), units), unit_sums(grid.tries > 0, units)
