@@ -22,7 +22,7 @@ lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/lint-imports
 
 test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on PATH, or $CHROMIUM
-	$(BIN)/pytest tests/browser
+	$(BIN)/pytest --capture=no tests/browser
 
 test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
 	.ci/check-install

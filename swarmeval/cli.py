@@ -43,8 +43,8 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Bad input prints its message and gives exit code 2."""
-    args = parse(list(sys.argv[1:] if argv is None else argv))
     try:
+        args = parse(list(sys.argv[1:] if argv is None else argv))
         return int(args.run(args))
     except InputError as error:
         print(*map(plain, f"swarmeval: {error}".split("\n")), sep="\n", file=sys.stderr)

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A file, table or option cannot be used. The message says where, why and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What Jupyter shows: the message, which our own frames would only bury."""
+        return [f"InputError: {self}"]
+
 
 def listing(names: Iterable[object], most: int = 5) -> str:
     """Join names with commas, and count those past the first `most`."""

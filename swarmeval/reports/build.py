@@ -1,6 +1,7 @@
 """From result files to a report: choose the notebook, check its parameters, run it, write it."""
 
 import json
+import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from swarmeval.reports.parameters import (
     path_words,
     read_notebook,
 )
+
+_PIPE = re.compile(r"(^|=)/dev/(stdin$|fd/)")
 
 
 class Word(str):
@@ -58,6 +61,8 @@ def plan(
 ) -> Job:
     """Check all that can be checked without a kernel."""
     words = path_words(paths)
+    for word in filter(_PIPE.search, words):
+        raise InputError(f"{word} is a pipe, which a notebook cannot read. Save it to a file.")
     name = str(notebook or _fitting_notebook(words))
     file = notebook_file(name)
     defaults = declared(file)

@@ -112,8 +112,9 @@ def execute(
                 connection=client,
             )
         except papermill.PapermillExecutionError as error:
-            if error.ename == InputError.__name__:
-                raise InputError(error.evalue) from None
+            bad_input = InputError(error.evalue)
+            if error.traceback == bad_input._render_traceback_():  # Subclasses show the same.
+                raise bad_input from None
             failure = ReportError(f"The notebook failed with {error.ename}: {error.evalue}")
             failure.add_note("\n".join(error.traceback))
             raise failure from None

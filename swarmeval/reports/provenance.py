@@ -60,7 +60,7 @@ def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> S
     inputs = [_fingerprint(word) for word in words + others]
     command = None
     if from_files and _IN_MEMORY not in values.values():
-        command = _command(notebook, words, values)
+        command = _in_unicode(_command(notebook, words, values))
     record = {
         "version": version("swarmeval"),
         "notebook": notebook,
@@ -86,6 +86,11 @@ def _recorded(value: object) -> Any:
         return _IN_MEMORY
 
 
+def _in_unicode(text: str) -> str:
+    """Each byte of a file's name that is not UTF-8 becomes "?", which matches it as a glob."""
+    return text.encode(errors="replace").decode()
+
+
 def _is_example(word: str) -> bool:
     return Path(word).parent == EXAMPLES
 
@@ -102,7 +107,7 @@ def _fingerprint(word: str) -> dict[str, Any]:
         lines = "".join(f"{each}  {file[start:].replace(os.sep, '/')}\n" for file, each in named)
         digest = hashlib.sha256(os.fsencode(lines)).hexdigest()
     name = f"{Path(word).name} (bundled example)" if _is_example(word) else word
-    return {"path": name, "files": len(files), "sha256": digest}
+    return {"path": _in_unicode(name), "files": len(files), "sha256": digest}
 
 
 def _sha256(file: str) -> str:

@@ -63,6 +63,12 @@ def test_a_damaged_notebook_is_bad_input(run, tmp_path, content):
     ("code", "timeout", "error", "message"),
     [
         ("import swarmeval; raise swarmeval.InputError('Row 3.')", 60, se.InputError, "^Row 3.$"),
+        (
+            "import swarmeval as s; raise type('A', (s.InputError,), {})(4)",
+            60,
+            se.InputError,
+            "^4$",
+        ),
         ("1 / 0", 60, se.ReportError, "ZeroDivisionError"),
         ("input()", 60, se.ReportError, "StdinNotImplementedError"),
         ("raise SystemExit", 60, se.ReportError, "stopped"),

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shlex
+import sys
 
 import pandas as pd
 import pytest
@@ -46,6 +47,14 @@ def test_the_command_quotes_names_and_leaves_out_defaults(tmp_path):
         *["swarmeval", "report", "--notebook", "comparison"],
         *["-p", "candidate", "$(x) 'y'", "-p", "seed", "3", "--", "-a b.csv"],
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8_is_recorded_as_a_glob_that_finds_it(tmp_path):
+    (tmp_path / "caf\udce9.csv").write_text("abc")
+    made = record("caf\udce9.csv", {})
+    assert made["inputs"] == [{"path": "caf?.csv", "files": 1, "sha256": ABC}]
+    assert record(shlex.split(made["command"])[2], {}) == made
 
 
 def test_a_bundled_example_shows_no_machine_path():
