@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -69,7 +70,7 @@ class Reader:
         try:
             with os.scandir(folder) as listing:
                 entries = [entry for entry in listing if not entry.name.startswith((".", "__"))]
-            for entry in entries:
+            for entry in sorted(entries, key=attrgetter("name")):
                 if entry.is_dir():
                     self._folder(folder, entry.name, entry.path)
                 elif entry.name.lower().endswith((".json", *_LINES)) and entry.name != FILE_NAME:

@@ -33,14 +33,10 @@ def load_runs(*paths: Any) -> pd.DataFrame:
     A missing, half-written, invalid or other-schema file is left out. `attrs["left_out"]` lists
     each as (path, reason), and `attrs["notes"]` has sentences for the reader.
     """
-    readers: dict[str | None, Reader] = defaultdict(Reader)
     given = list(roots(paths))
-    for name, path in given:
-        if not isinstance(path, str):
-            raise InputError("load_runs reads files and folders, not a DataFrame.")
-        readers[name].read(os.path.abspath(path))
-    left_out = sorted({item for reader in readers.values() for item in reader.left_out})
-    folders = _by_folder(readers)
+    if not all(isinstance(path, str) for _, path in given):
+        raise InputError("load_runs reads files and folders, not a DataFrame.")
+    folders, left_out = _read([(name, os.path.abspath(path)) for name, path in given])
     if not folders:
         reasons = listing((f"{_shown(path)} {reason}" for path, reason in left_out), most=3)
         where = listing(path for _, path in given) or "an empty list of paths"
@@ -55,18 +51,31 @@ def load_runs(*paths: Any) -> pd.DataFrame:
     return table
 
 
-def _by_folder(readers: Mapping[str | None, Reader]) -> dict[str, list[Run]]:
-    """The runs under the name that the user gave, or the end of the path that tells them apart."""
-    folders: dict[str, list[Run]] = {}
-    for name, reader in readers.items():
-        base = _common_folder(list(reader.runs))
-        for path, runs in reader.runs.items():
-            folders.setdefault(name or path.removeprefix(base), []).extend(runs)
-    return folders
+def _read(given: list[tuple[str | None, str]]) -> tuple[dict[str, list[Run]], list[LeftOut]]:
+    """The runs by folder. Of several paths each is one folder; a lone path may hold several.
+
+    A folder goes by the name that the user gave, or the end of its path that tells it apart.
+    """
+    found: dict[tuple[str | None, str], list[Run]] = defaultdict(list)
+    left_out = set()
+    for name, path in given:
+        reader = Reader()
+        reader.read(path)
+        left_out.update(reader.left_out)
+        oldest_first = sorted(reader.runs.items(), key=lambda item: min(r.run for r in item[1]))
+        for holder, runs in oldest_first:
+            inside = len(given) > 1 and holder.startswith(path)
+            found[name, path if inside else holder] += runs
+    base = _common_folder([path for name, path in found if name is None])
+    folders: dict[str, list[Run]] = defaultdict(list)
+    for (name, path), runs in found.items():
+        folders[name or path.removeprefix(base)] += runs
+    return folders, sorted(left_out)
 
 
 def _common_folder(paths: list[str]) -> str:
-    return os.path.commonprefix(paths).rpartition(os.sep)[0] + os.sep
+    """The folder that holds all the paths, with a separator at its end."""
+    return os.path.commonprefix(paths).rpartition(os.sep)[0] + os.sep  # noqa: RUF071
 
 
 def _shown(path: str) -> str:
@@ -115,7 +124,7 @@ def _notes(table: pd.DataFrame, left_out: list[LeftOut], copies: int) -> Iterato
         some = f"Simulated data: {simulated:,} of the {len(table):,} runs were made up."
         yield SIMULATED if simulated == len(table) else some
     if left_out:
-        reasons = listing((f"{path} {reason}" for path, reason in left_out), most=3)
-        yield f"Left out {len(left_out):,} of {len(left_out) + len(table):,} runs: {reasons}."
+        example = f"{'for one, ' * (len(left_out) > 1)}{' '.join(left_out[0])}"
+        yield f"Left out {len(left_out):,} of {len(left_out) + len(table):,} runs: {example}."
     if copies:
         yield f"Identical copies of a run count once: {copies:,} dropped."

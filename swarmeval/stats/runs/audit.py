@@ -24,6 +24,8 @@ def audit_runs(runs: pd.DataFrame) -> pd.DataFrame:
     values, slack = _recomputed(runs)
     for field, recomputed in values.items():
         stored = floats(runs[field])
+        if field == "weight_coverage":  # With no q, there is nothing for it to describe.
+            stored = np.where(np.isnan(stored) & np.isnan(values["q"]), 0, stored)
         tolerance = np.fmax(TOLERANCE, slack if field in ("cost_index", "catq", "tus") else 0)
         agree = (np.abs(stored - recomputed) <= tolerance) | np.isnan(stored) & np.isnan(recomputed)
         rows = runs[["run", "task_kind"]].assign(field=field, stored=stored, recomputed=recomputed)

@@ -15,7 +15,9 @@ from swarmeval.stats.intervals import Codes, Spread, t_critical, unit_sums
 from swarmeval.stats.options import Options
 from swarmeval.stats.ratios import ratio_of_totals
 from swarmeval.stats.result import Result
+from swarmeval.stats.runs.breakdown import main_mover
 from swarmeval.stats.runs.selection import Moment, check_runs, date_range, moment
+from swarmeval.stats.runs.summary import had_incident
 
 #: These are compared as a ratio of means, and the other measures as a difference.
 AMOUNTS = ("usd", "minutes")
@@ -23,9 +25,11 @@ _MORE_IS_BETTER = ("q", "done")
 
 #: Days are the unit from this many on, and before that if they differ at this level.
 _MANY_DAYS, _DAYS_DIFFER = 10, 0.1
+#: Past this many runs, a t interval does as well as resampling them.
+_MANY_RUNS = 1000
 
 _COLUMNS = ["before", "after", "change", "low", "high", "verdict", "n_before", "n_after"]
-_COLUMNS += ["unit", "basis_before", "basis_after", "exact_before", "exact_after"]
+_COLUMNS += ["unit", "basis_before", "basis_after", "exact_before", "exact_after", "mover"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +39,7 @@ class RunComparison(Result):
     The measures are mean `usd` of the fully priced runs, `minutes`, complete `q`, and the shares
     of runs that are `done`, had an `incident` or are `unpriced` in part. `change` is after/before
     for dollars and minutes, else after − before. `verdict` is better, worse or inconclusive.
+    `mover` is the role or step behind most of a change in dollars or minutes, if there is one.
     """
 
     before: str
@@ -106,12 +111,12 @@ def folder_names(runs: pd.DataFrame) -> list[str]:
 
 def _measures(runs: pd.DataFrame) -> pd.DataFrame:
     priced = runs["cost_basis"].isin(PRICED)
-    return runs[["task_kind", "minutes", "cost_basis"]].assign(
+    return runs[["task_kind", "minutes", "q_basis", "cost_basis", "by_role", "steps"]].assign(
         day=runs["started"].dt.floor("D"),
         usd=runs["usd"].where(priced),
         q=runs["q"].where(runs["q_basis"] == "complete"),
-        done=floats(runs["status"] == "done"),
-        incident=np.sign(runs["incidents"]),
+        done=runs["done"].astype(float),
+        incident=had_incident(runs),
         unpriced=floats(~priced),
     )
 
@@ -144,6 +149,10 @@ def _change(
         shown = np.exp([change, low, high]) if measure in AMOUNTS else (change, low, high)
     rose, fell = ("better", "worse") if measure in _MORE_IS_BETTER else ("worse", "better")
     row["verdict"] = rose if low > 1e-9 else fell if high < -1e-9 else "inconclusive"
+    if measure in AMOUNTS and row["verdict"] != "inconclusive":
+        row["mover"] = main_mover(
+            before.dropna(subset=measure), after.dropna(subset=measure), measure
+        )
     return row | dict(zip(("change", "low", "high"), shown, strict=True))
 
 
@@ -166,15 +175,22 @@ def _mean(
 ) -> Floats:
     """The mean and the ends of its interval over runs, widened to a t interval over days."""
     mean, count = values.mean(), len(values)
-    if amount:
+    if not amount:
+        low, high = Spread.of(values, np.arange(count)).interval(alpha, least=0)
+    elif count > _MANY_RUNS:
+        low, high = _t_interval(values, np.arange(count), amount, alpha)
+    else:
         series = values[None], np.ones((1, count)), floats([count - 1])
         low, high = floats(ratio_of_totals(*series, alpha, options.resamples, options.seed))[1:, 0]
-    else:
-        low, high = Spread.of(values, np.arange(count)).interval(alpha, least=0)
     if days is not None:
-        spread = Spread.of(values, days)
-        half = floats([-1, 1]) * t_critical(np.maximum(spread.df, 1), alpha) * spread.variance**0.5
-        with np.errstate(over="ignore"):
-            wide = mean * np.exp(ratio(half, mean)) if amount else np.clip(mean + half, 0, 1)
+        wide = _t_interval(values, days, amount, alpha)
         low, high = np.fmin(low, wide[0]), np.fmax(high, wide[1])
     return floats([mean, low, high])
+
+
+def _t_interval(values: Floats, units: Codes, amount: bool, alpha: float) -> Floats:
+    """Around the mean: on a log scale for an amount, and inside 0–1 for a share."""
+    mean, spread = values.mean(), Spread.of(values, units)
+    half = floats([-1, 1]) * t_critical(np.maximum(spread.df, 1), alpha) * spread.variance**0.5
+    with np.errstate(over="ignore"):
+        return floats(mean * np.exp(ratio(half, mean)) if amount else np.clip(mean + half, 0, 1))

@@ -1,6 +1,7 @@
 """One row per task kind."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,9 @@ def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     def where(column: str, basis: str) -> Any:
         return each(runs[column].where(runs["q_basis"] == basis))
 
-    columns = {"n_runs": each(runs["run"]).size(), "n_done": each(runs["status"] == "done").sum()}
+    done = runs["done"].astype(float)
+    columns = {"n_runs": each(runs["run"]).size(), "n_done": each(done == 1).sum()}
+    columns["n_not_done"] = each(done == 0).sum()
     for basis in ("complete", "partial"):
         columns[f"q_{basis}"] = where("q", basis).mean()
         columns[f"n_{basis}"] = where("q", basis).count()
@@ -47,7 +50,7 @@ def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     columns["basis_per_run"] = combined_basis(runs["cost_basis"].where(runs["usd"].notna()), keys)
     for basis in COST_BASES:
         columns[f"n_{basis}"] = each(runs["cost_basis"] == basis).sum()
-    unfinished = runs[["usd", "cost_basis"]].where(runs["status"] != "done")
+    unfinished = runs[["usd", "cost_basis"]].where(done == 0)
     columns["usd_not_done"] = each(unfinished["usd"]).sum(min_count=1)
     columns["basis_not_done"] = combined_basis(unfinished["cost_basis"], keys)
 
@@ -56,11 +59,16 @@ def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
         columns[f"n_{name}"] = each(runs[name]).count()
     for severity in SEVERITIES:
         columns[severity] = each(runs[severity]).sum(min_count=1)
-    columns["n_with_incident"] = each((runs[list(SEVERITIES)] > 0).any(axis=1)).sum()
-    columns["n_incidents_known"] = each(runs["incidents"]).count()
+    columns["n_with_incident"] = each(had_incident(runs) == 1).sum()
+    columns["n_incidents_known"] = each(had_incident(runs)).count()
     summary = pd.DataFrame(columns)
     summary.attrs = runs.attrs
     return summary
+
+
+def had_incident(runs: pd.DataFrame) -> "pd.Series[float]":
+    """1 or 0. It is unknown where no count is above 0 and some count is missing."""
+    return (runs["incidents"] * 0).mask((runs[list(SEVERITIES)] > 0).any(axis=1), 1)
 
 
 def combined_basis(bases: pd.Series, keys: Sequence[pd.Series]) -> "pd.Series[str]":
@@ -68,5 +76,5 @@ def combined_basis(bases: pd.Series, keys: Sequence[pd.Series]) -> "pd.Series[st
     present = pd.DataFrame({basis: bases == basis for basis in COST_BASES})
     present = present.groupby(list(keys), dropna=False, observed=True).any()
     bits = 1 << np.arange(len(COST_BASES))
-    totals = [total_basis(np.compress(mask & bits, COST_BASES)) for mask in range(bits.sum() + 1)]
+    totals = [total_basis(compress(COST_BASES, mask & bits)) for mask in range(bits.sum() + 1)]
     return pd.Series(np.take(totals, present.to_numpy() @ bits), present.index, dtype="str")

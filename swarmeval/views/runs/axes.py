@@ -1,20 +1,33 @@
 """Layouts that the dashboard's figures share."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
 
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.views.runs import words
 from swarmeval.views.theme import label
 
 
-def short(text: object) -> str:
+class Dollars(Formatter):
+    """Whole dollars if every tick is whole, else cents at least."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return "$" + re.sub(r"(\.\d\d+?)0*$", r"\1", f"{x:,.9f}")
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        texts = list(map(self, values))
+        whole = all(text.endswith(".00") for text in texts)
+        return [text.removesuffix(".00") for text in texts] if whole else texts
+
+
+def short(text: object, most: int = 28) -> str:
     """A name that fits a figure."""
-    return label(words.name(text), 28)
+    return label(words.name(text), most)
 
 
 def count_rows(groups: Mapping[str, pd.DataFrame]) -> float:
@@ -64,7 +77,7 @@ def stacked_bars(
         ax.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center")
     ax.set_yticks(y, list(map(short, parts.index)), parse_math=False)
     ax.set(xlim=(0, 1.25 * left.max() or 1), ylim=(len(y) - 0.4, -0.6))
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)
     if left.any():
         legend_above(ax)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from swarmeval.contracts.metrics import SEVERITIES
 from swarmeval.contracts.money import total_basis
@@ -38,7 +38,7 @@ def plot_spend(review: RunReview, ax: Axes | None = None) -> Axes:
         ax, f"{axes.short(kinds.index[0])} {verb} {totals[0]}", axes.height(len(kinds), 0.3)
     ) as ax:
         axes.stacked_bars(ax, parts, _BASES, words.BASES, totals)
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda usd, _: f"${usd:,.10g}"))
+        ax.xaxis.set_major_formatter(axes.Dollars())
         ax.set_xlabel("Total cost")
     return ax
 
@@ -102,35 +102,37 @@ def plot_changes(
     rows = comparison.changes.reset_index("measure")
     rows = rows[rows["measure"].isin(AMOUNTS) == (scale == "ratio")]
     shown = rows["verdict"] != "inconclusive"
-    title = _changed(rows[shown], "cost or time" if scale == "ratio" else "quality or outcomes")
+    outcomes = "quality or outcomes" if (rows["measure"] == "q").any() else "outcomes"
+    title = _changed(rows[shown], "cost or time" if scale == "ratio" else outcomes)
     rows = rows.assign(shown=shown).sort_values(["shown", "n_after"], ascending=False).head(_ROWS)
     groups = {
         text: rows[rows["measure"] == measure].sort_index()
         for measure, text in words.MEASURES.items()
         if (rows["measure"] == measure).any()
     }
-    with canvas(ax, title, axes.height(axes.count_rows(groups))) as ax:
+    with canvas(ax, title, axes.height(axes.count_rows(groups) + 1)) as ax:
         y, rows = axes.grouped_rows(ax, groups, ["low", "change", "high", "verdict", "measure"])
         ends = floats(rows[["low", "change", "high"]]).T
         colours = [_VERDICTS[verdict] for verdict in rows["verdict"]]
-        what = f"Runs {comparison.after}, against those {comparison.before}"
+        after, before = (label(side, 24) for side in (comparison.after, words.earlier(comparison)))
+        what = f"Runs {after}, against those {before}"
         if scale == "ratio":
             ends = np.clip(ends, 1 / 50, 50)
-            reach = np.nanmax([ends, 1 / ends], initial=1.5) * 1.05
-            ax.set(xscale="log", xlim=(1 / reach, reach), xlabel=label(what, 70))
+            reach = np.fmax.reduce([ends, 1 / ends], axis=None, initial=1.5) * 1.05
+            ax.set(xscale="log", xlim=(1 / reach, reach), xlabel=f"Ratio of means\n{what}")
             ticks = (0.1, 0.3, 1, 3, 10) if reach > 6 else (0.25, 0.5, 1, 2, 4)
             axes.log_ticks(
                 ax, {tick: f"{tick:g}×" for tick in (ticks if reach > 2 else (0.7, 1, 1.4))}
             )
         else:
             ends = 100 * ends
-            ax.set_xlabel(f"{label(what, 70)}\n(points; quality × 100)")
+            ax.set_xlabel(f"Change in points out of 100\n{what}")
             ax.grid(axis="x")
         ax.axvline(int(scale == "ratio"), color=INK, linewidth=0.8)
         ax.hlines(y, ends[0], ends[2], color=colours, linewidth=1.4)
         ax.scatter(ends[1], y, s=20, color=colours, zorder=3)
-        verdicts = ["" if v == "inconclusive" else f" {v}" for v in rows["verdict"]]
-        sizes = map(words.change, rows["measure"], rows["change"])
+        verdicts = ["" if v == "inconclusive" else f", {v}" for v in rows["verdict"]]
+        sizes = map(words.ratio if scale == "ratio" else words.points, rows["change"])
         axes.beside(ax, y, map(str.__add__, sizes, verdicts))
     return ax
 
@@ -147,7 +149,7 @@ def _changed(shown: pd.DataFrame, what: str) -> str:
 def _largest(groups: Mapping[str, pd.DataFrame], what: str) -> str:
     for kind, parts in groups.items():
         share = fmt.percent(parts["share"].iloc[0])
-        return f"{axes.short(parts.index[0])} takes {share} of the {what} of {axes.short(kind)}"
+        return f"“{axes.short(parts.index[0])}” takes {share} of the {what} of {axes.short(kind)}"
     return f"No run has a breakdown of its {what}"
 
 

@@ -1,6 +1,6 @@
 """What a lead should know about a set of runs, the most pressing first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,6 +13,8 @@ from swarmeval.views.runs import words
 
 #: A kind's unfinished runs are worth a sentence from this share on.
 _MANY_UNFINISHED = 0.1
+#: Two sides whose shares of fully priced runs differ by this much were not measured alike.
+_REMEASURED = 0.2
 
 _ACTIONS = {
     "usd": "Find out what changed, and whether it buys better results.",
@@ -20,7 +22,7 @@ _ACTIONS = {
     "q": "Find out what changed before relying on the newer runs.",
     "done": "Find out what stops them.",
     "incident": "Review those incidents.",
-    "unpriced": "Give the producer the missing prices.",
+    "unpriced": "Add the missing prices.",
 }
 
 
@@ -40,7 +42,7 @@ def findings(review: RunReview) -> list[Finding]:
     asked: list[Finding] = []
     if review.asked and review.comparison:
         asked, worse, better = worse + better or [no_change(review.comparison)], [], []
-    return [
+    found = [
         *asked[:3],
         *_incidents(review, "catastrophic"),
         *worse[:2],
@@ -51,11 +53,13 @@ def findings(review: RunReview) -> list[Finding]:
         *better[:2],
         _dearest(review),
     ]
+    actions = [finding.action for finding in found]
+    return [f if actions.index(f.action) == n else Finding(f.fact) for n, f in enumerate(found)]
 
 
 def no_change(comparison: RunComparison) -> Finding:
     """The sentence for a comparison in which every interval includes no change."""
-    sides = f"the runs {comparison.after} and those {comparison.before}"
+    sides = f"the runs {comparison.after} and those {words.earlier(comparison)}"
     if comparison.changes.empty:
         return Finding(f"No task kind is common to {sides}, so they cannot be compared.")
     return Finding(
@@ -72,8 +76,22 @@ def _changes(comparison: RunComparison | None, verdict: str) -> Iterator[Finding
     order = ["q", "done", "incident", "usd", "minutes", "unpriced"]
     shown = [row for row in rows.to_dict("records") if row["verdict"] == verdict]
     for row in sorted(shown, key=lambda row: (order.index(row["measure"]), -row["n_after"])):
+        fact = _change(comparison, row)
         action = _ACTIONS[row["measure"]] if verdict == "worse" else ""
-        yield Finding(_change(comparison, row), action)
+        if _remeasured(row):
+            more = "newer" if row["exact_after"] < row["exact_before"] else "older"
+            fact += f" More of the {more} costs are estimates, which may explain some of it."
+            action = ""
+        elif pd.notna(row["mover"]):
+            part = "role" if row["measure"] == "usd" else "step"
+            fact += f" Most of the change is in the {part} “{words.name(row['mover'])}”."
+            action = ""
+        yield Finding(fact, action)
+
+
+def _remeasured(row: Mapping[Any, Any]) -> bool:
+    """Whether the two sides of a change in cost were priced in different ways."""
+    return bool(abs(row["exact_after"] - row["exact_before"]) >= _REMEASURED)
 
 
 def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
@@ -89,7 +107,7 @@ def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
         "unpriced": f"{kind} lacks prices in {new} of its runs",
     }[measure]
     way = "up" if row["after"] > row["before"] else "down"
-    before = "before" if comparison.before.startswith("before") else comparison.before
+    before = words.earlier(comparison)
     size = words.change_with_unit(measure, row["change"])
     interval = f"{100 * comparison.confidence:g}% interval {low} to {high}"
     return f"{subject} {comparison.after}, {way} from {old} {before} ({size}, {interval})."
@@ -108,13 +126,14 @@ def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
 
 
 def _unfinished(review: RunReview) -> Iterator[Finding]:
-    kinds = review.kinds.assign(left=review.kinds["n_runs"] - review.kinds["n_done"])
+    kinds = review.kinds.assign(left=review.kinds["n_not_done"])
     kinds = kinds[kinds["left"] >= _MANY_UNFINISHED * kinds["n_runs"]]
     for kind, row in kinds.sort_values("usd_not_done", ascending=False).head(1).iterrows():
         spent = fmt.money(row["usd_not_done"], row["basis_not_done"])
+        cost = f", at a cost of {spent}" * (spent != fmt.UNKNOWN)
         yield Finding(
             f"{words.name(kind)} did not finish {row['left']:,} of its "
-            f"{fmt.count(row['n_runs'], 'run')}{f', at a cost of {spent}' * (spent != fmt.UNKNOWN)}.",
+            f"{fmt.count(row['n_runs'], 'run')}{cost}.",
             _ACTIONS["done"] if row["left"] > 1 else "Find out why.",
         )
 
@@ -125,16 +144,17 @@ def _unscored(review: RunReview) -> Iterator[Finding]:
     if len(blind):
         which = "" if len(blind) == len(kinds) else f" of {listing(map(words.name, blind), 3)}"
         yield Finding(
-            f"No run{which} has a measured quality, so these files cannot show what the money buys.",
+            f"No run{which} has a measured quality, so nothing shows what the money buys.",
             f"Have a sample of {words.name(blind[0])} runs scored.",
         )
 
 
 def _unpriced(review: RunReview) -> Iterator[Finding]:
     if count := (review.kinds["n_lower_bound"] + review.kinds["n_unknown"]).sum():
+        marked = (review.kinds["cost_basis"] == "lower_bound").any()
+        low = ", so the totals marked ≥ are too low" * bool(marked)
         yield Finding(
-            f"The full cost of {fmt.count(count, 'run')} is not known, "
-            "so the totals marked ≥ are too low.",
+            f"The full cost of {fmt.count(count, 'run')} is not known{low}.",
             _ACTIONS["unpriced"],
         )
 
@@ -150,7 +170,4 @@ def _dearest(review: RunReview) -> Finding:
     if len(roles) < 2:
         return Finding(fact)
     role, share = words.name(roles.index[0][1]), fmt.percent(roles["share"].iloc[0])
-    return Finding(
-        f"{fact} The role {role} takes {share} of what its roles spend.",
-        "Look for savings there first.",
-    )
+    return Finding(f"{fact} Its dearest role is “{role}”, at {share}.")

@@ -19,8 +19,6 @@ from swarmeval.views.table import Table
 
 #: Rows in view, and rows behind a fold.
 _OPEN, _FOLDED = 12, 1000
-#: Two sides whose shares of fully priced runs differ by this much were not measured alike.
-_REMEASURED = 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +42,7 @@ def answer(review: RunReview) -> Section:
     """The most pressing finding, the next few, and each kind at a glance."""
     lead, *rest = findings(review)
     notes = review.runs.attrs.get("notes", [])
-    priced = review.kinds["usd"].notna().any()
+    folders = review.side_by_side or len(folder_names(review.runs)) == 2
     summary = {
         "kind": "runs",
         "headline": str(lead),
@@ -58,34 +56,28 @@ def answer(review: RunReview) -> Section:
         Text(str(lead), "lead"),
         Text(" ".join([_scope(review), *notes]), "note"),
         Bullets(map(str, rest[:4])) if rest else None,
-        _listed(tables.kinds_table, review.kinds, "task kinds"),
         _trend(review, "usd"),
-        Plot(figures.plot_spend, review) if priced else None,
+        _trend(review, "q") or _trend(review, "minutes"),
+        _listed(tables.kinds_table, review.folders if folders else review.kinds, "rows"),
         summary=summary,
     )
 
 
 def changes(review: RunReview) -> Section:
-    """Two periods or folders, with intervals, and each folder's own figures."""
+    """Two periods or folders, with intervals."""
     comparison = review.comparison
-    by_folder = None
-    if len(folder_names(review.runs)) > 1:
-        by_folder = Section(
-            Heading("By folder"), _listed(tables.kinds_table, review.folders, "rows")
-        )
     if comparison is None:
-        need = "Runs from a second day, or a second folder, would allow a comparison."
-        return Section(Text(need), by_folder)
+        if len(names := folder_names(review.runs)) > 2:
+            return Section(Text(f"To compare two of {fmt.joined(names)}, set folders to them."))
+        return Section(Text("Runs from a second day or folder would allow a comparison."))
     rows = comparison.changes
     if rows.empty:
-        return Section(Text(str(no_change(comparison))), by_folder)
+        return Section(Text(str(no_change(comparison))))
     shown = rows[rows["verdict"] != "inconclusive"]
     opening = (
-        f"The runs {comparison.after} differ from those {comparison.before} "
+        f"The runs {comparison.after} differ from those {words.earlier(comparison)} "
         f"in {len(shown):,} of {fmt.count(len(rows), 'measure')}."
     )
-    remeasured = (rows["exact_after"] - rows["exact_before"]).abs() >= _REMEASURED
-    caution = "More of one side's cost is estimated, which may explain part of a change in cost."
     amounts = rows.index.get_level_values("measure").isin(AMOUNTS)
 
     def table(some: pd.DataFrame) -> Table:
@@ -93,12 +85,10 @@ def changes(review: RunReview) -> Section:
 
     return Section(
         Text(opening if len(shown) else str(no_change(comparison))),
-        Text(caution) if (remeasured & (rows["verdict"] != "inconclusive")).any() else None,
         Plot(figures.plot_changes, comparison, "ratio") if amounts.any() else None,
         Plot(figures.plot_changes, comparison, "points"),
         table(shown.head(_OPEN)) if len(shown) else None,
         _folded(table, rows, "measures") if len(rows) > len(shown.head(_OPEN)) else None,
-        by_folder,
         summary={
             "comparison": {
                 "before": comparison.before,
@@ -110,10 +100,10 @@ def changes(review: RunReview) -> Section:
 
 
 def quality(review: RunReview) -> Section:
-    """q by kind and over time."""
+    """q by kind."""
     kinds = review.kinds
     if (kinds["n_complete"] + kinds["n_partial"]).any():
-        return Section(_listed(tables.quality_table, kinds, "task kinds"), _trend(review, "q"))
+        return Section(_listed(tables.quality_table, kinds, "task kinds"))
     abstained = kinds["n_abstained"].sum()
     fixed = f" The fixed score of {fmt.count(abstained, 'abstained run')} is no measurement."
     need = "No run has a measured quality. Scores in a run's quality components would give it one."
@@ -121,12 +111,14 @@ def quality(review: RunReview) -> Section:
 
 
 def money(review: RunReview) -> Section:
-    """Cost by role."""
+    """Cost by kind and by role."""
+    spend = Plot(figures.plot_spend, review) if review.kinds["usd"].sum() > 0 else None
     if review.roles["share"].isna().all():
-        return Section(Text("No run has a cost by role. Pricing each request would give one."))
-    known = review.runs["by_role"].astype(bool).sum()
+        need = "No run has a cost by role. Pricing each request would give one."
+        return Section(Text(need), spend)
     return Section(
-        Text(f"{known:,} of the {fmt.count(len(review.runs), 'run')} have a cost by role."),
+        _only_some(review, "by_role", "Cost by role is"),
+        spend,
         Plot(figures.plot_roles, review),
         _folded(tables.roles_table, review.roles, "roles", largest="usd"),
     )
@@ -134,12 +126,11 @@ def money(review: RunReview) -> Section:
 
 def time(review: RunReview) -> Section:
     """Time by step, and over time."""
-    trend = _trend(review, "minutes")
+    trend = _trend(review, "minutes") if _trend(review, "q") else None  # Else `answer` has it.
     if review.steps["share"].isna().all():
         return Section(Text("No run has step timings, which would show where time goes."), trend)
-    known = review.runs["steps"].astype(bool).sum()
     return Section(
-        Text(f"{known:,} of the {fmt.count(len(review.runs), 'run')} have step timings."),
+        _only_some(review, "steps", "Step timings are"),
         Plot(figures.plot_steps, review),
         trend,
         _folded(tables.steps_table, review.steps, "steps", largest="seconds"),
@@ -153,9 +144,8 @@ def incidents(review: RunReview) -> Section:
         known = kinds["n_incidents_known"].sum()
         clean = f"No incident is on record in the {fmt.count(known, 'run')} that counted them."
         return Section(Text(clean if known else "No run has a count of its incidents."))
-    title = (
-        f"Runs with a catastrophic or severe incident: {min(len(worst), _OPEN)} of {len(worst):,}"
-    )
+    title = f"{fmt.count(len(worst), 'run')} with a catastrophic or severe incident"
+    title += f": the worst {_OPEN}" * (len(worst) > _OPEN)
     return Section(
         Plot(figures.plot_incidents, review),
         _listed(tables.incidents_table, kinds, "task kinds"),
@@ -225,8 +215,14 @@ def _scope(review: RunReview) -> str:
     return f"{', '.join(what + when)}.{more * (len(review.kinds) > len(review.leading))}"
 
 
+def _only_some(review: RunReview, column: str, what: str) -> Text | None:
+    known, runs = review.runs[column].astype(bool).sum(), len(review.runs)
+    return Text(f"{what} known for {known:,} of the {runs:,} runs.") if known < runs else None
+
+
 def _trend(review: RunReview, measure: str) -> Plot | None:
-    enough = review.trend(measure).index.unique(1).size > 1
+    """None where a line would mix folders, or be a single point."""
+    enough = not review.side_by_side and review.trend(measure).index.unique(1).size > 1
     return Plot(plot_trend, review, measure) if enough else None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.metrics import SEVERITIES
+from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.views import format as fmt
 from swarmeval.views.runs import words
@@ -13,7 +14,7 @@ from swarmeval.views.table import Table
 
 Cell = Callable[[Any], str]
 
-MARKS = "≈ marks an estimate and ≥ a lower bound; a total carries the marks of its parts."
+MARKS = "≈ marks an estimate, and ≥ a lower bound."
 _AUDITED = {
     "q": "Quality",
     "weight_coverage": "Coverage",
@@ -39,7 +40,7 @@ def kinds_table(summary: pd.DataFrame) -> Table:
 
     def quality(row: Any) -> str:
         shown = words.q_with_coverage(row.q_complete, row.coverage_complete)
-        return shown + f", {fmt.count(row.n_complete, 'run')}" * (row.n_complete > 0)
+        return f"{shown}, {fmt.count(row.n_complete, 'run')}" if row.n_complete else shown
 
     def first_result(row: Any) -> str:
         shown = words.duration(row.median_time_to_first_result_s)
@@ -50,7 +51,11 @@ def kinds_table(summary: pd.DataFrame) -> Table:
         cells["Folder"] = lambda row: str(row.folder)
     cells |= {
         "Runs": lambda row: fmt.count(row.n_runs),
-        "Finished": lambda row: fmt.percent(row.n_done / row.n_runs),
+        "Finished": lambda row: words.of_runs(
+            fmt.percent(ratio(row.n_done, row.n_done + row.n_not_done).item()),
+            row.n_done + row.n_not_done,
+            row.n_runs,
+        ),
         "Total cost": lambda row: fmt.money(row.usd, row.cost_basis),
         "Per run": lambda row: words.of_runs(
             fmt.money(row.usd_per_run, row.basis_per_run), row.n_runs - row.n_unknown, row.n_runs
@@ -58,7 +63,7 @@ def kinds_table(summary: pd.DataFrame) -> Table:
         "First result, median": first_result,
         "Complete quality, mean": quality,
     }
-    return _table(summary, cells, f"{MARKS} Unknown values are left out, never counted as 0.")
+    return _table(summary, cells, f"{MARKS} Unknown values are left out.")
 
 
 def quality_table(summary: pd.DataFrame) -> Table:
@@ -156,9 +161,11 @@ def runs_table(runs: pd.DataFrame) -> Table:
         seen = [f"{fmt.count(count)} {name}" for name, count in counts.items() if count > 0]
         return ", ".join(seen) or (fmt.UNKNOWN if pd.isna(row.incidents) else "none")
 
+    several = len(runs["folder"].astype("category").cat.categories) > 1
     cells: dict[str, Cell] = {
         "Run": lambda row: str(row.run),
         "Task kind": _kind,
+        **({"Folder": lambda row: str(row.folder)} if several else {}),
         "Status": lambda row: words.name(row.status),
         "Quality": lambda row: words.q_with_coverage(
             row.q, row.weight_coverage, row.q_basis == "abstained"

@@ -1,10 +1,12 @@
 """A measure over time, with a line per task kind."""
 
+import math
+
 import matplotlib.dates as dates
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 from scipy.optimize import isotonic_regression
 
 from swarmeval.formulas.arrays import floats
@@ -21,7 +23,7 @@ _LABEL_GAP = 0.062  # Of the height of the axes.
 def plot_trend(
     review: RunReview, measure: str = "usd", period: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each leading kind's mean per period. With one or two kinds, bars span the middle half of runs.
+    """Each leading kind's mean per period. With one or two, bars span the middle half of runs.
 
     `measure` is usd, minutes, time_to_first_result_s or q. A line is dotted across a gap.
     """
@@ -29,7 +31,7 @@ def plot_trend(
     period = str(trend.index.names[1])
     kinds = [kind for kind in review.leading if kind in trend.index.unique(0)]
     lines = {kind: pd.DataFrame(trend.xs(kind)) for kind in kinds}
-    with canvas(ax, _title(measure, lines, period), 3.2) as ax:
+    with canvas(ax, _title(measure, lines), 3.2) as ax:
         colours = dict(zip(review.leading, PALETTE, strict=False))
         for kind, line in lines.items():
             _draw(ax, line, colours[kind], period, spread=len(lines) <= 2)
@@ -43,18 +45,18 @@ def plot_trend(
     return ax
 
 
-def _title(measure: str, lines: dict[str, pd.DataFrame], period: str) -> str:
+def _title(measure: str, lines: dict[str, pd.DataFrame]) -> str:
     what = words.MEASURES[measure]
     if not lines:
         return f"{what} is unknown for every dated run"
-    kind, line = next(iter(lines.items()))
+    kind, line = max(lines.items(), key=lambda item: np.ptp(floats(item[1]["mean"])))
     low, high = (
         words.level(measure, row["mean"], row.get("cost_basis"))
         for row in (line.iloc[line["mean"].argmin()], line.iloc[line["mean"].argmax()])
     )
     if low == high:
-        return f"{what} of {axes.short(kind)} is {low}"
-    return f"{what} of {axes.short(kind)} ranges from {low} to {high} by {period}"
+        return f"{what} in {axes.short(kind)} is {low}"
+    return f"{what} in {axes.short(kind)} ranges from {low} to {high}"
 
 
 def _draw(ax: Axes, line: pd.DataFrame, colour: str, period: str, spread: bool) -> None:
@@ -88,12 +90,15 @@ def _scale(ax: Axes, trend: pd.DataFrame, measure: str) -> None:
         ax.yaxis.set_minor_locator(NullLocator())
     else:
         ax.set_ylim(bottom=0)
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: "$" * (measure == "usd") + f"{y:,.6g}"))
+    ax.yaxis.set_major_formatter(axes.Dollars() if measure == "usd" else "{x:,.6g}")
     if trend.index.unique(1).size == 1:
         middle = np.mean(ax.get_xlim())
         ax.set_xlim(middle - 0.25, middle + 0.25)
     locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
+    if trend.index.names[1] == "week" and len(trend):
+        weeks = pd.date_range(trend.index.unique(1).min(), trend.index.unique(1).max(), freq="7D")
+        ax.set_xticks(weeks[:: math.ceil(len(weeks) / 6)])
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     offsets = ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"]
@@ -109,11 +114,15 @@ def _name_lines(ax: Axes, lines: dict[str, pd.DataFrame], colours: dict[str, str
         kind: to_axes.transform((ax.get_xlim()[1], line["mean"].iloc[-1]))[1]
         for kind, line in lines.items()
     }
+    last = max(line.index[-1] for line in lines.values())
+    first = min(line.index[0] for line in lines.values())
     order = sorted(ends, key=ends.__getitem__)
     steps = _LABEL_GAP * np.arange(len(order))
     fitted = isotonic_regression(floats([ends[kind] for kind in order]) - steps).x
     for kind, y in zip(order, np.clip(fitted, 0.02, 1 - steps[-1]) + steps, strict=True):
-        ax.text(1.01, y, axes.short(kind), color=colours[kind], transform=ax.transAxes, va="center")
+        ended = " (ended)" * bool(last - lines[kind].index[-1] > (last - first) / 3)
+        style = {"color": colours[kind], "transform": ax.transAxes, "va": "center"}
+        ax.text(1.01, y, axes.short(kind, 20) + ended, style)
 
 
 def _explain_markers(ax: Axes, bases: set[str]) -> None:

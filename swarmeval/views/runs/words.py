@@ -4,10 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.stats.runs.change import AMOUNTS
+from swarmeval.stats.runs.change import AMOUNTS, RunComparison
 from swarmeval.views import format as fmt
 
-NONE = "—"
 _SPACE = "\N{NO-BREAK SPACE}"
 
 MEASURES = {
@@ -64,9 +63,17 @@ def level(measure: str, value: Any, basis: Any = "exact") -> str:
 def change(measure: str, value: Any) -> str:
     """A ratio for dollars and minutes, else a difference: of q, or in points of a share."""
     if measure in AMOUNTS:
-        return ">100×" if value > 100 else "<0.01×" if value < 0.01 else fmt.times(value)
-    if measure == "q":
-        return fmt.number(value, 2, sign=True)
+        return ratio(value)
+    return fmt.number(value, 2, sign=True) if measure == "q" else points(value)
+
+
+def ratio(value: Any) -> str:
+    """After over before."""
+    return ">100×" if value > 100 else "<0.01×" if value < 0.01 else fmt.times(value)
+
+
+def points(value: Any) -> str:
+    """A difference of two shares, in points out of 100."""
     return fmt.number(100 * value, 1 if abs(value) < 0.1 else 0, sign=True)
 
 
@@ -74,6 +81,11 @@ def change_with_unit(measure: str, value: Any) -> str:
     """`change`, for where no header gives the unit."""
     in_points = measure not in (*AMOUNTS, "q") and not pd.isna(value)
     return change(measure, value) + f"{_SPACE}points" * in_points
+
+
+def earlier(comparison: RunComparison) -> str:
+    """The older side, in a sentence that has named the newer one."""
+    return "before" if comparison.before.startswith("before") else comparison.before
 
 
 def day(moment: pd.Timestamp) -> str:

@@ -1,0 +1,133 @@
+import json
+import re
+
+import matplotlib.pyplot as plt
+import pytest
+
+import swarmeval as se
+from swarmeval import views
+from swarmeval.bundled import EXAMPLES
+from swarmeval.views.plot import Plot
+from tests.made_runs import incidents, run, table, write_lines
+
+SECTIONS = "answer changes quality money time incidents latest trust method".split()  # noqa: SIM905
+ODD = "<b>$a_$b</b>"
+
+
+def sections(runs):
+    review = se.review_runs(runs)
+    return [getattr(views.runs, name)(review) for name in SECTIONS]
+
+
+def text(blocks):
+    return "\n".join(block.to_text() for block in blocks).replace("\xa0", " ")
+
+
+def test_a_row_per_run_obeys_the_consumer_rules(tmp_path):
+    runs = [
+        run(3, usd=None, status="blocked", q=0.3, weight_coverage=1, abstained=True),
+        run(2, cost_partial=True, source="events", incidents=incidents(severe=1, minor=2)),
+        run(1, source="events", q=0.5, weight_coverage=0.4, incidents=incidents()),
+        run(0, time_to_first_result_s=12),
+    ]
+    shown = views.runs.runs_table(table(tmp_path, runs).iloc[::-1]).columns
+    shown = {name: [cell.replace("\xa0", " ") for cell in cells] for name, cells in shown.items()}
+    assert shown == {
+        "Run": sorted(made["run"] for made in runs),
+        "Task kind": ["pr_review"] * 4,
+        "Status": ["done", "done", "done", "blocked"],
+        "Quality": ["unknown", "0.50 (40% coverage)", "unknown", "0.30 (abstained, 100% coverage)"],
+        "Cost": ["$1.00", "≈ $1.00", "≥ $1.00", "unknown"],
+        "First result": ["12 s", "unknown", "unknown", "unknown"],
+        "Incidents": ["unknown", "none", "1 severe, 2 minor", "unknown"],
+    }
+
+
+def test_the_example_leads_with_what_was_planted_in_it():
+    answer = views.runs.answer(se.review_runs(se.load_runs(EXAMPLES / "runs.jsonl")))
+    assert re.match(r"pr_review costs .* from 2026-08-24 on, up .*“reviewer”", text(answer))
+    assert "Simulated data" in text(answer)
+
+
+def test_the_real_runs_are_useful_without_quality(real_data):
+    page = text(sections(se.load_runs(real_data / "runs/real")))
+    for phrase in ("≈ $254.70", "≈ $8.55", "No run has a measured quality", "are estimates"):
+        assert phrase in page
+
+
+def test_a_catastrophe_comes_first_and_what_was_left_out_is_listed(tmp_path):
+    runs = [run(0), run(1, incidents=incidents(catastrophic=1)), run(2, schema=2)]
+    page = sections(table(tmp_path, runs))
+    assert (
+        page[0]
+        .summary["headline"]
+        .startswith(f"1 run had a catastrophic incident: {runs[1]['run']}")
+    )
+    assert page[0].summary["left_out"][0]["path"] == "runs.jsonl, line 3"
+    assert "has schema 2" in page[SECTIONS.index("trust")].to_text()
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [
+            {
+                "schema": 1,
+                "run": "x",
+                "task_kind": "",
+                "status": "",
+                "quality": {},
+                "cost": {},
+                "risk": {},
+            }
+        ],
+        [run(n, day=n, usd=0, minutes=0, steps={"a": 0}, by_role={"": {}}) for n in range(4)],
+        [run(n, day=n, kind="ab"[n // 2], usd=None, incidents={"minor": 1}) for n in range(4)],
+        [run(n, day=900 * n, usd=10.0 ** (5 * n - 6), minutes=None) for n in range(4)],
+    ],
+    ids=["bare", "zeros", "no kind in common", "extremes"],
+)
+@pytest.mark.filterwarnings("error")
+def test_thin_data_gives_a_whole_page_with_no_raw_values(tmp_path, runs):
+    page = sections(table(tmp_path, runs))
+    assert all(section.to_text() for section in page)
+    assert not re.search(r"\b(nan|None|inf|NaT)\b|<NA>", text(page))
+    json.dumps([section.summary for section in page], allow_nan=False)
+
+
+def test_names_stay_text_in_every_table_and_figure(tmp_path):
+    def side(usd):
+        parts = {"by_role": {ODD: {"usd": usd}, "评审": {"usd": 0.1}}, "steps": {ODD: 5}}
+        parts |= {"incidents": incidents(severe=1), "source": ODD}
+        return [run(n, n, ODD, usd=usd + n / 100, **parts) for n in range(8)]
+
+    paths = {"旧": write_lines(tmp_path / "a", side(1)), ODD: write_lines(tmp_path / "b", side(3))}
+    page = sections(se.load_runs(paths))
+    html = "".join(section.to_html() for section in page)
+    assert "<b>" not in html
+    assert f"a run in {ODD}, up from" in text(page)
+    figures = [block for section in page for block in section if isinstance(block, Plot)]
+    assert len(figures) == 6
+    assert all("&lt;b&gt;$a_$b&lt;/b&gt;" in figure._repr_svg_() for figure in figures)
+
+
+def test_the_page_stops_growing(tmp_path):
+    runs = [
+        run(n, n % 200, f"kind {n % 400}", by_role={f"peer-{n}": {"usd": 1}}, steps={f"{n}": 1})
+        for n in range(6000)
+    ]
+    page = sections(table(tmp_path, runs))
+    assert sum(len(section.to_html()) for section in page) < 1_500_000
+    assert len(text(page).splitlines()) < 170
+    assert "“peer-#” takes 100%" in text(page)
+
+
+@pytest.mark.parametrize("name", ["spend", "roles", "steps", "incidents", "trend", "changes"])
+def test_a_figure_draws_on_the_callers_axes(name):
+    review = se.review_runs(se.load_runs(EXAMPLES / "runs.jsonl"))
+    figure, ax = plt.subplots()
+    draw = getattr(views.runs, f"plot_{name}")
+    assert draw(review.comparison if name == "changes" else review, ax=ax) is ax
+    assert ax.has_data()
+    assert ax.get_title("left")
+    plt.close(figure)
