@@ -27,7 +27,7 @@ test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on
 test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
 	.ci/check-install
 
-bench: | .venv/.dev  ## Time each feature beside its alternative; ONLY=word picks cases
+bench: | .venv/.bench  ## Time each feature beside its alternative; ONLY=word picks cases
 	@$(BIN)/python -m compileall -q swarmeval
 	@$(BIN)/python tests/benchmarks/harness.py $(ONLY)
 
@@ -53,4 +53,8 @@ $(BIN)/uv:
 
 .venv/.browser: .venv/.dev
 	$(INSTALL) --editable '.[browser]'
+	@touch $@
+
+.venv/.bench: .venv/.dev
+	$(INSTALL) --editable '.[bench]'
 	@touch $@
