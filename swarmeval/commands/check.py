@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
     contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)
     if args.rule == "contract" and contract is None:
         raise InputError(
-            "The contract needs a graded candidate and baseline, and for attempts also --budget-usd."
+            "The contract needs a graded candidate and baseline, and for attempts --budget-usd."
         )
     checks = _checks(result, contract, args)
     passed = all(checks.values())

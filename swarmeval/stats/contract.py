@@ -11,7 +11,7 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.keys import codes, distinct_names, task_set_codes
+from swarmeval.stats.keys import codes, combined_codes, distinct_names, task_set_codes
 from swarmeval.stats.options import choose_systems
 from swarmeval.stats.result import Result
 from swarmeval.tables.records import as_records
@@ -117,7 +117,7 @@ def contract_of(
     """The contract's figures for the data and systems of an assessment.
 
     Attempts need `budget_usd`, as in `to_records`. Without it it is None, as it is when the
-    candidate or every baseline has no grade. A task set that a system has no grade for never passes.
+    candidate or every baseline has no grade. A system with no grade on a task set rules out a pass.
     """
     if not result.paired and budget_usd is not None:
         raise InputError("budget_usd is for attempts. Each record has its own.")

@@ -86,6 +86,7 @@ def price_interval(cost: Estimate, gain: Estimate, correlation: Any) -> tuple[Fl
     shown to. An end is infinite where no value would do, as when the gain may be zero.
     """
 
+    @np.errstate(over="ignore", invalid="ignore")  # On two or three tasks, an end can be vast.
     def crossing(cost_end: Floats, gain_end: Floats, side: int) -> Floats:
         dc, dg = np.abs(cost_end - cost.value), np.abs(gain_end - gain.value)
         a = gain.value**2 - dg**2
@@ -94,6 +95,7 @@ def price_interval(cost: Estimate, gain: Estimate, correlation: Any) -> tuple[Fl
         root = np.sqrt(np.maximum(b * b - a * c, 0))
         # The low root is written as c / (b + root), which holds when `a` is 0 or negative too.
         value = ratio(b + root, a) if side > 0 else ratio(c, b + root)
+        value = np.where(np.isnan(value) & (side > 0), np.inf, value)
         value = np.where(cost_end <= 0, 0, np.where(gain_end <= 0, np.inf, value))
         return np.where(np.isnan(cost_end + gain_end), np.nan, value)
 
