@@ -13,7 +13,7 @@ from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.loaders.costing import price_row, price_table
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.prices import Prices
-from swarmeval.loaders.source import Options, Results, Source, Table
+from swarmeval.loaders.source import Options, Results, Source, Table, price_day
 from swarmeval.loaders.tabular import typed
 from swarmeval.tables.attempts import count_once, parse_attempts, row_codes
 from swarmeval.tables.cells import labels
@@ -62,7 +62,8 @@ def assemble(sources: Sequence[Source], options: Options, prices: Prices) -> pd.
         cells.index = pd.RangeIndex(places.starts[done], places.starts[done := done + len(batch)])
         table = parse_attempts(cells, first.title, columns, score_max, places)
         if first.path:
-            table = table.assign(**{n: typed(table[n]) for n in table if n not in ATTEMPT_FIELDS})
+            for name in table.columns.difference(list(ATTEMPT_FIELDS)):
+                table[name] = typed(table[name])
         by_usage = isinstance(first, Results) and first.harness != "SWE-bench"
         table = price_table(table, prices, options.reprice and not by_usage)
         tables.append(table)
@@ -115,7 +116,8 @@ def _join_results(batch: Sequence[Source], prices: Prices, reprice: bool) -> pd.
         shared = {"system": results.name} | (
             {"task_set_id": results.task_set} if results.task_set else {}
         )
-        rows += [price_row(row | shared, prices, reprice) for row in results.rows.values()]
+        day = price_day(results.started, reprice)
+        rows += [price_row(row | shared, prices, reprice, day) for row in results.rows.values()]
     names = dict.fromkeys(chain.from_iterable(rows))
     check_shape(batch[0].title, len(rows), len(names))
     columns = {name: [row.get(name) for row in rows] for name in names}

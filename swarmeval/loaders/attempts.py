@@ -10,10 +10,10 @@ from swarmeval.loaders.assemble import assemble
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats import read_sources
 from swarmeval.loaders.gather import distinct_inputs, gather
-from swarmeval.loaders.naming import settle_names
+from swarmeval.loaders.naming import lookalikes, settle_names
 from swarmeval.loaders.prices import Prices, PriceTable
 from swarmeval.loaders.retries import drop_superseded, number_repeats
-from swarmeval.loaders.source import Options, Results
+from swarmeval.loaders.source import Options, Results, Source
 from swarmeval.loaders.task_sets import settle_task_sets
 from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
@@ -56,18 +56,21 @@ def load_attempts(
     sources, notes = gather(
         items, lambda item: read_sources(item, options, rates), "attempts", options.columns
     )
-    notes = drop_superseded(source for source in sources if isinstance(source, Results)) + notes
-    title = sources[0].title
-    sources = [source for source in sources if not isinstance(source, Results) or source.rows]
-    if not sources:
-        raise InputError(f"{title} has no finished attempts.")
     with reading(listing(dict.fromkeys(source.title for source in sources), most=3)):
+        notes = drop_superseded(_runs(sources)) + notes
+        filled = [source for source in sources if not isinstance(source, Results) or source.rows]
+        if not filled:
+            raise InputError(f"{sources[0].title} has no finished attempts.")
         if task_set is None:
-            notes += settle_task_sets(sources)
+            notes += settle_task_sets(filled)
         else:
-            for source in sources:
-                source.task_set = task_set = str(task_set)
-        settle_names(sources)
-        number_repeats([source for source in sources if isinstance(source, Results)])
-        attempts = assemble(sources, options, rates)
-    return add_notes(attempts, notes + rates.notes())
+            for source in filled:
+                source.task_set = str(task_set)
+        settle_names(filled)
+        notes += number_repeats(_runs(filled))
+        attempts = assemble(filled, options, rates)
+    return add_notes(attempts, [*notes, *lookalikes(attempts["system"].unique()), *rates.notes()])
+
+
+def _runs(sources: Iterable[Source]) -> list[Results]:
+    return [source for source in sources if isinstance(source, Results)]

@@ -1,7 +1,9 @@
 """Put dollars on the attempts that have tokens."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,16 +11,20 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import total_basis
-from swarmeval.loaders.prices import Cost, Prices
+from swarmeval.loaders.prices import Cost, Prices, Tariff
 from swarmeval.loaders.source import Row, Usage
 
 
-def price_row(row: Row, prices: Prices, reprice: bool) -> Row:
+def price_row(row: Row, prices: Prices, reprice: bool, day: date | None) -> Row:
     """A harness's row, with its `usage` turned into tokens and dollars, and others' kept apart."""
+
+    def total(parts: Iterable[Usage], system: str | None) -> Cost:
+        return _total([_cost(p, partial(prices.of, p.model, system, day), reprice) for p in parts])
+
     parts: Sequence[Usage] = row.pop("usage", ())
     cut_short = row.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
     for account in {part.account for part in parts} - {"cost_usd"}:
-        apart = _total([p for p in parts if p.account == account], prices, None, reprice)
+        apart = total((part for part in parts if part.account == account), None)
         row[account] = None if apart.basis == "lower_bound" else apart.usd
     if own := [part for part in parts if part.account == "cost_usd"]:
         counts = map(sum, zip(*(part.tokens for part in own), strict=True))
@@ -26,7 +32,7 @@ def price_row(row: Row, prices: Prices, reprice: bool) -> Row:
         if models := sorted({part.model for part in own if part.model}):
             row["model"] = " + ".join(models)
         if reprice or not row.get("cost_usd"):
-            cost = _total(own, prices, row["system"], reprice)
+            cost = total(own, row["system"])
             if not row.get("cost_usd") or cost.basis not in ("unknown", "lower_bound"):
                 row["cost_usd"], row["cost_basis"] = cost
     if cut_short and row.get("cost_usd"):
@@ -34,8 +40,7 @@ def price_row(row: Row, prices: Prices, reprice: bool) -> Row:
     return row
 
 
-def _total(parts: Sequence[Usage], prices: Prices, system: str | None, reprice: bool) -> Cost:
-    costs = [_cost(part, prices, system, reprice) for part in parts]
+def _total(costs: Sequence[Cost]) -> Cost:
     if len(costs) == 1:
         return costs[0]
     usd = math.fsum(cost.usd or 0 for cost in costs)
@@ -43,15 +48,14 @@ def _total(parts: Sequence[Usage], prices: Prices, system: str | None, reprice: 
     return Cost(None, "unknown") if not usd and basis != "exact" else Cost(usd, basis)
 
 
-def _cost(part: Usage, prices: Prices, system: str | None, reprice: bool) -> Cost:
+def _cost(part: Usage, find_tariff: Callable[[], Tariff | None], reprice: bool) -> Cost:
     """$0 beside tokens is a missing price. Dollars stand if there is no other price for them."""
     if part.usd and not reprice:
         return Cost(part.usd, "exact")
     if not any(part.tokens):
         return Cost(0.0, "exact")
-    if tariff := prices.of(part.model, system):
-        prompt = sum(part.tokens) - part.tokens[1] if part.one_call else 0
-        return Cost(tariff.at(prompt).cost(part.tokens), tariff.basis)
+    if tariff := find_tariff():
+        return Cost(tariff.at(part.prompt if part.one_call else 0).cost(part.tokens), tariff.basis)
     return Cost(part.usd, "exact") if part.usd else Cost(None, "unknown")
 
 

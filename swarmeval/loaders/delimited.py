@@ -129,7 +129,7 @@ def _irregular(path: Path, body: bytes, separator: str, width: int, first: int) 
     rows: list[Sequence[str | None]] = []
     try:
         for row in _rows(_lines(body), separator, strict=True):
-            if not "".join(row).strip() or (len(row) < width and row[0].startswith("#")):
+            if not "".join(row).strip() or (len(row) < width and row[0].startswith(("#", "```"))):
                 rows.append([None] * width)
             elif len(row) < width or "".join(row[width:]).strip():
                 cause = "be cut short" if len(row) < width else f"have an unquoted {separator!r}"

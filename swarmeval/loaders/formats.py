@@ -11,7 +11,7 @@ from swarmeval.loaders.harnesses import harbor, inspect_log, swebench, tau, term
 from swarmeval.loaders.harnesses.inspect_archive import read_archive
 from swarmeval.loaders.harnesses.inspect_sample import slim
 from swarmeval.loaders.kind import container, is_inspect_json, sniff
-from swarmeval.loaders.objects import object_table, read_values
+from swarmeval.loaders.objects import dig, object_table, read_values
 from swarmeval.loaders.paths import Input
 from swarmeval.loaders.prices import Prices
 from swarmeval.loaders.source import Options, Source, Table
@@ -22,7 +22,7 @@ from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.cells import with_index_columns
 from swarmeval.tables.columns import attempt_headers, missing_fields, table_kind
 
-_HARNESSES = (harbor, terminal_bench, tau, swebench)
+_HARNESSES = (inspect_log, harbor, terminal_bench, tau, swebench)
 _OTHER_KINDS = {
     "records": "records, one for each task set, and not attempts. Read it with load_records",
     "runs": "single runs, and not attempts. Read it with load_runs",
@@ -48,7 +48,7 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[Source]:
     known = [*options.columns, *options.columns.values()]
     log: Any = None
     if stored == "zip":
-        log = read_archive(path, prices.is_tiered)
+        log = read_archive(path, prices, options.reprice)
     elif stored == "json" and is_inspect_json(start):
         log = read_slimmed(path, {"samples": slim, "reductions": lambda _: None})
     if results := inspect_log.read(path, log, options):
@@ -58,6 +58,8 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[Source]:
     if path.name.endswith((".jsonl", "metrics.json")) and sniff(path) == "runs":
         raise UnrelatedError(f"{path} holds {_OTHER_KINDS['runs']}.", "runs")
     value, lines = read_values(path)
+    if dig(value, "eval", "task"):  # A log whose keys were put in another order.
+        value["samples"] = [slim(sample) for sample in value.get("samples") or ()]
     for harness in _HARNESSES:
         if results := harness.read(path, value, options):
             return list(results)

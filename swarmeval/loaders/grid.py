@@ -1,16 +1,19 @@
-"""Find the table in a grid of cells: under any title, and without its empty rows and columns."""
+"""Find the table in a grid of cells: under any title, and without empty rows or totals."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from swarmeval.tables.cells import cell_text
+from swarmeval.tables.cells import as_text, cell_text
 from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, plain
+from swarmeval.tables.numbers import written_numbers
 
 #: The column names must be among this many first rows.
 TOP_ROWS = 50
+_TOTALS = {"total", "totals", "sum", "mean", "average", "avg", "overall", "合计", "总计", "平均"}
 
 
 class Header(NamedTuple):
@@ -53,10 +56,28 @@ def under_header(header: Sequence[Any], columns: Sequence[Any], first_row: int) 
     first, suspect = kept[position], pd.isna(kept[position])
     if first.dtype.kind not in "if":
         suspect = suspect | first.isin([names[position], " "])
-    if not suspect.any():
-        return frame
-    text = frame[suspect].astype("str").fillna("").apply(lambda column: column.str.strip())
-    return frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])
+    if suspect.any():
+        text = frame[suspect].astype("str").fillna("").apply(lambda column: column.str.strip())
+        frame = frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])
+        return _without_totals(frame, [column.array for _, column in frame.iloc[:, :2].items()])
+    return _without_totals(frame, list(kept.values())[:2])
+
+
+def _without_totals(frame: pd.DataFrame, first_columns: Sequence[Any]) -> pd.DataFrame:
+    """Drop last rows such as `Total` or `Mean`, if they hold a sum or mean of the rows above."""
+    end = len(frame)
+    while end > 1 and any(plain(cells[end - 1]) in _TOTALS for cells in first_columns):
+        end -= 1
+    for _, column in frame.items() if end < len(frame) else ():
+        cells = as_text(column).fillna("")
+        numbers = written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
+        above, last = numbers[:end][~np.isnan(numbers[:end])], numbers[end]
+        # A task may be called `mean` too, and be passed or failed like all the others.
+        if len(set(above)) > 1 and last not in (0, 1):
+            totals = [above.sum(), above.mean(), 100 * above.mean()]
+            if np.isclose(last, totals, rtol=0.02, atol=0.006).any():
+                return frame.iloc[:end]
+    return frame
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,8 @@ _MAGIC: dict[bytes, Container] = {
     b"PAR1": "parquet",
     b"\xd0\xcf\x11\xe0": "xls",
 }
+#: Under a comment or a code fence it is still meant as JSON, and should be refused as that.
+_JSON = re.compile(r'((//|```).*\s+)?(\{\s*(["}]|$)|\[\s*([\[\]{]|$))')
 _KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
 #: Keys that come early in the files of the harnesses that we read.
 _HARNESS_KEYS = (
@@ -52,7 +54,7 @@ def container(start: bytes) -> Container:
     """How a file is stored, from its first bytes."""
     if start[:4] in _MAGIC:
         return _MAGIC[start[:4]]
-    return "json" if re.match(r'\{\s*(["}]|$)|\[\s*([\[\]{]|$)', head_text(start)) else "text"
+    return "json" if _JSON.match(head_text(start[:4096])) else "text"
 
 
 def is_inspect_json(start: bytes) -> bool:

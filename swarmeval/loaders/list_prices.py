@@ -6,7 +6,7 @@ name must be one that it lists, apart from a release date or version at its end.
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 import genai_prices
@@ -28,8 +28,8 @@ _RELEASE = re.compile(r"([-@](20\d{6}|20\d\d-\d\d-\d\d|\d\d-\d\d|\d{3,4}|latest)
 _REGION = re.compile(r"^(us|eu|apac|global)\.")
 
 
-def list_tariff(model: str) -> Tariff | None:
-    """Today's list price of `name` or `provider/name`, outside any off-peak hours."""
+def list_tariff(model: str, day: date | None = None) -> Tariff | None:
+    """The list price of `name` or `provider/name` on a day, or today, outside off-peak hours."""
     provider, name = _split(model)
     try:
         _, info = get_snapshot().find_provider_model(name, None, provider, None)
@@ -37,8 +37,8 @@ def list_tariff(model: str) -> Tariff | None:
         return None
     if not _is_listed(name, info):
         return None
-    today = datetime.now(UTC)
-    by_hour = (_tariff(info.get_prices(today.replace(hour=hour))) for hour in range(24))
+    hours = (datetime.combine(day or datetime.now(UTC), time(hour), UTC) for hour in range(24))
+    by_hour = (_tariff(info.get_prices(hour)) for hour in hours)
     return max(filter(None, by_hour), default=None)
 
 

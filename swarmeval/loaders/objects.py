@@ -27,7 +27,7 @@ def read_values(path: Path) -> tuple[Any, list[int] | None]:
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(data), None
     with suppress(msgspec.DecodeError):
-        lines = data.split(b"\n")
+        lines = data.splitlines()
         numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
         return [msgspec.json.decode(lines[number - 1]) for number in numbers], numbers
     text = _ESCAPE.sub(lambda found: found[1] or "?", data.decode())
@@ -65,7 +65,8 @@ def object_table(
             raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
     names = list(dict.fromkeys(chain.from_iterable(rows)))
     check_shape(path, len(rows), len(names))
-    columns: dict[str, Any] = dict(pd.DataFrame(rows, index, names, dtype=object).items())
+    frame = pd.DataFrame(rows, index, names, dtype=object)
+    columns: dict[str, Any] = {name: frame[name] for name in names}
     usage = [cell for cell in columns.get("usage", ()) if isinstance(cell, dict)]
     inner = [name for name in dict.fromkeys(chain.from_iterable(usage)) if name.endswith("tokens")]
     dotted = {name: name for name in known if "." in name} | {n: f"usage.{n}" for n in inner[:20]}

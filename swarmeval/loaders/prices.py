@@ -3,6 +3,7 @@
 import math
 import tomllib
 from collections.abc import Iterable, Mapping
+from datetime import date
 from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
@@ -68,28 +69,29 @@ class Prices:
     def __init__(self, prices: PriceTable | None = None, free: str | Iterable[str] | None = None):
         self._own = _own_rates({} if prices is None else prices)
         self._free = [name.casefold() for name in ([free] if isinstance(free, str) else free or ())]
-        self._tariffs: dict[str, Tariff | None] = {}
+        self._tariffs: dict[tuple[str, date | None], Tariff | None] = {}
         self._used: dict[str, Tariff | None] = {}
         #: Whether the user gave any price.
         self.declared = bool(self._own or self._free)
 
-    def tariff(self, model: str) -> Tariff | None:
-        """The model's tariff, or None if it has none."""
-        if model not in self._tariffs:
-            self._tariffs[model] = self._declared(model) or _listed(model)
-        return self._tariffs[model]
+    def tariff(self, model: str, day: date | None = None) -> Tariff | None:
+        """The model's tariff on a day, or today. None if it has none."""
+        if (model, day) not in self._tariffs:
+            self._tariffs[model, day] = self._declared(model) or _listed(model, day)
+        return self._tariffs[model, day]
 
-    def of(self, model: str | None, system: str | None) -> Tariff | None:
+    def of(self, model: str | None, system: str | None, day: date | None = None) -> Tariff | None:
         """The tariff to price an attempt at. With no model, the user may price its system."""
         if model is not None:
-            return self._used.setdefault(model, self.tariff(model))
+            self._used[model] = self.tariff(model, day)
+            return self._used[model]
         if system is not None and (tariff := self._declared(system)):
             return self._used.setdefault(system, tariff)
         return None
 
-    def is_tiered(self, model: str, prompt: float) -> bool:
+    def is_tiered(self, model: str, prompt: float, day: date | None) -> bool:
         """Whether one call with so many prompt tokens would cost more than the usual rates."""
-        tariff = self.tariff(model) if prompt > _SHORT_PROMPT else None
+        tariff = self.tariff(model, day) if prompt > _SHORT_PROMPT else None
         return tariff is not None and tariff.at(prompt) != tariff.rates
 
     def call(
@@ -133,10 +135,10 @@ class Prices:
         return None
 
 
-def _listed(model: str) -> Tariff | None:
+def _listed(model: str, day: date | None) -> Tariff | None:
     from swarmeval.loaders.list_prices import list_tariff
 
-    return list_tariff(model.strip().casefold())
+    return list_tariff(model.strip().casefold(), day)
 
 
 def _own_rates(prices: PriceTable) -> dict[str, Rates]:

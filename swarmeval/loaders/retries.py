@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from swarmeval.errors import listing
 from swarmeval.loaders.source import Results
 
 
@@ -35,9 +36,11 @@ def drop_superseded(runs: Iterable[Results]) -> list[str]:
     return notes
 
 
-def number_repeats(runs: Sequence[Results]) -> None:
+def number_repeats(runs: Sequence[Results]) -> list[str]:
     """A second run of a system at a task adds repeats, which are numbered after the first's."""
     last: dict[tuple[object, ...], int] = {}
+    first: dict[tuple[object, ...], Results] = {}
+    joined: dict[str | None, dict[str, str]] = defaultdict(dict)
     for results in sorted(runs, key=lambda results: (results.started, results.title)):
         if results.study:
             continue
@@ -45,6 +48,13 @@ def number_repeats(runs: Sequence[Results]) -> None:
         for row in rows:
             task = results.name, results.task_set, str(row["task_id"])
             row["repeat"] = last[task] = max(row.get("repeat", 1), last.get(task, 0) + 1)
+            if (earlier := first.setdefault(task, results)).run != results.run:
+                joined[results.name] |= {earlier.run: earlier.title, results.run: results.title}
+    return [
+        f"The {len(titles)} runs of {name} count as repeats: {listing(titles.values(), most=3)}. "
+        "If they are different systems, name each with NAME=PATH."
+        for name, titles in joined.items()
+    ]
 
 
 def _age(results: Results) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,6 +48,11 @@ class Usage(NamedTuple):
     one_call: bool = False
     #: Whose money it is: the column that its cost goes to.
     account: str = "cost_usd"
+
+    @property
+    def prompt(self) -> float:
+        """All the tokens but those of the output."""
+        return sum(self.tokens) - self.tokens[1]
 
 
 @dataclass(eq=False)
@@ -106,6 +111,11 @@ class Results(Source):
     own_scale: bool = False
     #: The folder of the swarmeval study that it is a log of.
     study: Path | None = None
+
+
+def price_day(started: float, reprice: bool) -> date | None:
+    """The day whose list prices apply: that of the run. None is today."""
+    return datetime.fromtimestamp(started, UTC).date() if started and not reprice else None
 
 
 def agent_name(agent: str | None, model: str | None) -> str | None:

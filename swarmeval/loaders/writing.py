@@ -59,7 +59,8 @@ def _excel(table: pd.DataFrame, path: Path) -> None:
     table = spreadsheet_safe(_flat(table))
     if len(table) > _EXCEL_ROWS:
         raise InputError(f"Excel holds at most {_EXCEL_ROWS:,} rows. Write .csv or .parquet.")
-    for name, text in table.select_dtypes("str").items():
+    for name in table.columns[table.dtypes == "str"]:
+        text = table[name]
         if (text.str.contains(r"[\x00-\x08\x0b-\x1f]") | (text.str.len() > _EXCEL_TEXT)).any():
             raise InputError(
                 f"Excel cannot hold the column {name!r}, which has control characters or over "

@@ -59,8 +59,8 @@ class Cells:
     def text(self, name: str, required: bool = False) -> pd.Series:
         """A column of names, without the spaces around them. An empty cell is missing."""
         values = as_text(self.frame[name])
-        if _has_blanks(values):
-            values = values.str.strip()
+        if not _is_tidy(values):
+            values = values.str.strip().str.normalize("NFC")  # macOS stores accents apart.
             values = values.mask(values == "")
         if required:
             self.flag(values.isna(), lambda _: f"{self.headers[name]} is empty.")
@@ -159,18 +159,19 @@ class Cells:
         return number, unreadable | ambiguous
 
 
-def _has_blanks(text: pd.Series) -> bool:
-    """Whether any cell may be empty or have a space at an end. Looking is faster than stripping."""
+def _is_tidy(text: pd.Series) -> bool:
+    """Whether all cells are ASCII, filled and without outer spaces, which is quick to see."""
     for chunk in pa.chunked_array(pa.array(text, pa.large_string())).chunks:
         _, offsets, data = chunk.buffers()
         ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
         if (ends[1:] == ends[:-1]).any():
-            return True
-        # As signed bytes, all that is not ASCII comes below the space too.
-        edges = np.frombuffer(data or b"", np.int8)
-        if len(chunk) and min(edges[ends[:-1]].min(), edges[ends[1:] - 1].min()) <= ord(" "):
-            return True
-    return False
+            return False
+        letters = np.frombuffer(data or b"", np.int8)  # What is not ASCII is below 0.
+        if (lowest := letters.min(initial=127)) < 0:
+            return False
+        if lowest <= ord(" ") and (letters[np.r_[ends[:-1], ends[1:] - 1]] <= ord(" ")).any():
+            return False
+    return True
 
 
 def row_of(source: str) -> Place:

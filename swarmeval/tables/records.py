@@ -15,6 +15,8 @@ from swarmeval.tables.columns import table_kind
 from swarmeval.tables.notes import add_notes
 
 Records = pd.DataFrame | Iterable[BenchmarkRunRecord | Mapping[str, Any]]
+#: What `to_records` adds to the contract's fields.
+_BESIDE = ("repeat", "graded_tasks", "cost_basis")
 
 
 def is_records(frame: pd.DataFrame) -> bool:
@@ -26,12 +28,16 @@ def as_records(
     records: Records, source: str = THE_TABLE, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """A checked table with every field of the contract, then any other columns. Unknown is NaN."""
-    frame = records if isinstance(records, pd.DataFrame) else pd.DataFrame(map(dict, records))
+    frame = (
+        records if isinstance(records, pd.DataFrame) else pd.DataFrame([dict(r) for r in records])
+    )
     if not len(frame):
         raise InputError(f"{source} has no records.")
     rules = _rules()
     numeric = ["simulated", *(name for name, rule in rules.items() if rule["type"] != "string")]
-    cells = Cells(frame, source, dict.fromkeys([*rules, "simulated"], ()), numeric, columns)
+    cells = Cells(
+        frame, source, dict.fromkeys([*rules, "simulated", *_BESIDE], ()), numeric, columns
+    )
     if missing := [name for name, rule in rules.items() if rule["required"] and name not in cells]:
         raise InputError(
             f"{source} has no {listing(missing, most=7)}, which a record needs. Its columns are: "
@@ -44,6 +50,8 @@ def as_records(
             cells.reject(table[part] > table[total], part, f"more than {total}.")
     if "simulated" in cells:
         table["simulated"] = cells.numbers("simulated", 0, 1, flags=True) > 0
+    if "cost_basis" in cells:
+        table["cost_basis"] = cells.text("cost_basis").str.lower().array
     cells.raise_problems()
 
     extras = {name: cells.frame[name].array for name in cells.headers if name not in table}

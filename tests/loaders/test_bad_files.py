@@ -90,7 +90,7 @@ def swapped(value, other):
 def test_values_of_the_wrong_type_raise_only_input_error(good_file):
     whole, outcomes = json.loads(good_file.read_text()), []
     for other in (None, "\ud800", [1], {"a": 1}, -1, 10**400):
-        outcomes += [loads(write(good_file, value)) for value in swapped(whole, other)]
+        outcomes += [loads(write(good_file, json.dumps(value))) for value in swapped(whole, other)]
     assert any(outcomes)
     assert not all(outcomes)
 

@@ -78,5 +78,5 @@ def test_no_listed_tier_starts_at_a_short_prompt():
     from genai_prices.data_snapshot import get_snapshot
 
     names = [f"{p.id}/{model.id}" for p in get_snapshot().providers for model in p.models]
-    tariffs = filter(None, map(Prices().tariff, [n for n in names if "gemini" in n or "qwen" in n]))
+    tariffs = filter(None, map(Prices().tariff, names))
     assert min(start for tariff in tariffs for start, _ in tariff.tiers) >= _SHORT_PROMPT

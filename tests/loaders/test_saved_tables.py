@@ -1,6 +1,7 @@
 """A table gives the same result however it was saved, or a message that names the cause."""
 
 import json
+import unicodedata
 
 import openpyxl
 import pandas as pd
@@ -29,6 +30,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\nsingle", "\n\n,,,\nsingle") + "\n,,,\n",
     "joined": CLEAN.replace("\nsingle", "\nsystem,task_id,passed,cost_usd\nsingle"),
     "words": CLEAN.replace(",1,1", ",TRUE,1").replace(",0,", ",no,N/A").replace(",1,", ",pass,"),
+    "totals": CLEAN + "Total,,2,1234.75\nMean,,67%,617\n\n",
     "money": CLEAN.replace("1234.5", '"$1,234.50"').replace(",0,", ",0,null"),
 }
 
@@ -166,6 +168,17 @@ def test_wide_tables(load):
         load("id,a,b\n1,1,1\n2,1,oops\n3,0,0\n", wide=True)
 
 
+def test_a_row_of_means_is_no_task_but_a_task_may_be_called_mean(load):
+    assert len(load("id,a\nx,1\ny,0\nAverage,0.5\n", wide=True)) == 2
+    assert len(load("id,a\nx,1\ny,0\nmean,1\n", wide=True)) == 3
+
+
+def test_one_name_typed_in_two_ways(load):
+    table = load("system,task_id,passed\nSwarm,café,1\nswarm,cafe\u0301,1\n")
+    assert column(table, "task_id") == ["café"] * 2
+    assert "'Swarm', 'swarm' count as different systems" in notes(table)
+
+
 def test_a_long_load_shows_progress(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(gather, "PATIENCE", -1)
     se.load_attempts(write(tmp_path / "a.csv", CLEAN))
@@ -212,6 +225,7 @@ AWKWARD = [
 NAMES = st.sampled_from(AWKWARD) | st.text(
     st.characters(categories=["L", "N", "P", "S"]), min_size=1
 )
+NAMES = NAMES.map(lambda name: unicodedata.normalize("NFC", name))
 ROWS = st.fixed_dictionaries(
     {
         "system": NAMES,

@@ -65,6 +65,7 @@ def test_models_that_try_the_same_task_are_different_systems(tmp_path, text, nam
         ({"steps": ["system_message", "react"]}, "react (gpt-4o, steps="),
         ({"task": "swarm"}, "react (gpt-4o, swarm)"),
         ({"task_args": {"agents": 5}}, "react (gpt-4o, agents=5)"),
+        ({"solver_args": {"timeout": 9}}, "react (gpt-4o, timeout=9)"),
         ({"config": {"token_limit": 9}}, "react (gpt-4o, token_limit=9)"),
         ({"model_generate_config": {"temperature": 1}}, "react (gpt-4o, temperature=1)"),
         ({"model_roles": {"critic": {"model": "x/y"}}}, "react (gpt-4o, critic=x/y)"),

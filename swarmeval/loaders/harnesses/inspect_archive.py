@@ -3,7 +3,8 @@
 import copy
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -13,6 +14,8 @@ import zstandard
 from swarmeval.loaders.files import check_packed
 from swarmeval.loaders.gather import progress
 from swarmeval.loaders.harnesses.inspect_sample import Sample, slim, usage
+from swarmeval.loaders.prices import Prices
+from swarmeval.loaders.source import moment, price_day
 
 _HEADERS = ("header.json", "_journal/start.json")
 _ZSTD = 93
@@ -20,11 +23,10 @@ _ZSTD = 93
 _PROBES = 24
 
 
-def read_archive(path: Path, tiered: Callable[[str, float], bool]) -> dict[str, Any] | None:
+def read_archive(path: Path, prices: Prices, reprice: bool) -> dict[str, Any] | None:
     """The log with its samples slimmed, or None for another zip.
 
-    A transcript is read only if its summary cannot tell the cost. `tiered` says whether a model
-    may charge more for one call with so many prompt tokens.
+    A transcript is read only if its summary cannot tell the cost.
     """
     with ZipFile(path) as archive:
         names = dict.fromkeys(archive.namelist())
@@ -41,6 +43,7 @@ def read_archive(path: Path, tiered: Callable[[str, float], bool]) -> dict[str, 
                 unread.discard(name)
 
         log: dict[str, Any] = read(header)
+        day = price_day(moment(log["eval"].get("created")), reprice)
         journal = [name for name in names if name.startswith("_journal/summaries/")]
         journal.sort(key=lambda name: int(Path(name).stem))
         samples = {
@@ -51,7 +54,7 @@ def read_archive(path: Path, tiered: Callable[[str, float], bool]) -> dict[str, 
         files = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
         unread = set(files)
         if not log.get("invalidated"):  # Which samples were invalidated is not in the summaries.
-            read_whole(name for name in files if _unclear(samples.get(name), tiered))
+            read_whole(name for name in files if _unclear(samples.get(name), prices, day))
             read_whole(_probes(samples))
         if log.get("invalidated") or any(
             call.account != "cost_usd"
@@ -62,13 +65,11 @@ def read_archive(path: Path, tiered: Callable[[str, float], bool]) -> dict[str, 
     return log | {"samples": list(samples.values())}
 
 
-def _unclear(summary: Sample | None, tiered: Callable[[str, float], bool]) -> bool:
+def _unclear(summary: Sample | None, prices: Prices, day: date | None) -> bool:
     """Old summaries have no usage, a limit or error may cancel calls, and long calls cost more."""
     if summary is None or "model_usage" not in summary or "limit" in summary or "error" in summary:
         return True
-    return any(
-        tiered(str(part.model), sum(part.tokens) - part.tokens[1]) for part in usage(summary)
-    )
+    return any(prices.is_tiered(str(part.model), part.prompt, day) for part in usage(summary))
 
 
 def _probes(samples: dict[str, Sample]) -> list[str]:

@@ -17,7 +17,7 @@ STUDY_MARK, STUDY_VERSION = "swarmeval_attempts", 1
 #: Steps that put the question to the model, and do not make it another kind of system.
 _PLAIN_STEPS = {"generate", "multiple_choice", "prompt_template", "system_message", "use_tools"}
 _PLAIN_STEPS |= {"user_message", "assistant_message"}
-#: Settings that do not change what a system is.
+#: Settings of a model that do not change what a system is.
 _INCIDENTAL = {"max_retries", "max_transient_retries", "max_connections", "adaptive_connections"}
 _INCIDENTAL |= {"timeout", "attempt_timeout", "stream_idle_timeout", "batch", "seed"}
 _INCIDENTAL |= {"cache", "cache_prompt", "base_url"}
@@ -28,8 +28,7 @@ def read(path: Path, log: Any, options: Options) -> list[Results] | None:
         return None
     spec = log["eval"]
     samples = {
-        f"sample {each['id']}, epoch {each.get('epoch', 1)}": each
-        for each in log.get("samples") or ()
+        f"sample {each['id']}, epoch {each['epoch']}": each for each in log.get("samples") or ()
     }
     if not samples:
         raise NoResultsError(f"{path} is an Inspect log with no samples.")
@@ -65,7 +64,7 @@ def read(path: Path, log: Any, options: Options) -> list[Results] | None:
         for place, sample in samples.items()
     }
     results.own_scale = True
-    results.prompts = {str(sample["id"]): sample["prompt"] for sample in samples.values()}
+    results.prompts = {sample["id"]: sample["prompt"] for sample in samples.values()}
     results.task_set = dig(spec, "dataset", "name")
     if not results.task_set:
         results.task_set, results.stated = _guess_task_set(results.prompts), False
@@ -104,17 +103,24 @@ def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[st
         **{role: dig(model, "model") or model for role, model in roles.items()},
         **_settings(spec.get("model_generate_config") or {}),
         **_settings(spec.get("model_args") or {}),
-        **_settings(spec.get("solver_args") or {}),
+        **_arguments(spec.get("solver_args")),
         "roles": roles,
     }
     results.task_traits = {
         "task": spec["task"].rpartition("/")[2],
-        **{n: v for n, v in _settings(spec.get("task_args") or {}).items() if n != "task"},
+        **{n: v for n, v in _arguments(spec.get("task_args")).items() if n != "task"},
         **_settings(plan.get("config") or {}),
         **{n: v for n, v in (spec.get("config") or {}).items() if n.endswith("_limit")},
         "task_version": spec.get("task_version"),
-        "steps": [(name, step.get("params_passed", step.get("params"))) for name, step in steps],
+        "steps": [
+            (name, _arguments(step.get("params_passed", step.get("params"))))
+            for name, step in steps
+        ],
     }
+
+
+def _arguments(given: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (given or {}).items() if name != "seed"}
 
 
 def _settings(given: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from swarmeval.loaders.source import Row, Usage
+from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import is_reserved
 
 Sample = dict[str, Any]
@@ -14,10 +15,7 @@ _LETTERS = {"C": "100%", "P": "50%", "I": "0%", "N": "0%"}
 _NO_ANSWER = ("refusal", "no_response", "invalid_response_format")
 _NO_GRADE = ("grader_failed", "scoring_failed", "excluded")
 _SIMULATORS = ("user", "user_simulator", "simulator", "simulated_user")
-_KEPT = (
-    *("id", "epoch", "model_usage", "role_usage", "total_time", "working_time", "invalidation"),
-    *("completed", "completed_at"),
-)
+_KEPT = ("model_usage", "role_usage", "total_time", "working_time", "invalidation")
 #: Inspect's summaries keep about this much of a text.
 _TEXT = 1_000
 _MOST_LABEL = 200
@@ -26,6 +24,7 @@ _MOST_LABEL = 200
 def slim(sample: Sample) -> Sample:
     """What we need of a sample, in a size that does not depend on its transcript."""
     kept = {name: sample[name] for name in _KEPT if name in sample}
+    kept["id"], kept["epoch"] = cell_text(sample["id"]), int(sample.get("epoch") or 1)
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
     kept["scores"] = dict(_scores(scores))
     kept["prompt"] = f"{str(sample.get('target'))[:100]} {_text(sample.get('input'))[:_TEXT]}"
@@ -59,8 +58,8 @@ def attempt(sample: Sample, scorer: str | None) -> Row:
         if not isinstance(label, str) or len(label) <= _MOST_LABEL
     }
     return labels | {
-        "task_id": str(sample["id"]),
-        "repeat": sample.get("epoch", 1),
+        "task_id": sample["id"],
+        "repeat": sample["epoch"],
         "status": status,
         "score": _LETTERS.get(value, value) if isinstance(value, str) else value,
         "time_s": sample.get("working_time", sample.get("total_time")),

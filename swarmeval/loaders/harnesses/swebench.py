@@ -25,7 +25,7 @@ def read(path: Path, value: Any, options: Options) -> list[Results] | None:
     whole = path.resolve()
     if "total_instances" in value and "resolved_ids" in value:
         outcomes = {task: row for key, row in _OUTCOMES.items() for task in value.get(key) or ()}
-        planned = value["total_instances"]
+        planned = int(value["total_instances"] or 0)
     elif isinstance(value.get("resolved"), list) and "no_generation" in value:
         raise InputError(
             f"{path} lists the instances that were resolved, but not all that were tried. "

@@ -110,7 +110,8 @@ def test_a_judge_and_a_simulator_on_the_same_model_are_kept_apart(load, scoring)
 
 
 def test_long_context_rates_are_for_calls_and_not_totals(tmp_path):
-    model = "google/gemini-2.5-pro"  # $1.25 a million, and $2.50 for a prompt over 200,000.
+    # On the log's date it cost $1.25 a million, and $2.50 for a prompt over 200,000.
+    model = "google/gemini-2.5-pro"
 
     def calls(id, *sizes):
         events = [call(used(size, 0), model) for size in sizes]
@@ -140,6 +141,7 @@ def test_a_second_run_adds_repeats(tmp_path):
         inspect_log(tmp_path / f"{seed}.eval", samples, model_generate_config={"seed": seed})
     table = se.load_attempts(tmp_path)
     assert (set(table["system"]), column(table, "repeat")) == ({"react (gpt-4o)"}, [1, 2, 3, 4])
+    assert "2 runs of react (gpt-4o)" in notes(table)
 
 
 def test_metadata_can_be_sliced_on_but_never_overrides_a_field(load):
