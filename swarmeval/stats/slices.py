@@ -23,6 +23,10 @@ from swarmeval.stats.study import Study
 MAX_SLICES = 5_000
 NO_VALUE = "(no value)"
 
+#: The share of the error rate that slices spend. Passes and fails are discrete, so at the full
+#: rate some sizes of slice would overshoot it.
+_ALLOWANCE = 0.8
+
 #: Slicing on an outcome would select the result that it then reports.
 _OUTCOMES = {
     *("system", "score", "passed", "status", "answer", "cost_usd", "cost_basis", "time_s"),
@@ -115,6 +119,7 @@ def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
 
 def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: Mask) -> Slices:
     alpha, names = result.options.alpha(int(compared.sum())), list(result.systems.index)
+    alpha *= _ALLOWANCE if result.paired else 1
     measure = paired.measure if result.paired else unpaired.measure
     # The slices share the resamples, so that time grows slowly with their number.
     resamples = result.options.resamples

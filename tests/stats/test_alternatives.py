@@ -1,0 +1,120 @@
+"""Mixes, retries, votes and cascades, against playing out every order of the tries."""
+
+from collections import Counter
+from itertools import combinations, permutations
+from statistics import mean
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import swarmeval as se
+from tests.stats.studies import assess, tries
+
+RNG = np.random.default_rng(0)
+SCORES = [RNG.choice([0, 0.4, 1], n).tolist() for n in (4, 4, 4, 3, 2, 1, 4, 4)]
+COSTS = [RNG.uniform(0.5, 1.5, len(each)).tolist() for each in SCORES]
+OURS = [1, 0, 1, 0.5, 1, 1, 0, 1]
+
+
+def options(*parts, **given):
+    return se.alternatives(assess(*parts, **given)).table.set_index("strategy")
+
+
+def retried(k):
+    """The mean score and cost of up to k tries."""
+
+    def play(order):
+        stop = next((i for i, (score, _) in enumerate(order[:k]) if score == 1), len(order[:k]) - 1)
+        return order[stop][0], sum(cost for _, cost in order[: stop + 1])
+
+    tasks = [list(zip(*each, strict=True)) for each in zip(SCORES, COSTS, strict=True)]
+    return np.mean([np.mean(list(map(play, permutations(t))), axis=0) for t in tasks], axis=0)
+
+
+@pytest.mark.parametrize("k", [2, 3, 4])
+def test_retries_use_the_most_tries_that_the_spend_and_the_data_allow(k):
+    score, cost = retried(k)
+    swarm = tries("swarm", OURS, cost_usd=cost + (100 if k == 4 else 1e-6))
+    row = options(swarm, tries("single", SCORES, cost_usd=COSTS)).loc["retry"]
+    assert row[["tries", "needs_checker", "out_of_repeats"]].tolist() == [k, True, k == 4]
+    assert row[["quality", "cost"]].tolist() == approx([100 * score, cost])
+    assert row["gain"] == approx(100 * (mean(OURS) - score))
+
+
+def test_a_win_on_twice_the_calls_stands_beside_the_same_spend():
+    swarm = tries("swarm", [1] * 45 + [0] * 15, cost_usd=6)
+    single = tries("single", [[0, 1]] * 45 + [[0, 0]] * 15, cost_usd=3)
+    assert assess(swarm, single).verdict == "better"
+    assert options(swarm, single).loc["retry", ["gain", "verdict"]].tolist() == [0, "inconclusive"]
+
+
+@pytest.mark.parametrize("k", [3, 4, 5])
+def test_votes(k):
+    answers = [list(each) for each in ("AABBC", "ABCDE", "BBBAA", "AAAAB", "ABB", "A")]
+    answers.append([None, None, None, "A", "B"])
+
+    def won(panel):
+        counts = Counter(filter(None, panel))
+        winners = [answer for answer, n in counts.items() if n == max(counts.values())]
+        return ("A" in winners) / max(len(winners), 1)
+
+    expected = mean(mean(map(won, combinations(each, min(k, len(each))))) for each in answers)
+    spend = mean(min(k, len(each)) for each in answers)
+    scores = [[int(answer == "A") for answer in each] for each in answers]
+    single = tries("single", scores, cost_usd=1, answer=answers)
+    row = options(tries("swarm", [1] * 7, cost_usd=spend), single).loc["vote"]
+    assert row[["tries", "quality", "cost"]].tolist() == approx([k, 100 * expected, spend])
+    assert not row["needs_checker"]
+
+
+def test_a_cascade_calls_the_candidate_after_a_failure():
+    found = options(tries("swarm", OURS, cost_usd=10), tries("single", SCORES, cost_usd=COSTS))
+    played = [
+        np.mean([(1, c) if s == 1 else (ours, c + 10) for s, c in zip(*each, strict=True)], axis=0)
+        for ours, *each in zip(OURS, SCORES, COSTS, strict=True)
+    ]
+    expected = np.mean(played, axis=0) * [100, 1]
+    assert found.loc["cascade", ["quality", "cost"]].tolist() == approx(expected)
+
+
+def test_the_mix_spends_what_the_candidate_does():
+    result = assess(
+        tries("swarm", [1, 1, 0, 0], cost_usd=2),
+        tries("cheap", [1, 0, 0, 0], cost_usd=1),
+        tries("poor", [1, 0, 0, 0], cost_usd=2),
+        tries("dear", [1, 1, 1, 1], cost_usd=5),
+    )
+    found = se.alternatives(result)
+    assert found.mix == approx({"cheap": 0.75, "dear": 0.25})
+    row = found.table.set_index("strategy").loc["mix"]
+    assert row[["quality", "cost", "gain"]].tolist() == approx([43.75, 2, 6.25])
+    assert set(found.table["strategy"]) == {"mix", "cascade"}  # One try each: no retries.
+
+
+def test_a_baselines_own_inputs_stay_out_of_retries_and_cascades():
+    def rows(**review):
+        tests = [[100, 50], [50, 20], [100, 100]]
+        single = tries("single", [[0, 0]] * 3, test_pass_rate=tests, cost_usd=1, **review)
+        swarm = tries("swarm", [0] * 3, test_pass_rate=60, cost_usd=9)
+        return options(*(part.drop(columns="score") for part in (swarm, single)))["quality"]
+
+    expected = {"retry": 235 / 3, "cascade": 240 / 3, "mix": 70}
+    assert rows().to_dict() == approx(expected)
+    assert rows(code_review_score=[[0, 90], [90, 90], [10, 10]]).to_dict() == approx(expected)
+
+
+def test_an_error_costs_one_attempt_and_not_its_task():
+    swarm = tries("swarm", [[1, 1, 1, None]] * 30 + [[1] * 4] * 30, cost_usd=1)
+    result = assess(swarm, tries("single", [1, 0] * 30, cost_usd=1))
+    columns = ["gain", "low", "high", "worst_low", "best_high", "verdict"]
+    found = se.alternatives(result).table.iloc[0][columns]
+    assert found.tolist() == approx(result.gains.iloc[0][columns].tolist())
+    assert found["verdict"] == "better"
+
+
+def test_a_retry_that_was_an_error_might_have_passed():
+    swarm = tries("swarm", [1] * 60, cost_usd=9)
+    single = tries("single", [[0, 0]] + [[0, None]] * 59, cost_usd=1)
+    row = options(swarm, single).loc["retry"]
+    assert row["low"] > 0 > row["worst_low"] and row["verdict"] == "inconclusive"
