@@ -8,11 +8,12 @@ import pandas as pd
 
 import swarmeval as se
 from swarmeval.commands import options
+from swarmeval.commands.loading import load
 from swarmeval.errors import InputError
-from swarmeval.loaders.kind import detect_kind
 from swarmeval.loaders.paths import expand
 from swarmeval.loaders.writing import WRITERS, write_table, writer_for
 from swarmeval.tables.notes import count
+from swarmeval.tables.records import is_records
 from swarmeval.views.blocks import plain
 
 _FOR_RECORDS = ("budget_usd", "target_time_s", "n_agent")
@@ -50,17 +51,11 @@ def run(args: Namespace) -> int:
 
 
 def _table(args: Namespace) -> tuple[pd.DataFrame, str]:
-    kind, reading = detect_kind(args.paths), options.given(args, options.INPUTS)
-    plan = options.given(args, _FOR_RECORDS)
-    if kind == "runs":
-        raise InputError("These are single runs, which hold no attempts. Use swarmeval report.")
-    if kind == "records":
-        for name in sorted({*reading, *plan} - {"columns"}):
-            raise InputError(f"--{name.replace('_', '-')} is for attempts, and these are records.")
-        return se.load_records(*args.paths, **reading), "record"
+    attempts, plan = load(args, _FOR_RECORDS), options.given(args, _FOR_RECORDS)
+    if is_records(attempts):
+        return attempts, "record"
     if plan and not args.records:
         raise InputError(f"--{next(iter(plan)).replace('_', '-')} needs --records.")
-    attempts = se.load_attempts(*args.paths, **reading)
     if not args.records:
         return attempts, "attempt"
     if agents := dict(plan.get("n_agent", ())):
