@@ -33,6 +33,7 @@ from .settings import GRADER, USER, WORKDIR
 _SUPERVISOR = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
 #: How much longer than a command's own limit the supervisor may take to answer.
 _GRACE_S = 60
+_CLOSING_S = 5
 
 Message = dict[str, Any]
 
@@ -76,7 +77,10 @@ class BubblewrapSandbox(SandboxEnvironment):
         """End every process in the sandbox, and free its files."""
         self._stopped = self._stopped or "it was closed"
         if self._process and self._process.stdin and self._listener:
+            # The supervisor exits at the end of its input. Killing it as it does so would race
+            # with asyncio to reap it, which then prints a warning.
             self._process.stdin.close()
+            await asyncio.wait([self._listener], timeout=_CLOSING_S)
             with suppress(ProcessLookupError):
                 self._process.kill()
             await self._listener
@@ -206,8 +210,9 @@ class BubblewrapSandbox(SandboxEnvironment):
                 reply = json.loads(line)
                 if answer := self._waiting.get(reply["id"]):
                     answer.set_result(reply)
-        with suppress(ProcessLookupError):
-            process.kill()
+        if not process.stdout.at_eof():
+            with suppress(ProcessLookupError):
+                process.kill()
         reason = (await process.stderr.read(4096)).decode(errors="replace").strip()
         self._stopped = self._stopped or reason or "it was killed"
         for answer in self._waiting.values():

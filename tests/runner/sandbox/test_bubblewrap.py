@@ -202,6 +202,12 @@ def test_closing_ends_every_process(run):
     assert eventually(lambda: not marked(mark))
 
 
+def test_closing_logs_no_warning(caplog):
+    for _ in range(10):
+        in_sandbox(sh("true"))
+    assert caplog.messages == []
+
+
 def test_nothing_outlives_a_killed_study():
     mark = f"marked-{uuid.uuid4()}"
     code = (
