@@ -33,4 +33,4 @@ def run(args: Namespace) -> int:
     assert attempts is not None
     rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()
     say([f"{rated:,} of {graded:,} graded attempts have a rating, from {count(sheets, 'sheet')}."])
-    return write_report(plan, args)
+    return write_report(plan, attempts, args)

@@ -15,6 +15,8 @@ from swarmeval.errors import InputError
 from swarmeval.views.blocks import plain
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from swarmeval.runner.plan import Plan
 
 
@@ -66,7 +68,7 @@ def run(args: Namespace) -> int:
         return 130
     if outcome.attempts is None:
         return 1
-    return max(write_report(plan, args), int(bool(left or owed)))
+    return max(write_report(plan, outcome.attempts, args), int(bool(left or owed)))
 
 
 def write_example(path: Path) -> int:
@@ -79,16 +81,22 @@ def write_example(path: Path) -> int:
     return 0
 
 
-def write_report(plan: "Plan", args: Namespace) -> int:
+def write_report(plan: "Plan", attempts: "DataFrame", args: Namespace) -> int:
     say([f"The results are in {plan.output.folder}."])
     if args.no_report:
         return 0
     from swarmeval.reports.build import report
     from swarmeval.reports.output import ReportError
+    from swarmeval.runner.results import budgets
 
     try:
         print(
-            report(plan.output.attempts, output=plan.output.report, candidate=plan.study.candidate)
+            report(
+                plan.output.attempts,
+                output=plan.output.report,
+                candidate=plan.study.candidate,
+                budget_usd=budgets(plan, attempts),
+            )
         )
     except (InputError, ReportError) as error:
         print(f"swarmeval: there is no report. {plain(error)}", file=sys.stderr)

@@ -83,7 +83,9 @@ class Agent:
             files, prose = replies.read_reply(output.completion, self.job.folder.task.editable)
             await self.post(prose)
             cut_short = output.stop_reason == "max_tokens"
-            usable = bool(files) or (may_leave and not cut_short)
+            # With nothing written yet, peers that only say what they take on would all leave.
+            content = may_leave and bool(self.job.folder.writes) and not cut_short
+            usable = bool(files) or content
             self.job.tab.outcome(self.role, "reply", ok=usable)
             if not usable:
                 problem = "was cut short: be briefer" if cut_short else "has no file"

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.formulas.measured import Call
 from swarmeval.recording.study import Attempt, write_study
 from swarmeval.runner.ledger import Ledger
@@ -48,14 +48,22 @@ def write_results(plan: Plan) -> pd.DataFrame | None:
             *(attempt.row[name] for name in ("task_set_id", "task_id", "repeat")),
         )
     )
-    # A record's plan is its share of the budget, and the time limit, for the tasks that it covers.
-    tasks = pd.DataFrame([attempt.row for attempt in attempts], columns=list(TASK_KEY))
-    counts = tasks.drop_duplicates().groupby(["scenario", "task_set_id"]).size()
-    counts = counts.groupby("scenario").mean()
-    share = study.budget_usd / (len(plan.tasks) * study.repeats * len(study.names))
+    table = pd.DataFrame([attempt.row for attempt in attempts])
     return write_study(
         output.folder,
         attempts,
-        budget_usd={str(name): n * share for name, n in counts.items()},
-        target_time_s={str(name): n * study.limits.seconds for name, n in counts.items()},
+        budget_usd=budgets(plan, table),
+        target_time_s=_by_scenario(table, study.limits.seconds),
     )
+
+
+def budgets(plan: Plan, attempts: pd.DataFrame) -> dict[str, float]:
+    """The planned cost of a record, by scenario: an equal share of the budget for each task."""
+    study = plan.study
+    share = study.budget_usd / (len(plan.tasks) * study.repeats * len(study.names))
+    return _by_scenario(attempts, share)
+
+
+def _by_scenario(attempts: pd.DataFrame, each_task: float) -> dict[str, float]:
+    tasks = attempts.groupby(["scenario", "task_set_id"])["task_id"].nunique()
+    return {str(name): n * each_task for name, n in tasks.groupby("scenario").mean().items()}

@@ -78,6 +78,7 @@ def test_text_mode_offers_no_tools_and_ends_with_the_report(study, server):
     assert not any("tools" in request.body for request in server.seen)
     summary = json.loads((study.output / "report" / "summary.json").read_text())
     assert "inconclusive" in json.dumps(summary)
+    assert "set budget_usd" not in (study.output / "report" / "report.html").read_text()
 
 
 def test_text_mode_shows_failed_tests_and_asks_again(study, server):
@@ -87,6 +88,12 @@ def test_text_mode_shows_failed_tests_and_asks_again(study, server):
     row = study.attempt("single")
     assert (row["test_pass_rate"], row["total_failures"], row["recovered_failures"]) == (100, 1, 1)
     assert "-5" in server.seen[-1].body["messages"][-1]["content"]
+
+
+def test_in_text_mode_peers_do_not_leave_before_anything_is_written(study, server):
+    server.script = lambda r: Reply(f"```\n{solution(r)}```" if r.turn else "I take on add.py.")
+    study.write('systems = ["single", "swarm"]\nmode = "text"', tasks=1).run()
+    assert study.attempt("swarm")["test_pass_rate"] == 100
 
 
 def test_peers_work_at_once_read_the_board_and_cannot_overwrite_unseen_work(study, server):
