@@ -107,7 +107,7 @@ def _page(
 ) -> Section:
     remark = contract_words.disagreement(result, contract) if contract else ""
     if contract and in_full:
-        remark = remark or contract_words.contract_sentence(result.candidate, contract.gains)
+        remark = remark or contract_words.contract_sentence(contract)
     return Section(
         Text(words.headline(result), "lead"),
         tables.gains_table(result) if len(result.gains) else None,

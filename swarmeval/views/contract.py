@@ -34,10 +34,12 @@ _HEADERS = ("Completion", "Quality", "CostEfficiency", "Speed", "Robustness")
 def contract_section(contract: ContractGains | None) -> Section:
     """The contract's verdict and its table, for a report on attempts."""
     if contract is None:
-        advice = "For the contract's G_E and G_E,c, add an n_agent column and set budget_usd."
+        advice = (
+            "G_E and G_E,c need a graded baseline, an n_agent column and the parameter budget_usd."
+        )
         return Section(Text(advice, "note"))
     return Section(
-        Text(contract_sentence(contract.candidate, contract.gains)),
+        Text(contract_sentence(contract)),
         contract_table(contract.gains),
         summary=contract_summary(contract),
     )
@@ -70,13 +72,14 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         )
 
     def detail(key: Any, name: str) -> Section:
-        gains = contract.within(name).gains
+        own = contract.within(name)
+        gains = own.gains
         evidence = words.comparison(result.candidate, found.gains_in(name), result.options)
         curves = gains["g_e_c"].notna().any()
         return Section(
             Heading(f"{key[0]}: {key[1]}"),
-            Text(f"{evidence} {contract_sentence(result.candidate, gains)}"),
-            metrics_table(contract.within(name).metrics, result.candidate),
+            Text(f"{evidence} {contract_sentence(own)}"),
+            metrics_table(own.metrics, result.candidate),
             contract_table(gains),
             Plot(plot_spend, contract, name) if curves else None,
         )

@@ -19,8 +19,9 @@ def valid(value: Any) -> str:
     return fmt.UNKNOWN if pd.isna(value) else "pass" if value else "fail"
 
 
-def contract_sentence(candidate: str, gains: pd.DataFrame) -> str:
+def contract_sentence(contract: ContractGains) -> str:
     """Whether the candidate passes the contract, and whether quality or the cost term decides."""
+    candidate, gains = contract.candidate, contract.gains
 
     def against(rows: pd.DataFrame) -> str:
         names = fmt.joined(rows.index.get_level_values("baseline").unique())
@@ -43,6 +44,12 @@ def contract_sentence(candidate: str, gains: pd.DataFrame) -> str:
             f"Whether {candidate} passes the contract is unknown: it scores higher, but G_E,c "
             f"against {against(by_cause['unknown cost'])} needs a budget and a cost above 0."
         )
+    elif contract.swarm_valid is None:
+        whom = fmt.joined(contract.uncompared) or "a system with no grade on one task set"
+        text = (
+            f"Whether {candidate} passes the contract is unknown: it passes where it can be "
+            f"compared, but there is no comparison with {whom}."
+        )
     elif "spending" in by_cause:
         text = (
             f"{candidate} passes the contract because its cost term rewards spending: at the "
@@ -63,7 +70,7 @@ def disagreement(result: Assessment, contract: ContractGains) -> str:
     """A sentence with the cause, if the contract and the evidence disagree."""
     if contract.swarm_valid is None or contract.swarm_valid == (result.verdict == "better"):
         return ""
-    cause = contract_sentence(result.candidate, contract.gains)
+    cause = contract_sentence(contract)
     if contract.swarm_valid:
         cause += " The contract takes any positive gain at face value, with no interval."
     return f"The record contract disagrees. {cause}"

@@ -7,20 +7,22 @@ import ipywidgets as widgets
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment, assess
+from swarmeval.stats.assessment import assess
 from swarmeval.stats.slices import slice_columns, slice_rows, slice_values
 from swarmeval.stats.tasks import by_task
-from swarmeval.stats.worth import worth
+from swarmeval.stats.worth import Worth, worth
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Block, Section, Text
 from swarmeval.views.costs import best_buy_at
+from swarmeval.views.plot import Plot
 from swarmeval.views.tables import Cells, gains_table, open_questions, tabulate
 from swarmeval.views.verdict import answer
 
 MOST_TASKS, MOST_ATTEMPTS = 300, 100
 
+_UNITS = {"usd": "$", "tokens": "tokens", "time": "s"}
 _SLICE_WARNING = (
     "This slice is judged alone. Look through enough slices and one will stand out by luck: "
     "swarmeval.slices corrects for that."
@@ -37,30 +39,34 @@ class Explorer:
         names = sorted(attempts["system"].unique())
         candidate = candidate or ("swarm" if "swarm" in names else names[0])
         self._whole = self.result = assess(attempts, candidate, **options)
+        names = sorted(self._whole.systems.index)
 
         def control(kind: Any, description: str, **settings: Any) -> Any:
-            return kind(description=description, style={"description_width": "90px"}, **settings)
+            return kind(description=description, style={"description_width": "120px"}, **settings)
 
         columns = [("nothing", None), *((name, name) for name in slice_columns(self._whole))]
         self.candidate = control(widgets.Dropdown, "Candidate", options=names, value=candidate)
         self.by = control(widgets.Dropdown, "Slice by", options=columns)
         self.slice = control(widgets.Dropdown, "Slice", disabled=True)
         margin = self.result.options.margin
-        self.margin = control(widgets.BoundedFloatText, "Margin", value=margin, max=100, step=0.5)
-        self.value = control(widgets.BoundedFloatText, "Task worth", value=1, max=1e9, step=0.1)
+        number, unit = widgets.BoundedFloatText, _UNITS[self.result.options.cost]
+        self.margin = control(number, "Margin, points", value=margin, max=100, step=0.5)
+        self.value = control(number, f"Task worth, {unit}", value=1, max=1e9, step=0.1)
         self.task = control(
             widgets.Dropdown, "Task", layout={"width": "600px", "max_width": "100%"}
         )
-        self.verdict, self.best_buy, self.detail = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        self._worth: Worth | None = None
+        self._parts = [widgets.HTML().add_class("jp-RenderedHTMLCommon") for _ in range(5)]
+        self.verdict, self.best_buy, self.figures, self.gains, self.detail = self._parts
 
         self.by.observe(self._list_slices, "value")
         for widget in (self.candidate, self.slice, self.margin):
             widget.observe(self._assess, "value")
         self.value.observe(self._price, "value")
         self.task.observe(self._drill, "value")
-        controls = [self.candidate, self.by, self.slice, self.margin, self.value]
-        row = widgets.HBox(controls, layout={"flex_flow": "row wrap"})
-        self.widget = widgets.VBox([row, self.best_buy, self.verdict, self.task, self.detail])
+        controls = [self.candidate], [self.by, self.slice], [self.margin, self.value]
+        rows = [widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in controls]
+        self.widget = widgets.VBox([*rows, *self._parts[:-1], self.task, self.detail])
         self._assess()
 
     def __repr__(self) -> str:
@@ -78,23 +84,33 @@ class Explorer:
         self._assess()
 
     def _assess(self, _: object = None) -> None:
+        """Each part is sent as soon as it is ready, so the words never wait for the figures."""
         rows = self._whole.data
         if self.by.value:
             rows = slice_rows(self._whole, self.by.value, self.slice.value)
+        rows = rows[rows["system"].isin(self.candidate.options)]
         options = self._whole.options.but(margin=self.margin.value).model_dump()
         try:
             self.result = result = assess(rows, self.candidate.value, **options)
         except InputError as error:
-            self.best_buy.value, self.task.options = "", []
-            self.verdict.value = Text(str(error))._repr_html_()
+            self._worth, self.task.options = None, []
+            _show(self.verdict, Text(str(error)))
+            for part in self._parts[1:]:
+                _show(part)
             return
+        blocks = list(answer(result))
+        warning = Text(_SLICE_WARNING, "note") if self.by.value else None
+        _show(self.verdict, *(block for block in blocks if not isinstance(block, Plot)), warning)
+        table = gains_table(result) if len(result.gains) else None
+        _show(self.gains, table, open_questions(result.gains))
         self._worth, self._tasks = worth(result), by_task(result)
         self._price()
         self._list_tasks()
-        self.verdict.value = _page(result, sliced=bool(self.by.value))._repr_html_()
+        _show(self.figures, *(block for block in blocks if isinstance(block, Plot)))
 
     def _price(self, _: object = None) -> None:
-        self.best_buy.value = Text(best_buy_at(self._worth, self.value.value))._repr_html_()
+        if self._worth:
+            _show(self.best_buy, Text(best_buy_at(self._worth, self.value.value)))
 
     def _list_tasks(self) -> None:
         """The tasks on which the candidate differs most from the others come first."""
@@ -110,7 +126,7 @@ class Explorer:
 
     def _drill(self, _: object = None) -> None:
         if self.task.value is None:
-            self.detail.value = ""
+            _show(self.detail)
             return
         rows = self._tasks.attempts(self.task.value)
 
@@ -128,13 +144,8 @@ class Explorer:
         }
         more = f"The first {MOST_ATTEMPTS} of {len(rows):,} attempts." * (len(rows) > MOST_ATTEMPTS)
         table = tabulate(rows[:MOST_ATTEMPTS], cells, caption=more, highlight=self.result.candidate)
-        self.detail.value = table._repr_html_()
+        _show(self.detail, table)
 
 
-def _page(result: Assessment, sliced: bool) -> Block:
-    return Section(
-        answer(result),
-        Text(_SLICE_WARNING, "note") if sliced else None,
-        gains_table(result) if len(result.gains) else None,
-        open_questions(result.gains),
-    )
+def _show(widget: Any, *blocks: Block | None) -> None:
+    widget.value = Section(*blocks)._repr_html_()

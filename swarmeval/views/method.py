@@ -1,6 +1,7 @@
 """How far the data can be trusted, and how the verdict was reached."""
 
 import numpy as np
+import pandas as pd
 
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.reliability import looks_cached
@@ -19,7 +20,7 @@ _BASES = {
 
 def data_section(result: Assessment) -> Section:
     """What the loader noted, and the gaps in the data."""
-    found = [*result.notes, *_gaps(result)]
+    found = [*result.notes, *_gaps(result), *_set_apart(result)]
     clean = "Every system has a grade and an exact cost for every task."
     return Section(Bullets(found) if found else Text(clean))
 
@@ -56,6 +57,25 @@ def _gaps(result: Assessment) -> list[str]:
     return found
 
 
+def _set_apart(result: Assessment) -> list[str]:
+    """Who gave the review scores, and the money that no system is charged for."""
+    data, found = result.data, []
+    if "code_review_by" in data and data["code_review_by"].notna().any():
+        sources = sorted(map(str, data["code_review_by"].dropna().unique()))
+        found.append(f"Code review scores are {fmt.joined(sources)}.")
+    spent = [
+        f"{fmt.money(total, 'estimate')} for {purpose}"
+        for name, purpose in _APART.items()
+        if name in data and (total := pd.to_numeric(data[name], errors="coerce").sum())
+    ]
+    return [*found, f"Not in any system's cost: {fmt.joined(spent)}."] if spent else found
+
+
+_APART = {
+    "judge_cost_usd": "the judge",
+    "simulator_cost_usd": "the simulated user",
+    "interrupted_cost_usd": "attempts that were interrupted and run again",
+}
 _SPEND = {"usd": "cost", "tokens": "token count", "time": "time"}
 
 

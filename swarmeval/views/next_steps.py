@@ -74,7 +74,11 @@ def _assumption(row: Any, candidate: str, power: float) -> str:
     other = "repeats" if row["cheaper"] == "tasks" else "tasks"
     if math.isfinite(row[f"more_{other}"]):
         return f"{text} The dearer way is to {_way(row, other)}."
-    return text if pd.isna(row[f"more_{other}"]) else f"{text} More {other} alone would not do it."
+    limit = {
+        "repeats": "The present tasks are too few, however often they are run.",
+        "tasks": "More tasks alone would not do it.",
+    }[other]
+    return text if pd.isna(row[f"more_{other}"]) else f"{text} {limit}"
 
 
 def _way(row: Any, more: str) -> str:

@@ -38,6 +38,7 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
     priced, paired = gains["cost_ratio"].notna().any(), gains["wins"].notna().any()
     cells: Cells = {
         "Baseline": lambda row: row["baseline"],
+        "Verdict": None,  # It comes second, where a phone shows it.
         **gain_cells(options),
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Won–lost–tied": _record if paired else None,

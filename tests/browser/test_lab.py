@@ -160,7 +160,7 @@ def test_each_control_of_the_explorer_answers(explorer):
         seconds[label] = time.perf_counter() - start
 
     expect(lead).to_contain_text("swarm is better")
-    change("Task worth", 1000.0, box.locator(".widget-html").first)
+    change("Task worth, $", 1000.0, box.locator(".widget-html").nth(1))
     change("Candidate", NAME, lead)
     expect(lead).to_contain_text(f"{NAME} is worse")
     expect(box.locator("mjx-container, b")).to_have_count(0)
@@ -168,7 +168,7 @@ def test_each_control_of_the_explorer_answers(explorer):
     change("Slice", "devops", lead)
     devops = rows.query("scenario == 'devops'")
     expect(box.locator("table").first).to_contain_text(str(devops["task_id"].nunique()))
-    change("Margin", 100.0, box)
+    change("Margin, points", 100.0, box)
     expect(box).to_contain_text("equivalent")
     change("Task", 1, last_table)
     task = box.get_by_label("Task", exact=True).input_value().partition(":")[0]

@@ -84,3 +84,11 @@ def test_without_prices_time_is_the_cost_axis():
     text = _text(views.worth_section(se.assess(attempts)))
     assert "This section counts time" in text
     assert "3.0×" in text
+
+
+def test_a_judges_labels_and_cost_are_declared():
+    attempts = counted(10, swarm=(5, 1), single=(4, 1))
+    attempts = attempts.assign(code_review_by="model-labelled by m", judge_cost_usd=0.25)
+    text = views.data_section(se.assess(attempts)).to_text()
+    assert "Code review scores are model-labelled by m." in text
+    assert "$5.00 for the judge" in text
