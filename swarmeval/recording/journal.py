@@ -28,26 +28,31 @@ class Journal:
         self._lock = threading.RLock()
         self._unsaved: list[bytes] = []
 
-    def append(self, event: Event, sync: bool = False) -> None:
+    def append(self, event: Event) -> None:
         """Write an event. If that fails, it stays in memory and goes out with the next."""
         line = event.model_dump_json(exclude_none=True).encode()
         with self._lock:
             self._unsaved.append(line)
-            self.flush(sync)
+            self._flush()
 
-    def flush(self, sync: bool = False) -> None:
-        """Write what is still in memory. `sync` waits for the disk, to outlast a power cut."""
+    def sync(self) -> None:
+        """Wait for the disk, to outlast a power cut. `append` does not, as it is being timed."""
+        self._flush()
+        if self._file.exists():
+            with self._file.open("ab") as file:
+                os.fsync(file.fileno())
+
+    def _flush(self) -> None:
         with self._lock:
             if not (lines := self._unsaved[:]):
                 return
             if not self._file.exists():
                 self.folder.mkdir(parents=True, exist_ok=True)
-            with self._file.open("ab") as file:
+            with self._file.open("ab", buffering=0) as file:
                 # A break before each line keeps it apart from one that a full disk cut short.
-                file.writelines(b"\n" + line for line in lines)
-                file.flush()
-                if sync:
-                    os.fsync(file.fileno())
+                data = b"\n".join([b"", *lines])
+                if file.write(data) < len(data):
+                    raise OSError(f"{self._file} could not be written in full")
             del self._unsaved[: len(lines)]
 
     def read(self) -> list[Event]:

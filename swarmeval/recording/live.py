@@ -144,14 +144,15 @@ class LiveCall:
         """Add what is now known of the request. The arguments are those of `LiveAttempt.call`."""
         attempt = self._attempt
         self._given |= _known(fields)
-        # Whatever goes wrong below, the request is on record, and its cost is not known.
-        event = attempt._event(ev.Called, call=self._id)
-        with self.faults.caught("call"):
-            whose = {name: self._given[name] for name in self._given.keys() & {"role", "purpose"}}
-            event = attempt._event(ev.Called, call=self._id, **whose)
-            self._read |= _known(read_reply(reply))
+        try:
+            self._read |= {} if reply is None else _known(read_reply(reply))
             event = attempt._event(ev.Called, call=self._id, **self._read | self._given)
             event = priced(event, attempt._prices)
+        except Exception:  # The request goes on record all the same, with no known cost.
+            attempt._record(ev.Called, call=self._id)
+            whose = {name: self._given[name] for name in self._given.keys() & {"role", "purpose"}}
+            attempt._record(ev.Called, call=self._id, **whose)
+            raise
         attempt._save(event)
 
 

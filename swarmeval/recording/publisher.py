@@ -58,7 +58,7 @@ class Publisher:
 
     def _write(self, prices: Prices, plan: dict[str, Any]) -> pd.DataFrame | None:
         journal = journal_of(self._folder)
-        journal.flush(sync=True)
+        journal.sync()
         if not journal.folder.is_dir():
             return None
         with FileLock(journal.folder / "lock", timeout=_LOCK_WAIT_S):

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -61,6 +62,7 @@ class Recorder:
         self._prices: Prices = _NoPrices()
         with self.faults.caught("prices"):
             self._prices = Prices(prices, free)
+            self._prices.tariff("")  # Loads the list prices now, and not inside a timed attempt.
 
     def attempt(self, task_id: object, **columns: Any) -> LiveAttempt:
         """Begin one try at a task; use it in `with` or `async with`.
@@ -123,17 +125,16 @@ class Recorder:
         return ev.Began.model_validate(start | given)
 
     def _save(self, event: ev.Event) -> None:
-        outcome = isinstance(event, _OUTCOMES)
         with self.faults.caught("saving"):
-            journal_of(self.folder).append(event, sync=outcome)
-        if outcome:
+            journal_of(self.folder).append(event)
+        if isinstance(event, _OUTCOMES):
             publisher_of(self.folder).soon(self.write)
 
 
 class _NoPrices(Prices):
     """Stands in for a faulty price table, since list prices are not what its owner asked for."""
 
-    def tariff(self, model: str) -> None:
+    def tariff(self, model: str, day: date | None = None) -> None:
         return None
 
 

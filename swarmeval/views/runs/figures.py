@@ -23,6 +23,7 @@ _BASES = {"exact": BLUE, "estimate": "#9ccbe8", "lower_bound": GREY}
 _SEVERITIES = dict(zip(SEVERITIES, ("#3d0a05", _RED, "#e08a6d", "#f3d5c4"), strict=True))
 _VERDICTS = {"worse": _RED, "better": BLUE, "inconclusive": GREY}
 _SECONDS = (0.001, 0.01, 0.1, 1, 10, 60, 600, 3600, 36_000, 360_000)
+_SECONDS_BETWEEN = (0.003, 0.03, 0.3, 3, 30, 180, 1800, 10_800, 108_000)
 #: A figure has about this many rows at most.
 _ROWS = 24
 
@@ -89,8 +90,10 @@ def plot_steps(review: RunReview, ax: Axes | None = None) -> Axes:
         ax.hlines(y, low, high, color=BLUE, alpha=0.35, linewidth=3)
         ax.plot(median, y, "o", color=BLUE, markersize=4.5)
         ax.set(xscale="log", xlabel="Time in one run: median and middle 80% (log scale)")
-        ax.set_xlim(low.min(initial=1) / 2, high.max(initial=1) * 2)
-        axes.log_ticks(ax, {tick: axes.round_duration(tick) for tick in _SECONDS})
+        least, most = (low.min(), high.max()) if len(rows) else (1, 1)
+        ax.set_xlim(least / 2, most * 2)
+        ticks = _SECONDS + _SECONDS_BETWEEN * bool(most < 100 * least)
+        axes.log_ticks(ax, {tick: axes.round_duration(tick) for tick in ticks})
         axes.beside(ax, y, map(words.duration, rows["median"]))
     return ax
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from swarmeval.errors import listing
+from swarmeval.formulas.run import KINDS
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.stats.runs.review import RunReview
 from swarmeval.views import format as fmt
@@ -145,7 +146,10 @@ def _unscored(review: RunReview) -> Iterator[Finding]:
         which = "" if len(blind) == len(kinds) else f" of {listing(map(words.name, blind), 3)}"
         yield Finding(
             f"No run{which} has a measured quality, so nothing shows what the money buys.",
-            f"Have a sample of {words.name(blind[0])} runs scored.",
+            f"Have a sample of {blind[0]} runs scored."
+            if blind[0] in KINDS
+            else f"The run contract has no weights for {words.name(blind[0])}; "
+            "a report on graded attempts would show its quality.",
         )
 
 

@@ -112,12 +112,12 @@ def quality(review: RunReview) -> Section:
 
 def money(review: RunReview) -> Section:
     """Cost by kind and by role."""
-    spend = Plot(figures.plot_spend, review) if review.kinds["usd"].sum() > 0 else None
+    spend = Plot(figures.plot_spend, review) if (review.kinds["usd"] > 0).sum() > 1 else None
     if review.roles["share"].isna().all():
         need = "No run has a cost by role. Pricing each request would give one."
         return Section(Text(need), spend)
     return Section(
-        _only_some(review, "by_role", "Cost by role is"),
+        _behind(review, "by_role", "Cost by role is"),
         spend,
         Plot(figures.plot_roles, review),
         _folded(tables.roles_table, review.roles, "roles", largest="usd"),
@@ -130,7 +130,7 @@ def time(review: RunReview) -> Section:
     if review.steps["share"].isna().all():
         return Section(Text("No run has step timings, which would show where time goes."), trend)
     return Section(
-        _only_some(review, "steps", "Step timings are"),
+        _behind(review, "steps", "Step timings are"),
         Plot(figures.plot_steps, review),
         trend,
         _folded(tables.steps_table, review.steps, "steps", largest="seconds"),
@@ -215,9 +215,12 @@ def _scope(review: RunReview) -> str:
     return f"{', '.join(what + when)}.{more * (len(review.kinds) > len(review.leading))}"
 
 
-def _only_some(review: RunReview, column: str, what: str) -> Text | None:
+def _behind(review: RunReview, column: str, what: str) -> Text | None:
+    """Which runs a breakdown rests on, unless it is simply all of them."""
     known, runs = review.runs[column].astype(bool).sum(), len(review.runs)
-    return Text(f"{what} known for {known:,} of the {runs:,} runs.") if known < runs else None
+    some = [f"{what} known for {known:,} of the {runs:,} runs."] if known < runs else []
+    pooled = ["The folders count together here."] if len(folder_names(review.runs)) > 1 else []
+    return Text(" ".join(some + pooled)) if some or pooled else None
 
 
 def _trend(review: RunReview, measure: str) -> Plot | None:

@@ -99,7 +99,9 @@ def test_names_stay_text_in_every_table_and_figure(tmp_path):
     def side(usd):
         parts = {"by_role": {ODD: {"usd": usd}, "评审": {"usd": 0.1}}, "steps": {ODD: 5}}
         parts |= {"incidents": incidents(severe=1), "source": ODD}
-        return [run(n, n, ODD, usd=usd + n / 100, **parts) for n in range(8)]
+        return [run(n, n, ODD, usd=usd + n / 100, **parts) for n in range(8)] + [
+            run(9, kind="评审", usd=usd)
+        ]
 
     paths = {"旧": write_lines(tmp_path / "a", side(1)), ODD: write_lines(tmp_path / "b", side(3))}
     page = sections(se.load_runs(paths))
