@@ -137,6 +137,8 @@ class Cells:
         self, name: str, percent: float | None, whole: bool, flags: bool
     ) -> tuple[Floats, NDArray[np.bool_]]:
         cells, plain = self._numeric[name], self._plain[name]
+        if plain is not None and cells.dtype.kind == "b" and flags:
+            plain = plain * (percent or 1)
         if plain is not None and (cells.dtype != "str" or self._marks == {"."}):
             return plain, np.zeros(len(plain), dtype=bool)
         if len(self._marks) == 1:

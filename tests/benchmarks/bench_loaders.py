@@ -88,9 +88,13 @@ def inspect_log(folder, words, suffix):
     (log,) = eval(task, model, log_dir=str(folder / "seed"), display="none")
     first = log.samples[0]
     log.samples = [first.model_copy(update={"id": n, "uuid": f"u{n}"}) for n in range(2_000)]
-    write_eval_log(log, written := folder / f"written{suffix}")
-    path = written.rename(folder / f"log{suffix}")  # Inspect keeps the last log that it saw.
-    return lambda: se.load_attempts(path), lambda: samples_df(str(path), quiet=True)
+    # Inspect knows a `.json` log by the time in its name, and keeps the last one that it read.
+    write_eval_log(log, path := folder / f"2026-01-01T00-00-00_log{suffix}")
+
+    def theirs():
+        assert len(samples_df(str(path), quiet=True)) == 2_000
+
+    return lambda: se.load_attempts(path), theirs
 
 
 @case("Inspect log, 2,000 samples", beside="`samples_df`", target=5)
@@ -98,7 +102,7 @@ def _(folder):
     return inspect_log(folder, 100, ".eval")
 
 
-@case("The same, with replies 100 times as long", beside="`samples_df`", target=5)
+@case("Inspect log, with replies 100 times as long", beside="`samples_df`", target=5)
 def _(folder):
     return inspect_log(folder, 10_000, ".eval")
 

@@ -78,6 +78,8 @@ def test_an_ambiguous_encoding_shows_both_readings(load, name, encoding):
 def test_percentages_and_flags_follow_the_scale(load):
     table = load("task_id,score\na,85%\nb,7\nc,yes\n", score_max=10)
     assert column(table, "score") == [0.85, 0.7, 1]
+    flags = pd.DataFrame({"system": "s", "task_id": ["a"], "score": [True]})
+    assert column(se.load_attempts(flags, score_max=10), "score") == [1]
 
 
 @pytest.mark.parametrize(
