@@ -133,7 +133,7 @@ def _repeated(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator
     def affordable(cost: Floats) -> Mask:
         return np.asarray(known_mean(cost - grid.cost[0]) <= NOISE * known_mean(grid.cost[0]))
 
-    best = {}
+    best: dict[int, tuple[int, Floats, Floats]] = {}
     spend = study.spend(result.options.cost)[0]
     for k, (scores, costs) in enumerate(retries(study, tries.score, spend), start=1):
         fits = affordable(costs) & (k > 1) & (k <= most)
@@ -186,7 +186,9 @@ def _row(result: Assessment, strategy: _Strategy, alpha: float) -> dict[str, obj
         extreme = paired_spread(bound, strategy.bounds[1 - outcome], grid.units)
         return 100 * float(extreme.interval(alpha)[outcome])
 
-    worst, best = min(low, least_favourable(0)), max(high, least_favourable(1))
+    worst, best = low, high
+    if (scope & (~counted | (grid.tries != grid.graded)[[0, *rows]].any(axis=0))).any():
+        worst, best = min(low, least_favourable(0)), max(high, least_favourable(1))
     verdict = verdicts.read(low, high, options.margin)
     stands = verdicts.survives(verdict, worst, best, options.margin)
     cost = float(known_mean(strategy.cost, counted))
