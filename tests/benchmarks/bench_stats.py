@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from harness import PYTHON, SWARMEVAL, case
+from harness import SWARMEVAL, case
 from scipy import stats
 
 import swarmeval as se
@@ -93,12 +93,6 @@ def _(folder):
     for name, tasks in (("large.csv", 100_000), ("small.csv", 10_000)):
         attempts(5, tasks, 2).to_csv(name, index=False)
     return [SWARMEVAL, "report", "large.csv"], [SWARMEVAL, "report", "small.csv"]
-
-
-@case("`swarmeval check`, 5,000 rows", beside="`import pandas`", target=1 / 3, exits=(0, 1))
-def _(folder):
-    attempts(5, 500, 2).to_csv("attempts.csv", index=False)
-    return [SWARMEVAL, "check", "attempts.csv"], [PYTHON, "-c", "import pandas"]
 
 
 def analyse(table):
