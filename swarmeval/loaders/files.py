@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.encoding import decode
 
 #: The most bytes held at once: a table or JSON file, a sheet, or one sample of an Inspect log.
 MOST_BYTES = 2**30
@@ -17,6 +18,9 @@ MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 #: Enough of a file's start to recognise it.
 HEAD_BYTES = 2**16
+_CODE_PAGES = ("gb18030", "cp1252")
+#: Encodings that a short table cannot prove, and that would pass for those two if left unnamed.
+_LOOKALIKES = ("utf-8", "big5", "cp932", "cp949", "cp1250", "cp1251", "mac-roman")
 
 
 class UnrelatedError(InputError):
@@ -97,20 +101,38 @@ def read_utf8(path: Path) -> bytes:
     """A text file's content in UTF-8, with no byte-order mark."""
     check_size(path, path.stat().st_size)
     data = path.read_bytes()
-    if data.isascii() and b"\0" not in data[:HEAD_BYTES]:  # Most files, at no cost.
+    unicode = json.detect_encoding(data)
+    if unicode == "utf-8" and data.isascii():  # Most files, with no copy.
         return data
-    readings = decode(data)
-    if not readings:
-        raise InputError(
-            f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. Save it as UTF-8."
-        )
-    if len(readings) > 1:
-        words = (re.findall(r"\w*[^\0-\x7f]+\w*", text[:HEAD_BYTES]) for text in readings)
-        gbk, western = (repr(next(iter(found), "")[:30]) for found in words)
-        raise InputError(
-            f"{path} could be in GBK ({gbk}) or in Windows-1252 ({western}). Save it as UTF-8."
-        )
-    return readings[0].encode()
+    with suppress(UnicodeDecodeError):
+        return data.decode(unicode).encode()
+    with suppress(UnicodeDecodeError):
+        if code_page := _code_page(data):
+            return data.decode(code_page).encode()
+    raise InputError(
+        f"{path} is not text in UTF-8 or UTF-16, nor clearly in GBK or Windows-1252. "
+        "Save it as UTF-8."
+    )
+
+
+def _code_page(data: bytes) -> str | None:
+    """GBK or Windows-1252, unless chardet finds another encoding three times as likely.
+
+    It is shown only the cells that are not ASCII. Shown a whole table, it misreads short GBK names.
+    """
+    import chardet
+
+    lines = islice((line for line in BytesIO(data) if not line.isascii()), 10_000)
+    cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', b"".join(lines)))
+    guesses = chardet.detect_all(
+        b"".join(cell + b" " for cell in cells if not cell.isascii()),
+        ignore_threshold=True,
+        compat_names=False,
+        include_encodings=(*_CODE_PAGES, *_LOOKALIKES),
+        no_match_encoding=None,
+    )
+    likely = (g["encoding"] for g in guesses if 3 * g["confidence"] >= guesses[0]["confidence"])
+    return next((name for name in likely if name in _CODE_PAGES), None)
 
 
 def read_json(path: Path) -> Any:

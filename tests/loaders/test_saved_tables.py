@@ -56,10 +56,10 @@ def test_saved_forms(load, form):
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
-        ("gbk", "单体 系统 群体智能 模型A A组 是 链式（新）"),
-        ("cp1252", "café Größe ação São l’été €5 à µs naïve–x"),
+        ("gbk", "单体 群体智能 模型A A组 是 链式（新） 新swarm"),
+        ("cp1252", "café Größe ação São l’été €5 µs naïve–x"),
         *(
-            (code, "é ≈ 单体 ϵ-greedy рой")
+            (code, "é ≈ 单体 ϵ-greedy ϵͳ рой")
             for code in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
         ),
     ],
@@ -69,9 +69,17 @@ def test_short_files_in_each_encoding(load, encoding, names):
         assert column(load(f"system,task_id,passed\n{name},1,1\n", encoding), "system") == [name]
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("AÇÃO", "cp1252"), ("新swarm", "gbk")])
-def test_an_ambiguous_encoding_shows_both_readings(load, name, encoding):
-    with pytest.raises(se.InputError, match=f"{name}.*Save it as UTF-8"):
+def test_one_gbk_name_far_down_a_file(load):
+    rows = "".join(f"single,{n},1\n" for n in range(30_000))
+    assert load(f"system,task_id,passed\n{rows}单体,1,1\n", "gbk")["system"].iloc[-1] == "单体"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("система", "cp1251"), ("システム", "cp932"), ("시스템", "cp949"), ("équipe", "mac-roman")],
+)
+def test_another_encoding_is_refused(load, name, encoding):
+    with pytest.raises(se.InputError, match=r"a\.csv is not text.*Save it as UTF-8"):
         load(f"system,task_id,passed\n{name},1,1\n", encoding)
 
 
