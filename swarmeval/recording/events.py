@@ -1,7 +1,7 @@
 """What a journal holds. Each line is one event, checked before it is written."""
 
+import os
 import time
-import uuid
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -25,7 +25,7 @@ Purpose = Literal["system", "judge", "simulator"]
 
 
 def new_id() -> str:
-    return uuid.uuid4().hex
+    return os.urandom(16).hex()
 
 
 class _Event(BaseModel):
@@ -53,6 +53,8 @@ class Began(_Event):
     model: Name | None = None
     simulated: bool | None = None
     counts_incidents: bool = False
+    budget_usd: Amount | None = None
+    target_time_s: Amount | None = None
     extra: dict[str, Any] = {}
 
 
@@ -70,6 +72,21 @@ class Called(_Event):
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cache_creation_tokens: Count | None = None
+
+
+class Priced(_Event):
+    """A price that was given later, for the `Called` event with the id `called`."""
+
+    event: Literal["priced"] = "priced"
+    called: str
+    usd: Amount
+    estimated: bool
+
+
+class Missed(_Event):
+    """A request went unrecorded while the attempt was open, and may have been its own."""
+
+    event: Literal["missed"] = "missed"
 
 
 class Stepped(_Event):
@@ -118,5 +135,5 @@ class Ended(_Event):
     error: str | None = None
 
 
-Event = Began | Called | Stepped | Failed | Incident | Graded | GaveUp | Ended
+Event = Began | Called | Priced | Missed | Stepped | Failed | Incident | Graded | GaveUp | Ended
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

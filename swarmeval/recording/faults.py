@@ -12,7 +12,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.runs.decoder import field_fault
 
 _MOST = 100
-_log = logging.getLogger("swarmeval")
+log = logging.getLogger("swarmeval")
 
 Owner = TypeVar("Owner")
 Arguments = ParamSpec("Arguments")
@@ -28,10 +28,14 @@ class Faults(list[str]):
         try:
             yield
         except Exception as error:
-            message = f"{doing}: {_cause(error)}"
-            if message not in self and len(self) < _MOST:
-                self.append(message)
-                _log.warning("swarmeval.Recorder, %s", message)
+            self.note(doing, _cause(error))
+
+    def note(self, doing: str, cause: str) -> None:
+        """Log a fault, unless it is known."""
+        message = f"{doing}: {cause}"
+        if message not in self and len(self) < _MOST:
+            self.append(message)
+            log.warning("swarmeval.Recorder, %s", message)
 
 
 def _cause(error: Exception) -> str:
@@ -45,7 +49,9 @@ def guarded(method: Method[Owner, Arguments]) -> Method[Owner, Arguments]:
 
     @wraps(method)
     def safe(owner: Any, /, *args: Arguments.args, **options: Arguments.kwargs) -> None:
-        with owner.faults.caught(method.__name__):
+        try:
             method(owner, *args, **options)
+        except Exception as error:
+            owner.faults.note(method.__name__, _cause(error))
 
     return safe

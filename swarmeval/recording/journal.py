@@ -3,10 +3,14 @@
 Each process appends to a file of its own, so processes and machines can share a folder.
 """
 
+import heapq
 import os
+import tempfile
 import threading
+from collections import deque
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +21,7 @@ from swarmeval.recording.events import EVENT, Event, new_id
 FOLDER = "journal"
 #: Not `.jsonl`, which the loaders would take for results.
 _SUFFIX = ".events"
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Journal:
@@ -26,14 +31,13 @@ class Journal:
         self.folder = folder / FOLDER
         self._file = self.folder / f"{new_id()}{_SUFFIX}"
         self._lock = threading.RLock()
-        self._unsaved: list[bytes] = []
+        self._unsaved: deque[bytes] = deque()
 
     def append(self, event: Event) -> None:
         """Write an event. If that fails, it stays in memory and goes out with the next."""
-        line = event.model_dump_json(exclude_none=True).encode()
-        with self._lock:
-            self._unsaved.append(line)
-            self._flush()
+        # A break before each line keeps it apart from one that a full disk cut short.
+        self._unsaved.append(b"\n" + event.model_dump_json(exclude_none=True).encode())
+        self._flush()
 
     def sync(self) -> None:
         """Wait for the disk, to outlast a power cut. `append` does not, as it is being timed."""
@@ -42,24 +46,50 @@ class Journal:
             with self._file.open("ab") as file:
                 os.fsync(file.fileno())
 
-    def _flush(self) -> None:
-        with self._lock:
-            if not (lines := self._unsaved[:]):
-                return
-            if not self._file.exists():
-                self.folder.mkdir(parents=True, exist_ok=True)
-            with self._file.open("ab", buffering=0) as file:
-                # A break before each line keeps it apart from one that a full disk cut short.
-                data = b"\n".join([b"", *lines])
-                if file.write(data) < len(data):
-                    raise OSError(f"{self._file} could not be written in full")
-            del self._unsaved[: len(lines)]
+    def size(self) -> int:
+        """The bytes that all processes have written, or have yet to write from this one."""
+        return sum(path.stat().st_size for path in self._files()) + sum(map(len, self._unsaved))
+
+    def rescue(self) -> Path | None:
+        """Put the events that could not be written in a temporary folder, and return the file."""
+        if not self._unsaved:
+            return None
+        path = Path(tempfile.mkdtemp(prefix="swarmeval-"), FOLDER, f"{new_id()}{_SUFFIX}")
+        path.parent.mkdir()
+        path.write_bytes(b"".join(self._unsaved))
+        return path
 
     def read(self) -> list[Event]:
         """Every process's events, each once, in order. A line that was cut short is passed over."""
-        files = [list(_events(path)) for path in sorted(self.folder.glob(f"*{_SUFFIX}"))]
-        files.sort(key=lambda events: events[0].at if events else 0)
-        return list({event.id: event for events in files for event in events}.values())
+        files = [list(_events(path)) for path in self._files()]
+        events = heapq.merge(*files, key=attrgetter("at"))
+        return list({event.id: event for event in events}.values())
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"*{_SUFFIX}"))
+
+    def _flush(self) -> None:
+        with self._lock:
+            while self._unsaved:
+                line = self._unsaved.popleft()
+                try:
+                    self._write(line)
+                except BaseException:
+                    self._unsaved.appendleft(line)
+                    raise
+
+    def _write(self, line: bytes) -> None:
+        """The file is opened each time, so a folder that was removed is made again."""
+        try:
+            descriptor = os.open(self._file, _APPEND, 0o666)
+        except FileNotFoundError:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(self._file, _APPEND, 0o666)
+        try:
+            if os.write(descriptor, line) < len(line):
+                raise OSError("the disk is full")
+        finally:
+            os.close(descriptor)
 
 
 def _events(path: Path) -> Iterator[Event]:

@@ -1,8 +1,9 @@
 """An attempt while it runs: what the user's code calls to record it."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar, Token
 from typing import Any, Self
 
@@ -10,12 +11,30 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.prices import Prices
 from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults, guarded
-from swarmeval.recording.usage import priced, read_reply
+from swarmeval.recording.usage import price, read_reply
 
 CURRENT: ContextVar["LiveAttempt | None"] = ContextVar("swarmeval_attempt", default=None)
+#: The attempts whose blocks any thread of this process is in.
+_OPEN: set["LiveAttempt"] = set()
 
 
-class LiveAttempt:
+class Scope(ABC):
+    """A `with` block that works as `async with` too."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    @abstractmethod
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None: ...
+
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.__exit__(kind)
+
+
+class LiveAttempt(Scope):
     """From `Recorder.attempt`. Its methods may be called from any thread, and never raise."""
 
     def __init__(
@@ -44,15 +63,9 @@ class LiveAttempt:
         call.done(reply, **fields)
         return call
 
-    @contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        """Time a `with` block. Steps of the same name add up."""
-        start = time.monotonic()
-        try:
-            yield
-        finally:
-            with self.faults.caught("step"):
-                self._record(ev.Stepped, name=name, seconds=time.monotonic() - start)
+    def step(self, name: str) -> "LiveStep":
+        """Time a `with` or `async with` block. Steps of the same name add up."""
+        return LiveStep(self, name)
 
     @guarded
     def failure(self, *, recovered: bool) -> None:
@@ -99,9 +112,11 @@ class LiveAttempt:
     def __enter__(self) -> Self:
         self._start = time.monotonic()
         self._token = CURRENT.set(self)
+        _OPEN.add(self)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        _OPEN.discard(self)
         with self.faults.caught("the end of an attempt"):
             seconds = time.monotonic() - self._start
             self._record(ev.Ended, seconds=seconds, error=kind and kind.__name__)
@@ -110,23 +125,49 @@ class LiveAttempt:
             with suppress(ValueError):  # The block ended in another context than it began in.
                 CURRENT.reset(token)
 
-    async def __aenter__(self) -> Self:
-        return self.__enter__()
-
-    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self.__exit__(kind)
-
     def __getstate__(self) -> dict[str, Any]:
         """An attempt can be handed to another process, where its block is not open."""
         return vars(self) | {"_token": None}
 
     def _event(self, kind: type[ev.Event], **fields: Any) -> Any:
         if self._began is None:
-            raise InputError("not recorded, because no attempt is open here.")
+            raise InputError(
+                "not recorded, because no attempt is open here. In a new thread, use the attempt "
+                "itself, and not recorder.current."
+            )
         return kind(attempt=self._began.attempt, **fields)
 
     def _record(self, kind: type[ev.Event], **fields: Any) -> None:
         self._save(self._event(kind, **fields))
+
+
+class NoAttempt(LiveAttempt):
+    """`Recorder.current` outside any block, as in a new thread. It can record nothing."""
+
+    def call(self, reply: object = None, **fields: Any) -> "LiveCall":
+        """The request may belong to any attempt that is open, so their costs are lower bounds."""
+        if fields.get("purpose") in (None, "system"):
+            for attempt in _OPEN.copy():
+                if attempt._began and attempt._save == self._save:
+                    _OPEN.discard(attempt)  # Once is enough.
+                    attempt._record(ev.Missed)
+        return super().call(reply, **fields)
+
+
+class LiveStep(Scope):
+    """From `LiveAttempt.step`."""
+
+    def __init__(self, attempt: LiveAttempt, name: str) -> None:
+        self._attempt, self._name = attempt, name
+
+    def __enter__(self) -> Self:
+        self._start = time.monotonic()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._attempt.faults.caught("step"):
+            seconds = time.monotonic() - self._start
+            self._attempt._record(ev.Stepped, name=self._name, seconds=seconds)
 
 
 class LiveCall:
@@ -138,6 +179,7 @@ class LiveCall:
         self._id = ev.new_id()
         self._given: dict[str, Any] = {}
         self._read: dict[str, Any] = {"model": attempt._began and attempt._began.model}
+        self._saved: dict[str, Any] | None = None
 
     @guarded
     def done(self, /, reply: object = None, **fields: Any) -> None:
@@ -146,13 +188,18 @@ class LiveCall:
         self._given |= _known(fields)
         try:
             self._read |= {} if reply is None else _known(read_reply(reply))
-            event = attempt._event(ev.Called, call=self._id, **self._read | self._given)
-            event = priced(event, attempt._prices)
+            known = self._read | self._given
+            if reply is not None and known == self._saved:  # As for most chunks of a stream.
+                return
+            event = attempt._event(ev.Called, call=self._id, **known)
+            event.usd, event.estimated = price(event, attempt._prices)
         except Exception:  # The request goes on record all the same, with no known cost.
+            self._saved = None
             attempt._record(ev.Called, call=self._id)
             whose = {name: self._given[name] for name in self._given.keys() & {"role", "purpose"}}
             attempt._record(ev.Called, call=self._id, **whose)
             raise
+        self._saved = known
         attempt._save(event)
 
 

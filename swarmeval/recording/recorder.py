@@ -6,26 +6,28 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from swarmeval.errors import listing
 from swarmeval.loaders.prices import Prices, PriceTable
 from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults
 from swarmeval.recording.journal import journal_of
-from swarmeval.recording.live import CURRENT, LiveAttempt
+from swarmeval.recording.live import CURRENT, LiveAttempt, NoAttempt, Scope
 from swarmeval.recording.publisher import publisher_of
 from swarmeval.recording.replay import DERIVED, GIVEN, stories, task_of
+from swarmeval.recording.study import ALL, uncounted
 from swarmeval.tables.columns import attempt_fields
 
 Task = TypeVar("Task")
 _OUTCOMES = (ev.Ended, ev.Graded, ev.GaveUp)
 
 
-class Recorder:
+class Recorder(Scope):
     """Records attempts in `folder`, and writes them as attempts, records and run metrics.
 
         with Recorder("results", "swarm", n_agent=4) as recorder:
@@ -63,6 +65,7 @@ class Recorder:
         with self.faults.caught("prices"):
             self._prices = Prices(prices, free)
             self._prices.tariff("")  # Loads the list prices now, and not inside a timed attempt.
+        publisher_of(self.folder).refresh = self.write
 
     def attempt(self, task_id: object, **columns: Any) -> LiveAttempt:
         """Begin one try at a task; use it in `with` or `async with`.
@@ -78,7 +81,7 @@ class Recorder:
     @property
     def current(self) -> LiveAttempt:
         """The attempt whose block this thread or asyncio task is in, for use in callbacks."""
-        return CURRENT.get() or LiveAttempt(None, self._save, self._prices, self.faults)
+        return CURRENT.get() or NoAttempt(None, self._save, self._prices, self.faults)
 
     def todo(self, task_ids: Iterable[Task], **columns: Any) -> list[Task]:
         """The tasks that have no grade in the folder yet. `columns` are those of `attempt`."""
@@ -98,11 +101,12 @@ class Recorder:
     def write(self) -> pd.DataFrame | None:
         """Bring the folder's files up to date, and return all its attempts, or None on a fault."""
         with self.faults.caught("write"):
-            return publisher_of(self.folder).publish(self._prices, **self._plan)
+            attempts = publisher_of(self.folder).publish(self._prices)
+            if attempts is not None and (systems := uncounted(attempts)):
+                need = f"no records.json is written without the n_agent of {listing(systems)}."
+                self.faults.note("write", need)
+            return attempts
         return None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.write()
@@ -113,6 +117,9 @@ class Recorder:
     def _began(self, task_id: object, columns: Mapping[str, Any]) -> ev.Began:
         columns = {**self._columns, **columns, "task_id": task_id}
         given = {name: value for name, value in columns.items() if name in GIVEN}
+        scenario = str(given.get("scenario") or ALL)
+        for name, plan in self._plan.items():
+            given[name] = plan.get(scenario) if isinstance(plan, Mapping) else plan
         extra = {_free_name(name): _cell(columns[name]) for name in columns if name not in GIVEN}
         start = {"attempt": ev.new_id(), "extra": extra, **self._settings}
         with self.faults.caught("attempt"):
@@ -125,8 +132,11 @@ class Recorder:
         return ev.Began.model_validate(start | given)
 
     def _save(self, event: ev.Event) -> None:
-        with self.faults.caught("saving"):
+        try:
             journal_of(self.folder).append(event)
+        except OSError as error:
+            cause = f"{self.folder} cannot be written ({error.strerror or error})"
+            self.faults.note("saving", f"{cause}. Events wait in memory until it can.")
         if isinstance(event, _OUTCOMES):
             publisher_of(self.folder).soon(self.write)
 

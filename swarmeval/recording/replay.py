@@ -12,14 +12,16 @@ from swarmeval.formulas.measured import Call
 from swarmeval.formulas.record import QUALITY_INPUTS
 from swarmeval.loaders.prices import Prices
 from swarmeval.recording import events as ev
-from swarmeval.recording.study import Attempt
-from swarmeval.recording.usage import priced
+from swarmeval.recording.study import ALL, Attempt
+from swarmeval.recording.usage import declared_as, price
 
 Kind = TypeVar("Kind")
 
 #: The columns that an attempt's start gives, and those that only `replay` may fill.
 GIVEN = ("system", *TASK_KEY, "group", "repeat", "n_agent", "model", "simulated")
 DERIVED = ("attempt_id", "run", "error", "reruns", "rerun_cost_usd")
+#: The plan for a pass over the task set, which goes to the records.
+PLAN = ("budget_usd", "target_time_s")
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,15 @@ class Story:
             return "failed"
         return "ok" if grades else "error"
 
-    def calls(self, purpose: str, prices: Prices) -> list[ev.Called]:
-        latest = {call.call: call for call in self.of(ev.Called)}
-        return [priced(call, prices) for call in latest.values() if call.purpose == purpose]
+    def calls(self, purpose: str | None = None) -> list[ev.Called]:
+        """The last word on each request, with any price that came later."""
+        latest = {call.call: call for call in self.of(ev.Called)}.values()
+        late = {e.called: {"usd": e.usd, "estimated": e.estimated} for e in self.of(ev.Priced)}
+        return [
+            call.model_copy(update=late[call.id]) if call.id in late else call
+            for call in latest
+            if purpose in (None, call.purpose)
+        ]
 
 
 def task_of(began: ev.Began) -> tuple[str | None, ...]:
@@ -75,8 +83,32 @@ def stories(events: Iterable[ev.Event]) -> list[Story]:
     return [Story(began, grouped[began.attempt]) for began in sorted(starts, key=lambda b: b.at)]
 
 
-def replay(told: list[Story], prices: Prices) -> list[Attempt]:
-    """The attempts that count. `prices` prices the calls that had no price when they were made."""
+def late_prices(story: Story, prices: Prices) -> Iterator[ev.Priced]:
+    """The user's own prices for the calls that had none when they were made."""
+    for call in story.calls():
+        if call.usd is None and call.model and declared_as(call.model, prices):
+            usd, estimated = price(call, prices)
+            if usd is not None:
+                yield ev.Priced(
+                    attempt=call.attempt, at=call.at, called=call.id, usd=usd, estimated=estimated
+                )
+
+
+def plans(told: list[Story]) -> dict[str, Any]:
+    """The options of `write_study`: the plan that each system was last given for each scenario."""
+    starts = [story.began for story in told]
+    return {
+        name: {
+            (began.system, began.scenario or ALL): value
+            for began in starts
+            if (value := getattr(began, name)) is not None
+        }
+        for name in PLAN
+    }
+
+
+def replay(told: list[Story]) -> list[Attempt]:
+    """The attempts that count."""
     by_task = defaultdict(list)
     for story in told:
         by_task[task_of(story.began)].append(story)
@@ -84,7 +116,7 @@ def replay(told: list[Story], prices: Prices) -> list[Attempt]:
     watched = {(story.began.system, type(event)) for story in told for event in story.events}
     watched |= {(s.began.system, ev.Incident) for s in told if s.began.counts_incidents}
     return [
-        _attempt(tries, repeat, watched, prices)
+        _attempt(tries, repeat, watched)
         for task in by_task.values()
         for repeat, tries in _numbered(_with_reruns(task))
     ]
@@ -128,14 +160,12 @@ def _numbered(attempts: list[list[Story]]) -> Iterator[tuple[int, list[Story]]]:
         taken.add(repeat)
 
 
-def _attempt(
-    tries: list[Story], repeat: int, watched: set[tuple[str, Any]], prices: Prices
-) -> Attempt:
+def _attempt(tries: list[Story], repeat: int, watched: set[tuple[str, Any]]) -> Attempt:
     *earlier, story = tries
     began, grade = story.began, dict(story.grade)
     components = grade.pop("components")
-    ended = next(iter(story.of(ev.Ended)), ev.Ended(attempt=began.attempt, error="unfinished"))
-    calls, failures = story.calls("system", prices), story.of(ev.Failed)
+    ended = (story.of(ev.Ended) or [ev.Ended(attempt=began.attempt, error="unfinished")])[0]
+    calls, failures = story.calls("system"), story.of(ev.Failed)
     models = {call.model for call in calls}
 
     row: dict[str, Any] = {"score": None, "model": models.pop() if len(models) == 1 else None}
@@ -146,11 +176,11 @@ def _attempt(
         row["total_failures"] = len(failures)
         row["recovered_failures"] = sum(failure.recovered for failure in failures)
     for purpose in ("judge", "simulator"):
-        if others := story.calls(purpose, prices):
+        if others := story.calls(purpose):
             row[f"{purpose}_cost_usd"] = _total(others)
     if earlier:
         row["reruns"] = len(earlier)
-        row["rerun_cost_usd"] = _total([c for s in earlier for c in s.calls("system", prices)])
+        row["rerun_cost_usd"] = _total([c for s in earlier for c in s.calls("system")])
 
     steps: dict[str, float] = defaultdict(float)
     for step in story.of(ev.Stepped):
@@ -161,7 +191,7 @@ def _attempt(
         began.started,
         [Call(c.role, c.usd, *(getattr(c, name) for name in TOKEN_COLUMNS)) for c in calls],
         estimated=any(call.estimated for call in calls),
-        cut_short=ended.error is not None,
+        cut_short=ended.error is not None or bool(story.of(ev.Missed)),
         steps=steps,
         time_to_first_result_s=next((max(s.at - began.at, 0) for s in story.of(ev.Stepped)), None),
         incidents=incidents if (began.system, ev.Incident) in watched else None,

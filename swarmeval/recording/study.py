@@ -16,6 +16,7 @@ import pandas as pd
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.metrics import FILE_NAME, RunMetrics
 from swarmeval.errors import InputError
+from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.formulas.measured import Call, build_metrics, run_name
 from swarmeval.loaders.tabular import VERSION_COLUMN
 from swarmeval.loaders.writing import write_table
@@ -24,6 +25,11 @@ from swarmeval.tables.rollup import to_records
 
 #: An attempt's status, in the run contract's words.
 _RUN_STATUS = {"ok": "done", "failed": "failed", "error": "error"}
+#: The scenario of a record whose attempts have none.
+ALL = "all"
+
+#: One value for every record, or values by scenario or by (system, scenario).
+Planned = float | Mapping[Any, float] | None
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,12 @@ def write_study(
     folder: str | Path,
     attempts: Iterable[Attempt],
     *,
-    budget_usd: float | Mapping[str, float] | None = None,
-    target_time_s: float | Mapping[str, float] | None = None,
+    budget_usd: Planned = None,
+    target_time_s: Planned = None,
 ) -> pd.DataFrame:
     """Write every file whole or not at all, and return the attempts table.
 
-    A second call replaces what the first wrote. The two options are those of `to_records`.
-    A dict's scenarios that have no attempt yet are passed over.
+    A second call replaces what the first wrote. Records need each system's `n_agent`.
     """
     folder = Path(folder)
     runs: dict[str, RunMetrics] = {}
@@ -67,7 +72,8 @@ def write_study(
         rows.append(_row(attempt, metrics))
     table = as_attempts(pd.DataFrame(rows))
 
-    stale = {_metrics_path(folder, row) for row in written_rows(folder)}
+    earlier = written_rows(folder)
+    stale = {_metrics_path(folder, row) for row in earlier}
     for row in rows:
         path = _metrics_path(folder, row)
         _replace(path, runs[row["run"]].model_dump_json(indent=2).encode() + b"\n")
@@ -78,20 +84,29 @@ def write_study(
             path.parent.rmdir()
     write_table(table, folder / "attempts.jsonl")
 
-    if table.get("test_pass_rate", table["score"]).notna().any():
-        scenarios = {row.get("scenario") or "all" for row in rows}
-        plan = [
-            {name: part for name, part in value.items() if name in scenarios}
-            if isinstance(value, Mapping)
-            else value
-            for value in (budget_usd, target_time_s)
-        ]
-        try:
-            write_table(to_records(table, plan[0], plan[1]), folder / "records.json")
-        except InputError:
-            (folder / "records.json").unlink(missing_ok=True)  # It would be out of date.
-            raise
+    graded = table.get("test_pass_rate", table["score"]).notna().any()
+    if graded and not uncounted(table):
+        records = to_records(table)
+        records["budget_usd"] = _planned(records, budget_usd)
+        records["target_time_s"] = _planned(records, target_time_s)
+        write_table(records, folder / "records.json")
+    elif earlier:
+        (folder / "records.json").unlink(missing_ok=True)  # It would be out of date.
     return table
+
+
+def uncounted(attempts: pd.DataFrame) -> list[str]:
+    """The systems that lack the number of agents, in some task set and repeat."""
+    table = attempts.reindex(columns=["system", "scenario", "task_set_id", "repeat", "n_agent"])
+    most = table.groupby(list(table.columns[:-1]), dropna=False)["n_agent"].max()
+    return list(most[most.isna()].index.unique("system"))
+
+
+def _planned(records: pd.DataFrame, plan: Planned) -> Floats:
+    keys = zip(records["system"], records["scenario"], strict=True)
+    return floats(
+        [plan.get(key, plan.get(key[1])) if isinstance(plan, Mapping) else plan for key in keys]
+    )
 
 
 def written_rows(folder: Path) -> list[dict[str, Any]]:

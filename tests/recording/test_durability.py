@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -73,6 +74,32 @@ def test_events_wait_in_memory_while_the_folder_cannot_be_written(tmp_path):
     assert "Not a directory" in recorder.faults[0]
     (tmp_path / "results").unlink()
     assert outcomes(recorder.write()) == [["a", "ok", 1, "exact"]]
+
+
+UNCLOSED = """
+import multiprocessing
+import swarmeval as se
+
+def solve(recorder):
+    with recorder.attempt("a") as attempt:
+        attempt.call(usd=1)
+    attempt.grade(passed=True)
+
+worker = multiprocessing.get_context("fork").Process(target=solve, args=[se.Recorder("shared")])
+worker.start()
+worker.join()
+solve(se.Recorder("a file/results"))
+"""
+
+
+def test_leaving_python_publishes_the_workers_results_and_rescues_unsaved_ones(tmp_path):
+    (tmp_path / "a file").touch()
+    options = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}, "text": True}
+    done = subprocess.run([sys.executable, "-c", UNCLOSED], capture_output=True, **options)
+    assert outcomes(se.load_attempts(tmp_path / "shared")) == [["a", "ok", 1, "exact"]]
+    (rescued,) = tmp_path.glob("swarmeval-*")
+    assert (done.returncode, str(rescued) in done.stderr) == (0, True)
+    assert outcomes(se.Recorder(rescued).write()) == [["a", "ok", 1, "exact"]]
 
 
 def test_a_journal_of_a_newer_format_is_refused_not_misread(tmp_path):

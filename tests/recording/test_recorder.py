@@ -112,8 +112,26 @@ def test_a_missing_price_can_be_given_afterwards(tmp_path):
     with se.Recorder(tmp_path) as recorder, recorder.attempt("a") as attempt:
         attempt.call(model="big", input_tokens=1000, output_tokens=0)
     assert only(recorder)["cost_basis"] == "unknown"
-    row = only(se.Recorder(tmp_path, prices=PRICES))
-    assert (row["cost_usd"], row["cost_basis"]) == (pytest.approx(0.01), "estimate")
+    for later in (se.Recorder(tmp_path, prices=PRICES), se.Recorder(tmp_path)):
+        row = only(later)
+        assert (row["cost_usd"], row["cost_basis"]) == (pytest.approx(0.01), "estimate")
+
+
+def test_each_system_keeps_its_own_prices_and_plan_whoever_writes_last(tmp_path):
+    systems = {
+        "local": {"free": "gpt-4o", "budget_usd": 10, "target_time_s": {"bugfix": 5, "other": 7}},
+        "own": {"prices": {"gpt-4o": PRICES["big"]}, "budget_usd": 2},
+        "faulty": {"prices": {"gpt-4o": {"inptu": 1}}},
+    }
+    for system, options in systems.items():
+        recorder = se.Recorder(tmp_path, system, n_agent=1, scenario="bugfix", **options)
+        with recorder.attempt("a") as attempt:
+            attempt.call(model="gpt-4o", input_tokens=1000, output_tokens=0)
+        attempt.grade(passed=True)
+    se.Recorder(tmp_path, prices=PRICES).write()
+    records = se.load_records(tmp_path / "records.json").set_index("system").loc[list(systems)]
+    shown = records[["actual_cost_usd", "budget_usd", "target_time_s"]].fillna(-1)
+    assert shown.values.tolist() == [[0, 10, 5], [0.01, 2, -1], [-1, -1, -1]]
 
 
 def test_the_users_exception_passes_and_its_message_stays_out_of_the_files(recorder):
@@ -195,6 +213,24 @@ def test_threads_lose_nothing(recorder):
     assert recorder.faults == []
 
 
+def test_a_call_from_a_thread_with_no_attempt_makes_the_open_ones_lower_bounds(recorder):
+    for task, purpose in enumerate(["system", "judge"]):
+        with recorder.attempt(task) as attempt, ThreadPoolExecutor(1) as thread:
+            attempt.call(usd=1)
+            thread.submit(lambda why: recorder.current.call(usd=9, purpose=why), purpose).result()
+    recorder.current.call(usd=9)
+    assert recorder.write()["cost_basis"].tolist() == ["lower_bound", "exact"]
+
+
+def test_every_block_works_with_async_with(tmp_path):
+    async def main():
+        async with se.Recorder(tmp_path) as recorder, recorder.attempt("a") as a, a.step("plan"):
+            pass
+
+    asyncio.run(main())
+    assert list(se.load_runs(tmp_path)["steps"].item()) == ["plan"]
+
+
 def test_asyncio_tasks_keep_their_own_attempt_and_a_cancelled_call_shows(recorder):
     async def ask(usd, seconds):
         call = recorder.current.call(role="peer")
@@ -235,6 +271,16 @@ def test_processes_share_a_folder(recorder):
     for worker in workers:
         worker.join()
     assert se.load_attempts(recorder.folder)["cost_usd"].tolist() == [1] * 5
+
+
+def test_the_latest_grade_stands_whichever_process_gave_it(recorder):
+    with recorder.attempt("a") as attempt:
+        worker = multiprocessing.get_context("fork").Process(target=lambda: attempt.grade(score=0))
+        worker.start()
+        worker.join()
+    assert only(recorder)["score"] == 0
+    attempt.grade(score=1)
+    assert only(recorder)["score"] == 1
 
 
 def test_a_recorder_and_an_open_attempt_can_be_pickled(recorder):
@@ -309,4 +355,4 @@ def test_without_n_agent_the_attempts_are_still_written(tmp_path):
     with se.Recorder(tmp_path) as recorder, recorder.attempt("a") as attempt:
         attempt.grade(passed=True)
     assert "n_agent" in recorder.faults[0]
-    assert len(se.load_attempts(tmp_path)) == 1
+    assert len(se.load_attempts(tmp_path)) == len(recorder.write()) == 1

@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from openai.types import CompletionUsage
+from openai.types import CompletionUsage, CreateEmbeddingResponse
 
 import swarmeval as se
 
@@ -16,6 +16,11 @@ REPLIES = {
         "model": "m",
         "usage": WHOLE | {"input_tokens_details": {"cached_tokens": 69_000}},
     },
+    "OpenAI responses, streamed": {
+        "type": "response.completed",
+        "response": {"model": "m", "usage": CHAT},
+    },
+    "reasoning in the total alone": {"model": "m", "usage": CHAT | {"completion_tokens": 100}},
     "Anthropic": {
         "model": "m",
         "usage": WHOLE | {"input_tokens": 1000, "cache_read_input_tokens": 69_000},
@@ -45,6 +50,24 @@ def test_cached_tokens_are_billed_once(tmp_path, reply):
     row = recorder.write().iloc[0]
     assert (row.input_tokens, row.cache_read_tokens, row.output_tokens) == (1000, 69_000, 500)
     assert (row.model, row.cost_usd) == ("m", pytest.approx(0.002 + 0.0345 + 0.004))
+
+
+def test_your_price_holds_for_the_dated_name_in_a_reply(tmp_path):
+    own = {"gpt-4o": {"input": 100, "output": 0}, "gpt-4o-2024-05-13": {"input": 200, "output": 0}}
+    recorder = se.Recorder(tmp_path, prices=own)
+    for model in ("gpt-4o-2024-08-06", "gpt-4o-2024-05-13"):
+        with recorder.attempt(model) as attempt:
+            attempt.call({"model": model, "usage": WHOLE})
+    assert recorder.write()["cost_usd"].tolist() == [7, 14]
+
+
+def test_an_embedding_has_no_output(tmp_path):
+    usage = {"prompt_tokens": 1000, "total_tokens": 1000}
+    reply = CreateEmbeddingResponse(model="m", object="list", data=[], usage=usage)
+    recorder = se.Recorder(tmp_path, prices={"m": {"input": 2, "output": 8}})
+    with recorder.attempt("a") as attempt:
+        attempt.call(reply)
+    assert recorder.write()["cost_usd"].item() == pytest.approx(0.002)
 
 
 def test_one_reply_without_usage_leaves_the_token_totals_unknown(tmp_path):
