@@ -30,23 +30,25 @@ class Evaluation:
 
 def quality(record: BenchmarkRunRecord) -> float:
     """Q = 0.4·tests + 0.3·review + 0.3·acceptance, over the inputs that are known."""
-    return float(formulas.quality(vars(record)))
+    return float(formulas.quality(_fields(record)))
 
 
 def cost_efficiency(record: BenchmarkRunRecord) -> float | None:
     """100 · budget / actual cost, or None if either is unknown or nothing was spent."""
-    return known(formulas.cost_efficiency(vars(record)))
+    return known(formulas.cost_efficiency(_fields(record)))
 
 
 def unified_metrics(record: BenchmarkRunRecord) -> dict[str, float | None]:
     """`completion`, `quality`, `cost_efficiency`, `speed` and `robustness`."""
-    return {name: known(value) for name, value in formulas.unified_metrics(vars(record)).items()}
+    metrics = formulas.unified_metrics(_fields(record))
+    return {name: known(value) for name, value in metrics.items()}
 
 
 def compare(
     swarm: BenchmarkRunRecord, baseline: BenchmarkRunRecord, symmetric_cost: bool = True
 ) -> Comparison:
     """G_E and G_E,c over one baseline. `symmetric_cost=False` sets the baseline's C to 1."""
+    ours, theirs = _fields(swarm), _fields(baseline)
     if swarm.task_set_id != baseline.task_set_id:
         raise InputError(
             f"{swarm.system} ran task_set_id {swarm.task_set_id!r} and {baseline.system} ran "
@@ -54,9 +56,9 @@ def compare(
         )
     gains = formulas.gains(
         quality(swarm),
-        formulas.cost_term(vars(swarm)),
+        formulas.cost_term(ours),
         quality(baseline),
-        formulas.cost_term(vars(baseline)),
+        formulas.cost_term(theirs),
         symmetric_cost,
     )
     g_e = float(gains.pop("g_e"))
@@ -76,3 +78,12 @@ def evaluate(
         raise InputError(f"There are no baselines to evaluate {swarm.system} against.")
     ranks = formulas.validity([c.g_e for c in comparisons], [c.g_e_c for c in comparisons])
     return Evaluation(comparisons, formulas.VALIDITY[ranks.min()])
+
+
+def _fields(record: object) -> formulas.Fields:
+    if not isinstance(record, BenchmarkRunRecord):
+        raise InputError(
+            f"This takes a BenchmarkRunRecord, not a {type(record).__name__}. Build one with "
+            "BenchmarkRunRecord(**fields), or give a table of records to contract_gains."
+        )
+    return vars(record)

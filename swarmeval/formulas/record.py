@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio, weighted_mean
 
 Fields = Mapping[str, Any]
@@ -58,6 +59,8 @@ def gains(
     q_swarm: Any, c_swarm: Any, q_base: Any, c_base: Any, symmetric_cost: bool
 ) -> dict[str, Floats]:
     """G_E and G_E,c, with the two cost terms that went into G_E,c."""
+    if symmetric_cost not in (True, False):
+        raise InputError(f"symmetric_cost is {symmetric_cost!r}. It must be True or False.")
     c_base = floats(c_base) if symmetric_cost else np.ones_like(floats(c_base))
     return {
         "g_e": difference(q_swarm, q_base),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ _COLUMNS = (
     "needs_checker",
     "out_of_repeats",
 )
+_JUDGED = ["low", "high", "verdict", "worst_low", "best_high"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,7 +66,7 @@ class _Strategy:
     score: Floats  #: By task.
     cost: Floats  #: By task.
     bounds: tuple[Floats, Floats]  #: The least and the most that the score can be, by task.
-    facts: dict[str, object] = field(default_factory=dict)
+    facts: dict[Any, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -92,11 +94,14 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     prices = np.where(priced & priced.iloc[0], table["frontier_cost"], np.nan)
     mix = best_mix(np.append(np.nan, prices[1:]), floats(table["frontier_quality"]), prices[0])
     cheaper = np.flatnonzero(difference(prices, prices[0]) < 0).tolist()
+    # A checker has nothing to find among the tries of a baseline that always fails.
+    passes = result.study.total(result.study.solved != 0).sum(axis=-1)
+    passing = [row for row in cheaper if passes[row]]
     tries = _Tries.of(result)
     found = [
         *_mix(result, mix),
-        *_repeated(result, tries, cheaper),
-        *_cascades(result, tries, cheaper),
+        *_repeated(result, tries, cheaper, passing),
+        *_cascades(result, tries, passing),
     ]
     rows = [_row(result, each, result.options.alpha(len(found))) for each in found]
     ranked = pd.DataFrame(rows, columns=list(_COLUMNS)).dropna(subset="gain")
@@ -110,10 +115,14 @@ def _mix(result: Assessment, shares: dict[int, float]) -> Iterator[_Strategy]:
         theirs = result.grid.pairs.theirs[rows - 1]
         bounds = weights @ theirs.bound(0), weights @ theirs.bound(1)
         cost = weights @ result.grid.cost[rows]
-        yield _Strategy("mix", shares, weights @ theirs.score, cost, bounds)
+        # A mix of one is that baseline, and the study has only one verdict on it.
+        judged = result.gains.iloc[rows[0] - 1][_JUDGED].to_dict() if len(rows) == 1 else {}
+        yield _Strategy("mix", shares, weights @ theirs.score, cost, bounds, judged)
 
 
-def _repeated(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator[_Strategy]:
+def _repeated(
+    result: Assessment, tries: _Tries, cheaper: list[int], passing: list[int]
+) -> Iterator[_Strategy]:
     """For each cheaper baseline, the most tries that the candidate's spend and the data allow."""
     study, grid = result.study, result.grid
     most = np.where(looks_cached(study), 1, grid.graded.max(axis=-1)).astype(int)
@@ -137,7 +146,7 @@ def _repeated(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator
     spend = study.spend(result.options.cost)[0]
     for k, (scores, costs) in enumerate(retries(study, tries.score, spend), start=1):
         fits = affordable(costs) & (k > 1) & (k <= most)
-        best |= {row: (k, scores[row].copy(), costs[row].copy()) for row in cheaper if fits[row]}
+        best |= {row: (k, scores[row].copy(), costs[row].copy()) for row in passing if fits[row]}
     yield from (strategy("retry", row, *found) for row, found in best.items())
 
     answers = study.attempts.get("answer")

@@ -101,11 +101,17 @@ def assess(
 def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
     if is_records(data):
         study, measure = None, unpaired.measure
-        grid, names = unpaired.record_grid(data, systems, options.cost)
+        grid, names = unpaired.record_grid(data, systems, options)
+        # Records of zero tasks can share a task set too, and the contract compares them.
+        ours, theirs = (
+            data["task_set_id"][data["system"].isin(s)] for s in (systems[:1], systems[1:])
+        )
+        meet = ours.isin(theirs).any()
     else:
         study, measure = Study.of(_own_errors(data, options), systems), paired.measure
         grid, names = study.grid(options.cost), study.task_names
-    if len(systems) > 1 and not grid.pairs.both_ran.any():
+        meet = grid.pairs.both_ran.any()
+    if len(systems) > 1 and not meet:
         raise _nothing_shared(data, systems)
     measured = measure(grid, options, options.alpha(len(systems) - 1))
     columns = judge(measured, grid, options, systems, names)

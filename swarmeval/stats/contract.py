@@ -20,6 +20,7 @@ from swarmeval.tables.rollup import to_records
 METRICS = ("completion", "quality", "cost_efficiency", "speed", "robustness")
 
 _KEPT = ("n_agent", "budget_usd", "actual_cost_usd", *formulas.QUALITY_INPUTS)
+_OWN = ("n_agent", "budget_usd", "actual_cost_usd", "cost_efficiency")
 _SET = ["scenario", "task_set_id"]
 
 
@@ -29,11 +30,12 @@ class ContractGains(Result):
 
     candidate: str
     symmetric_cost: bool
-    swarm_valid: bool | None  #: Over all task sets. It cannot be True with any `uncompared`.
+    swarm_valid: bool | None  #: Over all task sets. It is not True if anything is uncompared.
     sets: pd.DataFrame  #: By scenario and task set: a distinct `name`, and `swarm_valid`.
     gains: pd.DataFrame  #: By scenario, task set and baseline.
     metrics: pd.DataFrame  #: By scenario, task set and system: means, with `_min` and `_max`.
     uncompared: list[str]  #: Baselines that have no record of any of the candidate's task sets.
+    uncompared_sets: list[str]  #: Task sets that only the candidate has, or only its baselines.
 
     _shown = ("sets", "gains")
 
@@ -47,8 +49,8 @@ class ContractGains(Result):
         )
         rank = formulas.validity(gains["g_e"], gains["g_e_c"]).min()
         valid = formulas.VALIDITY[rank]
-        return replace(
-            self, swarm_valid=valid, sets=sets, gains=gains, metrics=metrics, uncompared=[]
+        return ContractGains(
+            self.candidate, self.symmetric_cost, valid, sets, gains, metrics, [], []
         )
 
     def _title(self) -> str:
@@ -73,7 +75,8 @@ def contract_gains(
 
     `gains.cause` says what decided each comparison: "quality"; "cost term" for a gain in quality
     that still fails; "spending" for a pass that would fail at the baseline's CostEfficiency;
-    or "unknown cost".
+    "different inputs" where the inputs that both sides have give the other result; or
+    "unknown cost".
     """
     table = as_records(records)
     systems = choose_systems(table["system"].unique(), candidate, baselines)
@@ -100,14 +103,18 @@ def contract_gains(
         )
     )
     uncompared = sorted(set(systems[1:]).difference(gains["baseline"].unique()))
+    uncompared_sets = list(every.delete(task_set[paired][starts]))
     return ContractGains(
         candidate=systems[0],
         symmetric_cost=symmetric_cost,
-        swarm_valid=formulas.VALIDITY[min(ranks.min(), 0.5 if uncompared else 1)],
+        swarm_valid=formulas.VALIDITY[
+            min(ranks.min(), 0.5 if uncompared or uncompared_sets else 1)
+        ],
         sets=sets.set_index(_SET),
         gains=gains.assign(valid=_valid(ranks)).set_index([*_SET, "baseline"]),
         metrics=metrics.set_index([*_SET, "system"]),
         uncompared=uncompared,
+        uncompared_sets=uncompared_sets,
     )
 
 
@@ -177,13 +184,16 @@ def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd
     gains = formulas.gains(a["quality"], a["c"], b["quality"], b["c"], symmetric_cost)
     at_par = a["n_agent"] * b["c"] / b["n_agent"]
     par_gain = formulas.gains(a["quality"], at_par, b["quality"], b["c"], symmetric_cost)["g_e_c"]
+    shared = difference(*formulas.shared_quality(a, b))
+    passes = formulas.validity(gains["g_e"], gains["g_e_c"]) == 1
     causes = {
+        "different inputs": np.where(passes, shared <= 0, (gains["g_e"] <= 0) & (shared > 0)),
         "quality": gains["g_e"] <= 0,
         "unknown cost": np.isnan(gains["g_e_c"]),
         "cost term": gains["g_e_c"] <= 0,
         "spending": par_gain <= 0,
     }
-    cause = pd.Index([*causes, "quality"])[np.select(list(causes.values()), range(4), 4)]
+    cause = pd.Index([*causes, "quality"])[np.select(list(causes.values()), range(5), 5)]
 
     # G_E,c is 0 where C_swarm = Q_swarm · C_base / Q_base, and positive at any greater spend.
     room = a["quality"] * gains["c_base"] / a["n_agent"] - 0.5 * b["quality"]
@@ -195,12 +205,12 @@ def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd
             "baseline": theirs["system"].array,
             **gains,
             "cause": cause,
-            "shared_g_e": difference(*formulas.shared_quality(a, b)),
+            "shared_g_e": shared,
             "passes_above_usd": np.where(room <= 0, np.inf, threshold),
             "reference_coefficient": floats(theirs["system"].map(REFERENCE_COEFFICIENTS)),
             "q_swarm": a["quality"],
             "q_base": b["quality"],
-            **{name: a[name] for name in ("n_agent", "budget_usd", "actual_cost_usd")},
+            **{name: a[name] for name in _OWN},
         }
     )
 

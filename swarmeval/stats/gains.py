@@ -41,7 +41,7 @@ def judge(
         elif verdicts.survives(verdict, worst, best, options.margin):
             reason = _REASONS[verdict].format(margin=options.margin)
         else:
-            reason = f"It looks {verdict}, but not if what is unknown turns out otherwise."
+            reason = f"It looks {verdict}, but the missing results could overturn that."
             verdict = "inconclusive"
         if verdict == "inconclusive" and measured["n_errors"][row] + measured["n_missing"][row]:
             sides = {systems[0]: grid.pairs.ours, systems[row[0] + 1]: grid.pairs.theirs}
@@ -105,7 +105,7 @@ def _costs(measured: Columns, grid: Grid) -> Columns:
     priced = np.isin(ours, PRICED) & np.isin(theirs, PRICED)
     known = np.where((ours == "unknown") | (theirs == "unknown"), np.nan, 1)
     times, extra = measured["cost_ratio"], measured["extra_cost"]
-    gain = Estimate(*(measured[name] / 100 for name in ("gain", "low", "high")))
+    gain = Estimate(*(measured[name] / 100 for name in ("gain", "worst_low", "best_high")))
     low, high = price_interval(extra, gain, measured["correlation"])
     pays = np.where(priced & (extra.value > 0) & (gain.value > 0), 1, np.nan)
     return {

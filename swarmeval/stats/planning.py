@@ -25,6 +25,7 @@ _AIMS = ("better", "worse", "equivalent")
 _COLUMNS = (
     *("verdict", "detectable_gain", "task_share", "repeat_share", "assumed_gain", "aim"),
     *("more_tasks", "more_tasks_usd", "more_repeats", "more_repeats_usd", "cheaper"),
+    "total_tasks",
     *("reruns", "reruns_usd", "cost_basis"),
 )
 
@@ -35,6 +36,7 @@ class Plan(Result):
 
     A count is infinite where no number would do, and missing where nothing needs settling or the
     data cannot tell. `reruns` counts the errors and missing tries to make good first.
+    `total_tasks` is the size of the study after those and `more_tasks`.
     """
 
     assessment: Assessment
@@ -107,16 +109,20 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
             "repeat_share": float(share),
         }
         if gain is not None or found["verdict"] == "inconclusive":
-            rows[name] |= _next_steps(design, power, price[sides], usual)
+            regained = scope[row] & (grid.graded[sides] == 0).any(axis=0)
+            tasks = int((counted | regained).sum())
+            rows[name] |= _next_steps(design, power, tasks, price[sides], usual)
     table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))
     return Plan(result, power, table, designs)
 
 
-def _next_steps(design: "_Design", power: float, price: Floats, usual: Floats) -> dict[str, Any]:
-    units, tasks = int(design.spread.units), design.repeats.shape[1]
-    needed = _least(lambda n: design.powers(n).max() >= power, units, MAX_TASKS)
-    more_tasks = float(np.ceil((needed - units) * design.unit_size - 1e-9))
-    more_repeats = np.nan
+def _next_steps(
+    design: "_Design", power: float, tasks: int, price: Floats, usual: Floats
+) -> dict[str, Any]:
+    """What to add to the `tasks` that the comparison will have after its reruns."""
+    needed = _least(lambda n: design.powers(n).max() >= power, int(design.spread.units), MAX_TASKS)
+    more_tasks = max(0.0, float(np.ceil(needed * design.unit_size - tasks - 1e-9)))
+    more_repeats, units = np.nan, tasks / design.unit_size
     if not np.isnan(design.within).any():
         more_repeats = _least(lambda k: design.powers(units, k).max() >= power, 0, MAX_REPEATS)
 
@@ -132,6 +138,7 @@ def _next_steps(design: "_Design", power: float, price: Floats, usual: Floats) -
             "assumed_gain": 100 * design.gain,
             "aim": _AIMS[design.powers(min(needed, MAX_TASKS)).argmax()],
             "more_tasks": more_tasks,
+            "total_tasks": tasks + more_tasks,
             "more_tasks_usd": more_tasks * (usual @ price),
             "more_repeats": more_repeats,
             "more_repeats_usd": more_repeats * tasks * price.sum(),

@@ -60,6 +60,7 @@ def by_task(result: Assessment) -> Tasks:
             "cost": cost[failed],
             "cost_basis": np.array(COST_BASES)[basis[failed]],
             "solved_by_baselines": solves[1:].sum(axis=0)[study.cells[failed]],
+            "graded_baselines": (grid.graded[1:] > 0).sum(axis=0)[study.cells[failed]],
         }
     ).sort_values("cost", ascending=False, kind="stable", ignore_index=True)
     whole = cost[ours].sum() if result.systems["cost_basis"].iloc[0] in PRICED else np.nan

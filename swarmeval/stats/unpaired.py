@@ -18,11 +18,12 @@ from swarmeval.stats.ratios import Estimate
 #: of up to this many times the mean.
 COST_SPREAD = 2.0
 
-_COST_FIELDS = {"usd": "actual_cost_usd", "tokens": "model_tokens", "time": "actual_time_s"}
+_SCORES = ["score", *formulas.QUALITY_INPUTS]
+COST_FIELDS = {"usd": "actual_cost_usd", "tokens": "model_tokens", "time": "actual_time_s"}
 
 
 def record_grid(
-    records: pd.DataFrame, systems: list[str], axis: CostAxis
+    records: pd.DataFrame, systems: list[str], options: Options
 ) -> tuple[Grid, "pd.Index[str]"]:
     """A grid of systems × task sets, in which `tries` counts tasks, and the sets' names.
 
@@ -35,13 +36,24 @@ def record_grid(
     )
     values["score"] = formulas.quality(dict(values.items())) / 100  # type: ignore[arg-type]
     values["graded"] = np.fmin(values["total_tasks"], _graded_tasks(records))
-    cost, values["basis"] = _spend(records, axis)
+    share = ratio(values["graded"], values["total_tasks"])
+    cost, basis = _spend(records, options.cost)
+    # A task with no grade may never have been run, and then the total leaves out its cost.
+    values["basis"] = np.where(share < 1, np.maximum(basis, COST_BASES.index("lower_bound")), basis)
+    if options.errors == "fail":
+        values[_SCORES] = values[_SCORES].mul(share, axis=0)
+        values["graded"] = values["total_tasks"]
     values["cost"] = ratio(np.nan_to_num(cost), records["total_tasks"])
     values["cell"] = codes(records["system"], systems) * len(first) + task_set
     values = values[values["total_tasks"] > 0].sort_values(list(values.columns))
     bases = np.zeros(len(systems) * len(first), np.uint8)
     np.bitwise_or.at(bases, values["cell"], (1 << values["basis"].to_numpy()).astype(np.uint8))
-    means = values.groupby("cell").mean().reindex(range(len(bases)))
+    # A repeat's scores count by the share of its tasks that was graded.
+    weights = values[_SCORES].notna().mul(values["graded"] / values["total_tasks"], axis=0)
+    values[_SCORES] *= weights
+    means = values.groupby("cell").mean()
+    means[_SCORES] = values.groupby("cell")[_SCORES].sum() / weights.groupby(values["cell"]).sum()
+    means = means.reindex(range(len(bases)))
     table = {str(name): floats(mean).reshape(len(systems), -1) for name, mean in means.items()}
     grid = Grid(
         units=np.arange(len(first)),
@@ -66,7 +78,7 @@ def _graded_tasks(records: pd.DataFrame) -> Floats:
 def _spend(records: pd.DataFrame, axis: CostAxis) -> tuple[Floats, Codes]:
     """Each record's cost, and its position in `COST_BASES`. $0 beside tokens is unknown."""
     exact, unknown = map(COST_BASES.index, ("exact", "unknown"))
-    cost, basis = floats(records[_COST_FIELDS[axis]]), np.full(len(records), -1)
+    cost, basis = floats(records[COST_FIELDS[axis]]), np.full(len(records), -1)
     if axis == "usd":
         if "cost_basis" in records:
             basis = codes(records["cost_basis"], COST_BASES)

@@ -17,6 +17,7 @@ from swarmeval.stats.ratios import Estimate, price_interval, ratio_of_totals, re
 from swarmeval.stats.result import Result
 
 DRAWS = 2_000  # Enough to give a chance to within about one percentage point.
+MIN_UNITS = 10  # Resamples of fewer tasks or groups look far more certain than the study is.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,6 +37,7 @@ class Worth(Result):
         """For each value of a solved task, each priced system's chance of being the best buy.
 
         The best buy has the greatest value × quality − cost. The default values span the frontier.
+        It has no columns for a study of fewer than ten tasks or groups.
         """
         values = self._spanning_values() if values is None else np.atleast_1d(floats(values))
         if not (np.isfinite(values) & (values >= 0)).all():
@@ -110,7 +112,8 @@ def _draws(result: Assessment) -> tuple[Floats, Floats]:
     quality += floats(table["frontier_quality"])[:, None] / 100
 
     scale = np.nan_to_num(ratio(table["frontier_cost"], table["cost_per_task"]), nan=1)
-    scale = np.where(table["cost_basis"].isin(PRICED), scale, np.nan)
+    enough = len(np.unique(grid.units[grid.tries[0] > 0])) >= MIN_UNITS
+    scale = np.where(table["cost_basis"].isin(PRICED) & enough, scale, np.nan)
     return ratio(spent, ran) * scale[:, None], quality
 
 

@@ -1,5 +1,6 @@
 import math
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -80,6 +81,15 @@ def test_infinity_is_not_float_noise():
         -math.inf,
         0,
     ]
+
+
+def test_only_a_record_is_evaluated():
+    row = pd.Series(SWARM)
+    for call in (se.quality, se.unified_metrics, lambda other: se.evaluate(record(), [other])):
+        with pytest.raises(se.InputError, match="takes a BenchmarkRunRecord, not a Series"):
+            call(row)
+    with pytest.raises(se.InputError, match="True or False"):
+        se.compare(record(SWARM), record(), symmetric_cost="false")
 
 
 def test_no_baseline_or_another_task_set_is_an_error():

@@ -92,6 +92,24 @@ def test_the_mix_spends_what_the_candidate_does():
     assert set(found.table["strategy"]) == {"mix", "cascade"}  # One try each: no retries.
 
 
+def test_a_mix_of_one_baseline_has_the_studys_own_verdict():
+    parts = (
+        tries("swarm", [1] * 26 + [0] * 14, cost_usd=9),
+        tries("single", [1] * 20 + [0] * 20, cost_usd=1),
+    )
+    columns = ["low", "high", "verdict"]
+    expected = assess(*parts).gains.iloc[0][columns].tolist()
+    assert options(*parts).loc["mix", columns].tolist() == expected
+    assert expected[-1] == "better"
+
+
+def test_a_baseline_that_never_passes_is_not_retried():
+    found = options(
+        tries("swarm", [0.9] * 9, cost_usd=9), tries("single", [[0.4, 0.6]] * 9, cost_usd=1)
+    )
+    assert list(found.index) == ["mix"]
+
+
 def test_a_baselines_own_inputs_stay_out_of_retries_and_cascades():
     def rows(**review):
         tests = [[100, 50], [50, 20], [100, 100]]

@@ -49,6 +49,19 @@ def test_break_even_has_no_upper_end_when_the_gain_may_be_zero():
     assert (row["break_even_high"], row["cost_verdict"]) == (np.inf, "unproven")
 
 
+def test_break_even_has_no_upper_end_when_errors_could_undo_the_gain():
+    swarm = tries("swarm", [1] * 30 + [None] * 30, cost_usd=2)
+    row = gain(swarm, tries("single", [0, 1] * 15 + [1] * 30, cost_usd=1))
+    assert row["low"] > 0 and (row["break_even"], row["break_even_high"]) == (2, np.inf)
+
+
+@pytest.mark.parametrize(("tasks", "group"), [(3, None), (60, "one")])
+def test_too_few_independent_tasks_give_no_chances(tasks, group):
+    swarm = tries("swarm", [1] * tasks, cost_usd=2, group=group)
+    found = se.worth(assess(swarm, tries("single", [0] * tasks, cost_usd=1)))
+    assert found.systems["frontier_chance"].isna().all() and found.acceptability([9]).empty
+
+
 @pytest.mark.parametrize("correlation", [-0.6, 0, 0.6])
 def test_symmetric_intervals_give_fiellers(correlation):
     def margin(price):

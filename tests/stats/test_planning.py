@@ -82,3 +82,13 @@ def test_one_task_gives_no_plan_and_bad_input_an_error():
         se.plan(result).power_at("chain", [50])
     with pytest.raises(se.InputError, match="power is 80"):
         se.plan(result, power=80)
+
+
+def test_the_tasks_that_reruns_bring_back_are_not_added_again():
+    ours, theirs = [1] * 18 + [0] * 12, [1] * 15 + [0] * 15
+    whole, gappy = (
+        se.plan(assess(tries("swarm", ours + more), tries("single", theirs))).table.iloc[0]
+        for more in ([], [1] * 10)
+    )
+    assert (gappy["reruns"], gappy["more_tasks"]) == (10, whole["more_tasks"] - 10)
+    assert gappy["total_tasks"] == whole["total_tasks"] == 30 + whole["more_tasks"]

@@ -17,6 +17,7 @@ from swarmeval.stats.options import Options
 from swarmeval.stats.slices import task_set_slices
 from tests.stats.studies import SUB, SWARM, assess, record, tries
 
+TESTS_ONLY = dict.fromkeys(["code_review_score", "user_acceptance"])
 AMOUNTS = st.sampled_from([None, 0, 2, 6, 20])
 POINTS = st.sampled_from([0, 33.3, 70, 100])
 FIELDS = st.fixed_dictionaries(
@@ -33,8 +34,7 @@ FIELDS = st.fixed_dictionaries(
 
 def plain(system, rate, tasks=200, **fields):
     counts = {"completed_tasks": tasks, "total_tasks": tasks, "test_pass_rate": rate}
-    unrated = dict.fromkeys(["code_review_score", "user_acceptance"])
-    return SUB | unrated | counts | {"system": system} | fields
+    return SUB | TESTS_ONLY | counts | {"system": system} | fields
 
 
 def known(values):
@@ -69,6 +69,8 @@ def test_the_table_equals_the_evaluator(sets, symmetric):
         ({"actual_cost_usd": None}, "unknown cost"),
         ({"n_agent": 3}, "quality"),
         ({"test_pass_rate": 0}, "quality"),
+        # Q is 68 against 65.5, but the shared input gives 68 against 70.
+        (TESTS_ONLY | {"test_pass_rate": 68, "n_agent": 1}, "different inputs"),
     ],
 )
 def test_what_decides_the_contract(changes, cause):
@@ -96,6 +98,19 @@ def test_a_baseline_that_was_never_compared_is_no_pass():
     rows = [SWARM | {"actual_cost_usd": 20}, SUB, plain("strong", 99, task_set_id="other")]
     found = se.contract_gains(rows)
     assert (found.swarm_valid, found.uncompared) == (None, ["strong"])
+
+
+def test_skipping_a_task_set_is_no_pass():
+    rows = [SWARM | {"actual_cost_usd": 20}, SUB, SUB | {"task_set_id": "hard"}]
+    found = se.contract_gains(rows)
+    assert (found.swarm_valid, found.uncompared_sets) == (None, ["hard"])
+    assert found.within("set-1").swarm_valid is True
+
+
+def test_records_of_no_tasks_still_have_the_contracts_figures():
+    result = se.assess([plain("swarm", 80, 0), plain("sub", 70, 0)])
+    assert (result.verdict, result.gains["n_tasks"].item()) == ("inconclusive", 0)
+    assert se.contract_of(result).gains["g_e"].item() == 10
 
 
 def test_the_contract_is_unknown_without_grades():
@@ -157,6 +172,17 @@ def test_rolling_errors_up_into_records_makes_no_win():
     assert result.systems.loc["swarm", ["quality_min", "quality_max"]].tolist() == [50, 100]
 
 
+def test_records_can_count_errors_as_failures():
+    result = se.assess([plain("swarm", 90), plain("sub", 90, graded_tasks=100)], errors="fail")
+    assert result.gains[["gain", "verdict"]].iloc[0].tolist() == [approx(45), "better"]
+
+
+def test_a_repeat_of_a_few_tasks_counts_for_those_alone():
+    rows = [plain("swarm", 50), plain("swarm", 100, graded_tasks=2), plain("sub", 50)]
+    own = se.assess(rows).systems.loc["swarm"]
+    assert own[["quality", "quality_min"]].tolist() == approx([100 * 102 / 202, 100 * 102 / 400])
+
+
 @pytest.mark.parametrize(
     ("repeats", "basis"),
     [
@@ -164,6 +190,7 @@ def test_rolling_errors_up_into_records_makes_no_win():
         ([{"actual_cost_usd": 0, "cost_basis": "exact"}], "exact"),
         ([{"actual_cost_usd": 1, "cost_basis": "estimate"}], "estimate"),
         ([{"actual_cost_usd": 1}, {"actual_cost_usd": None}], "lower_bound"),
+        ([{"actual_cost_usd": 1, "graded_tasks": 190}], "lower_bound"),
     ],
 )
 def test_an_unsure_cost_of_a_record_earns_nothing(repeats, basis):
