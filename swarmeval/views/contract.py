@@ -62,9 +62,6 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         **gain_cells(result.options),
         "Verdict": None,
     }
-    passes = int(contract.sets["swarm_valid"].sum())
-    every = fmt.count(len(contract.sets), "task set")
-    lead = f"{result.candidate} passes the contract on {passes:,} of {every}."
     caption = "The intervals hold together over all task sets and baselines."
     if len(contract.sets) > MOST_SECTIONS:
         caption += (
@@ -75,7 +72,7 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         own = contract.within(name)
         gains = own.gains
         evidence = words.comparison(result.candidate, found.gains_in(name), result.options)
-        curves = gains["g_e_c"].notna().any()
+        curves = (gains["g_e_c"].notna() & (gains["budget_usd"] > 0)).any()
         return Section(
             Heading(f"{key[0]}: {key[1]}"),
             Text(f"{evidence} {contract_sentence(own)}"),
@@ -85,11 +82,26 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         )
 
     return Section(
-        Text(lead),
+        Text(lead) if (lead := _tally(contract)) else None,
         tabulate(rows, cells, caption=caption),
         *(detail(key, name) for key, name in sets["name"][:MOST_SECTIONS].items()),
         summary=contract_summary(contract),
     )
+
+
+def _tally(contract: ContractGains) -> str:
+    counts = contract.sets["swarm_valid"].map(valid).value_counts()
+    verbs = {"pass": "passes", "fail": "fails", fmt.UNKNOWN: "cannot be judged"}
+    found = fmt.joined(f"{verb} on {counts[key]:,}" for key, verb in verbs.items() if key in counts)
+    sentences = {
+        f"By the contract, {contract.candidate} {found} of {len(contract.sets):,} task sets.": (
+            len(contract.sets) > 1
+        ),
+        f"Left out, since only one side has a record: {fmt.joined(contract.uncompared_sets)}.": (
+            contract.uncompared_sets
+        ),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def metrics_table(metrics: pd.DataFrame, candidate: str) -> Table:
@@ -119,16 +131,20 @@ def plot_spend(
     """How G_E,c would move with the candidate's spend on one task set, by default the first."""
     gains = contract.within(task_set).gains.dropna(subset="g_e_c")
     needed = gains["passes_above_usd"].max()
-    spent = gains["actual_cost_usd"].max()
+    # Repeats average their CostEfficiency, which is not that of their average spend.
+    mean = gains["actual_cost_usd"].max()
+    spent = np.nan_to_num((100 * gains["budget_usd"] / gains["cost_efficiency"]).max(), nan=mean)
     name = label(contract.candidate)
     if gains.empty:
         title = "G_E,c is unknown without a budget and a cost"
+    elif needed == 0:
+        title = f"At the same quality, G_E,c is positive whatever {name} spends"
     elif np.isfinite(needed):
         title = (
             f"At the same quality, G_E,c is positive only if {name} spends over {fmt.money(needed)}"
         )
     else:
-        title = f"G_E,c rises as {name} spends more, but never passes 0 against every baseline"
+        title = f"At the same quality, no spend of {name} makes every G_E,c positive"
     with canvas(ax, title, 2.9) as ax:
         if gains.empty:
             return ax
@@ -148,6 +164,7 @@ def plot_spend(
         ax.margins(y=0.12)
         ax.set_xlabel(f"Spend on the task set{scale}", size=8.5)
         ax.set_ylabel("G_E,c", size=8.5)
-        here = Label(f"spent {fmt.money(spent)}", spent, curves.max(), ACCENT, bold=True)
+        verb = "spent" if np.isclose(spent, mean, rtol=0.005, atol=0) else "repeats count as"
+        here = Label(f"{verb} {fmt.money(spent)}", spent, curves.max(), ACCENT, bold=True)
         place_labels(ax, [here, *names])
     return ax

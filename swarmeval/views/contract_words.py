@@ -13,6 +13,8 @@ from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 MOST_ROWS = 200
 
+_ALSO = "It also fails {}."
+
 
 def valid(value: Any) -> str:
     """`swarm_valid` as a word."""
@@ -26,38 +28,52 @@ def contract_sentence(contract: ContractGains) -> str:
     def against(rows: pd.DataFrame) -> str:
         names = fmt.joined(rows.index.get_level_values("baseline").unique())
         every = _task_sets(gains)
-        return f"{names} on {_task_sets(rows):,} of {every:,} task sets" if every > 1 else names
+        return f"{names} (on {_task_sets(rows):,} of {every:,} task sets)" if every > 1 else names
 
-    failed = gains[gains["valid"].eq(False).fillna(False)]
-    by_cause = dict(list(gains.groupby("cause")))
-    if len(behind := failed[failed["cause"] == "quality"]):
-        text = f"{candidate} fails the contract on quality: it is not ahead of {against(behind)}."
-        if "cost term" in by_cause:
-            text += f" Against {against(by_cause['cost term'])} it fails on the cost term alone."
-    elif len(failed):
-        text = (
-            f"{candidate} fails the contract because of its cost term, not its quality: it scores "
-            f"higher, but G_E,c is not positive against {against(failed)}."
-        )
-    elif "unknown cost" in by_cause:
+    def of(cause: str) -> pd.DataFrame:
+        return rows[rows["cause"] == cause]
+
+    failed = gains["valid"].eq(False).fillna(False)
+    rows = gains[failed] if failed.any() else gains
+    uneven = gains[(gains["g_e"] - gains["shared_g_e"]).abs() > 1e-9]
+    if failed.any():
+        causes = {
+            "quality": "on quality: it is not ahead of {}",
+            "different inputs": "on scores built from different inputs: on those that both sides "
+            "have, it is ahead of {}",
+            "cost term": "because of the cost term, not its quality: it scores higher than {}, "
+            "but G_E,c is not positive",
+        }
+        first, *more = (why.format(against(of(c))) for c, why in causes.items() if len(of(c)))
+        text = " ".join([f"{candidate} fails the contract {first}.", *map(_ALSO.format, more)])
+    elif len(of("unknown cost")):
         text = (
             f"Whether {candidate} passes the contract is unknown: it scores higher, but G_E,c "
-            f"against {against(by_cause['unknown cost'])} needs a budget and a cost above 0."
+            f"against {against(of('unknown cost'))} needs a budget and a cost above 0."
         )
     elif contract.swarm_valid is None:
-        whom = fmt.joined(contract.uncompared) or "a system with no grade on one task set"
+        gap = "one system has no grade on a task set"
+        if contract.uncompared:
+            gap = f"there is no comparison with {fmt.joined(contract.uncompared)}"
+        elif contract.uncompared_sets:
+            gap = f"only one side has a record of {fmt.joined(contract.uncompared_sets)}"
         text = (
             f"Whether {candidate} passes the contract is unknown: it passes where it can be "
-            f"compared, but there is no comparison with {whom}."
+            f"compared, but {gap}."
         )
-    elif "spending" in by_cause:
+    elif len(of("different inputs")):
         text = (
-            f"{candidate} passes the contract because its cost term rewards spending: at the "
-            f"same CostEfficiency as {against(by_cause['spending'])}, it would fail."
+            f"{candidate} passes the contract only on scores built from different inputs: on those "
+            f"that both sides have, it is not ahead of {against(of('different inputs'))}."
+        )
+    elif len(of("spending")):
+        text = (
+            f"{candidate} passes the contract because the cost term rewards spending: at the "
+            f"same CostEfficiency as {against(of('spending'))}, it would fail."
         )
     else:
-        text = f"{candidate} passes the contract, and does so on quality."
-    if len(uneven := gains[(gains["g_e"] - gains["shared_g_e"]).abs() > 1e-9]):
+        text = f"{candidate} passes the contract on quality."
+    if len(uneven) and of("different inputs").empty:
         text += f" G_E against {against(uneven)} subtracts scores built from different inputs."
     return text
 
@@ -71,8 +87,8 @@ def disagreement(result: Assessment, contract: ContractGains) -> str:
     if contract.swarm_valid is None or contract.swarm_valid == (result.verdict == "better"):
         return ""
     cause = contract_sentence(contract)
-    if contract.swarm_valid:
-        cause += " The contract takes any positive gain at face value, with no interval."
+    if contract.swarm_valid and (result.gains["gain"] > 0).all():
+        cause += " The contract counts any positive gain, however uncertain."
     return f"The record contract disagrees. {cause}"
 
 

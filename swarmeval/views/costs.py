@@ -5,9 +5,10 @@ import math
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED
+from swarmeval.formulas.arrays import difference
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.options import Options, check_range
-from swarmeval.stats.worth import Worth, worth
+from swarmeval.stats.worth import MIN_UNITS, Worth, worth
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Section, Text
@@ -17,6 +18,8 @@ from swarmeval.views.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 from swarmeval.views.verdict import needs_costs, with_costs
 
+_TOO_FEW = f"With fewer than {MIN_UNITS} independent tasks, it is too early to give the chances."
+
 
 def worth_section(result: Assessment, value: float | None = None) -> Section:
     """Best buys, cost per success and break-even values. `value` is that of one solved task."""
@@ -25,12 +28,13 @@ def worth_section(result: Assessment, value: float | None = None) -> Section:
         return Section(needs_costs(result, "To see what quality costs"))
     found, own_axis = worth(priced), priced is result
     noun = words.AXIS_NOUNS[priced.options.cost]
-    choice = len(found.best_buys) > 0 and len(found.gains) > 0
+    choice = len(words.weighed(priced)) > 1
+    chances = choice and found.systems["frontier_chance"].notna().any()
     return Section(
         None if own_axis else needs_costs(result, f"This section counts {noun}. To weigh prices"),
-        Text(_best_buys(found)) if choice else None,
-        Text(best_buy_at(found, value)) if choice and value is not None and own_axis else None,
-        Plot(plot_acceptability, found) if choice else None,
+        Text(f"{_best_buys(found)} {_reservations(found)}".strip()) if len(found.gains) else None,
+        Text(best_buy_at(found, value)) if chances and value is not None and own_axis else None,
+        Plot(plot_acceptability, found) if chances else None,
         success_table(found),
         break_even_table(found.gains, priced.options) if len(found.gains) else None,
         summary={"worth": {"cost": priced.options.cost, "systems": json_rows(found.systems)}},
@@ -38,29 +42,48 @@ def worth_section(result: Assessment, value: float | None = None) -> Section:
 
 
 def _best_buys(found: Worth) -> str:
-    options, buys = found.assessment.options, found.best_buys
-    unpriced = found.systems.index[~found.systems["cost_basis"].isin(PRICED)]
-    noun = words.AXIS_NOUNS[options.cost]
-    rest = f" Left out for gaps in the {noun} data: {fmt.joined(unpriced)}." * (len(unpriced) > 0)
-    if len(buys) == 1:
-        best = buys.index[0]
-        return f"On these results {best} is the best buy, whatever a solved task is worth.{rest}"
-    steps = [
-        f"{name} from {words.amount(row['from_value'], options)}"
-        for name, row in buys[1:].iterrows()
-    ]
+    result, buys = found.assessment, found.best_buys
+    if len(words.weighed(result)) < 2:
+        return "There is no best buy to choose."
+    # Systems that are level share a range, and one that is level with a mix has none.
+    buys = buys[difference(buys["to_value"], buys["from_value"]) > 0]
+    (_, first), *rest = (
+        (start, " or ".join(rows.index)) for start, rows in buys.groupby("from_value")
+    )
+    if not rest:
+        return f"On these results the best buy is {first}, whatever a solved task is worth."
+    steps = [f"{name} from {words.amount(start, result.options)}" for start, name in rest]
     return (
         "The best buy depends on what one solved task is worth. On these results it is "
-        f"{buys.index[0]} at the lowest values, then {fmt.joined(steps, most=8)}.{rest}"
+        f"{first} at the lowest values, then {fmt.joined(steps, most=8)}."
     )
+
+
+def _reservations(found: Worth) -> str:
+    """What the choice of a best buy leaves out."""
+    result, weighed = found.assessment, words.weighed(found.assessment)
+    priced = result.systems["cost_basis"].isin(PRICED)
+    unpriced, ungraded = priced.index[~priced], priced.index[priced].difference(weighed)
+    noun = words.AXIS_NOUNS[result.options.cost]
+    sentences = {
+        f"Left out, with {noun} data missing: {fmt.joined(unpriced)}.": len(unpriced),
+        f"Left out, with no grades to compare: {fmt.joined(ungraded)}.": len(ungraded),
+        "This rests on what was graded, and errors or missing tasks could change it.": (
+            len(weighed) > 1 and words.swayed(result.gains[result.gains.index.isin(weighed)])
+        ),
+        _TOO_FEW: len(weighed) > 1 and found.systems["frontier_chance"].isna().all(),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def best_buy_at(found: Worth, value: float) -> str:
     """Which system is the likeliest best buy at one value of a solved task."""
     result = found.assessment
     chances = found.acceptability(check_range("value", value, 0, 1e15)).iloc[0]
+    if len(words.weighed(result)) < 2:
+        return "A best buy needs two systems that have grades and a full cost."
     if chances.empty:
-        return "No system's cost is fully known, so none is the best buy."
+        return _TOO_FEW
     best = chances.idxmax()
     text = (
         f"If a solved task is worth {words.amount(value, result.options)}, the likeliest best buy "
@@ -75,27 +98,29 @@ def success_table(found: Worth) -> Table:
     """Each system's cost per solved task, and its chance of being on the frontier."""
     options = found.assessment.options
     noun = words.capital(words.AXIS_NOUNS[options.cost])
-    rivals = len(found.gains) > 0
+    rivals = found.systems["frontier_chance"].count() > 1
     meaning = " A system is on the frontier if no other, and no mix of two, gives as much for less."
 
     def frontier(row: Row) -> str:
-        return fmt.percent(row["frontier_chance"]) if row["cost_basis"] in PRICED else NONE
+        return NONE if pd.isna(row["frontier_chance"]) else fmt.percent(row["frontier_chance"])
+
+    def per_success(row: Row) -> str:
+        value = words.amount(row["cost_per_success"], options, row["cost_basis"])
+        return "no success" if row["quality"] == 0 else value
 
     cells: Cells = {
         "System": lambda row: row["system"],
         f"{noun} per task": lambda row: words.amount(
             row["cost_per_task"], options, row["cost_basis"]
         ),
-        f"{noun} per success": lambda row: words.amount(
-            row["cost_per_success"], options, row["cost_basis"]
-        ),
+        f"{noun} per success": per_success,
         f"{words.level(options)} interval": lambda row: _amounts(row, "cost_per_success", options),
         "Chance on frontier": frontier if rivals else None,
     }
     return tabulate(
         found.systems.sort_values("cost_per_success", kind="stable"),
         cells,
-        caption="Failed attempts are paid for too." + meaning * rivals,
+        caption="Failed attempts are paid for too." + (meaning if rivals else ""),
         highlight=found.assessment.candidate,
     )
 
@@ -105,6 +130,8 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
     pays = gains["break_even"].notna().any()
 
     def ratios(row: Row) -> str:
+        if row["cost_basis"] in PRICED and not 0 < row["cost_ratio"] < math.inf:
+            return NONE  # One side is free.
         low, high = fmt.times(row["cost_ratio_low"]), fmt.times(row["cost_ratio_high"])
         open_ends = row["cost_ratio_low"] == 0, row["cost_ratio_high"] == math.inf
         spans = {(0, 1): f"{low} or more", (1, 0): f"{high} or less", (1, 1): fmt.UNKNOWN}

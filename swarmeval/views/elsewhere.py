@@ -1,11 +1,13 @@
 """What would the same money buy elsewhere?"""
 
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from swarmeval.contracts.money import PRICED
+from swarmeval.stats import verdicts
 from swarmeval.stats.alternatives import Alternatives
 from swarmeval.stats.assessment import Assessment
 from swarmeval.views import format as fmt
@@ -18,6 +20,8 @@ from swarmeval.views.theme import label
 from swarmeval.views.where import NO_BASELINE
 
 _MOST_OF_A_KIND = 2
+#: What an alternative does to the candidate, by the candidate's verdict.
+_VERBS = words.VERBS | {"better": words.VERBS["worse"], "worse": words.VERBS["better"]}
 
 
 def alternatives_section(found: Alternatives) -> Section:
@@ -33,7 +37,10 @@ def alternatives_section(found: Alternatives) -> Section:
         "Of its spend": lambda row: fmt.percent(row["spend_share"]),
         **gain_cells(options),
     }
-    caption = f"The best of each kind. The gain and the verdict are those of {result.candidate}."
+    caption = (
+        "The best of each kind, on the tasks and quality inputs that both sides have. The gain "
+        f"and the verdict are those of {result.candidate}."
+    )
     return Section(
         Text(same_spend(found)) if same_spend(found) else None,
         Plot(plot_alternatives, found),
@@ -46,28 +53,35 @@ def alternatives_section(found: Alternatives) -> Section:
 def _why_none(result: Assessment) -> Text:
     if result.gains.empty:
         return NO_BASELINE
-    priced = result.systems["cost_basis"].isin(PRICED)
-    if priced.iloc[0] and priced.iloc[1:].any():
-        return Text(f"Every priced baseline costs more than {result.candidate}.", "note")
-    column = words.AXIS_COLUMNS[result.options.cost]
-    return Text(f"To compare at equal spend, add {column} for every attempt.", "note")
+    priced, weighed = result.systems["cost_basis"].isin(PRICED), words.weighed(result)
+    if not (priced.iloc[0] and priced.iloc[1:].any()):
+        return Text(f"To compare at equal spend, {words.add_costs(result)}.", "note")
+    if result.candidate not in weighed or len(weighed) == 1:
+        return Text(f"No priced baseline has grades in common with {result.candidate}.", "note")
+    return Text(f"Every graded, priced baseline spends more than {result.candidate}.", "note")
 
 
 def same_spend(found: Alternatives) -> str:
     """The most that baselines alone reach within the candidate's spend, then with a checker."""
-    rows = found.table[found.table["strategy"] != "cascade"]
-    plainly = rows[~rows["needs_checker"].astype(bool)]
+    result, rows = found.assessment, found.table[found.table["strategy"] != "cascade"]
+    noun = words.AXIS_NOUNS[result.options.cost]
 
-    def reach(row: Any) -> str:
-        return (
-            f"{words.points(row['quality'])} points with {_name(found, row)}; "
-            f"{found.assessment.candidate} {words.VERBS[row['verdict']]} that."
+    def outcome(row: Any) -> str:
+        verb = _VERBS[row["verdict"]]
+        return f"scores {words.points(row['quality'])} points and {verb} {result.candidate}"
+
+    parts = [
+        f"The best use of the same {'money' if noun == 'cost' else noun} on baselines is "
+        f"{_name(found, row)}, which {outcome(row)}."
+        for _, row in rows[rows["strategy"] != "retry"][:1].iterrows()
+    ]
+    if len(rows) and (row := rows.iloc[0])["strategy"] == "retry":
+        turn = row["verdict"] == "worse" and (rows["verdict"] == "better").any()
+        parts.append(
+            f"{'But if' if turn else 'If'} answers can be checked automatically, "
+            f"{_name(found, row)} {outcome(row)}, "
+            f"at {fmt.percent(row['spend_share'])} of its {noun}."
         )
-
-    best = plainly[:1].iterrows()
-    parts = [f"On baselines, the same spend buys at most {reach(row)}" for _, row in best]
-    if len(rows) and rows["needs_checker"].iloc[0]:
-        parts.append(f"Given a checker that knows a pass, it buys {reach(rows.iloc[0])}")
     return " ".join(parts)
 
 
@@ -88,8 +102,8 @@ def _name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str
     name, tries = label(row["baseline"], most), row["tries"]
     shares = (f"{fmt.percent(share)} {label(each, most)}" for each, share in found.mix.items())
     return {
-        "mix": f"{gap}+ ".join(shares) if len(found.mix) > 1 else f"{name} alone",
-        "retry": f"up to {tries} tries of{gap}{name}",
+        "mix": "a mix of " + f"{gap}and ".join(shares) if len(found.mix) > 1 else f"{name} alone",
+        "retry": f"trying {name}{gap}up to {tries} times",
         "vote": f"a vote among {tries} tries of{gap}{name}",
         "cascade": f"a cascade from{gap}{name}",
     }[row["strategy"]]
@@ -98,10 +112,16 @@ def _name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str
 def _caveats(found: Alternatives) -> list[str]:
     result, kinds = found.assessment, set(found.table["strategy"])
     repeated = result.grid.graded[1:].max() > 1
+    rows = _best(found)
+    looks = map(verdicts.read, rows["low"], rows["high"], repeat(result.options.margin))
     sentences = {
-        f"A cascade calls {result.candidate} only when the cheaper system fails.": "cascade"
-        in kinds,
-        "Retries and cascades assume a free checker that knows a pass when it sees one.": (
+        "A result that errors or missing tasks could overturn is inconclusive.": (
+            list(looks) != list(rows["verdict"])
+        ),
+        f"A cascade calls {result.candidate} only when the cheaper system fails.": (
+            "cascade" in kinds
+        ),
+        "Retries and cascades assume a checker that tells a pass from a fail, at no cost.": (
             found.table["needs_checker"].any()
         ),
         "Tries stop at the number of repeats in the data, even where the spend allows more.": (

@@ -25,7 +25,7 @@ def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
 def forest(
     rows: pd.DataFrame, names: Iterable[str], title: str, options: Options, ax: Axes | None
 ) -> Axes:
-    """Draw rows that have `gain`, `low`, `high` and `verdict`. An open dot is inconclusive."""
+    """Draw rows like those of `Assessment.gains`. An open dot is inconclusive."""
     hidden, rows = len(rows) - MOST_ROWS, rows[:MOST_ROWS]
     with canvas(ax, title, rows_height(len(rows))) as ax:
         y, size = np.arange(len(rows)), 8.5 if len(rows) <= 15 else 7.5
@@ -33,12 +33,10 @@ def forest(
         ax.axvspan(-options.margin, options.margin, color=FAINT, lw=0)
         ax.axvline(0, color=INK, lw=0.7)
         notes = [f"Grey band: a tie, ±{options.margin:g} points."]
-        if "worst_low" in rows:
-            spare = (rows["low"] - rows["worst_low"] + rows["best_high"] - rows["high"]).max()
-            if spare > 0.5:
-                for ends in (("worst_low", "low"), ("high", "best_high")):
-                    ax.hlines(y, rows[ends[0]], rows[ends[1]], GREY, ":", lw=1)
-                notes.append("Dotted: if all that is unknown goes one way.")
+        if words.swayed(rows):
+            for ends in (("worst_low", "low"), ("high", "best_high")):
+                ax.hlines(y, rows[ends[0]], rows[ends[1]], GREY, ":", lw=1)
+            notes.append("Dotted: how far missing results could move it.")
         if hidden > 0:
             notes.append(f"{hidden:,} more not shown.")
         ax.hlines(y, rows["low"], rows["high"], ACCENT, lw=np.where(decided, 2.0, 1.0))

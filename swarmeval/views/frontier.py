@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
@@ -57,6 +58,7 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
         notes = {
             "Line: the frontier.": len(hull) > 1,
             f"Bars: {words.level(result.options)} intervals.": few,
+            "Baselines are placed by their paired gain.": (abs(y - systems["quality"]) > 0.5).any(),
             "Triangle: at least this much.": bound.any(),
             f"Left out, as unknown: {fmt.count(left_out, 'system')}.": left_out,
         }
@@ -74,20 +76,31 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
 def _frontier_title(result: Assessment) -> str:
     own, name = result.systems.iloc[0], label(result.candidate)
     noun = words.AXIS_NOUNS[result.options.cost]
-    if own["cost_basis"] in ("unknown", "lower_bound"):
-        return f"{name} cannot be placed on the frontier: its {noun} data has gaps"
-    if own["on_frontier"]:
-        return f"In this study, {name} is on the frontier of quality and {noun}"
-    less = {"usd": "less", "tokens": "fewer tokens", "time": "less time"}[result.options.cost]
-    return f"{name} is off the frontier: baselines gave as much for {less}"
+    weighed = words.weighed(result)
+    if result.candidate not in weighed:
+        cause = "it has no grade" if pd.isna(own["quality"]) else f"{noun} data is missing"
+        return f"{name} cannot be placed on the frontier: {cause}"
+    if len(weighed) == 1 < len(result.systems):
+        return f"There is no frontier: no baseline has both grades to compare and full {noun} data"
+    if not own["on_frontier"]:
+        return f"In this study, {name} is off the frontier: baselines gave more for the {noun}"
+    hull = result.systems[result.systems["on_frontier"]]
+    cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
+    if len(cheaper) and result.gains["verdict"][rival := cheaper.idxmax()] != "better":
+        return (
+            f"{name} is on the frontier, but is not shown to beat {label(rival)}, which spends less"
+        )
+    if len(weighed) < len(result.systems):
+        return f"{name} is on the frontier of the {len(weighed):,} systems with full data"
+    return f"In this study, {name} is on the frontier of quality and {noun}"
 
 
 def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
     """Each system's chance of being the best buy, by what a solved task is worth."""
     curves, result = worth.acceptability(), worth.assessment
     peaks = curves.max().sort_values(ascending=False, kind="stable")
-    rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate][:5]
-    colors = colors_of(rivals, result.gains.index)
+    rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate]
+    colors = colors_of(rivals[: len(PALETTE)], result.gains.index)
     if result.candidate in curves:
         colors = {result.candidate: ACCENT} | colors
     with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
@@ -113,18 +126,27 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     result = worth.assessment
     name = label(result.candidate)
     if result.candidate not in curves:
-        return f"The best buy among the priced systems, which {name} is not one of"
+        return f"The best buy among the systems with full data, which {name} lacks"
     peak = curves[result.candidate].max()
+    if peak < 0.005:
+        return f"{name} is very unlikely to be the best buy, at any value of a solved task"
     if peak < 0.75:
-        return f"At its best, the chance that {name} is the best buy is {fmt.percent(peak)}"
+        return f"The chance that {name} is the best buy peaks at {fmt.percent(peak)}"
     likely = curves.index[curves[result.candidate] > 0.5]
-    low, high = (words.amount(float(f"{value:.2g}"), result.options) for value in likely[[0, -1]])
+    half_step = np.sqrt(curves.index[1] / curves.index[0])
+    low, high = (
+        words.amount(float(f"{value:.2g}"), result.options)
+        for value in (likely[0] / half_step, likely[-1] * half_step)
+    )
     ends = {
         f"from about {low}": likely[0] > curves.index[0],
         f"up to about {high}": likely[-1] < curves.index[-1],
     }
     when = " ".join(text for text, applies in ends.items() if applies) or "at any value of"
-    return f"{name} is likely the best buy {when} a solved task"
+    scope = "On what was graded, " * words.swayed(result.gains)
+    if len(curves.columns) < len(result.systems):
+        scope = f"Of the {len(curves.columns):,} systems with full data, "
+    return f"{scope}{name} is likely the best buy {when} a solved task"
 
 
 def cost_axis(ax: Axes, values: Any, options: Options) -> str:

@@ -21,12 +21,14 @@ _BASES = {
 def data_section(result: Assessment) -> Section:
     """What the loader noted, and the gaps in the data."""
     found = [*result.notes, *_gaps(result), *_set_apart(result)]
-    clean = "Every system has a grade and an exact cost for every task."
+    clean = f"Every system has a grade and an exact {_SPEND[result.options.cost]} for every task."
+    if not result.grid.tries.any():
+        found.append("The records cover no tasks: total_tasks is 0.")
     return Section(Bullets(found) if found else Text(clean))
 
 
 def _gaps(result: Assessment) -> list[str]:
-    systems, grid, options = result.systems, result.grid, result.options
+    systems, options = result.systems, result.options
     found = []
     if len(errors := systems["n_errors"][systems["n_errors"] > 0]):
         counts = fmt.joined(f"{fmt.count(n)} of {name}" for name, n in errors.items())
@@ -35,19 +37,10 @@ def _gaps(result: Assessment) -> list[str]:
         found.append(f"As declared, errors count as failures: {fmt.count(n, 'attempt')}.")
     if len(short := systems["n_tasks"][systems["n_tasks"] < _all_tasks(result)]):
         counts = fmt.joined(f"{name} has {fmt.count(n)}" for name, n in short.items())
-        rule = {
-            "all": "A verdict must survive the least favourable outcome of the rest.",
-            "shared": "As declared, each comparison speaks only for the tasks that both ran.",
-        }[options.tasks]
-        found.append(
-            f"Of the {fmt.count(_all_tasks(result), 'task')}, {counts}. {rule} On the frontier, "
-            "each baseline is placed by the tasks that it shares with the candidate."
-        )
-    if any(len(np.unique((values > 0).any(axis=-1))) > 1 for values in grid.inputs.values()):
-        found.append(
-            "The systems do not all have the same quality inputs. Each gain uses those that both "
-            "sides have, so it can differ from the difference in quality."
-        )
+        rule = _TASKS[options.tasks]
+        found.append(f"Of the {fmt.count(_all_tasks(result), 'task')}, {counts}. {rule}")
+    if uneven := words.uneven_inputs(result):
+        found.append(uneven)
     for basis, meaning in _BASES.items():
         if len(names := systems.index[systems["cost_basis"] == basis]):
             whose = "every system" if len(names) == len(systems) else fmt.joined(names)
@@ -83,6 +76,16 @@ def _all_tasks(result: Assessment) -> int:
     return len(result.task_names) if result.paired else round(result.grid.tries.max(axis=0).sum())
 
 
+_ERRORS = {
+    "unknown": "A verdict must hold however the ungraded attempts turn out.",
+    "fail": "As declared, an attempt that ended in an error counts as a failure.",
+}
+_TASKS = {
+    "all": "A verdict must hold whatever would happen on the tasks that one side lacks.",
+    "shared": "As declared, each comparison speaks only for the tasks that both sides ran.",
+}
+
+
 def method_section(result: Assessment) -> Section:
     """The rules behind this verdict, with the options that were used."""
     options, units = result.options, len(np.unique(result.grid.units))
@@ -113,11 +116,8 @@ def method_section(result: Assessment) -> Section:
                 "better if the interval is above 0, worse if it is below 0, and equivalent if it "
                 f"is within ±{options.margin:g} points. Overall it is better only if it beats "
                 "every baseline.",
-                "A verdict stands only if it survives the least favourable outcome of every "
-                "attempt without a grade and every task that one side lacks.",
-                "With cost: dominant is at least as good and cheaper; dominated is no better and "
-                "dearer; a trade-off buys quality with cost; unproven is dearer with no gain "
-                "shown; anything else is unclear.",
+                f"{_ERRORS[options.errors]} {_TASKS[options.tasks]}",
+                f"Quality and cost have one word together. {words.cost_meanings()}",
             ]
         )
     )

@@ -27,7 +27,7 @@ def plan_section(plan: Plan) -> Section:
     return Section(
         Text(next_step(plan)),
         Plot(plot_power, plan) if len(_reachable(plan)) else None,
-        plan_table(plan),
+        plan_table(plan) if plan.table["detectable_gain"].notna().any() else None,
         summary={"plan": json_rows(plan.table)},
     )
 
@@ -37,9 +37,11 @@ def next_step(plan: Plan) -> str:
     result = plan.assessment
     name = words.deciding(result.gains)
     row = plan.table.loc[name].to_dict()
-    parts = [what_would_settle(plan) or "The overall verdict needs no more runs."]
+    parts = [what_would_settle(plan) or _still_open(plan)]
     if result.verdict == "inconclusive" and pd.notna(row["cheaper"]) and row["more_tasks"]:
         parts.append(_assumption(row, result.candidate, plan.power))
+        if row["cheaper"] == "tasks" and len(result.gains) > 1 and result.options.tasks == "all":
+            parts.append("The other baselines must run the new tasks too, at their own cost.")
     if math.isfinite(row["detectable_gain"]):
         parts.append(
             f"Against {name}, this study could detect a gain of "
@@ -55,36 +57,52 @@ def what_would_settle(plan: Plan) -> str:
         return ""
     name = words.deciding(result.gains)
     row = plan.table.loc[name].to_dict()
-    reruns = f"the {fmt.count(row['reruns'], 'missing or ungraded attempt')}{_price(row, 'reruns')}"
+    found = result.gains.loc[name].to_dict()
+    kinds = {"missing": found["n_missing"], "ungraded": found["n_errors"]}
+    kind = " or ".join(word for word, n in kinds.items() if n)
+    reruns = f"the {fmt.count(row['reruns'], f'{kind} attempt')}{_price(row, 'reruns')}"
     first = f"First run {reruns}. " if row["reruns"] else ""
     if pd.isna(row["more_tasks"]):
-        return f"{first}There are too few tasks, or groups of tasks, to plan from. Add more."
+        advice = {
+            0: "Grade both on the same tasks, with a quality input in common.",
+            1: "One task is too few for a verdict. Add more.",
+        }.get(found["n_tasks"], "One group of related tasks is too few for a verdict. Add more.")
+        return first.strip() or advice
     if row["more_tasks"] == 0:
         return f"To settle it, run {reruns}." if first else "A few more tasks may settle it."
     if pd.isna(row["cheaper"]):
-        return f"{first}No study of up to {MAX_TASKS:,} tasks would settle it."
-    return f"{first}To settle the comparison with {name}, {_way(row, row['cheaper'])}."
+        return f"{first}No study of up to {MAX_TASKS:,} tasks is likely to settle it."
+    way = _way(row, row["cheaper"])
+    if first:
+        return f"{first}If the comparison with {name} stays open, {way} could settle it."
+    return f"{words.capital(way)} could settle the comparison with {name}."
+
+
+def _still_open(plan: Plan) -> str:
+    n = (plan.table["verdict"] == "inconclusive").sum()
+    rest = f", though {fmt.count(n, 'comparison')} {'is' if n == 1 else 'are'} still open"
+    return f"The overall verdict needs no more runs{rest if n else ''}."
 
 
 def _assumption(row: Any, candidate: str, power: float) -> str:
     text = (
-        f"If the true gain is {words.points(row['assumed_gain'], sign=True)} points, that has a "
-        f"chance of {fmt.percent(power)} to show that {candidate} is {row['aim']}."
+        f"That assumes a true gain of {words.points(row['assumed_gain'], sign=True)} points, and "
+        f"would show {fmt.percent(power)} of the time that {candidate} is {row['aim']}."
     )
     other = "repeats" if row["cheaper"] == "tasks" else "tasks"
     if math.isfinite(row[f"more_{other}"]):
-        return f"{text} The dearer way is to {_way(row, other)}."
+        return f"{text} {words.capital(_way(row, other))} would also do, and cost more."
     limit = {
-        "repeats": "The present tasks are too few, however often they are run.",
-        "tasks": "More tasks alone would not do it.",
+        "repeats": "Repeating the present tasks would not be enough.",
+        "tasks": "More tasks alone would not be enough.",
     }[other]
     return text if pd.isna(row[f"more_{other}"]) else f"{text} {limit}"
 
 
 def _way(row: Any, more: str) -> str:
     ways = {
-        "tasks": f"add {fmt.count(row['more_tasks'], 'task')}",
-        "repeats": f"run every task {fmt.count(row['more_repeats'], 'more time')}",
+        "tasks": f"adding {fmt.count(row['more_tasks'], 'task')}",
+        "repeats": f"running every task {fmt.count(row['more_repeats'], 'more time')}",
     }
     return ways[more] + _price(row, f"more_{more}")
 
@@ -100,7 +118,7 @@ def plan_table(plan: Plan) -> Table:
 
     def more(name: str) -> Any:
         def cell(row: Row) -> str:
-            if pd.isna(row[name]):
+            if pd.isna(row[name]) or row[name] == 0:
                 return NONE
             return (
                 "not enough" if math.isinf(row[name]) else fmt.count(row[name]) + _price(row, name)
@@ -139,16 +157,17 @@ def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
     """The chance of a verdict as tasks are added, for the closest open comparisons."""
     more = _reachable(plan)[:4]
     now = plan.assessment.gains["n_tasks"][more.index]
+    total = plan.table["total_tasks"][more.index]
     title = "No comparison is waiting for more tasks"
     for name, count in more[:1].items():
         tasks = fmt.count(count, "more task")
-        title = f"{tasks} would probably settle the comparison with {label(name)}"
+        title = f"{tasks} could settle the comparison with {label(name)}"
     with canvas(ax, title, 3.0) as ax:
         ax.axhline(plan.power, color=GREY, lw=0.6, ls=":")
         names = []
         for name, color in colors_of(more.index, plan.table.index).items():
-            sizes = np.geomspace(now[name], 2.5 * (now + more).max(), 80)
-            needed = now[name] + more[name]
+            sizes = np.geomspace(now[name], 2.5 * total.max(), 80)
+            needed = total[name]
             ax.plot(sizes, plan.power_at(name, sizes), color=color)
             ax.scatter([needed], [plan.power], 22, color, zorder=3)
             names.append(Label(label(name, 26), needed, plan.power, color))

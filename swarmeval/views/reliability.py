@@ -21,10 +21,15 @@ def reliability_section(found: Reliability) -> Section:
     if not (rows["k"] > 1).any():
         advice = "To see reliability, try every task more than once, numbered in a repeat column."
         return Section(cached or Text(advice, "note"))
+    if not rows["once"].any():
+        advice = "No attempt has full marks. To say what counts as a pass, add a passed column."
+        return Section(cached, Text(advice, "note"))
+    fewer = (rows["n_tasks"] < rows["all_tasks"]).any()
     cells: Cells = {
         "System": lambda row: row["system"],
         "One try passes": lambda row: words.points(row["once"]),
         "k": lambda row: row["k"],
+        "Tasks with k grades": (lambda row: fmt.count(row["n_tasks"])) if fewer else None,
         "Any of k passes": lambda row: words.points(row["pass_at_k"]),
         "All k pass": lambda row: words.points(row["pass_hat_k"]),
     }
@@ -57,8 +62,11 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
         colors = {found.candidate: ACCENT} | colors
     title = "No system has real repeats of every task"
     for name, row in rows.loc[list(colors)[:1]].iterrows():
+        tasks = "tasks"
+        if row["n_tasks"] < row["all_tasks"]:
+            tasks = f"its {fmt.count(row['n_tasks'], 'fully graded task')}"
         title = (
-            f"{label(name)} passes {row['pass_at_k']:.0f}% of tasks at least once in "
+            f"{label(name)} passes {row['pass_at_k']:.0f}% of {tasks} at least once in "
             f"{row['k']:.0f} tries, and {row['pass_hat_k']:.0f}% every time"
         )
     with canvas(ax, title, 3.2) as ax:
@@ -83,5 +91,7 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
 
 def _at_most_tries(found: Reliability) -> pd.DataFrame:
     by_system = found.table.dropna().reset_index("k").groupby("system")
-    rows = by_system.last().assign(once=by_system["pass_at_k"].first())
+    rows = by_system.last().assign(
+        once=by_system["pass_at_k"].first(), all_tasks=by_system["n_tasks"].first()
+    )
     return rows.sort_values("once", ascending=False, kind="stable")

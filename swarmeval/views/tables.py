@@ -28,9 +28,15 @@ def tabulate(frame: pd.DataFrame, cells: Cells, **options: Any) -> Table:
 
 def gains_table(result: Assessment) -> Table:
     """The candidate's gain over each baseline, the best baseline first."""
-    together = " The intervals hold together, not one at a time." if len(result.gains) > 1 else ""
-    caption = f"The gain of {result.candidate} in points, on the tasks graded for both.{together}"
-    return gains_rows(result.gains, result.options, caption)
+    gains = result.gains
+    caption = f"The gain of {result.candidate} in points, on the tasks graded for both."
+    if len(gains) > 1:
+        caption += (
+            f" All the intervals hold at once, with {words.level(result.options)} confidence."
+        )
+    if gains["cost_ratio"].notna().any():
+        caption += f" {words.cost_meanings(gains['cost_verdict'])}"
+    return gains_rows(gains, result.options, caption)
 
 
 def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Table:

@@ -10,13 +10,15 @@ from swarmeval.stats.planning import Plan
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import words
 from swarmeval.views.blocks import Block, Section, Text
-from swarmeval.views.contract_words import disagreement
+from swarmeval.views.contract_words import contract_sentence, disagreement
 from swarmeval.views.elsewhere import same_spend
 from swarmeval.views.forest import plot_gains
 from swarmeval.views.frontier import plot_frontier
 from swarmeval.views.next_steps import what_would_settle
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import gains_table, open_questions, summary, systems_table
+
+_UNPAIRED = "Records hold only totals, so the intervals are the wider, unpaired kind."
 
 
 def answer(
@@ -35,9 +37,10 @@ def answer(
     remarks = [
         words.unsure_ranges(result, unsure[:3]),
         what_would_settle(plan) if plan and len(gains) else "",
-        "" if result.paired else "Records have no tasks to pair, so the intervals are unpaired.",
+        words.uneven_inputs(result),
         same_spend(alternatives) if alternatives and result.verdict == "better" else "",
-        disagreement(result, contract) if contract else "",
+        _by_the_contract(result, contract) if contract else "",
+        _UNPAIRED if len(gains) and not result.paired else "",
     ]
     return Section(
         Text(SIMULATED, "note") if SIMULATED in result.notes else None,
@@ -48,7 +51,14 @@ def answer(
     )
 
 
-def _frontier(result: Assessment) -> Block:
+def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
+    """A report on records always gives the contract's verdict. Others give a disagreement."""
+    return disagreement(result, contract) or ("" if result.paired else contract_sentence(contract))
+
+
+def _frontier(result: Assessment) -> Block | None:
+    if not result.grid.tries.any():
+        return None
     if priced := with_costs(result):
         return Plot(plot_frontier, priced)
     return needs_costs(result, "To weigh quality against cost")
@@ -65,16 +75,18 @@ def with_costs(result: Assessment) -> Assessment | None:
 
 def needs_costs(result: Assessment, purpose: str) -> Text:
     """The one line of a section that has no costs to work with."""
-    column = words.AXIS_COLUMNS[result.options.cost] if result.paired else "actual_cost_usd"
-    return Text(f"{purpose}, add {column} to the data.", "note")
+    return Text(f"{purpose}, {words.add_costs(result)}.", "note")
 
 
 def evidence(result: Assessment) -> Section:
     """The tables of gains and of systems, with what stands in the way of a verdict."""
     if result.gains.empty:
         return Section(systems_table(result))
+    tally = f"{result.candidate} {words.tally(result.gains)}."
+    n = (result.gains["verdict"] == "inconclusive").sum()
+    rest = " The other is inconclusive." if n == 1 else f" The other {n} are inconclusive."
     return Section(
-        Text(f"{result.candidate} {words.tally(result.gains)}."),
+        Text(tally + rest if 0 < n < len(result.gains) else tally),
         gains_table(result),
         open_questions(result.gains),
         systems_table(result),

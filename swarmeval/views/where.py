@@ -12,7 +12,7 @@ from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.forest import forest
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
-from swarmeval.views.tables import NONE, Cells, gain_cells, gains_rows, json_rows, tabulate
+from swarmeval.views.tables import NONE, Cells, Row, gain_cells, gains_rows, json_rows, tabulate
 from swarmeval.views.theme import label
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
@@ -125,32 +125,36 @@ def tasks_section(found: Tasks) -> Section:
     caption = "Tasks that one side passes at least once and the other never does."
     if len(rivals) < len(result.gains):
         caption += f" The {len(rivals)} best baselines are shown."
-    return Section(
-        tabulate(found.one_sided.loc[rivals], cells, caption=caption) if len(rivals) else None,
-        _failures(found),
-    )
+    if (result.grid.pairs.both_ran & (result.grid.tries[0] != result.grid.tries[1:])).any():
+        caption += " The side with more tries has more chances."
+    rows = found.one_sided.loc[rivals]
+    apart = tabulate(rows, cells, caption=caption)
+    same = Text("No task is passed by only one side.") if len(rows) else None
+    return Section(apart if rows.map(len).any(axis=None) else same, _failures(found))
 
 
 def _failures(found: Tasks) -> Section:
     result, failures = found.assessment, found.failures
     noun = words.AXIS_NOUNS[result.options.cost]
-    text = f"{result.candidate} failed {fmt.count(len(failures), 'attempt')}"
-    if failures["cost"].isna().all():
-        return Section(Text(f"{text}."))
-    share = (
-        ""
-        if pd.isna(found.failed_share)
-        else f", which took {fmt.percent(found.failed_share)} of its {noun}"
-    )
+    if failures.empty:
+        return Section(Text(f"No graded attempt of {result.candidate} failed."))
+    partial = " Partial credit is not a pass." if failures["score"].any() else ""
+    text = f"{fmt.count(len(failures), 'attempt')} of {result.candidate} did not pass"
+    if not (failures["cost"] > 0).any():
+        return Section(Text(f"{text}.{partial}"))
+    share = f", and took {fmt.percent(found.failed_share)} of its {noun}"
+    text += f"{'' if pd.isna(found.failed_share) else share}.{partial}"
     rivals, shown = len(result.gains), failures[:5]
+
+    def solvers(row: Row) -> str:
+        return f"{row['solved_by_baselines']} of {row['graded_baselines']}"
+
     cells: Cells = {
         "Task": lambda row: row["task"],
         words.capital(noun): lambda row: words.amount(
             row["cost"], result.options, row["cost_basis"]
         ),
         "Score": (lambda row: words.points(row["score"])) if shown["score"].any() else None,
-        "Baselines that solve it": (lambda row: f"{row['solved_by_baselines']} of {rivals}")
-        if rivals
-        else None,
+        "Baselines that solve it": solvers if rivals else None,
     }
-    return Section(Text(f"{text}{share}. These were the most expensive:"), tabulate(shown, cells))
+    return Section(Text(f"{text} These were the most expensive:"), tabulate(shown, cells))

@@ -1,13 +1,16 @@
 """The sentences of a verdict."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import MARKS, PRICED
 from swarmeval.stats import verdicts
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.options import Options
+from swarmeval.stats.unpaired import COST_FIELDS
 from swarmeval.views import format as fmt
 
 AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
@@ -17,7 +20,14 @@ VERBS = {
     "equivalent": "ties with",
     "inconclusive": "is not shown to differ from",
 }
-AXIS_COLUMNS = {"usd": "cost_usd", "tokens": "input_tokens and output_tokens", "time": "time_s"}
+COST_MEANINGS = {
+    "dominant": "at least as good, and cheaper",
+    "trade-off": "better but dearer, or worse but cheaper",
+    "dominated": "no better, and dearer",
+    "unproven": "dearer, with no gain shown",
+    "unclear": "quality or cost is not settled",
+}
+_AXIS_COLUMNS = {"usd": "cost_usd", "tokens": "input_tokens and output_tokens", "time": "time_s"}
 
 
 def amount(value: Any, options: Options, basis: str = "exact") -> str:
@@ -60,6 +70,27 @@ def ratio_header(options: Options) -> str:
     return {"usd": "Cost ratio", "tokens": "Token ratio", "time": "Time ratio"}[options.cost]
 
 
+def add_costs(result: Assessment) -> str:
+    """Which column to fill in, and for whom."""
+    column = (_AXIS_COLUMNS if result.paired else COST_FIELDS)[result.options.cost]
+    lacking = result.systems.index[~result.systems["cost_basis"].isin(PRICED)]
+    if len(lacking) == len(result.systems):
+        return f"add {column} to every row of the data"
+    return f"add {column} to every row of {fmt.joined(lacking)}"
+
+
+def weighed(result: Assessment) -> "pd.Index[str]":
+    """The systems that compete for the frontier: those with a full cost and a quality."""
+    systems = result.systems
+    return systems.index[systems["cost_basis"].isin(PRICED) & systems["frontier_quality"].notna()]
+
+
+def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
+    """What these cost verdicts mean."""
+    shown = set(found)
+    return " ".join(f"{capital(k)}: {text}." for k, text in COST_MEANINGS.items() if k in shown)
+
+
 def deciding(gains: pd.DataFrame) -> str:
     """The name of the baseline that the overall verdict rests on."""
     return str(gains.index[verdicts.deciding(list(gains["verdict"]), list(gains["gain"]))])
@@ -94,12 +125,32 @@ def unsure_ranges(result: Assessment, names: list[str]) -> str:
     return f"{cause} {fmt.joined(ranges, most=3)} points." if ranges else ""
 
 
+def swayed(gains: pd.DataFrame) -> bool:
+    """Whether errors and missing tasks could move an interval by more than half a point."""
+    return bool(
+        (gains["low"] - gains["worst_low"] + gains["best_high"] - gains["high"]).max() > 0.5
+    )
+
+
+def uneven_inputs(result: Assessment) -> str:
+    """A warning, if a gain leaves out a quality input that one of its two sides has."""
+    grid = result.grid
+    own = np.broadcast_arrays(grid.score[0], grid.score[1:])
+    shared = grid.pairs.ours.score, grid.pairs.theirs.score
+    if not grid.inputs or np.allclose(own, shared, equal_nan=True):
+        return ""
+    return (
+        "The systems do not all have the same quality inputs. Each gain uses only those that both "
+        "sides have, so it can differ from the gap between their own scores."
+    )
+
+
 def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
     """The verdict of a table of gains, against the baseline that decides it."""
     name = deciding(gains)
     row = gains.loc[name].to_dict()
     if not row["n_tasks"]:
-        return f"{candidate} cannot be compared with {name}: no task was graded for both."
+        return f"{candidate} cannot be compared with {name}: they have no grades in common."
     best = len(gains) > 1 and row["gain"] == gains["gain"].min()
     rival = f"the best baseline, {name}" if best else name
     ends = {"low": -row["high"], "high": -row["low"]} if row["verdict"] == "worse" else row
@@ -112,7 +163,8 @@ def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
         "equivalent": f"ties with {rival}: the gain is {signed} points",
         "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
     }[row["verdict"]]
-    after = _pays_off(gains, options) if row["verdict"] == "better" else _open_ends(row, options)
+    wins = row["verdict"] == "better"
+    after = _pays_off(gains, name, options) if wins else _open_ends(row, options)
     return f"{candidate} {claim} {within}{_at_cost(row, options)}. {after}".strip()
 
 
@@ -120,19 +172,23 @@ def _at_cost(row: Any, options: Options) -> str:
     noun, shown = AXIS_NOUNS[options.cost], cost_ratio(row)
     if shown == fmt.UNKNOWN:
         return ""
-    return ", and that baseline is free" if "∞" in shown else f", at {shown} the {noun}"
+    if row["cost_basis"] in PRICED and row["cost_ratio"] in (0, np.inf):
+        return f", and {'that baseline' if row['cost_ratio'] else 'it'} is free"
+    return f", at {shown} the {noun}" if 0 < row["cost_ratio"] < np.inf else ""
 
 
-def _pays_off(gains: pd.DataFrame, options: Options) -> str:
+def _pays_off(gains: pd.DataFrame, named: str, options: Options) -> str:
     if (gains["cost_verdict"] == "dominant").all():
-        return "It is also cheaper."
+        return "It is also cheaper." if gains["cost_ratio"].any() else ""
     if not gains["cost_basis"].isin(PRICED).all():
-        return f"Whether it pays off is unknown: the {AXIS_NOUNS[options.cost]} data has gaps."
+        return f"Whether it pays off is unknown: {AXIS_NOUNS[options.cost]} data is missing."
     if gains["break_even"].isna().all():
         return ""
-    row = gains.sort_values("break_even", ascending=False).iloc[0]
-    value = amount(row["break_even"], options, row["cost_basis"])
-    return f"It pays off if one more solved task is worth over {value}."
+    values = gains["break_even"]
+    rival = named if values[named] == values.max() else str(values.idxmax())
+    value = amount(values[rival], options, gains["cost_basis"][rival])
+    subject = "It" if rival == named else f"Against {rival}, it"
+    return f"{subject} pays off if one more solved task is worth over {value}."
 
 
 def _open_ends(row: Any, options: Options) -> str:

@@ -2,6 +2,9 @@ import pytest
 
 import swarmeval as se
 from swarmeval import views
+from swarmeval.views.blocks import Text
+from swarmeval.views.elsewhere import same_spend
+from tests.stats.studies import SUB, SWARM, assess, tries
 from tests.views.studies import counted
 
 
@@ -56,7 +59,63 @@ def test_a_win_stands_beside_what_the_same_spend_buys():
     # Half of the tasks on each baseline cost $2 and score (30 + 70) / 2.
     result = se.assess(counted(100, swarm=(90, 2), cheap=(30, 1), dear=(70, 3)))
     text = views.answer(result, se.alternatives(result)).to_text()
-    assert "buys at most 50.0 points with 50% cheap + 50% dear; swarm beats that." in text
+    assert "a mix of 50% cheap and 50% dear, which scores 50.0 points and loses to swarm." in text
+
+
+def test_a_retry_that_beats_the_winner_is_on_the_first_screen():
+    # One try passes half the time. Two always pass, and cost $1.50 a task.
+    swarm = tries("swarm", [1] * 80 + [0] * 20, cost_usd=3)
+    result = assess(swarm, tries("single", [[0, 1]] * 100, cost_usd=1))
+    assert (
+        "But if answers can be checked automatically, trying single up to 2 times scores 100.0 "
+        "points and beats swarm, at 50% of its cost."
+    ) in same_spend(se.alternatives(result))
+
+
+def test_break_even_names_a_baseline_that_is_not_the_best():
+    text = headline(counted(100, swarm=(90, 2), cheap=(40, 1), dear=(70, 3)))
+    assert text.endswith("Against cheap, it pays off if one more solved task is worth over $2.00.")
+
+
+def prose(section):
+    return " ".join(block.text for block in section if isinstance(block, Text))
+
+
+@pytest.mark.parametrize("gap", [{"cost_basis": "lower_bound"}, {"status": "error"}])
+def test_a_candidate_with_no_rival_to_weigh_is_no_best_buy(gap):
+    result = assess(
+        tries("swarm", [0, 1] * 9, cost_usd=3), tries("single", [1] * 18, cost_usd=1, **gap)
+    )
+    assert prose(views.worth_section(result)).startswith("There is no best buy")
+    assert (
+        views.Plot(views.plot_frontier, result).to_text().startswith("Figure: There is no frontier")
+    )
+    assert "spends more" not in prose(views.alternatives_section(se.alternatives(result)))
+
+
+def test_identical_systems_are_one_best_buy():
+    result = se.assess(counted(20, swarm=(9, 1), single=(9, 1)))
+    assert "the best buy is swarm or single, whatever" in prose(views.worth_section(result))
+
+
+def test_a_place_on_the_frontier_is_no_proof_of_a_gain():
+    result = se.assess(counted(50, swarm=(31, 3), single=(30, 1)))
+    assert "not shown to beat single" in views.Plot(views.plot_frontier, result).to_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "uneven"), [({"user_acceptance": None}, True), ({"user_acceptance": 0}, False)]
+)
+def test_an_input_is_missing_only_if_it_is_unknown(changes, uneven):
+    text = views.data_section(se.assess([SWARM, SUB | changes])).to_text()
+    assert ("not all have the same quality inputs" in text) is uneven
+
+
+def test_the_spend_of_repeats_is_drawn_where_their_g_e_c_is():
+    # CostEfficiency is 500 and 25. Their mean is that of a spend of $10 / 2.625.
+    rows = [SWARM | {"actual_cost_usd": 2}, SWARM | {"actual_cost_usd": 40}, SUB]
+    ax = views.Plot(views.plot_spend, se.contract_gains(rows)).ax
+    assert "repeats count as $3.81" in [text.get_text() for text in ax.texts]
 
 
 def test_the_first_screen_says_when_the_contract_disagrees_and_why():
@@ -69,4 +128,4 @@ def test_the_first_screen_says_when_the_contract_disagrees_and_why():
     result = se.assess([se.BenchmarkRunRecord(**record) for record in records])
     text = views.answer(result, contract=se.contract_of(result)).to_text()
     assert text.startswith("swarm is better")
-    assert "disagrees. swarm fails the contract because of its cost term, not its quality" in text
+    assert "disagrees. swarm fails the contract because of the cost term, not its quality" in text
