@@ -48,6 +48,8 @@ def run(args: Namespace) -> int:
     """Exit 0 when every attempt has a grade, and 1 when some are left for another run."""
     if args.init:
         return write_example(args.study)
+    # Otherwise the collector keeps walking Inspect's modules and transcripts.
+    gc.set_threshold(50_000)
     plan = read_plan(args)
     from swarmeval.runner import telling
     from swarmeval.runner.reviews import owed_reviews
@@ -56,9 +58,7 @@ def run(args: Namespace) -> int:
     say(telling.forecast(plan))
     if args.dry_run:
         return 0
-    # Otherwise the collector keeps walking Inspect's modules and transcripts, between the calls.
     gc.freeze()
-    gc.set_threshold(50_000)
     numbers = itertools.count(1)
     outcome = run_study(plan, lambda row: say([f"{next(numbers):>4} {telling.attempt_line(row)}"]))
     left = sum(map(len, plan.pending().values()))

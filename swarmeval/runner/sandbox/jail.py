@@ -10,7 +10,9 @@ from typing import Any
 
 from .settings import ENVIRONMENT, USER, WORKDIR, WRITABLE, SandboxSettings
 
-_NOBODY = 65534
+#: Root is exempt from the limit on processes, even inside a user namespace. Popen could drop it,
+#: but only by forking the whole study for each sandbox.
+_AS_NOBODY = ("--reuid=65534", "--regid=65534", "--clear-groups")
 #: Installed programs and their libraries, which are all that is seen of the host.
 _SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "lib", "lib64", "libexec", "include", "share")),
@@ -33,7 +35,8 @@ class Jail(SandboxSettings):
     @contextmanager
     def launch(self, *command: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
         """The arguments and the `Popen` options that start `command` in a new sandbox."""
-        args = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
+        args = [shutil.which("setpriv") or "setpriv", *_AS_NOBODY] if os.geteuid() == 0 else []
+        args += [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
         args += ["--disable-userns", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
         args += ["--as-pid-1", "--uid", str(USER), "--gid", str(USER), "--hostname", "sandbox"]
         args += [*self._system(), "--proc", "/proc", "--dev", "/dev"]
@@ -55,11 +58,7 @@ class Jail(SandboxSettings):
                 "pass_fds": descriptors,
                 "start_new_session": True,
             }
-            # Root is exempt from the limit on processes, even inside a user namespace.
-            drop = (
-                {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
-            )
-            yield [*args, "--", *command], {**options, **drop}
+            yield [*args, "--", *command], options
 
     def _system(self) -> Iterator[str]:
         covers: list[str] = []
@@ -68,7 +67,7 @@ class Jail(SandboxSettings):
                 yield from ("--symlink", str(path.readlink()), str(path))
             elif path.exists():
                 yield from ("--ro-bind", str(path), str(path))
-                covers += [name for name in self.hidden if path in Path(name).parents]
+                covers += [name for name in self.hidden if name.startswith(f"{path}/")]
         for name in covers:
             if Path(name).is_dir() and not any(Path(c) in Path(name).parents for c in covers):
                 yield from ("--tmpfs", name, "--remount-ro", name)

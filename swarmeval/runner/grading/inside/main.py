@@ -60,6 +60,6 @@ def _report_hidden() -> None:
 
 def signature(key: str, line: str) -> str:
     """A provider may run us under a wrapper such as `timeout`, whose output others can write to."""
-    from hashlib import blake2b
+    from _blake2 import blake2b  # hashlib's own, without the wait for OpenSSL to load.
 
     return blake2b(line.encode(), key=key.encode(), digest_size=16).hexdigest()
