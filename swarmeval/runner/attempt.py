@@ -17,14 +17,13 @@ from inspect_ai.util import LimitExceededError, working_limit
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import total_basis
 from swarmeval.runner.agent import Job
-from swarmeval.runner.billing import Billing
 from swarmeval.runner.faults import BudgetSpent, Outage
 from swarmeval.runner.folder import Folder
 from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import changes, grade, snapshot
 from swarmeval.runner.judge import review, unsigned
 from swarmeval.runner.ledger import Entry, Ledger
-from swarmeval.runner.rounds import Rounds
+from swarmeval.runner.rounds import Key, Rounds
 from swarmeval.runner.tab import Tab
 from swarmeval.runner.tasks import Task, TaskSet
 
@@ -46,9 +45,10 @@ class Attempts:
     gateway: Gateway
     rounds: Rounds
     judge: Model | None
-    #: Called with the row of each attempt that ends.
+    #: Called with the row of each attempt that ends in an error, or whose grade has been saved.
     announce: Callable[[Mapping[str, Any]], None]
     _steps: dict[str, dict[str, float]] = field(default_factory=dict)
+    _unsaved: dict[Key, dict[str, Any]] = field(default_factory=dict)
 
     def solver(self) -> Solver:
         async def work(state: TaskState, generate: Generate) -> TaskState:
@@ -62,8 +62,9 @@ class Attempts:
 
         return scorer([mean()], name="hidden_tests")(lambda: score)()
 
-    def __post_init__(self) -> None:
-        self._basis = Billing(self.gateway.study.model_of(self.system)).tariff.basis
+    def saved(self, key: Key) -> None:
+        if key in self._unsaved:
+            self.announce(self._unsaved.pop(key))
 
     async def _work(self, state: TaskState, generate: Generate) -> TaskState:
         study, tab = self.gateway.study, self._tab(state)
@@ -121,7 +122,7 @@ class Attempts:
         """All but the grade. A column that is unknown is left out."""
         study, (task_set, task) = self.gateway.study, self.tasks[tab.task]
         entries = tab.entries
-        bases = ["unknown" if each.usd is None else self._basis for each in entries]
+        bases = ["unknown" if e.usd is None else self.gateway.bases[e.model] for e in entries]
         basis = total_basis(bases) if entries else "exact"
         row = {
             "system": self.system,
@@ -150,12 +151,14 @@ class Attempts:
     def _end(self, state: TaskState, error: Exception | None = None) -> None:
         if error:
             state.metadata |= {"status": "error", "problem": _reason(error)}
+            self.announce(state.metadata)
+        else:
+            self._unsaved[str(state.sample_id), state.epoch] = state.metadata
         if isinstance(error, BudgetSpent):
             self.rounds.stop(str(error))
         entries = self.gateway.ledger.of(self.system, str(state.sample_id), state.epoch)
         usd = sum(each.most_usd for each in entries if each.run_id == state.uuid)
         self.rounds.note(self.system, usd, _reason(error) if error else None)
-        self.announce(state.metadata)
 
 
 async def judged(judge: Model, ledger: Ledger, tab: Tab, task: Task, change: str) -> dict[str, Any]:

@@ -2,10 +2,7 @@
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.prices import Prices
-from swarmeval.runner.study import ModelSettings, Study
-
-#: The judge is asked once more if its reply cannot be read.
-JUDGE_CALLS = 2
+from swarmeval.runner.study import Limits, ModelSettings, Study
 
 
 class Billing:
@@ -40,10 +37,11 @@ class Billing:
 
 def worst_attempt_usd(study: Study, system: str) -> float:
     """The most that one attempt and its review can cost within the study's limits."""
-    limits = study.limits
 
-    def worst(settings: ModelSettings, calls: int, tokens: int) -> float:
-        billing, reply = Billing(settings), min(calls * limits.reply_tokens, tokens)
+    def worst(settings: ModelSettings, limits: Limits) -> float:
+        # A request that times out takes no call, but may be billed.
+        requests, tokens = limits.calls * (study.requests.retries + 1), limits.tokens
+        billing, reply = Billing(settings), min(requests * limits.reply_tokens, tokens)
         # Each call may be as long as all the tokens, and so be priced at the dearest tier.
         prompt_usd = billing.most_usd(tokens, 0) / tokens
         reply_usd = billing.most_usd(tokens, 1) - billing.most_usd(tokens, 0)
@@ -52,7 +50,5 @@ def worst_attempt_usd(study: Study, system: str) -> float:
     models = [study.model_of(system)]
     if system in study.own and study.strong_model:
         models.append(study.strong_model)
-    # A request that times out takes no call, but may be billed.
-    tries = study.requests.retries + 1
-    usd = max(worst(model, limits.calls * tries, limits.tokens) for model in models)
-    return usd + (worst(study.judge, JUDGE_CALLS * tries, limits.tokens) if study.judge else 0)
+    usd = max(worst(model, study.limits) for model in models)
+    return usd + (worst(study.judge, study.limits_of("judge")) if study.judge else 0)

@@ -23,6 +23,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryCallState, wait_exponential, wait_random
 
+from swarmeval.contracts.money import CostBasis
 from swarmeval.errors import InputError
 from swarmeval.runner.billing import Billing
 from swarmeval.runner.faults import BudgetSpent, Outage, RequestFailed, hide_key, malformed
@@ -39,6 +40,8 @@ _ROLE: ContextVar[str] = ContextVar("role")
 class Gateway:
     def __init__(self, study: Study, ledger: Ledger) -> None:
         self.study, self.ledger = study, ledger
+        #: Whether a known cost is exact or an estimate, by model.
+        self.bases: dict[str, CostBasis] = {}
         self._apis: list[ModelAPI] = []
         self._in_flight = 0
         self._settled = asyncio.Event()
@@ -67,8 +70,9 @@ class Gateway:
         # Both load for seconds on first use, which would count as the first attempts' time.
         get_model_info(model)
         getattr(getattr(api, "client", None), "chat", None)
-        classify = api.should_retry
-        api.generate = partial(self._request, api, api.generate, Billing(settings))
+        classify, billing = api.should_retry, Billing(settings)
+        self.bases[billing.model] = billing.tariff.basis
+        api.generate = partial(self._request, api, api.generate, billing)
         api.should_retry = lambda e: e.retry if isinstance(e, RequestFailed) else classify(e)
         api.retry_wait = lambda: self._retry_wait
         self._apis.append(api)
@@ -159,7 +163,7 @@ class Gateway:
 
     async def _reserve(self, tab: Tab, entry: Entry) -> None:
         """Wait until the request's worst case fits. Requests in flight may yet make room."""
-        limits = self.study.limits
+        limits = self.study.limits_of(tab.purpose)
         while True:
             # Refused and lost requests are not the system's doing, and take none of its calls.
             if sum(each.outcome not in ("refused", "lost") for each in tab.entries) >= limits.calls:
@@ -183,7 +187,7 @@ class Gateway:
     def _out_of_tokens(self, tab: Tab, entry: Entry) -> Exception:
         """Lost requests keep their tokens, but a system is not graded on what they took from it."""
         used = sum(each.most_tokens for each in [*tab.entries, entry] if each.outcome != "lost")
-        if used > self.study.limits.tokens:
+        if used > self.study.limits_of(tab.purpose).tokens:
             return tab.reached("tokens")
         tab.outage = Outage("Requests that got no answer used up the attempt's tokens.")
         return tab.outage
@@ -207,9 +211,14 @@ def _enter_usage(entry: Entry, output: ModelOutput, billing: Billing) -> None:
     usage = output.usage
     if usage and usage.input_tokens + usage.output_tokens > 0:
         entry.outcome = "answered"
-        entry.input_tokens, entry.output_tokens = usage.input_tokens, usage.output_tokens
+        entry.input_tokens = usage.input_tokens
         entry.cache_read_tokens = usage.input_tokens_cache_read or 0
         entry.cache_creation_tokens = usage.input_tokens_cache_write or 0
+        prompt = entry.input_tokens + entry.cache_read_tokens + entry.cache_creation_tokens
+        # Some servers bill reasoning as output, but count it in the total alone.
+        entry.output_tokens = usage.output_tokens = max(
+            usage.output_tokens, usage.total_tokens - prompt
+        )
         entry.usd = usage.total_cost = billing.usd(*entry.tokens)
     elif not output.empty and output.stop_reason == "model_length":
         entry.refuse()  # Inspect turns a provider's "prompt too long" into a reply.

@@ -5,8 +5,8 @@ from statistics import mean
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model
 
-from swarmeval.runner.billing import JUDGE_CALLS
 from swarmeval.runner.folder import MOST_SHOWN, clip, fenced
+from swarmeval.runner.study import JUDGE_CALLS
 from swarmeval.runner.tasks import Task
 
 RUBRIC = {
@@ -16,7 +16,7 @@ RUBRIC = {
     "scope": "changes what the task needs and nothing else, and leaves no debris",
 }
 TOP = 4
-_AGENT_NAME = re.compile(r"\b(?:peer|worker)-\d\b", re.IGNORECASE)
+_AGENT_NAME = re.compile(r"\b(peer|worker)-\d\b", re.IGNORECASE)
 
 _FORM = "End your reply with these lines, each with your mark:\n" + "\n".join(
     f"{name}: N" for name in RUBRIC
@@ -31,16 +31,16 @@ _ORDERS = (
 
 
 def unsigned(change: str, task: Task) -> str:
-    """The change without the names that agents sign comments with, which tell their system."""
-    given = "\n".join(
-        [task.prompt, *(data.decode(errors="replace") for data in task.starter.values())]
-    )
-    ours = {name.lower() for name in _AGENT_NAME.findall(given)}
+    """The change without the names that agents sign their work with, which tell their system."""
+    starter = (data.decode(errors="replace") for data in task.starter.values())
+    given = "\n".join([task.prompt, *starter]).lower()
 
-    def hide(comment: re.Match[str]) -> str:
-        return _AGENT_NAME.sub(lambda n: n[0] if n[0].lower() in ours else "author", comment[0])
+    def hide(name: re.Match[str]) -> str:
+        in_comment = "#" in change[change.rfind("\n", 0, name.start()) + 1 : name.start()]
+        # Where the task itself has workers, `worker-1` outside a comment may be a subtraction.
+        return name[0] if name[0 if in_comment else 1].lower() in given else "author"
 
-    return re.sub(r"#.*", hide, change)
+    return _AGENT_NAME.sub(hide, change)
 
 
 async def review(model: Model, task: Task, change: str) -> float | None:

@@ -12,7 +12,8 @@ from inspect_ai.log import (
 )
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK
+from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK, STUDY_VERSION
+from swarmeval.runner.output import newer
 
 
 def latest_logs(folder: Path) -> dict[str, Path]:
@@ -26,6 +27,8 @@ def latest_logs(folder: Path) -> dict[str, Path]:
             raise InputError(f"{path} cannot be read ({error}). Restore or remove it.") from None
         if STUDY_MARK not in metadata:
             raise InputError(f"{path} is not a log of this study. Move it elsewhere.")
+        if metadata[STUDY_MARK] > STUDY_VERSION:
+            raise newer(path)
         logs[metadata["system"]] = path
     return logs
 

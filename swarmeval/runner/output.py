@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from swarmeval.errors import InputError
 
 _LOCK = ".lock"
+_FORMAT = 1
 
 
 class Output:
@@ -37,6 +38,9 @@ class Output:
                 raise InputError(f"{self.folder} is neither a study's folder nor an empty one.")
         if self.logs.exists() and not self.ledger.exists():
             raise InputError(f"{self.ledger} is missing, so the study's spending is unknown.")
+        # Now, and not once the money is spent.
+        load_json(self.ratings)
+        load_json(self.reviews)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -55,15 +59,25 @@ class Output:
             lock.release()
 
 
-def load_json(path: Path, part: str) -> dict[str, Any]:
-    """One part of a file that `save_json` wrote, or nothing if there is no file yet."""
+def load_json(path: Path) -> dict[str, Any]:
+    """What `save_json` wrote, or nothing if there is no file yet."""
+    if not path.exists():
+        return {}
     try:
-        return dict(json.loads(path.read_bytes())[part]) if path.exists() else {}
+        data = json.loads(path.read_bytes())
+        if data["format"] <= _FORMAT:
+            return dict(data[path.stem])
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged. Restore it, or remove it and lose it.") from None
+        raise InputError(f"{path} is damaged. Restore it from a copy.") from None
+    raise newer(path)
 
 
-def save_json(path: Path, data: object) -> None:
+def save_json(path: Path, data: dict[str, Any]) -> None:
+    text = json.dumps({"format": _FORMAT, path.stem: data}, ensure_ascii=False, indent=2)
     draft = path.with_name(f".{path.name}")
-    draft.write_text(json.dumps(data, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+    draft.write_text(text + "\n", encoding="utf-8")
     draft.replace(path)
+
+
+def newer(path: Path) -> InputError:
+    return InputError(f"{path} was written by a newer swarmeval. Upgrade to read it.")

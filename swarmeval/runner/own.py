@@ -5,10 +5,13 @@ import itertools
 import json
 import runpy
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from anyio import CancelScope
+from inspect_ai._util.working import untracked_sandbox_execs
 from inspect_ai.agent import AgentBridge, AgentState, as_solver, is_agent
 from inspect_ai.agent._bridge.completions import inspect_completions_api_request
 from inspect_ai.model import Model, get_model
@@ -19,18 +22,21 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner import relay
 from swarmeval.runner.agent import Job
 from swarmeval.runner.attempt import Solve
+from swarmeval.runner.grading import changes, snapshot
 from swarmeval.runner.study import OwnSystem
 
 #: Where a command's `files` are put: outside the working folder, so they are no part of a change.
 SYSTEM_FOLDER = "/tmp/system"
 MOST_FILE_BYTES = 50 << 20
 _POLL_S = 0.05
+#: The attempt's own limit ends a command, and counts no time that it spends waiting for its turn.
+_NO_TIMEOUT_S = 1_000_000
 
 
-def load_own(name: str, system: OwnSystem, base: Path, seconds: float) -> Solve:
-    """`base` is the study file's folder, and `seconds` an attempt's limit."""
+def load_own(name: str, system: OwnSystem, base: Path) -> Solve:
+    """`base` is the study file's folder."""
     if system.command:
-        return _command(system.command, system_files(name, system, base), seconds)
+        return _command(system.command, system_files(name, system, base))
     solver = _solver(name, system, base)
 
     async def solve(job: Job, state: TaskState, generate: Generate) -> None:
@@ -41,15 +47,17 @@ def load_own(name: str, system: OwnSystem, base: Path, seconds: float) -> Solve:
 
 def system_files(name: str, system: OwnSystem, base: Path) -> dict[str, bytes]:
     """The solver's file, or the command's files and folders, less hidden files such as `.env`."""
-    paths = {}
+    paths: dict[str, Path] = {}
     for word in [system.solver.partition("@")[0]] if system.solver else system.files:
         top = (base / word).resolve()
         if not top.exists():
             raise InputError(f"own.{name}: there is no {base / word}.")
         for path in [top] if top.is_file() else sorted(top.rglob("*")):
             inside = path.relative_to(top.parent)
-            if path.is_file() and not any(p.startswith((".", "__pycache__")) for p in inside.parts):
-                paths[inside.as_posix()] = path
+            if not path.is_file() or any(p.startswith((".", "__pycache__")) for p in inside.parts):
+                continue
+            if paths.setdefault(inside.as_posix(), path) != path:
+                raise InputError(f"own.{name}: two of its files would be {inside}. Rename one.")
     if sum(path.stat().st_size for path in paths.values()) > MOST_FILE_BYTES:
         raise InputError(f"own.{name}: its files are over {MOST_FILE_BYTES >> 20} MB.")
     return {inside: path.read_bytes() for inside, path in paths.items()}
@@ -74,42 +82,55 @@ def _solver(name: str, system: OwnSystem, base: Path) -> Solver:
     return as_solver(made) if is_agent(made) else chain(made)
 
 
-def _command(command: str, files: dict[str, bytes], seconds: float) -> Solve:
+def _command(command: str, files: dict[str, bytes]) -> Solve:
     program = Path(relay.__file__).read_text(encoding="utf-8")
+    files = {f"{SYSTEM_FOLDER}/{path}": data for path, data in files.items()}
+    programs = [path for path, data in files.items() if data.startswith((b"#!", b"\x7fELF"))]
 
     async def solve(job: Job, state: TaskState, generate: Generate) -> None:
         for path, data in files.items():
-            await sandbox().write_file(f"{SYSTEM_FOLDER}/{path}", data)
-        models: dict[str, str | Model] = {"strong": get_model(role="strong", default=get_model())}
-        bridge = AgentBridge(AgentState(messages=state.messages), model_aliases=models)
-        replies: list[asyncio.Task[None]] = []
-        listener = asyncio.create_task(_listen(bridge, replies))
+            await sandbox().write_file(path, data)
+        if programs:
+            await sandbox().exec(["chmod", "+x", *programs])
         try:
-            result = await sandbox().exec(
-                ["python3", "-Ic", program, command],
-                input=job.folder.task.instructions,
-                env={"SYSTEM_FOLDER": SYSTEM_FOLDER},
-                timeout=round(seconds) + 5,
-                timeout_retry=False,
-                concurrency=False,  # It mostly waits for the model.
-            )
-            listener.cancel()
-            await asyncio.gather(*replies)  # Calls that were sent are paid for: learn their cost.
-        except TimeoutError:
-            raise job.tab.reached("seconds") from None
+            with untracked_sandbox_execs():
+                async with _relayed(state):
+                    result = await sandbox().exec(
+                        ["python3", "-Ic", program, command],
+                        input=job.folder.task.instructions,
+                        env={"SYSTEM_FOLDER": SYSTEM_FOLDER},
+                        timeout=_NO_TIMEOUT_S,
+                        concurrency=False,  # It mostly waits for the model.
+                    )
         except OutputLimitExceededError:
             raise job.tab.reached("output") from None
-        finally:
-            for task in [listener, *replies]:
-                task.cancel()
-            await asyncio.gather(listener, *replies, return_exceptions=True)
-            state.messages = bridge.state.messages
-        if result.returncode in (126, 127) and not job.tab.entries:
-            raise RuntimeError(f"The command did not start: {result.stderr.strip()[-300:]}")
-        if not result.success and not job.tab.limit:
-            job.tab.outcome("agent", "command", ok=False)
+        if result.success or job.tab.limit:
+            return
+        if not job.tab.entries and not changes(job.folder.task, await snapshot()):
+            said = (result.stderr or result.stdout).strip()[-300:]
+            raise RuntimeError(f"The command did not start (status {result.returncode}): {said}")
+        job.tab.outcome("agent", "command", ok=False)
 
     return solve
+
+
+@asynccontextmanager
+async def _relayed(state: TaskState) -> AsyncIterator[None]:
+    """Answer the model calls of a command that runs meanwhile."""
+    models: dict[str, str | Model] = {"strong": get_model(role="strong", default=get_model())}
+    bridge = AgentBridge(AgentState(messages=state.messages), model_aliases=models)
+    replies: list[asyncio.Task[None]] = []
+    listener = asyncio.create_task(_listen(bridge, replies))
+    try:
+        yield
+        listener.cancel()
+        await asyncio.gather(*replies)  # Calls that were sent are paid for: learn their cost.
+    finally:
+        state.messages = bridge.state.messages
+        for task in [listener, *replies]:
+            task.cancel()
+        with CancelScope(shield=True):  # The ledger must have their ends before the row is made.
+            await asyncio.gather(listener, *replies, return_exceptions=True)
 
 
 async def _listen(bridge: AgentBridge, replies: list[asyncio.Task[None]]) -> None:

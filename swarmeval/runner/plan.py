@@ -1,7 +1,6 @@
 """A study made ready to run, and the check that a resumed one is still the same study."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 from swarmeval.errors import InputError, listing
 from swarmeval.runner.attempt import Tasks
 from swarmeval.runner.billing import Billing, worst_attempt_usd
-from swarmeval.runner.logs import finished
-from swarmeval.runner.output import Output
+from swarmeval.runner.logs import finished, summaries
+from swarmeval.runner.output import Output, load_json
 from swarmeval.runner.own import system_files
 from swarmeval.runner.rounds import Key
 from swarmeval.runner.study import ModelSettings, Study, read_study
@@ -60,31 +59,31 @@ class Plan:
             "repeats": study.repeats,
             "systems": study.names,
         }
-        if study.strong_model:
-            terms["strong_model"] = _model_terms(study.strong_model)
+        if study.strong_model or study.own:  # An own system may call it.
+            terms["strong_model"] = study.strong_model and _model_terms(study.strong_model)
         for name, own in study.own.items():
             files = system_files(name, own, self.base)
             terms[f"own.{name}"] = _digest([own.model_dump(), sorted(files.items())])
-        return {"format": 1, **terms}
+        return terms
 
     def check_terms(self) -> None:
-        """A resumed study may gain systems and repeats, and change nothing else that matters."""
+        """A resumed study may gain systems and repeats, or mend an own system that never ran."""
         path, now = self.output.terms, self.terms()
-        if not path.exists():
-            return
-        try:
-            before = dict(json.loads(path.read_bytes()))
-            if before["repeats"] <= now["repeats"]:
-                del before["repeats"]
-            if {*before["systems"]} <= {*now["systems"]}:
-                del before["systems"]
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path} is damaged. Restore it, or choose another folder.") from None
-        if changed := [name for name, value in before.items() if now.get(name) != value]:
+        before = load_json(path)
+        changed = {name for name, value in before.items() if now.get(name) != value}
+        if "repeats" in changed and before["repeats"] < now["repeats"]:
+            changed.remove("repeats")
+        if "systems" in changed and {*before["systems"]} <= {*now["systems"]}:
+            changed.remove("systems")
+        if changed:
+            tried = {system for system, _ in summaries(self.output.logs)}
+            graded = {system for system, *_ in finished(self.output.logs)}
+            changed -= {f"own.{system}" for system in tried - graded}
+        if changed:
             raise InputError(
-                f"The study in {self.output.folder} began with other {listing(changed)}, so new "
-                f"attempts could not be compared with its own. Undo the change (see {path}), or "
-                "start afresh with -o NEW_FOLDER."
+                f"The study in {self.output.folder} began with other {listing(sorted(changed))}, "
+                "so new attempts could not be compared with its own. Undo the change "
+                f"(see {path}), or start afresh with -o NEW_FOLDER."
             )
 
 

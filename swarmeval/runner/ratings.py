@@ -75,18 +75,18 @@ def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = N
     if out_of is not None and not 0 < out_of < math.inf:
         raise InputError(f"--out-of is {out_of:g}, but must be the best rating, such as 10.")
     known = {sample.metadata.get("solution_id") for _, sample in summaries(output.logs)}
-    sheets = load_json(output.ratings, "sheets")
+    sheets = load_json(output.ratings)
     for path in paths:
         name = Path(os.path.relpath(path.resolve(), output.folder.resolve())).as_posix()
         sheets[name] = _read_sheet(path, known, out_of)
-    save_json(output.ratings, {"format": 1, "sheets": sheets})
+    save_json(output.ratings, sheets)
     return len(sheets)
 
 
 def mean_ratings(output: Output) -> dict[str, float]:
     """Each rated solution's mean over the sheets."""
     ratings = defaultdict(list)
-    for sheet in load_json(output.ratings, "sheets").values():
+    for sheet in load_json(output.ratings).values():
         for id, rating in sheet.items():
             ratings[id].append(rating)
     return {id: mean(values) for id, values in ratings.items()}

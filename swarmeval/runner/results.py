@@ -65,5 +65,6 @@ def budgets(plan: Plan, attempts: pd.DataFrame) -> dict[str, float]:
 
 
 def _by_scenario(attempts: pd.DataFrame, each_task: float) -> dict[str, float]:
-    tasks = attempts.groupby(["scenario", "task_set_id"])["task_id"].nunique()
-    return {str(name): n * each_task for name, n in tasks.groupby("scenario").mean().items()}
+    """Left unknown for a scenario whose task sets differ in size, as no one figure fits them."""
+    sizes = attempts.groupby(["scenario", "task_set_id"])["task_id"].nunique().groupby("scenario")
+    return {str(name): int(n.max()) * each_task for name, n in sizes if n.min() == n.max()}

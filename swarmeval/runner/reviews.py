@@ -15,7 +15,7 @@ from swarmeval.runner.tab import Tab
 
 def late_reviews(output: Output) -> dict[str, dict[str, Any]]:
     """The judge's columns that replace those in the logs, by the attempt's run id."""
-    return load_json(output.reviews, "reviews")
+    return load_json(output.reviews)
 
 
 def owed_reviews(output: Output) -> dict[str, str]:
@@ -34,7 +34,7 @@ async def catch_up(plan: Plan, gateway: Gateway, judge: Model) -> None:
     async def ask(tab: Tab, change: str) -> None:
         row = await judged(judge, gateway.ledger, tab, plan.tasks[tab.task][1], change)
         late[tab.run_id] = {"problem": None, **row}
-        save_json(plan.output.reviews, {"format": 1, "reviews": late})
+        save_json(plan.output.reviews, late)
 
     async with asyncio.TaskGroup() as group:
         for sample in solutions(plan.output.logs) if owed else ():

@@ -115,6 +115,8 @@ class Turnstile:
 
     rounds: Rounds
     system: str
+    #: Called once a graded attempt is in the log.
+    saved: Callable[[Key], None]
     skipped: int = 0
 
     async def start_task(self, task: Any, samples: Any, epochs: int) -> str:
@@ -134,6 +136,7 @@ class Turnstile:
     async def complete_sample(self, id: str | int, epoch: int, scores: Any) -> None:
         """Also called for an attempt that Inspect recovers from a killed run."""
         self.rounds.leave(self.system, (str(id), epoch))
+        self.saved((str(id), epoch))
 
     async def complete_task(self) -> dict[str, Any]:
         self.rounds.leave(self.system)

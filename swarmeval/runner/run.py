@@ -11,7 +11,7 @@ from dotenv import find_dotenv, load_dotenv
 from inspect_ai import Task, eval_set
 from inspect_ai.solver import Generate, TaskState
 
-from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK
+from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK, STUDY_VERSION
 from swarmeval.runner.agent import Job
 from swarmeval.runner.attempt import Attempts, Solve
 from swarmeval.runner.gateway import Gateway
@@ -71,11 +71,11 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
                 model_roles={"strong": strong} if strong and study.own.get(name) else None,
                 sandbox=sandbox,
                 epochs=study.repeats,
-                early_stopping=Turnstile(rounds, name),
+                early_stopping=Turnstile(rounds, name, attempts.saved),
                 # The log then ends as an error, and only such a log is taken up again.
                 fail_on_error=True,
                 continue_on_fail=True,
-                metadata={STUDY_MARK: 1, "system": name},
+                metadata={STUDY_MARK: STUDY_VERSION, "system": name},
             )
 
         interrupted, samples = False, len(plan.tasks) * study.repeats
@@ -106,7 +106,7 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
 
 def _solve(plan: Plan, name: str) -> Solve:
     if own := plan.study.own.get(name):
-        return load_own(name, own, plan.base, plan.study.limits.seconds)
+        return load_own(name, own, plan.base)
 
     async def solve(job: Job, state: TaskState, generate: Generate) -> None:
         await SYSTEMS[name].solve(job)

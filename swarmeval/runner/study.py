@@ -22,6 +22,8 @@ from swarmeval.runner.sandbox import SandboxSettings
 from swarmeval.runner.systems import SYSTEMS
 
 MOST_BYTES = 1_000_000
+#: The judge is asked once more if its reply cannot be read.
+JUDGE_CALLS = 2
 _SECRET = re.compile(r"key$|token$|secret|password|credential|authorization|headers", re.IGNORECASE)
 _NO_KEYS = "Inspect writes these settings to its logs. Put keys in environment variables"
 
@@ -150,6 +152,13 @@ class Study(Table):
 
     def model_of(self, system: str) -> ModelSettings:
         return self.strong_model if system == "strong" and self.strong_model else self.model
+
+    def limits_of(self, purpose: Literal["system", "judge"]) -> Limits:
+        """Tight limits on the systems must not leave their work without a review."""
+        if purpose == "system":
+            return self.limits
+        tokens = max(self.limits.tokens, Limits().tokens)
+        return self.limits.model_copy(update={"calls": JUDGE_CALLS, "tokens": tokens})
 
     def n_agent(self, system: str) -> int:
         return (self.own.get(system) or SYSTEMS[system]).n_agent

@@ -24,6 +24,8 @@ class Reply:
     usage: bool = True
     #: How many of the prompt's tokens were cached.
     cached: int = 0
+    #: Reasoning tokens that are billed, and reported only in the total.
+    unlisted: int = 0
     finish: str | None = None
     headers: dict = field(default_factory=dict)
 
@@ -94,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
             request = Request(len(server.seen) + 1, json.loads(raw), key, time.monotonic())
             reply = request.reply = server.script(request)
             if reply.status == 200:
-                size = len(reply.text) + len(str(reply.calls))
+                size = len(reply.text) + len(str(reply.calls)) + 4 * reply.unlisted
                 request.tokens = (len(raw) // 4, min(size // 4 + 1, request.body["max_tokens"]))
             server.seen.append(request)
         server.closing.wait(reply.delay)
@@ -125,8 +127,12 @@ def completion(request):
     ]
     message = {"role": "assistant", "content": reply.text, "tool_calls": calls or None}
     finish = reply.finish or ("tool_calls" if calls else "stop")
-    usage = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
-    usage["prompt_tokens_details"] = {"cached_tokens": reply.cached}
+    usage = {
+        "prompt_tokens": prompt,
+        "completion_tokens": output - reply.unlisted,
+        "total_tokens": prompt + output,
+        "prompt_tokens_details": {"cached_tokens": reply.cached},
+    }
     return {
         "id": f"reply-{request.number}",
         "object": "chat.completion",

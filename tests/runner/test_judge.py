@@ -1,6 +1,7 @@
 import pytest
 
-from swarmeval.runner.judge import read_marks
+from swarmeval.runner.judge import read_marks, unsigned
+from swarmeval.runner.tasks import Task
 from tests.runner.scripted import Reply
 from tests.runner.studies import MARKS, PAIR, competent, solution, write
 
@@ -18,15 +19,27 @@ def test_its_marks_are_model_labelled(five):
     assert set(table["code_review_by"]) == {"model-labelled by openai-api/scripted/critic"}
 
 
-def test_a_signed_comment_does_not_tell_the_system(study, server):
+def test_a_signature_does_not_tell_the_system(study, server):
     def script(request):
         if request.model == "critic" or request.turn:
             return competent(request)
-        return write(f"# By Peer-2\n{solution(request)}")
+        return write(f"# By Peer-2\n'For worker-1'\n{solution(request)}")
 
     server.script = script
     study.write(PAIR, tasks=1, judge=True).run()
-    assert "+# By author\n" in next(r.text for r in server.seen if r.model == "critic")
+    assert "+# By author\n+'For author'" in next(r.text for r in server.seen if r.model == "critic")
+
+
+def test_names_that_belong_to_the_task_are_kept():
+    task = Task("pool", "coding", "Name the first of the workers worker-1.", {}, ())
+    change = "+last = pool[worker-2]  # Not worker-1, says worker-2 to peer-3"
+    assert unsigned(change, task) == "+last = pool[worker-2]  # Not worker-1, says author to author"
+
+
+def test_the_judge_is_not_held_to_the_systems_limits(study, server):
+    server.script = lambda r: competent(r) if r.model != "critic" or r.turn else Reply("Fine.")
+    assert study.write(PAIR, "[limits]\ncalls = 1", tasks=1, judge=True).run() == 0
+    assert study.attempt("single")["code_review_score"] == 75
 
 
 def test_without_marks_the_review_is_unknown_and_the_grade_stands(study, server):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from swarmeval import InputError
+from swarmeval import InputError, load_records
 from swarmeval.runner.ledger import Entry, Ledger
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent
@@ -58,10 +58,10 @@ def test_an_unpriced_model_is_refused_until_it_is_declared_free(study, server, c
     assert (row["cost_usd"], row["cost_basis"]) == (0, "exact")
 
 
-def test_cached_tokens_are_billed_once_at_their_own_price(study, server):
+def test_cached_and_reasoning_tokens_are_billed_once_at_their_own_price(study, server):
     def script(request):
         reply = competent(request)
-        reply.cached = 400
+        reply.cached, reply.unlisted = 400, 1000
         return reply
 
     server.script = script
@@ -69,6 +69,18 @@ def test_cached_tokens_are_billed_once_at_their_own_price(study, server):
     row = study.attempt("single")
     assert row["cache_read_tokens"] == 800
     assert row["cost_usd"] == pytest.approx(server.billed("small") - 800 * 0.9 / 1e6)
+
+
+def test_a_record_has_no_budget_or_time_that_is_not_its_own(study):
+    study.write(PAIR, tasks=3)
+    for n, scenario in enumerate(["coding", "coding", "other"], 1):
+        task = study.folder / "sums" / f"add-{n}.task"
+        task.write_text(f'scenario = "{scenario}"{task.read_text()}')
+    assert study.edit('"sums"', '["sums", "sums/add-1.task"]').run() == 0
+    records = load_records(study.output / "records.json").query("system == 'single'")
+    plans = records.set_index("scenario")[["budget_usd", "target_time_s"]]
+    assert plans.loc["other"].tolist() == [100 / 8, 900]
+    assert plans.loc["coding"].isna().all(axis=None)  # One set has two tasks, and the other one.
 
 
 def entry():

@@ -107,9 +107,31 @@ def test_an_outage_is_not_a_commands_failure(run, study, server, model):
     assert study.attempt("mine")["status"] == "error"
 
 
-def test_a_command_that_does_not_start_is_an_error(run, study):
-    assert run('command = "no-such-agent"') == 1
-    assert "did not start" in study.attempt("mine")["problem"]
+def test_a_command_that_does_not_start_is_an_error_and_may_be_mended(run, study, server, capsys):
+    assert run(COMMAND, "import no_such_framework") == 1
+    assert "No module named 'no_such_framework'" in study.attempt("mine")["problem"]
+    script = 'command = "$SYSTEM_FOLDER/mine.py"\nfiles = ["mine.py"]'
+    assert run(script, f"#!/usr/bin/env python3{PROGRAM}") == 0
+    assert (study.attempt("mine")["test_pass_rate"], len(server.seen)) == (100, 4)
+    assert run(COMMAND, PROGRAM) == 2
+    assert "began with other own.mine" in capsys.readouterr().err
+
+
+def test_waiting_for_a_retry_takes_none_of_a_commands_seconds(run, study, server):
+    script, busy = server.script, [Reply(status=429, headers={"Retry-After": 5})]
+    server.script = lambda r: busy.pop() if busy and "OPENAI_BASE_URL" in r.text else script(r)
+    program = f"{PROGRAM}import time; time.sleep(600)"
+    assert run(COMMAND, program, "[limits]\nseconds = 4") == 0
+    row = study.attempt("mine")
+    assert (row["test_pass_rate"], row["limit"], row["calls"]) == (100, "seconds", 3)
+
+
+def test_an_own_system_cannot_gain_a_strong_model_halfway(study, capsys):
+    study.write(MINE, '[own.mine]\nn_agent = 1\ncommand = "true"', tasks=1)
+    assert study.edit("[strong_model]", "[judge]").run() == 0
+    study.file.write_text('strong_model = "openai/gpt-4.1"\n' + study.file.read_text())
+    assert study.run("--dry-run") == 2
+    assert "began with other strong_model" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

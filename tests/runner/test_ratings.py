@@ -96,6 +96,15 @@ def test_a_bad_sheet_changes_nothing(study, capsys, column, values, message):
     assert not (study.output / "ratings.json").exists()
 
 
+@pytest.mark.parametrize("name", ["terms.json", "ratings.json", "reviews.json"])
+def test_a_file_of_a_newer_format_is_refused_and_kept(study, capsys, name):
+    newer = json.dumps({"format": 2, name.removesuffix(".json"): {}})
+    (study.output / name).write_text(newer)
+    assert study.run() == 2
+    assert f"{name} was written by a newer swarmeval" in capsys.readouterr().err
+    assert (study.output / name).read_text() == newer
+
+
 def test_an_export_replaces_no_sheet(study):
     (study.folder / "sheet.csv").write_text("ratings")
     assert rate(study, "--export", "sheet.csv") == 2

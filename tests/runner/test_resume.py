@@ -3,7 +3,6 @@
 import signal
 import subprocess
 import threading
-import time
 
 import pytest
 
@@ -26,7 +25,6 @@ def stop_when_a_request_hangs(study, server, how, after):
     with subprocess.Popen(study.command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert hanging.wait(120)
-            time.sleep(1.5)  # An attempt is announced just before it is saved.
             process.send_signal(how)
             return process.communicate(timeout=120)[0], process.returncode
         finally:
