@@ -161,7 +161,7 @@ def cost_axis(ax: Axes, values: Any, options: Options) -> str:
     elif logarithmic:
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.set_xlim(-0.04 * values.max(initial=0) or -0.04, 1.2 * values.max(initial=0) or 1)
     prefix = "$" if options.cost == "usd" else ""
 

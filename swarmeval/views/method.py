@@ -81,7 +81,7 @@ _ERRORS = {
     "fail": "As declared, an attempt that ended in an error counts as a failure.",
 }
 _TASKS = {
-    "all": "A verdict must hold whatever would happen on the tasks that one side lacks.",
+    "all": "The tasks that one side lacks are assumed to go against the verdict.",
     "shared": "As declared, each comparison speaks only for the tasks that both sides ran.",
 }
 

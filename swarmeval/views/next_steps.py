@@ -41,7 +41,7 @@ def next_step(plan: Plan) -> str:
     if result.verdict == "inconclusive" and pd.notna(row["cheaper"]) and row["more_tasks"]:
         parts.append(_assumption(row, result.candidate, plan.power))
         if row["cheaper"] == "tasks" and len(result.gains) > 1 and result.options.tasks == "all":
-            parts.append("The other baselines must run the new tasks too, at their own cost.")
+            parts.append("The other baselines must run the new tasks too, which costs extra.")
     if math.isfinite(row["detectable_gain"]):
         parts.append(
             f"Against {name}, this study could detect a gain of "

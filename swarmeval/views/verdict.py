@@ -46,7 +46,7 @@ def answer(
         Text(SIMULATED, "note") if SIMULATED in result.notes else None,
         Text(words.headline(result), "lead"),
         Text(" ".join(filter(None, remarks))) if any(remarks) else None,
-        Section(Plot(plot_gains, result), _frontier(result)) if len(gains) else None,
+        Section(Plot(plot_gains, result), _frontier(result)) if gains["n_tasks"].any() else None,
         summary=summary(result),
     )
 
@@ -56,9 +56,7 @@ def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
     return disagreement(result, contract) or ("" if result.paired else contract_sentence(contract))
 
 
-def _frontier(result: Assessment) -> Block | None:
-    if not result.grid.tries.any():
-        return None
+def _frontier(result: Assessment) -> Block:
     if priced := with_costs(result):
         return Plot(plot_frontier, priced)
     return needs_costs(result, "To weigh quality against cost")

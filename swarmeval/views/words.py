@@ -60,9 +60,10 @@ def cost_ratio(row: Any) -> str:
     floor, ceiling = row["cost_ratio_low"] > 0, row["cost_ratio_high"] < float("inf")
     if floor == ceiling:
         return fmt.UNKNOWN
-    return (
-        f"{MARKS['lower_bound'] if floor else '≤'}\N{NO-BREAK SPACE}{fmt.times(row['cost_ratio'])}"
-    )
+    if row["cost_ratio"] == np.inf:  # The baseline is free.
+        return "∞"
+    mark = MARKS["lower_bound"] if floor else "≤"
+    return f"{mark}\N{NO-BREAK SPACE}{fmt.times(row['cost_ratio'])}"
 
 
 def ratio_header(options: Options) -> str:
