@@ -7,7 +7,7 @@ from typing import Any
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import unknown_choice
 from swarmeval.reports import provenance as record
-from swarmeval.reports.parameters import declared, notebook_file
+from swarmeval.reports.parameters import declared, notebook_file, running
 from swarmeval.views.blocks import Section
 
 _NOTEBOOKS = {"attempts.csv": "comparison", "records.json": "records", "runs.jsonl": "runs"}
@@ -38,7 +38,7 @@ def begin(namespace: dict[str, Any], example: str) -> Any:
 def provenance(namespace: dict[str, Any]) -> Section:
     """The inputs' hashes, the parameters, and the command that rebuilds the report."""
     notebook, paths = namespace[_BEGUN]
-    names = declared(notebook_file(notebook))
+    names = declared(notebook_file(running(notebook)))  # A copy may have more.
     return record.provenance(notebook, paths, {n: namespace[n] for n in names if n in namespace})
 
 

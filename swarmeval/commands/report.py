@@ -69,7 +69,7 @@ def run(args: Namespace) -> int:
     parameters |= {name: Word(value) for name, value in args.parameters}
     try:
         with Kernels() as kernels:
-            job = plan(args.paths, args.output, args.notebook, parameters)
+            job = plan(args.paths or None, args.output, args.notebook, parameters)
             print(build_one(job, kernels, args.timeout))
     except ReportError as error:
         for line in "\n".join(getattr(error, "__notes__", ())).splitlines():

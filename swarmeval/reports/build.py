@@ -1,7 +1,6 @@
 """From result files to a report: choose the notebook, check its parameters, run it, write it."""
 
 import json
-import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -21,9 +20,13 @@ from swarmeval.reports.parameters import (
     notebook_file,
     path_words,
     read_notebook,
+    refuse_pipes,
+    refuse_secrets,
+    tags,
 )
 
-_PIPE = re.compile(r"(^|=)/dev/(stdin$|fd/)")
+#: The tag of the cells that close a user's notebook.
+_ADDED = "added-provenance"
 
 
 class Word(str):
@@ -53,27 +56,32 @@ def report(
     failure `ReportError`; both leave the previous report as it was.
     """
     with Kernels() as kernels:
-        return build_one(plan(paths, Path(output), notebook, parameters), kernels, timeout)
+        job = plan(paths or None, Path(output).expanduser(), notebook, parameters)
+        return build_one(job, kernels, timeout)
 
 
 def plan(
     paths: object, folder: Path, notebook: str | Path | None, parameters: Mapping[str, object]
 ) -> Job:
-    """Check all that can be checked without a kernel."""
+    """Check all that can be checked without a kernel. `paths=None` keeps their default."""
     words = path_words(paths)
-    for word in filter(_PIPE.search, words):
-        raise InputError(f"{word} is a pipe, which a notebook cannot read. Save it to a file.")
+    if not words and (paths is not None or notebook is None):
+        raise InputError("Give the path of some results. `swarmeval demo` reports on examples.")
+    refuse_pipes(words)
     name = str(notebook or _fitting_notebook(words))
     file = notebook_file(name)
     defaults = declared(file)
+    one_path = len(words) == 1 and isinstance(defaults.get("paths"), str)  # As its code expects.
+    given = {"paths": words[0] if one_path else words} if words else {}
     values = {}
-    for key, value in {**({"paths": words} if words else {}), **parameters}.items():
+    for key, value in {**given, **parameters}.items():
         if not defaults:
             raise InputError(f"{file} needs a cell tagged 'parameters' that sets {key}.")
         if key not in defaults:
             raise unknown_choice(f"parameter of {file.name}:", key, defaults)
         typed = from_word(key, value, defaults[key]) if isinstance(value, Word) else value
         values[key] = as_plain_data(typed)
+    refuse_secrets(defaults | values)
     if file.resolve() == (folder / files.NOTEBOOK).resolve():
         raise InputError(
             f"The report would replace its own notebook, {file}. Choose another folder."
@@ -98,11 +106,11 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 
     file = notebook_file(job.notebook)
     source = read_notebook(file)
-    own = job.notebook not in BUNDLED
-    if own and not any("provenance(" in cell["source"] for cell in source["cells"]):
-        source["cells"] += _provenance_cells(job, declared(file))
+    cells = source["cells"] = [cell for cell in source["cells"] if _ADDED not in tags(cell)]
+    if not any("provenance(" in cell["source"] for cell in cells):
+        cells += _provenance_cells(job, declared(file))
     executed = execute(source, job.parameters, kernels, {RUNNING: job.notebook}, timeout)
-    executed.metadata.swarmeval = files.NOTEBOOK_FORMAT
+    executed.metadata.swarmeval = files.NOTEBOOK_FORMAT | {"sources": files.sources_hash(executed)}
     executed.metadata.papermill.input_path = job.notebook
     summary = files.summary_of(executed)
     texts = {
@@ -117,8 +125,6 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 def _fitting_notebook(words: list[str]) -> str:
     from swarmeval.loaders.kind import detect_kind
 
-    if not words:
-        raise InputError("Give the path of some results. `swarmeval demo` reports on examples.")
     return {kind: name for name, kind in BUNDLED.items()}[detect_kind(words)]
 
 
@@ -129,7 +135,12 @@ def _provenance_cells(job: Job, defaults: Mapping[str, Any]) -> list[Any]:
     values = {name: value for name, value in defaults.items() if value is not ...} | job.parameters
     paths = values.pop("paths", None)
     code = (
-        "from json import loads\n\nfrom swarmeval.reports.provenance import provenance\n\n"
+        "from json import loads\nfrom os import chdir\n\n"
+        "from swarmeval.reports.provenance import provenance\n\n"
+        "chdir(_dh[0])  # The folder in which the notebook started.\n"
         f"provenance({job.notebook!r}, {paths!r}, loads({json.dumps(values)!r}))"
     )
-    return [new_markdown_cell("## Provenance"), new_code_cell(code)]
+    return [
+        new_markdown_cell("## Provenance", metadata={"tags": [_ADDED]}),
+        new_code_cell(code, metadata={"tags": [_ADDED]}),
+    ]

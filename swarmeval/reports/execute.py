@@ -55,7 +55,11 @@ class _Engine(Engine):  # type: ignore[misc]
         cls, nb_man: Any, kernel_name: str, *, connection: _Client, **_: Any
     ) -> None:
         client = PapermillNotebookClient(
-            nb_man, km=SimpleNamespace(has_kernel=True), record_timing=False, iopub_timeout=60
+            nb_man,
+            km=SimpleNamespace(has_kernel=True),
+            record_timing=False,
+            coalesce_streams=True,
+            iopub_timeout=60,
         )
         client.kc = connection
         client.execute()

@@ -72,6 +72,6 @@ def _row(outcome: Outcome) -> str:
     name = as_html(outcome.name)
     if outcome.link:
         name = f'<a href="{quote(outcome.link)}">{name}</a>'
-    finding = as_html(outcome.report.headline if outcome.report else outcome.error)
+    finding = as_html(outcome.report.finding if outcome.report else outcome.error)
     label = as_html(outcome.label)
     return f'<tr><td>{name}</td><td data-verdict="{label}">{label}</td><td>{finding}</td></tr>\n'

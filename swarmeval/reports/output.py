@@ -1,5 +1,6 @@
 """The files of a report: what they hold, and how they replace the previous ones."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
+from swarmeval.reports.parameters import read_notebook
 from swarmeval.views.blocks import as_html, plain
 
 PAGE, NOTEBOOK, SUMMARY = "report.html", "report.ipynb", "summary.json"
@@ -16,6 +18,7 @@ SUMMARY_FORMAT = {"format": "swarmeval-summary", "format_version": 1}
 NOTEBOOK_FORMAT = {"format": "swarmeval-report", "format_version": 1}
 #: Every file that we write holds one of these, and no file without one is replaced.
 _MARKS = (b'<meta name="generator" content="swarmeval', b'"format": "swarmeval-')
+_SIMULATED = "Simulated data:"  # How the loaders' note begins.
 
 
 class ReportError(RuntimeError):
@@ -35,13 +38,20 @@ class Report:
 
     @property
     def headline(self) -> str:
-        return str(self.summary.get("headline", ""))
+        return str(self.summary.get("headline") or "")
+
+    @property
+    def finding(self) -> str:
+        """The headline, marked if the data is made up, for where it stands without its page."""
+        notes = self.summary.get("notes")
+        simulated = isinstance(notes, list) and any(str(n).startswith(_SIMULATED) for n in notes)
+        return f"{_SIMULATED} {self.headline}" if simulated else self.headline
 
     def __repr__(self) -> str:
-        return f"{plain(self.headline)}\nReport: {plain(self.page)}".lstrip()
+        return f"{plain(self.finding)}\nReport: {plain(self.page)}".lstrip()
 
     def _repr_html_(self) -> str:
-        lines = f"<p>{as_html(self.headline)}</p><p>Report: <code>{as_html(self.page)}</code></p>"
+        lines = f"<p>{as_html(self.finding)}</p><p>Report: <code>{as_html(self.page)}</code></p>"
         return f'<div class="mathjax_ignore">{lines}</div>'
 
 
@@ -58,19 +68,36 @@ def as_json(data: object) -> str:
     return json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
+def sources_hash(notebook: Mapping[str, Any]) -> str:
+    """Changes when a notebook is edited, but not when it is only run and saved."""
+    sources = [cell["source"] for cell in notebook["cells"] if cell["source"]]
+    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+
+
+def _is_edited(notebook: Mapping[str, Any]) -> bool:
+    written = notebook.get("metadata", {}).get("swarmeval", {}).get("sources")
+    return written not in (None, sources_hash(notebook))
+
+
 def check_replaceable(folder: Path, names: Iterable[str]) -> None:
-    """Refuse a folder in which one of these names is a file that we did not write."""
+    """Refuse a folder in which one of these names is a file that we did not write as it is."""
     for path in (folder / name for name in names):
         try:
-            if not any(map(path.read_bytes().__contains__, _MARKS)):
-                raise InputError(
-                    f"{path} was not written by swarmeval, and would be replaced. "
-                    "Choose another output folder."
-                )
+            content = path.read_bytes()
         except FileNotFoundError:
             continue
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        if not any(mark in content for mark in _MARKS):
+            raise InputError(
+                f"{path} was not written by swarmeval, and would be replaced. "
+                "Choose another output folder."
+            )
+        if path.name == NOTEBOOK and _is_edited(read_notebook(path)):
+            raise InputError(
+                f"{path} has been edited, and would be replaced. "
+                "Rename it, or choose another output folder."
+            )
 
 
 def publish(folder: Path, files: Mapping[str, str]) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 import mistune
 import nh3
 
+from swarmeval.reports.parameters import tags
 from swarmeval.views.blocks import as_html
 
 _HERE = Path(__file__).parent
@@ -94,7 +95,7 @@ def _output(output: Mapping[str, Any]) -> str:
 
 def _fragments(notebook: Mapping[str, Any]) -> Iterator[str]:
     for cell in notebook["cells"]:
-        if _HIDDEN_TAGS.isdisjoint(cell["metadata"].get("tags", ())):
+        if _HIDDEN_TAGS.isdisjoint(tags(cell)):
             if cell["cell_type"] == "markdown":
                 yield _prose(cell)
             yield from filter(None, map(_output, cell.get("outputs", ())))

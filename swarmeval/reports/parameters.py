@@ -3,7 +3,8 @@
 import ast
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
@@ -18,8 +19,12 @@ RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {
     *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
-    *["kind", "since", "until", "split"],
+    *["kind", "since", "until", "split", "folders"],
 }
+_SECRET = re.compile(
+    r"(^|_)(api_?key|(secret|access)_key|secret|password|(api|access|auth|hf|github)_token)$", re.I
+)
+_STREAM = re.compile(r"/dev/(stdin$|fd/)")
 
 
 def running(notebook: str) -> str:
@@ -49,10 +54,17 @@ def read_notebook(path: Path) -> dict[str, Any]:
     return notebook
 
 
+def tags(cell: Mapping[str, Any]) -> list[str]:
+    return list(cell.get("metadata", {}).get("tags", ()))
+
+
 def declared(path: Path) -> dict[str, Any]:
-    """The names that the cell tagged `parameters` assigns, with their defaults where literal."""
+    """The names that the cell tagged `parameters` assigns, with their defaults.
+
+    A default that is not literal, plain data is `...`.
+    """
     cells = read_notebook(path)["cells"]
-    tagged = (cell for cell in cells if "parameters" in cell.get("metadata", {}).get("tags", ()))
+    tagged = (cell for cell in cells if "parameters" in tags(cell))
     lines = next(tagged, {"source": ""})["source"].splitlines()
     try:
         module = ast.parse("\n".join(line for line in lines if not line.startswith(("%", "!"))))
@@ -63,10 +75,28 @@ def declared(path: Path) -> dict[str, Any]:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 try:
-                    defaults[name] = value and ast.literal_eval(value)
-                except ValueError:
+                    defaults[name] = as_plain_data(value and ast.literal_eval(value))
+                except (ValueError, TypeError):
                     defaults[name] = ...
     return defaults
+
+
+def refuse_secrets(values: Mapping[str, object]) -> None:
+    """A report is made to be passed around, and it records every parameter."""
+    for name, value in values.items():
+        if value and isinstance(value, str) and _SECRET.search(name):
+            raise InputError(
+                f"The parameter {name} looks like a secret, and a report shows its parameters. "
+                "Have the notebook read it from an environment variable."
+            )
+
+
+def refuse_pipes(words: Iterable[str]) -> None:
+    """Files are read once to recognise them and again to load them, and a pipe loses its start."""
+    for word in words:
+        path = word.rpartition("=")[2]
+        if _STREAM.match(path) or (os.path.exists(path) and Path(path).is_fifo()):  # noqa: PTH110
+            raise InputError(f"{word} is a pipe, which can be read only once. Save it to a file.")
 
 
 def from_word(name: str, word: str, default: object) -> Any:

@@ -21,6 +21,7 @@ from swarmeval.reports.parameters import (
     running,
     to_word,
 )
+from swarmeval.views import format as fmt
 from swarmeval.views.blocks import Block, Section, Text, as_html, plain
 from swarmeval.views.table import Table
 
@@ -97,8 +98,11 @@ def _is_example(word: str) -> bool:
 
 def _fingerprint(word: str) -> dict[str, Any]:
     """A file's SHA-256; for several, that of `sha256sum`'s listing from their common folder."""
-    files = [str(file) for file in expand([word])]
-    digests = [_sha256(file) for file in files]
+    try:
+        files = [str(file) for file in expand([word])]
+        digests = [_sha256(file) for file in files]
+    except (InputError, OSError):  # A user's own notebook may read an address, or anything else.
+        return {"path": _in_unicode(word), "files": None, "sha256": None}
     if len(files) == 1:
         digest = digests[0]
     else:
@@ -122,7 +126,7 @@ def _command(notebook: str, words: list[str], values: Mapping[str, Any]) -> str:
     defaults = declared(notebook_file(notebook))
     command = ["swarmeval", "report", "--notebook", notebook]
     for name, value in values.items():
-        if name in defaults and value != _recorded(defaults[name]):
+        if name in defaults and value != defaults[name]:
             command += ["-p", name, to_word(name, value, defaults[name])]
     if len(words) == 1 and _is_example(words[0]) and notebook in BUNDLED:
         words = []  # Without paths, a bundled notebook reads its example.
@@ -137,8 +141,10 @@ def _inputs_table(inputs: list[dict[str, Any]]) -> Table:
     return Table(
         {
             "Input": [each["path"] for each in shown],
-            "Files": [f"{each['files']:,}" for each in shown],
-            "SHA-256 begins": [each["sha256"][:16] + "…" for each in shown],
+            "Files": [fmt.count(each["files"]) for each in shown],
+            "SHA-256 begins": [
+                each["sha256"][:16] + "…" if each["sha256"] else fmt.UNKNOWN for each in shown
+            ],
         },
         caption=f"summary.json lists these and {rest:,} more." if rest else "",
     )

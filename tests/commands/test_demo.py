@@ -15,6 +15,8 @@ def test_the_demo_writes_three_offline_reports_that_say_they_are_simulated(tmp_p
     assert [row["page"] for row in rows] == [
         f"{name}/report.html" for name in ("comparison", "records", "runs")
     ]
+    index = (tmp_path / "demo" / "index.html").read_text(encoding="utf-8")
+    assert index.count("<td>Simulated data: ") == 3
     for row in rows:
         text = (tmp_path / "demo" / row["page"]).read_text(encoding="utf-8")
         page = BeautifulSoup(text, "html.parser")

@@ -38,7 +38,7 @@ def kernels():
 def run(kernels, tmp_path):
     """Build a report into `tmp_path / "out"`, on the session's warm nursery."""
 
-    def make(notebook=None, paths=(), timeout=120, **parameters):
+    def make(notebook=None, paths=None, timeout=120, **parameters):
         job = plan(paths, tmp_path / "out", notebook, parameters)
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(build, job, kernels, timeout).result()

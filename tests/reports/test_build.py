@@ -47,6 +47,11 @@ def test_an_unknown_parameter_lists_the_valid_ones(run, notebook):
         run(notebook(parameters="paths = None\nseed = 0"), sed=1)
 
 
+def test_a_glob_that_found_nothing_does_not_report_on_the_example(run):
+    with pytest.raises(se.InputError, match="Give the path"):
+        run("comparison", [[]])
+
+
 def test_a_table_in_memory_is_refused_with_advice(run):
     with pytest.raises(se.InputError, match=r"DataFrame\. Save it to a file"):
         run(paths=[pd.DataFrame()])
@@ -103,6 +108,51 @@ def test_a_users_file_with_one_of_our_names_is_never_replaced(run, notebook, tmp
         run(notebook())
 
     assert contents(tmp_path / "out") == {name: b"mine"}
+
+
+def test_a_reports_notebook_is_replaced_after_a_save_but_not_after_an_edit(run, notebook):
+    file = run(notebook()).folder / "report.ipynb"
+
+    def save_with(source):
+        opened = nbformat.read(file, as_version=4)
+        opened.cells.append(nbformat.v4.new_code_cell(source))
+        nbformat.write(opened, file)
+
+    save_with("")  # JupyterLab adds an empty cell after the last one is run.
+    run(notebook())
+    save_with("my_analysis()")
+
+    with pytest.raises(se.InputError, match="has been edited"):
+        run(notebook())
+    assert "my_analysis()" in file.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("cell", "given"), [("OPENAI_API_KEY = 'k-1'", {}), ("hf_token = None", {"hf_token": "k-1"})]
+)
+def test_a_secret_never_reaches_a_report(run, notebook, cell, given):
+    with pytest.raises(se.InputError, match="looks like a secret") as caught:
+        run(notebook(parameters=cell), **given)
+    assert "k-1" not in str(caught.value)
+
+
+def test_an_ordinary_notebook_gets_one_path_as_text_and_a_true_provenance(run, notebook, tmp_path):
+    (data := tmp_path / "a.csv").write_text("x")
+    own = notebook(
+        "%cd /",
+        SHOW % "open(paths).read()",
+        parameters="paths = 'old.csv'\nprices = 'list'\nmodels = {'b', 'a'}\nmagic = b'x'",
+        name="own.ipynb",
+    )
+
+    first = run(own, [data])
+    assert first.summary["seen"] == "x"
+    made = first.summary["provenance"]
+    assert [each["files"] for each in made["inputs"]] == [1, None, 1]
+    assert made["parameters"] == {"prices": "list", "models": ["a", "b"]}
+
+    again = (first.folder / "report.ipynb").rename(tmp_path / "again.ipynb")
+    assert run(again, [own]).summary["provenance"]["inputs"][0]["path"] == str(own)
 
 
 def test_a_report_never_replaces_the_notebook_that_it_runs(run, notebook):

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmeval.bundled import EXAMPLES
-from swarmeval.reports.parameters import from_word, to_word
+from swarmeval.notebook import begin
+from swarmeval.notebook import provenance as closing
+from swarmeval.reports.parameters import RUNNING, from_word, to_word
 from swarmeval.reports.provenance import provenance
 
 #: The SHA-256 of "abc", from FIPS 180-2.
@@ -55,6 +57,15 @@ def test_a_file_name_that_is_not_utf8_is_recorded_as_a_glob_that_finds_it(tmp_pa
     made = record("caf\udce9.csv", {})
     assert made["inputs"] == [{"path": "caf?.csv", "files": 1, "sha256": ABC}]
     assert record(shlex.split(made["command"])[2], {}) == made
+
+
+def test_a_parameter_added_to_a_copy_of_a_notebook_is_in_the_command(notebook, monkeypatch):
+    own = notebook(parameters="paths = None\nextra = 1")
+    monkeypatch.setenv(RUNNING, own.name)
+    namespace = {"paths": None, "extra": 5}
+    begin(namespace, "attempts.csv")
+
+    assert closing(namespace).summary["provenance"]["command"].endswith("mine.ipynb -p extra 5")
 
 
 def test_a_bundled_example_shows_no_machine_path():
