@@ -5,6 +5,8 @@ Only the module of the command that was asked for is imported.
 """
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +33,12 @@ def parse(words: list[str]) -> argparse.Namespace:
         prog="swarmeval",
         description="Does a multi-agent system beat its baselines, and is it worth its cost?",
     )
+    if words[:1] == ["--version"]:  # Finding it would slow every other command.
+        from importlib.metadata import version
+
+        print("swarmeval", version("swarmeval"))
+        parser.exit()
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         subparser = commands.add_parser(name, help=purpose, description=purpose + ".")
@@ -38,11 +46,13 @@ def parse(words: list[str]) -> argparse.Namespace:
             module = import_module(f"swarmeval.commands.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run)
-    return parser.parse_args(words)
+    return parser.parse_args(words or ["--help"])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Bad input prints its message and gives exit code 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A code page has no "−", nor every name.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
         return int(args.run(args))
@@ -51,3 +61,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # As after `| head`. Python would flush, and fail again, on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -3,12 +3,11 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-import pandas as pd
-
 import swarmeval as se
 from swarmeval.commands import options
+from swarmeval.commands.loading import load
 from swarmeval.errors import InputError, listing
-from swarmeval.loaders.kind import detect_kind
+from swarmeval.reports.parameters import refuse_pipes
 from swarmeval.stats import gates
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
@@ -40,7 +39,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    result = se.assess(_load(args), **options.given(args, options.ANALYSIS))
+    refuse_pipes(args.paths)
+    result = se.assess(load(args), **options.given(args, options.ANALYSIS))
     contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)
     if args.rule == "contract" and contract is None:
         raise InputError(
@@ -62,17 +62,6 @@ def run(args: Namespace) -> int:
         page = _page(result, contract, checks, args.rule == "contract")
         print(page.to_markdown() if args.markdown else page.to_text())
     return 0 if passed else 1
-
-
-def _load(args: Namespace) -> pd.DataFrame:
-    kind = detect_kind(args.paths)
-    if kind == "runs":
-        raise InputError("These are single runs, with no systems to compare. Use swarmeval report.")
-    if kind == "attempts":
-        return se.load_attempts(*args.paths, **options.given(args, options.INPUTS))
-    for name in options.given(args, options.INPUTS).keys() - {"columns"}:
-        raise InputError(f"--{name.replace('_', '-')} is for attempts, and these are records.")
-    return se.load_records(*args.paths, **options.given(args, ["columns"]))
 
 
 def _checks(result: Assessment, contract: ContractGains | None, args: Namespace) -> dict[str, bool]:
@@ -115,5 +104,5 @@ def _page(
         Text(remark) if remark else None,
         contract_words.contract_table(contract.gains) if contract and in_full else None,
         Bullets(result.notes) if result.notes else None,
-        Bullets(f"{'Passed' if ok else 'Not shown'}: {name}." for name, ok in checks.items()),
+        Bullets(f"{'Passed' if ok else 'Not passed'}: {name}." for name, ok in checks.items()),
     )

@@ -64,7 +64,7 @@ def study(ours=STRONG, theirs=WEAK, costs=(3, 1)):
 )
 def test_only_what_is_shown_passes(check, parts, flags, code):
     found, text = check(parts, flags)
-    assert (found, "Not shown:" in text) == (code, code == 1)
+    assert (found, "Not passed:" in text) == (code, code == 1)
 
 
 @pytest.mark.parametrize(
