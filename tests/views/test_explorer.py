@@ -41,3 +41,22 @@ def test_a_task_shows_each_systems_attempt(explorer):
     explorer.task.value = "t099"
     assert explorer.detail.value.count(">0.0<") == 2
     assert "$3.00" in explorer.detail.value
+
+
+def test_the_chosen_task_stays_while_the_other_controls_move(explorer):
+    explorer.task.value = "t099"
+    explorer.margin.value = 5
+    explorer.candidate.value = "single"
+    assert explorer.task.value == "t099"
+
+
+def test_a_slice_that_the_candidate_never_ran_has_no_result():
+    attempts = counted(20, swarm=(10, 1), single=(10, 1))
+    attempts["half"] = (attempts["task_id"] < "t010").map({True: "a", False: "b"})
+    explorer = views.Explorer(attempts.query("system == 'single' or half == 'a'"))
+    explorer.by.value = "half"
+    explorer.slice.value = "b"
+    assert explorer.result is None
+    assert "swarm has no attempts in this slice" in explorer.verdict.value
+    explorer.slice.value = "a"
+    assert explorer.result.gains["n_tasks"].tolist() == [10]
