@@ -21,6 +21,9 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    '"': r"\texttt{\char34}",  # The default font has only curly quotes.
     "−": "$-$",
     "×": r"$\times$",
     "≈": r"$\approx$",
@@ -93,10 +96,11 @@ class Table(Block):
     def to_latex(self) -> str:
         """A `tabular` with the rules of the booktabs package."""
         escapes = str.maketrans(_LATEX)
-        head, *rows = (
-            " & ".join(plain(cell).translate(escapes) for cell in row) + r" \\"
-            for row in self._rows
-        )
+
+        def literal(cell: str) -> str:
+            return re.sub("-(?=-)", "-{}", plain(cell).translate(escapes))  # Two make a dash.
+
+        head, *rows = (" & ".join(map(literal, row)) + r" \\" for row in self._rows)
         align = "".join("r" if right else "l" for right in self._right)
         start = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule"]
         return "\n".join([*start, *rows, r"\bottomrule", r"\end{tabular}"])
@@ -112,7 +116,7 @@ class Table(Block):
         """Write a `.md`, `.tex` or `.csv` file."""
         path = Path(path)
         writers = {".md": self.to_markdown, ".tex": self.to_latex, ".csv": self.to_csv}
-        if path.suffix not in writers:
-            raise unknown_choice("table format", path.suffix, writers)
-        encoding = "utf-8-sig" if path.suffix == ".csv" else "utf-8"  # Excel needs the mark.
-        path.write_text(writers[path.suffix]().rstrip("\n") + "\n", encoding=encoding, newline="")
+        if (suffix := path.suffix.lower()) not in writers:
+            raise unknown_choice("table format", suffix, writers)
+        encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark.
+        path.write_text(writers[suffix]().rstrip("\n") + "\n", encoding=encoding, newline="")

@@ -41,6 +41,11 @@ def test_latex_escapes_text_and_aligns_numbers():
     ]
 
 
+def test_latex_makes_no_dash_or_curly_quote_of_a_name():
+    latex = views.Table({"Name": ["org--model!`"]}).to_latex()
+    assert r"org-{}-model!\textasciigrave{} \\" in latex
+
+
 def test_csv_keeps_full_precision_and_starts_no_formula():
     table = views.gains_table(se.assess(counted(3, swarm=(1, 1), **{"=1+1": (2, 1)})))
     [row] = csv.DictReader(io.StringIO(table.to_csv()))
