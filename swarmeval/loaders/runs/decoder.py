@@ -6,6 +6,7 @@ reason.
 """
 
 import json
+import re
 from functools import cache, reduce
 from operator import or_
 from types import UnionType
@@ -22,6 +23,8 @@ from swarmeval.errors import InputError, listing
 Run = Any
 
 _LIMITS = ("ge", "le", "min_length")
+#: Python writes an unknown number as NaN. The first group is a string, which must stay.
+_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|NaN')
 
 
 @cache
@@ -70,7 +73,7 @@ def decode(data: bytes) -> Run:
     except REFUSALS:
         pass
     try:
-        model = RunMetrics.model_validate_json(as_utf8(data))
+        model = RunMetrics.model_validate_json(nan_as_null(as_utf8(data)))
     except ValidationError as error:
         raise InputError(_reason(error, data)) from None
     return msgspec.convert(model.model_dump(exclude_unset=True), struct(RunMetrics))
@@ -85,6 +88,11 @@ def as_utf8(data: bytes) -> bytes:
         raise InputError(f"is half-written, or is not {encoding.upper()} text") from None
 
 
+def nan_as_null(data: bytes) -> bytes:
+    """JSON in which each NaN is null."""
+    return _NAN.sub(lambda found: found[1] or b"null", data) if b"NaN" in data else data
+
+
 def _reason(error: ValidationError, data: bytes) -> str:
     faults = error.errors()
     first = faults[0]
@@ -92,9 +100,10 @@ def _reason(error: ValidationError, data: bytes) -> str:
         return "is empty"
     if first["type"] == "json_invalid":
         cause = first["ctx"]["error"]
+        cause = cause if b"\n" in data else cause.replace("line 1 column", "column")
         return "is half-written" if cause.startswith("EOF") else f"is not valid JSON: {cause}"
     if first["loc"] == ("schema",) and first["type"] != "missing":
-        return f"has schema {first['input']!r:.40}, and only schema 1 can be read"
+        return f"has schema {first['input']!r:.40}, and only the number 1 can be read"
     if first["loc"] in ((), ("schema",)):
         return "is not a run: it has no schema field"
     return "is invalid: " + listing(map(field_fault, faults), most=3)

@@ -6,7 +6,7 @@ Paths are plain strings here: with 30,000 folders, making `Path`s costs more tha
 # ruff: noqa: PTH112, PTH113, PTH120, PTH123
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import msgspec
 
 from swarmeval.contracts.metrics import FILE_NAME
 from swarmeval.errors import InputError
-from swarmeval.loaders.runs.decoder import REFUSALS, Run, as_utf8, decode
+from swarmeval.loaders.runs.decoder import REFUSALS, Run, as_utf8, decode, nan_as_null
 
 MOST_RUN_BYTES = 16 << 20
 MOST_FILE_BYTES = 1 << 30
@@ -50,7 +50,7 @@ class Reader:
     def _folder(self, holder: str, name: str, path: str) -> None:
         metrics = f"{path}{os.sep}{FILE_NAME}"
         try:
-            run = decode(_read(metrics, MOST_RUN_BYTES))
+            run = decode(_read_run(metrics))
             self.runs.setdefault(holder, []).append(run)
         except FileNotFoundError:
             if _RUN_FOLDER.match(name) or (not self._search(path) and name.startswith("run-")):
@@ -87,7 +87,7 @@ class Reader:
         try:
             if not named and not _mentions_runs(path):
                 return
-            parts = list(_documents(path, as_utf8(_read(path, MOST_FILE_BYTES))))
+            parts = _documents(path, nan_as_null(as_utf8(_read_whole(path))))
         except (OSError, InputError) as error:
             self._leave(path, error)
             return
@@ -105,20 +105,23 @@ class Reader:
         self.left_out.append(LeftOut(path, unreadable or str(error)))
 
 
-def _read(path: str, most: int) -> bytes:
-    """A file's bytes, in three system calls if it is small."""
+def _read_run(path: str) -> bytes:
+    """A run's bytes, in three system calls if it is small."""
     descriptor = os.open(path, _FLAGS)
     try:
         data = os.read(descriptor, _CHUNK)
-        if len(data) < _CHUNK:
-            return data
-        size = os.fstat(descriptor).st_size
-        if size > most:
-            raise InputError(f"is larger than the limit of {most >> 20:,} MiB")
-        with open(descriptor, "rb", closefd=False) as rest:
-            return data + rest.read(size)
     finally:
         os.close(descriptor)
+    return data if len(data) < _CHUNK else _read_whole(path, MOST_RUN_BYTES)
+
+
+def _read_whole(path: str, most: int = MOST_FILE_BYTES) -> bytes:
+    """A file's bytes, or a pipe's, which has no size."""
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > most or len(data := file.read(size or most + 1)) > most:
+            raise InputError(f"is larger than the limit of {most >> 20:,} MiB")
+    return data
 
 
 def _mentions_runs(path: str) -> bool:
@@ -129,19 +132,20 @@ def _mentions_runs(path: str) -> bool:
     return b'"task_kind"' in start and b'"schema"' in start
 
 
-def _documents(path: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+def _documents(path: str, data: bytes) -> list[tuple[str, bytes]]:
     """Each JSON document of a file with its place: the whole, a list's items, or the lines."""
-    try:
-        whole = msgspec.json.decode(data, type=msgspec.Raw)
-        if data.lstrip()[:1] == b"[":
-            items = msgspec.json.decode(whole, type=list[msgspec.Raw])
-            yield from ((f", item {n}", bytes(item)) for n, item in enumerate(items, 1))
-            return
-        in_lines = False
+    try:  # Any white space may part them, or none, as after `cat */metrics.json`.
+        items = msgspec.json.Decoder(msgspec.Raw).decode_lines(data)
     except REFUSALS:
-        in_lines = path.lower().endswith(_LINES) or bool(re.match(rb"\s*\{.*\}\s*\n\s*\{", data))
-    if in_lines and data.strip():
-        lines = enumerate(data.splitlines(), 1)
-        yield from ((f", line {n}", line) for n, line in lines if line.strip())
-    else:
-        yield "", data
+        items = []
+    if len(items) == 1 and data.lstrip()[:1] == b"[":
+        return _numbered("item", map(bytes, msgspec.json.decode(data, type=list[msgspec.Raw])))
+    lines = _numbered("line", data.splitlines())
+    if items and len(items) != len(lines):
+        return _numbered("item", map(bytes, items)) if len(items) > 1 else [("", data)]
+    in_lines = path.lower().endswith(_LINES) or re.match(rb"\s*\{.*\}\s*\n\s*\{", data)
+    return lines if lines and (in_lines or len(items) > 1) else [("", data)]
+
+
+def _numbered(unit: str, parts: Iterable[bytes]) -> list[tuple[str, bytes]]:
+    return [(f", {unit} {n}", part) for n, part in enumerate(parts, 1) if part.strip()]

@@ -88,7 +88,7 @@ def _each_once(
     """The runs by name, the number of identical copies dropped, and the versions replaced.
 
     A producer writes a run again when it resumes or gains scores, so of two versions the fuller
-    counts. Namesakes in two folders that also differ in cost are two runs.
+    counts. Namesakes are two runs if they differ in kind, or in both folder and cost.
     """
     found = [(folder, run) for folder, runs in folders.items() for run in runs]
     found.sort(key=lambda item: item[1].run)
@@ -97,9 +97,10 @@ def _each_once(
         return found, 0, []
     found.sort(key=lambda item: _fullness(item[1]) if names[item[1].run] > 1 else (), reverse=True)
     kept, copies, replaced = [], 0, []
-    seen: dict[tuple[str, str | bytes], Run] = {}
+    seen: dict[tuple[str, str, str | bytes], Run] = {}
     for folder, run in found:
-        keys = [(run.run, folder), (run.run, _canonical(run.cost))] if names[run.run] > 1 else []
+        marks = (folder, _canonical(run.cost)) if names[run.run] > 1 else ()
+        keys = [(run.run, run.task_kind, mark) for mark in marks]
         twin = next((seen[key] for key in keys if key in seen), None)
         if twin is None:
             kept.append((folder, run))

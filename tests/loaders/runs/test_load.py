@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import threading
 
 import msgspec
 import pandas as pd
@@ -50,8 +51,11 @@ def test_the_example_is_labelled_and_comes_from_its_script(tmp_path):
         ("runs.ndjson", "\n".join(LINES).encode("utf-16")),
         ("runs.json", "\n".join(LINES).encode()),
         ("runs.json", json.dumps(RUNS, indent=2).encode()),
+        ("runs.jsonl", "".join(json.dumps(made, indent=2) for made in RUNS).encode()),
+        ("runs.jsonl", "\n".join(LINES).replace("null", "NaN").encode()),
+        ("runs.json", json.dumps(RUNS).replace("null", "NaN").encode()),
     ],
-    ids=["lines", "Windows", "UTF-16", "lines as .json", "a list"],
+    ids=["lines", "Windows", "UTF-16", "lines as .json", "a list", "cat", "NaN", "NaN in a list"],
 )
 def test_every_way_to_save_runs_gives_the_same_table(tmp_path, name, data):
     expected = se.load_runs(write_folders(tmp_path / "folders", RUNS)).drop(columns="folder")
@@ -75,7 +79,7 @@ def test_every_way_to_save_runs_gives_the_same_table(tmp_path, name, data):
         ('{"loss": 0.1}', "is not a run"),
         (json.dumps(run(schema=2, usd="new")), "has schema 2"),
         (json.dumps(run(q=7)), "is invalid: quality.q is 7"),
-        (json.dumps(run(usd=float("nan"))), "is invalid: cost.usd is nan"),
+        (json.dumps(run(usd=float("inf"))), "is invalid: cost.usd is inf"),
         (json.dumps(run(steps={"a": -1})), "is invalid: timings.steps.a is -1"),
         (" " * 200_000, "is larger than the limit"),
     ],
@@ -98,6 +102,21 @@ def test_a_bad_line_is_named(tmp_path):
     assert list(se.load_runs(tmp_path / "r.jsonl").attrs["left_out"]) == [
         ("r.jsonl, line 3", "is half-written")
     ]
+
+
+def test_nan_is_unknown_and_stays_text_in_a_name(tmp_path):
+    runs = se.load_runs(write_folders(tmp_path, [run(kind='"NaN', q=float("nan"))]))
+    assert runs[["task_kind", "q_basis", "usd"]].values.tolist() == [['"NaN', "unknown", 1]]
+
+
+def test_a_pipe_is_read_to_its_end(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=write_lines, args=(pipe, map(run, range(500))), daemon=True).start()
+    assert len(se.load_runs(pipe)) == 500
+
+
+def test_runs_of_two_kinds_that_share_a_name_both_count(tmp_path):
+    assert len(table(tmp_path, [run(kind="a"), run(kind="b")])) == 2
 
 
 def test_no_runs_is_an_error_with_the_cause(tmp_path):
