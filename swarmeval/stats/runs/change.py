@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import fdtrc
 
 from swarmeval.contracts.money import PRICED, total_basis
@@ -128,16 +129,19 @@ def _change(
     row: dict[str, Any] = {"unit": "run"}
     ends = []
     for name, side in (("before", before), ("after", after)):
-        side = side.dropna(subset=measure).sort_values(["day", measure])
-        values = floats(side[measure])
-        days = _days(values, side["day"])
+        values, day = floats(side[measure]), side["day"].to_numpy()
+        order = np.lexsort((values, day))  # The same resamples, whatever the order of the rows.
+        known = order[~np.isnan(values[order])]
+        values = values[known]
+        days = _days(values, day[known])
         ends.append(_mean(values, days, measure in AMOUNTS, alpha, options))
         row |= {name: values.mean(), f"n_{name}": len(values)}
         if days is not None:
             row["unit"] = "day"
         if measure == "usd":
-            row[f"basis_{name}"] = total_basis(side["cost_basis"].unique())
-            row[f"exact_{name}"] = (side["cost_basis"] == "exact").mean()
+            bases = side["cost_basis"].iloc[known]
+            row[f"basis_{name}"] = total_basis(bases.unique())
+            row[f"exact_{name}"] = (bases == "exact").mean()
 
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         (old, old_low, old_high), (new, new_low, new_high) = (
@@ -156,11 +160,11 @@ def _change(
     return row | dict(zip(("change", "low", "high"), shown, strict=True))
 
 
-def _days(values: Floats, days: pd.Series) -> Codes | None:
+def _days(values: Floats, days: NDArray[np.datetime64]) -> Codes | None:
     """A code for each run's day, if days are many or differ (one-way analysis of variance)."""
     codes, distinct = pd.factorize(days)
     count = len(distinct)
-    if days.hasnans or count < 2 or count == len(values):
+    if np.isnat(days).any() or count < 2 or count == len(values):
         return None
     sizes = np.bincount(codes)
     means = unit_sums(values, codes) / sizes

@@ -11,11 +11,11 @@ from swarmeval.stats.result import Result
 from swarmeval.stats.runs.audit import audit_runs
 from swarmeval.stats.runs.breakdown import cost_by_role, time_by_step
 from swarmeval.stats.runs.change import RunComparison, compare_runs, folder_names
-from swarmeval.stats.runs.selection import DAY, Moment
+from swarmeval.stats.runs.selection import DAY, Moment, by_folder
 from swarmeval.stats.runs.summary import summarize_runs
 from swarmeval.stats.runs.trend import run_trend
 
-#: Figures show this many task kinds, the dearest first.
+#: Figures show this many groups of runs, and this many folders are always kept apart.
 MOST_KINDS = 6
 _RECENT_DAYS = 7
 #: Past this many names of roles or steps, those that differ only in a number are pooled.
@@ -26,44 +26,53 @@ _MANY_NAMES = 50
 class RunReview(Result):
     """`kinds` is `summarize_runs`, the dearest kind first. `comparison` may be None.
 
-    `asked` tells a comparison that the user chose from the default one of recent runs.
-    `side_by_side` says that folders share a stretch of time, so a trend would mix them.
+    `asked` tells a comparison that the user chose from the default one of recent runs. Where
+    folders are kept `apart`, a kind in one folder is a group of its own; otherwise a kind is.
+    `mixed` says that the comparison pools them all the same: they follow one another in time.
     """
 
     runs: pd.DataFrame
     kinds: pd.DataFrame
     comparison: RunComparison | None
     asked: bool
-    side_by_side: bool
+    apart: bool
+    mixed: bool
 
     _shown = ("kinds",)
 
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """`kinds` under the groups' names, with the task kind alone as `kind`."""
+        kinds = self.kinds.reset_index()
+        kinds["kind"] = kinds["task_kind"]
+        return (by_folder(kinds) if self.apart else kinds).set_index("task_kind")
+
+    @cached_property
+    def grouped(self) -> pd.DataFrame:
+        """`runs`, with each one's group as its `task_kind`."""
+        return by_folder(self.runs) if self.apart else self.runs
+
     @property
     def leading(self) -> list[str]:
-        """The kinds that figures show."""
-        return list(self.kinds.index[:MOST_KINDS])
+        """The groups that figures show."""
+        return list(self.groups.index[:MOST_KINDS])
 
     @cached_property
     def roles(self) -> pd.DataFrame:
-        return cost_by_role(self.runs, self._too_many("by_role"))
+        return cost_by_role(self.grouped, self._too_many("by_role"))
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        return time_by_step(self.runs, self._too_many("steps"))
+        return time_by_step(self.grouped, self._too_many("steps"))
 
     @cached_property
     def audit(self) -> pd.DataFrame:
         return audit_runs(self.runs)
 
     @cached_property
-    def folders(self) -> pd.DataFrame:
-        """`summarize_runs` by folder."""
-        return summarize_runs(self.runs, by="folder").loc[self.kinds.index]
-
-    @cached_property
     def sources(self) -> pd.DataFrame:
-        """Runs and dollars by kind, `source` and `cost_basis`."""
-        usd = self.runs.groupby(["task_kind", "source", "cost_basis"], dropna=False)["usd"]
+        """Runs and dollars by group, `source` and `cost_basis`."""
+        usd = self.grouped.groupby(["task_kind", "source", "cost_basis"], dropna=False)["usd"]
         return pd.DataFrame({"n_runs": usd.size(), "usd": usd.sum(min_count=1)})
 
     @cached_property
@@ -73,8 +82,9 @@ class RunReview(Result):
         return grave.sort_values(["catastrophic", "severe", "run"], ascending=False)
 
     def trend(self, measure: str = "usd", period: str | None = None) -> pd.DataFrame:
-        """`run_trend` of the leading kinds."""
-        return run_trend(self.runs[self.runs["task_kind"].isin(self.leading)], measure, period)
+        """`run_trend` of the leading groups."""
+        leading = self.grouped["task_kind"].isin(self.leading)
+        return run_trend(self.grouped[leading], measure, period)
 
     def _too_many(self, column: str) -> bool:
         return len(set().union(*self.runs[column].dropna())) > _MANY_NAMES
@@ -93,20 +103,26 @@ def review_runs(
 ) -> RunReview:
     """Summarise runs, and look for changes. The options are those of `compare_runs`.
 
-    By default two folders are compared with each other. Otherwise the last seven days, or the
-    later half of a shorter history, are compared with what came before, in the leading kinds,
-    unless more folders ran side by side.
+    By default two folders are compared with each other, and more are shown apart. One folder, or
+    many that follow one another in time, make a single history. Its last seven days, or its later
+    half if it is shorter, are compared with what came before, in the leading kinds.
     """
     Options.checked(confidence=confidence, seed=seed)
     kinds = summarize_runs(runs).sort_values(["usd", "n_runs"], ascending=False)
-    asked = split is not None or folders is not None or len(folder_names(runs)) == 2
-    compared = runs if asked else runs[runs["task_kind"].isin(kinds.index[:MOST_KINDS])]
-    side_by_side = _overlap(runs)
-    split = split if asked or side_by_side else _recent(compared)
+    n_folders, side_by_side = len(folder_names(runs)), _overlap(runs)
+    apart = n_folders > 1 and (n_folders <= MOST_KINDS or side_by_side or folders is not None)
+    asked = split is not None or folders is not None or n_folders == 2
+    compared = by_folder(runs) if side_by_side and split is not None else runs
+    if not (asked or apart):
+        compared = runs[runs["task_kind"].isin(kinds.index[:MOST_KINDS])]
+        split = _recent(compared)
     comparison = None
     if asked or split:
         comparison = compare_runs(compared, split, folders, confidence=confidence, seed=seed)
-    return RunReview(runs, kinds, comparison, asked, side_by_side)
+    if apart:
+        kinds = summarize_runs(runs, by="folder").loc[kinds.index]
+    mixed = apart and split is not None and not side_by_side
+    return RunReview(runs, kinds, comparison, asked, apart, mixed)
 
 
 def _overlap(runs: pd.DataFrame) -> bool:

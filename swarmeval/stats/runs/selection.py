@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime
+from typing import Any
 
 import pandas as pd
 
@@ -48,6 +49,16 @@ def select_runs(
     chosen = runs[keep].reset_index(drop=True)
     chosen.attrs["notes"] = [*runs.attrs.get("notes", []), note]
     return chosen
+
+
+def by_folder(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a kind in each folder as a kind of its own, such as "pr_review (old)"."""
+    return rows.assign(task_kind=in_folder(rows["task_kind"], rows["folder"].astype("str")))
+
+
+def in_folder(kind: Any, folder: Any) -> Any:
+    """The name of a kind in one folder, or a column of such names."""
+    return kind + " (" + folder + ")"
 
 
 def moment(option: str, value: Moment) -> pd.Timestamp:

@@ -30,14 +30,14 @@ _ROWS = 24
 
 def plot_spend(review: RunReview, ax: Axes | None = None) -> Axes:
     """Each leading kind's total cost, split by how far it can be trusted."""
-    kinds = review.kinds.loc[review.leading]
+    kinds = review.groups.loc[review.leading]
     totals = list(map(fmt.money, kinds["usd"], kinds["cost_basis"]))
     parts = review.sources["usd"].groupby(["task_kind", "cost_basis"]).sum().unstack()
     parts = parts.reindex(index=kinds.index, columns=list(_BASES)).fillna(0)
-    verb = "cost the most:" if len(kinds) > 1 else "cost"
-    with canvas(
-        ax, f"{axes.short(kinds.index[0])} {verb} {totals[0]}", axes.height(len(kinds), 0.3)
-    ) as ax:
+    top = int(kinds["usd"].fillna(-1).argmax())
+    most = len(kinds) > 1 and kinds["usd"].max() == review.groups["usd"].max()
+    title = f"{axes.short(kinds.index[top])} cost{' the most:' * bool(most)} {totals[top]}"
+    with canvas(ax, title, axes.height(len(kinds), 0.3)) as ax:
         axes.stacked_bars(ax, parts, _BASES, words.BASES, totals)
         ax.xaxis.set_major_formatter(axes.Dollars())
         ax.set_xlabel("Total cost")
@@ -46,7 +46,7 @@ def plot_spend(review: RunReview, ax: Axes | None = None) -> Axes:
 
 def plot_incidents(review: RunReview, ax: Axes | None = None) -> Axes:
     """Incidents per 100 runs, by severity, in the kinds that have the most."""
-    kinds = review.kinds.nlargest(len(review.leading), "n_with_incident")
+    kinds = review.groups.nlargest(len(review.leading), "n_with_incident")
     kinds = kinds.assign(share=kinds["n_with_incident"] / kinds["n_incidents_known"])
     kinds = kinds.sort_values("share", ascending=False)
     rates = 100 * kinds[list(SEVERITIES)].div(kinds["n_incidents_known"].replace(0, np.nan), axis=0)
@@ -70,7 +70,8 @@ def plot_roles(review: RunReview, ax: Axes | None = None) -> Axes:
             pooled = rest[["usd", "share"]].sum().to_frame(f"{len(rest):,} other roles").T
             pooled["cost_basis"] = total_basis(rest["cost_basis"])
             groups[kind] = pd.concat([roles.iloc[: most - 1], pooled])
-    with canvas(ax, _largest(groups, "cost"), axes.height(axes.count_rows(groups))) as ax:
+    title = _largest(groups, "cost by role")
+    with canvas(ax, title, axes.height(axes.count_rows(groups))) as ax:
         y, rows = axes.grouped_rows(ax, groups, ["share", "usd", "cost_basis"])
         costs = map(fmt.money, rows["usd"], rows["cost_basis"])
         ax.bar_label(ax.barh(y, floats(rows["share"]), 0.7, color=BLUE), list(costs), padding=4)
@@ -84,7 +85,8 @@ def plot_steps(review: RunReview, ax: Axes | None = None) -> Axes:
     """The time of each kind's longest steps: the median, and the middle 80% of runs."""
     groups = _by_kind(review, review.steps.dropna(subset="share"))
     groups = {kind: steps.head(min(8, _ROWS // len(groups))) for kind, steps in groups.items()}
-    with canvas(ax, _largest(groups, "time"), axes.height(axes.count_rows(groups))) as ax:
+    title = _largest(groups, "time by step")
+    with canvas(ax, title, axes.height(axes.count_rows(groups))) as ax:
         y, rows = axes.grouped_rows(ax, groups, ["p10", "median", "p90"])
         low, median, high = np.maximum(floats(rows).T, _SECONDS[0])
         ax.hlines(y, low, high, color=BLUE, alpha=0.35, linewidth=3)
@@ -152,10 +154,10 @@ def _changed(shown: pd.DataFrame, what: str) -> str:
 def _largest(groups: Mapping[str, pd.DataFrame], what: str) -> str:
     for kind, parts in groups.items():
         share = fmt.percent(parts["share"].iloc[0])
-        return f"“{axes.short(parts.index[0])}” takes {share} of the {what} of {axes.short(kind)}"
-    return f"No run has a breakdown of its {what}"
+        return f"“{axes.short(parts.index[0])}” takes {share} of the {what} in {axes.short(kind)}"
+    return f"No run has its {what}"
 
 
 def _by_kind(review: RunReview, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    kinds = review.kinds.index.intersection(table.index.unique(0), sort=False)
+    kinds = review.groups.index.intersection(table.index.unique(0), sort=False)
     return {kind: pd.DataFrame(table.xs(kind)) for kind in kinds[: len(review.leading)]}

@@ -9,6 +9,7 @@ from swarmeval.errors import listing
 from swarmeval.formulas.run import KINDS
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.stats.runs.review import RunReview
+from swarmeval.stats.runs.selection import by_folder
 from swarmeval.views import format as fmt
 from swarmeval.views.runs import words
 
@@ -117,7 +118,8 @@ def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
 def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
     runs = review.riskiest[review.riskiest[severity] > 0].sort_values("run")
     if len(runs):
-        latest = f"{runs['run'].iloc[-1]} ({words.name(runs['task_kind'].iloc[-1])})"
+        runs = by_folder(runs) if review.apart else runs
+        latest = f"{runs['run'].iloc[-1]}, of {words.name(runs['task_kind'].iloc[-1])}"
         which = f": {latest}" if len(runs) == 1 else f", most recently {latest}"
         urgency = " before anything else" * (severity == "catastrophic")
         yield Finding(
@@ -127,35 +129,35 @@ def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
 
 
 def _unfinished(review: RunReview) -> Iterator[Finding]:
-    kinds = review.kinds.assign(left=review.kinds["n_not_done"])
+    kinds = review.groups.assign(left=review.groups["n_not_done"])
     kinds = kinds[kinds["left"] >= _MANY_UNFINISHED * kinds["n_runs"]]
     for kind, row in kinds.sort_values("usd_not_done", ascending=False).head(1).iterrows():
         spent = fmt.money(row["usd_not_done"], row["basis_not_done"])
         cost = f", at a cost of {spent}" * (spent != fmt.UNKNOWN)
+        some = f"{row['left']:,} of its {row['n_runs']:,} runs"
         yield Finding(
-            f"{words.name(kind)} did not finish {row['left']:,} of its "
-            f"{fmt.count(row['n_runs'], 'run')}{cost}.",
+            f"{words.name(kind)} did not finish {some if row['n_runs'] > 1 else 'its run'}{cost}.",
             _ACTIONS["done"] if row["left"] > 1 else "Find out why.",
         )
 
 
 def _unscored(review: RunReview) -> Iterator[Finding]:
-    kinds = review.kinds
+    kinds = review.groups
     blind = kinds.index[kinds["n_complete"] + kinds["n_partial"] == 0]
     if len(blind):
         which = "" if len(blind) == len(kinds) else f" of {listing(map(words.name, blind), 3)}"
         yield Finding(
             f"No run{which} has a measured quality, so nothing shows what the money buys.",
             f"Have a sample of {blind[0]} runs scored."
-            if blind[0] in KINDS
-            else f"The run contract has no weights for {words.name(blind[0])}; "
+            if (kind := kinds["kind"][blind].iloc[0]) in KINDS
+            else f"The run contract has no weights for {words.name(kind)}; "
             "a report on graded attempts would show its quality.",
         )
 
 
 def _unpriced(review: RunReview) -> Iterator[Finding]:
-    if count := (review.kinds["n_lower_bound"] + review.kinds["n_unknown"]).sum():
-        marked = (review.kinds["cost_basis"] == "lower_bound").any()
+    if count := (review.groups["n_lower_bound"] + review.groups["n_unknown"]).sum():
+        marked = (review.groups["cost_basis"] == "lower_bound").any()
         low = ", so the totals marked ≥ are too low" * bool(marked)
         yield Finding(
             f"The full cost of {fmt.count(count, 'run')} is not known{low}.",
@@ -164,11 +166,12 @@ def _unpriced(review: RunReview) -> Iterator[Finding]:
 
 
 def _dearest(review: RunReview) -> Finding:
-    kind, row = review.kinds.index[0], review.kinds.iloc[0]
+    dearest = review.groups.sort_values("usd", ascending=False, kind="stable")
+    kind, row = dearest.index[0], dearest.iloc[0]
     runs = fmt.count(row["n_runs"], "run")
     if pd.isna(row["usd"]):
         return Finding(f"{words.name(kind)} has {runs}, of unknown cost.")
-    verb = "cost the most:" if len(review.kinds) > 1 else "cost"
+    verb = "cost the most:" if len(review.groups) > 1 else "cost"
     fact = f"{words.name(kind)} {verb} {fmt.money(row['usd'], row['cost_basis'])} over {runs}."
     roles = review.roles[review.roles.index.get_level_values(0) == kind].dropna(subset="share")
     if len(roles) < 2:

@@ -42,7 +42,6 @@ def answer(review: RunReview) -> Section:
     """The most pressing finding, the next few, and each kind at a glance."""
     lead, *rest = findings(review)
     notes = review.runs.attrs.get("notes", [])
-    folders = review.side_by_side or len(folder_names(review.runs)) == 2
     summary = {
         "kind": "runs",
         "headline": str(lead),
@@ -58,7 +57,7 @@ def answer(review: RunReview) -> Section:
         Bullets(map(str, rest[:4])) if rest else None,
         _trend(review, "usd"),
         _trend(review, "q") or _trend(review, "minutes"),
-        _listed(tables.kinds_table, review.folders if folders else review.kinds, "rows"),
+        _listed(tables.kinds_table, review.kinds, "rows"),
         summary=summary,
     )
 
@@ -68,7 +67,8 @@ def changes(review: RunReview) -> Section:
     comparison = review.comparison
     if comparison is None:
         if len(names := folder_names(review.runs)) > 2:
-            return Section(Text(f"To compare two of {fmt.joined(names)}, set folders to them."))
+            pair = json.dumps(names[:2], ensure_ascii=False)
+            return Section(Text(f"To compare two folders, set folders to a pair like {pair}."))
         return Section(Text("Runs from a second day or folder would allow a comparison."))
     rows = comparison.changes
     if rows.empty:
@@ -85,6 +85,7 @@ def changes(review: RunReview) -> Section:
 
     return Section(
         Text(opening if len(shown) else str(no_change(comparison))),
+        Text("The folders count together in each period.", "note") if review.mixed else None,
         Plot(figures.plot_changes, comparison, "ratio") if amounts.any() else None,
         Plot(figures.plot_changes, comparison, "points"),
         table(shown.head(_OPEN)) if len(shown) else None,
@@ -103,7 +104,7 @@ def quality(review: RunReview) -> Section:
     """q by kind."""
     kinds = review.kinds
     if (kinds["n_complete"] + kinds["n_partial"]).any():
-        return Section(_listed(tables.quality_table, kinds, "task kinds"))
+        return Section(_listed(tables.quality_table, kinds, "rows"))
     abstained = kinds["n_abstained"].sum()
     fixed = f" The fixed score of {fmt.count(abstained, 'abstained run')} is no measurement."
     need = "No run has a measured quality. Scores in a run's quality components would give it one."
@@ -148,7 +149,7 @@ def incidents(review: RunReview) -> Section:
     title += f": the worst {_OPEN}" * (len(worst) > _OPEN)
     return Section(
         Plot(figures.plot_incidents, review),
-        _listed(tables.incidents_table, kinds, "task kinds"),
+        _listed(tables.incidents_table, kinds, "rows"),
         Section(Heading(title), tables.runs_table(worst.head(_OPEN))) if len(worst) else None,
     )
 
@@ -209,23 +210,28 @@ def method(review: RunReview) -> Section:
 def _scope(review: RunReview) -> str:
     started = review.runs["started"].dropna()
     days = dict.fromkeys(map(words.day, [started.min(), started.max()] if len(started) else []))
-    what = [f"{fmt.count(len(review.runs), 'run')} of {fmt.count(len(review.kinds), 'task kind')}"]
-    more = f" Figures show the {len(review.leading)} dearest kinds."
-    when = [" to ".join(days)] if days else []
-    return f"{', '.join(what + when)}.{more * (len(review.kinds) > len(review.leading))}"
+    n_kinds, n_folders = review.groups["kind"].nunique(), len(folder_names(review.runs))
+    what = [f"{fmt.count(len(review.runs), 'run')} of {fmt.count(n_kinds, 'task kind')}"]
+    sentences = [", ".join(what + [" to ".join(days)] * bool(days)) + "."]
+    if review.apart:
+        sentences.append(f"The {n_folders:,} folders are kept apart, and named in brackets.")
+    elif n_folders > 1:
+        sentences.append(f"The {n_folders:,} folders follow one another, and count together.")
+    if len(review.groups) > (shown := len(review.leading)):
+        which = f"first {shown} rows of the table" if review.apart else f"{shown} dearest kinds"
+        sentences.append(f"Figures show the {which}.")
+    return " ".join(sentences)
 
 
 def _behind(review: RunReview, column: str, what: str) -> Text | None:
     """Which runs a breakdown rests on, unless it is simply all of them."""
     known, runs = review.runs[column].astype(bool).sum(), len(review.runs)
-    some = [f"{what} known for {known:,} of the {runs:,} runs."] if known < runs else []
-    pooled = ["The folders count together here."] if len(folder_names(review.runs)) > 1 else []
-    return Text(" ".join(some + pooled)) if some or pooled else None
+    return Text(f"{what} known for {known:,} of the {runs:,} runs.") if known < runs else None
 
 
 def _trend(review: RunReview, measure: str) -> Plot | None:
-    """None where a line would mix folders, or be a single point."""
-    enough = not review.side_by_side and review.trend(measure).index.unique(1).size > 1
+    """None where a line would be a single point."""
+    enough = review.trend(measure).index.unique(1).size > 1
     return Plot(plot_trend, review, measure) if enough else None
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from swarmeval.contracts.metrics import SEVERITIES
 from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.runs.change import RunComparison
+from swarmeval.stats.runs.selection import in_folder
 from swarmeval.views import format as fmt
 from swarmeval.views.runs import words
 from swarmeval.views.table import Table
@@ -35,6 +36,11 @@ def _kind(row: Any) -> str:
     return words.name(row.task_kind)
 
 
+def _group(row: Any) -> str:
+    """The kind in a row of `summarize_runs`, with its folder if the summary is by folder."""
+    return str(in_folder(row.task_kind, row.folder)) if hasattr(row, "folder") else _kind(row)
+
+
 def kinds_table(summary: pd.DataFrame) -> Table:
     """Runs, money, time and quality, from `summarize_runs`."""
 
@@ -46,10 +52,8 @@ def kinds_table(summary: pd.DataFrame) -> Table:
         shown = words.duration(row.median_time_to_first_result_s)
         return words.of_runs(shown, row.n_time_to_first_result_s, row.n_runs)
 
-    cells: dict[str, Cell] = {"Task kind": _kind}
-    if "folder" in summary.index.names:
-        cells["Folder"] = lambda row: str(row.folder)
-    cells |= {
+    cells: dict[str, Cell] = {
+        "Task kind": _group,
         "Runs": lambda row: fmt.count(row.n_runs),
         "Finished": lambda row: words.of_runs(
             fmt.percent(ratio(row.n_done, row.n_done + row.n_not_done).item()),
@@ -69,7 +73,7 @@ def kinds_table(summary: pd.DataFrame) -> Table:
 def quality_table(summary: pd.DataFrame) -> Table:
     """Complete, partial and abstained q, side by side and never pooled."""
     cells: dict[str, Cell] = {
-        "Task kind": _kind,
+        "Task kind": _group,
         "Complete: runs": lambda row: fmt.count(row.n_complete),
         "Complete: mean": lambda row: words.q_with_coverage(row.q_complete, row.coverage_complete),
         "Partial: runs": lambda row: fmt.count(row.n_partial),
@@ -80,7 +84,7 @@ def quality_table(summary: pd.DataFrame) -> Table:
         "TUS": lambda row: words.of_runs(fmt.number(row.tus, 2), row.n_tus, row.n_complete),
     }
     caption = (
-        "Quality runs from 0 to 1, and each kind weighs its own components, so rows cannot be "
+        "Quality runs from 0 to 1, and each kind weighs its own components, so kinds cannot be "
         "ranked. Coverage is the share of that weight that was scored. CATQ and TUS discount "
         "quality for cost and incidents; they are means over the complete runs."
     )
@@ -146,7 +150,7 @@ def incidents_table(summary: pd.DataFrame) -> Table:
         return lambda row: fmt.count(getattr(row, severity))
 
     cells: dict[str, Cell] = {
-        "Task kind": _kind,
+        "Task kind": _group,
         "Runs with a count": lambda row: fmt.count(row.n_incidents_known),
         "With an incident": lambda row: fmt.count(row.n_with_incident),
     }

@@ -122,7 +122,7 @@ def _name_lines(ax: Axes, lines: dict[str, pd.DataFrame], colours: dict[str, str
     for kind, y in zip(order, np.clip(fitted, 0.02, 1 - steps[-1]) + steps, strict=True):
         ended = " (ended)" * bool(last - lines[kind].index[-1] > (last - first) / 3)
         style = {"color": colours[kind], "transform": ax.transAxes, "va": "center"}
-        ax.text(1.01, y, axes.short(kind, 20) + ended, style)
+        ax.text(1.01, y, axes.short(kind, 24) + ended, style)
 
 
 def _explain_markers(ax: Axes, bases: set[str]) -> None:

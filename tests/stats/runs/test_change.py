@@ -96,7 +96,9 @@ def test_the_default_comparison(tmp_path):
     two = folders(0, 0).comparison
     assert (two.before, two.changes["change"].iloc[0]) == ("in z", pytest.approx(2))
     assert folders(0, 0, 1).comparison is None  # A later week would mix the three.
-    assert folders(0, 5, 10).comparison.after == "from 2026-08-09 on"
+    in_turn = folders(0, 5, 10)  # These may be three systems too.
+    assert (in_turn.comparison, in_turn.kinds["usd"].tolist()) == (None, [5, 10, 15])
+    assert se.review_runs(in_turn.runs, split="2026-08-09").mixed
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,42 @@ def test_names_stay_text_in_every_table_and_figure(tmp_path):
     assert "<b>" not in html
     assert f"a run in {ODD}, up from" in text(page)
     figures = [block for section in page for block in section if isinstance(block, Plot)]
-    assert len(figures) == 6
+    assert len(figures) == 8
     assert all("&lt;b&gt;$a_$b&lt;/b&gt;" in figure._repr_svg_() for figure in figures)
+
+
+def test_no_section_pools_two_folders(tmp_path):
+    def side(name, first, q, usd):
+        parts = {"q": q, "weight_coverage": 1, "usd": usd, "by_role": {"lead": {"usd": usd}}}
+        parts |= {"steps": {"plan": usd}, "incidents": incidents(minor=usd)}
+        return write_lines(tmp_path / name, [run(first + n, n, **parts) for n in range(4)])
+
+    runs = se.load_runs(side("old", 0, 0.2, 1), side("new", 10, 0.8, 3))
+    page = dict(zip(SECTIONS, sections(runs), strict=True))
+    expected = {"quality": ("0.20", "0.80"), "money": ("$4.00", "$12.00"), "incidents": (4, 12)}
+    expected |= {"time": ("1.0", "3.0"), "trust": ("$4.00", "$12.00")}
+    for section, values in expected.items():
+        shown = page[section].to_markdown().replace("\\", "")
+        for folder, value in zip(("old", "new"), values, strict=True):
+            assert re.search(rf"pr_review \({folder}\) .*\| {re.escape(str(value))}\s", shown)
+    rows = page["answer"].summary["task_kinds"]
+    assert [(row["task_kind"], row["folder"], row["usd"]) for row in rows] == [
+        ("pr_review", "old", 4),
+        ("pr_review", "new", 12),
+    ]
+    periods = se.review_runs(runs, split="2026-08-03").comparison.changes
+    assert periods.xs("usd", level=1)["after"].to_dict() == {
+        "pr_review (new)": 3,
+        "pr_review (old)": 1,
+    }
+
+
+def test_many_folders_in_a_row_are_one_history_and_the_page_says_so(tmp_path):
+    for day in range(8):
+        write_lines(tmp_path / f"{day}.jsonl", [run(day, day)])
+    answer = views.runs.answer(se.review_runs(se.load_runs(tmp_path)))
+    assert "The 8 folders follow one another, and count together" in text(answer)
+    assert "$8.00" in text(answer)
 
 
 def test_the_page_stops_growing(tmp_path):
