@@ -6,7 +6,6 @@ import os
 import stat
 import sys
 from binascii import b2a_base64
-from contextlib import suppress
 
 MOST_FILES = 2000
 MOST_BYTES = 4 << 20
@@ -25,16 +24,22 @@ def collect(root: str) -> dict[str, bytes]:
         prefix = os.path.join(parent, "")[len(root) + 1 :]
         folders[:] = [name for name in folders if is_kept(prefix + name)]
         for path in filter(is_kept, (prefix + name for name in names)):
-            with suppress(OSError, UnicodeError):
+            try:
                 status = os.lstat(os.path.join(root, path).encode())
-                if stat.S_ISREG(status.st_mode):
-                    found.append((path.count("/"), status.st_size, path))
+            except (OSError, UnicodeError):
+                continue
+            if stat.S_ISREG(status.st_mode):
+                found.append((path.count("/"), status.st_size, path))
     files, room = {}, MOST_BYTES
     for size, path in sorted(entry[1:] for entry in sorted(found)[:MOST_FILES]):
-        if size <= room:
-            with suppress(OSError), open(os.path.join(root, path), "rb") as file:
+        if size > room:
+            break
+        try:
+            with open(os.path.join(root, path), "rb") as file:
                 files[path] = file.read(size)
-                room -= size
+        except OSError:
+            continue
+        room -= size
     return dict(sorted(files.items()))
 
 

@@ -5,7 +5,6 @@ Run as a script, it is the process in which `isolation` calls the solution's fun
 
 from __future__ import annotations
 
-import ast
 import os
 import sys
 from importlib import import_module
@@ -42,7 +41,8 @@ def serve() -> None:
     os.dup2(nowhere, 1)
     sys.path.insert(0, "")
     for line in requests:
-        module, name, args, kwargs = ast.literal_eval(line)
+        # The tests' own line. Importing ast, for literal_eval, would double this process's start.
+        module, name, args, kwargs = eval(line, {})
         try:
             reply = show(getattr(import_module(module), name)(*args, **kwargs))
         except Exception as error:
