@@ -28,7 +28,8 @@ def run(args: Namespace) -> int:
             number = export_sheet(plan, args.export)
             say([f"Solutions in {args.export}: {number:,}. Rate each from 0 (reject) to 100."])
             return 0
-        sheets = merge_sheets(plan.output, args.merge, args.out_of)
+        sheets, replaced = merge_sheets(plan.output, args.merge, args.out_of)
+        say(f"{path} replaces the ratings that came from that file before." for path in replaced)
         attempts = write_results(plan)
     assert attempts is not None
     rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()

@@ -89,6 +89,7 @@ def write_report(plan: "Plan", attempts: "DataFrame", args: Namespace) -> int:
     from swarmeval.reports.output import ReportError
     from swarmeval.runner.results import budgets
 
+    free = attempts["cost_usd"].eq(0).all()  # Dollars then tell no system from another.
     try:
         print(
             report(
@@ -96,6 +97,7 @@ def write_report(plan: "Plan", attempts: "DataFrame", args: Namespace) -> int:
                 output=plan.output.report,
                 candidate=plan.study.candidate,
                 budget_usd=budgets(plan, attempts),
+                cost="tokens" if free else "usd",
             )
         )
     except (InputError, ReportError) as error:

@@ -67,8 +67,10 @@ def _lay_out(path: Path) -> None:
     book.save(path)
 
 
-def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = None) -> int:
-    """Keep each sheet's ratings under its path, and return how many sheets are now kept.
+def merge_sheets(
+    output: Output, paths: Sequence[Path], out_of: float | None = None
+) -> tuple[int, list[Path]]:
+    """Keep each sheet's ratings under its path. Returns the number of sheets, and those replaced.
 
     Merging a sheet again replaces its ratings. `out_of` is the best rating, by default 100.
     """
@@ -76,11 +78,13 @@ def merge_sheets(output: Output, paths: Sequence[Path], out_of: float | None = N
         raise InputError(f"--out-of is {out_of:g}, but must be the best rating, such as 10.")
     known = {sample.metadata.get("solution_id") for _, sample in summaries(output.logs)}
     sheets = load_json(output.ratings)
+    replaced = []
     for path in paths:
         name = Path(os.path.relpath(path.resolve(), output.folder.resolve())).as_posix()
+        replaced += [path] * (name in sheets)
         sheets[name] = _read_sheet(path, known, out_of)
     save_json(output.ratings, sheets)
-    return len(sheets)
+    return len(sheets), replaced
 
 
 def mean_ratings(output: Output) -> dict[str, float]:

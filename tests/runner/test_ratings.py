@@ -66,13 +66,15 @@ def test_the_round_trip_as_a_spreadsheet_saves_it(study, name):
     assert row["score"] == pytest.approx(0.4 * 0.5 + 0.3 * 0.75 + 0.3 * 0.205)
 
 
-def test_raters_are_averaged_blanks_stay_unknown_and_a_sheet_counts_once(study):
+def test_raters_are_averaged_blanks_stay_unknown_and_a_sheet_counts_once(study, capsys):
     filled(study, ratings=(90, None)).to_csv(study.folder / "a.csv")
     filled(study, "other.csv", (3, 1)).to_csv(study.folder / "b.csv")
     rate(study, "--merge", "a.csv")
     assert study.attempts()["user_acceptance"].isna().sum() == 1
     rate(study, "--merge", "b.csv", "--out-of", 10)
+    assert "replaces" not in capsys.readouterr().out
     rate(study, "--merge", "a.csv")
+    assert "a.csv replaces the ratings" in capsys.readouterr().out
     assert study.run() == 0
     assert acceptance(study) == ({60}, {10})
 

@@ -1,6 +1,7 @@
 """The five systems from end to end, and what a study leaves behind."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -73,11 +74,14 @@ def test_a_study_ends_with_logs_and_both_contracts(five):
 
 
 def test_text_mode_offers_no_tools_and_ends_with_the_report(study, server):
-    assert study.write('mode = "text"', tasks=1).run(report=True) == 0
+    study.write('mode = "text"', tasks=1)
+    study.file.write_text(re.sub("price = .*", "free = true", study.file.read_text()))
+    assert study.run(report=True) == 0
     assert study.attempts()["test_pass_rate"].tolist() == [100] * 5
     assert not any("tools" in request.body for request in server.seen)
     summary = json.loads((study.output / "report" / "summary.json").read_text())
     assert "inconclusive" in json.dumps(summary)
+    assert '"cost": "tokens"' in json.dumps(summary)
     assert "set budget_usd" not in (study.output / "report" / "report.html").read_text()
 
 
