@@ -31,7 +31,6 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--max-cost", type=float, metavar="AMOUNT", help="the most that a task may cost")
     add("--max-cost-ratio", type=float, metavar="N", help="the most, as a multiple of any baseline")
-    add("--budget-usd", type=float, metavar="USD", help="a task set's budget, for the contract")
     add("--asymmetric-cost", action="store_true", help="the contract's symmetric_cost=False")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")

@@ -43,7 +43,7 @@ def add_inputs(parser: ArgumentParser) -> None:
 
 
 def add_analysis(parser: ArgumentParser) -> None:
-    """Add the options of `assess`."""
+    """Add the options of `assess`, and the budget that the contract needs."""
     add = parser.add_argument_group("the verdict").add_argument
     add("--candidate", metavar="NAME", help="the system on trial (default: swarm)")
     add(
@@ -60,6 +60,7 @@ def add_analysis(parser: ArgumentParser) -> None:
     add("--cost", choices=["usd", "tokens", "time"], help="the cost axis (default: usd)")
     add("--resamples", type=int, metavar="N", help="bootstrap resamples (default: 10000)")
     add("--seed", type=int, metavar="N", help="seed of the resampling (default: 0)")
+    add("--budget-usd", type=float, metavar="USD", help="a task set's budget, for the contract")
 
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:

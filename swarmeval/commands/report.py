@@ -65,7 +65,7 @@ def skip_unused_imports() -> None:
 
 def run(args: Namespace) -> int:
     skip_unused_imports()
-    parameters = options.given(args, options.INPUTS + options.ANALYSIS)
+    parameters = options.given(args, [*options.INPUTS, *options.ANALYSIS, "budget_usd"])
     parameters |= {name: Word(value) for name, value in args.parameters}
     try:
         with Kernels() as kernels:

@@ -65,6 +65,7 @@ def test_an_unknown_candidate_lists_the_systems_and_writes_nothing(tmp_path):
     [
         ([], "Give the path of some results"),
         (["absent\x1b[2J.csv"], r"absent\x1b[2J.csv"),
+        ([EXAMPLES / "records.json", "--budget-usd", "5"], "records.ipynb: 'budget_usd'"),
         (["/dev/stdin"], "is a pipe"),
         (["--notebook", "comparision"], "Did you mean 'comparison'?"),
         ([EXAMPLES / "attempts.csv", "-p", "margn", "3"], "Did you mean 'margin'?"),
