@@ -39,7 +39,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     writer_for(args.output)
-    if args.output.resolve() in {path.resolve() for path in expand(args.paths)}:
+    inputs = expand([args.paths, args.prices or ()])
+    if args.output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"{args.output} is one of the inputs. Choose another file to write.")
     table, noun = _table(args)
     write_table(table, args.output)

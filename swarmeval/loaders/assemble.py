@@ -15,9 +15,10 @@ from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.prices import Prices
 from swarmeval.loaders.source import Options, Results, Source, Table, price_day
 from swarmeval.loaders.tabular import typed
-from swarmeval.tables.attempts import count_once, parse_attempts, row_codes
+from swarmeval.tables.attempts import count_once, parse_attempts
 from swarmeval.tables.cells import labels
 from swarmeval.tables.columns import ATTEMPT_FIELDS
+from swarmeval.tables.keys import row_codes
 from swarmeval.tables.notes import add_notes
 
 #: The table that a study writes beside its `logs` folder.
@@ -87,7 +88,7 @@ def _shape(source: Source) -> Hashable:
     if not isinstance(source, Table):
         return _results(source).harness
     # Where the decimal mark may be a comma, each file's own numbers must show which it is.
-    alone = source.path is None or source.cells.attrs.get("separator") == ";"
+    alone = source.path is None or "separator" in source.cells.attrs
     return source if alone else (*source.cells.columns, not source.name, not source.task_set)
 
 

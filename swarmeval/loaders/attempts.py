@@ -10,10 +10,10 @@ from swarmeval.loaders.assemble import assemble
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats import read_sources
 from swarmeval.loaders.gather import distinct_inputs, gather
-from swarmeval.loaders.naming import lookalikes, settle_names
+from swarmeval.loaders.naming import settle_names
 from swarmeval.loaders.prices import Prices, PriceTable
 from swarmeval.loaders.retries import drop_superseded, number_repeats
-from swarmeval.loaders.source import Options, Results, Source
+from swarmeval.loaders.source import Options, Results, Source, Table
 from swarmeval.loaders.task_sets import settle_task_sets
 from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
@@ -58,6 +58,7 @@ def load_attempts(
     )
     with reading(listing(dict.fromkeys(source.title for source in sources), most=3)):
         notes = drop_superseded(_runs(sources)) + notes
+        notes += [note for each in sources if isinstance(each, Table) for note in each.notes]
         filled = [source for source in sources if not isinstance(source, Results) or source.rows]
         if not filled:
             raise InputError(f"{sources[0].title} has no finished attempts.")
@@ -69,7 +70,7 @@ def load_attempts(
         settle_names(filled)
         notes += number_repeats(_runs(filled))
         attempts = assemble(filled, options, rates)
-    return add_notes(attempts, [*notes, *lookalikes(attempts["system"].unique()), *rates.notes()])
+    return add_notes(attempts, [*notes, *rates.notes()])
 
 
 def _runs(sources: Iterable[Source]) -> list[Results]:

@@ -66,10 +66,10 @@ def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFr
     """
     if not ("input_tokens" in table or prices.declared):
         return table
-    usd = table["cost_usd"].to_numpy(copy=True)
-    rows = np.flatnonzero(np.isnan(usd) | reprice)
+    rows = np.flatnonzero(np.isnan(table["cost_usd"].to_numpy()) | reprice)
     if not len(rows):
         return table
+    usd = table["cost_usd"].to_numpy(copy=True)
     wanted = table.reindex(columns=["model", "system", *TOKEN_COLUMNS]).iloc[rows]
     tokens = wanted[list(TOKEN_COLUMNS)].fillna(dict.fromkeys(TOKEN_COLUMNS[2:], 0)).to_numpy(float)
     counted = ~np.isnan(tokens).any(axis=1) & tokens.any(axis=1)

@@ -2,61 +2,99 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import MOST_BYTES, MOST_CELLS, UnrelatedError, check_shape, read_utf8
+from swarmeval.loaders.files import MOST_BYTES, UnrelatedError, check_shape, read_utf8
 from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
 from swarmeval.tables.attempts import NUMERIC
 from swarmeval.tables.columns import attempt_fields, table_kind
+from swarmeval.tables.notes import count
 
 _SEPARATORS = ",;\t|"
 _TEXT: Any = pd.api.types.pandas_dtype("str")
+_STRING = pa.large_string()
 _BLOCK = 2**21
-#: Below this size, typing the columns saves less time than it takes.
-_LARGE = 2**18
-_NARROW = 16
+#: Below this size, Arrow's reader takes longer to start than it saves.
+_LARGE = 2**15
+#: So many bytes stay in the processor's cache between one count and the next.
+_CACHED = 2**18
+
+
+class _Text(NamedTuple):
+    """A file in UTF-8, and what one pass over it shows."""
+
+    #: The path of a large ASCII file, which is never held whole; or else the content.
+    source: str | bytes
+    size: int
+    lines: int
+    quotes: int
 
 
 def read_delimited(path: Path, known: Collection[str] = ()) -> pd.DataFrame:
     """The table, indexed by row number. `known` are headers to look for, beside the usual ones."""
-    data = read_utf8(path)
+    text = _survey(path)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
-    lines = list(islice(_lines(data), 4 * TOP_ROWS))
+    lines = list(islice(_lines(_open(text.source)), 4 * TOP_ROWS))
     separator, position = _layout(path, lines, known)
     reader = _rows(lines, separator)
     header = list(islice(reader, position + 1))[-1]
-    check_shape(path, 1, len(header))
-    above = "".join(lines[: reader.line_num])
-    body = memoryview(data)[len(above.encode()) :]
-    if len(header) > _NARROW or len(body) > MOST_CELLS:  # Empty rows would fill every column.
-        check_shape(path, data.count(b"\n"), len(header))
-    quotes = data.count(b'"') - above.count('"') if b'"' in data else 0
-    cells = None
+    check_shape(path, text.lines, len(header))  # Even empty rows would fill every column.
+    above, top = "".join(lines[: reader.line_num]), lines[reader.line_num :]
+    body = partial(_open, text.source, len(above.encode()))
+    quotes = text.quotes - above.count('"')
+    columns: list[Any] = []
     # Arrow is fast, but it passes over an unclosed quote and keeps a quote that follows a space.
-    if quotes % 2 == 0 and not (quotes and f'{separator} "'.encode() in data):
-        text = [pa.large_string()] * len(header)
-        large = len(body) > _LARGE and separator != ";" and not known
-        for types in ([_types(header, list(reader))] if large else []) + [text]:
-            with suppress(pa.ArrowInvalid):
-                cells = _regular(body, separator, types, quoted=quotes > 0)
-                break
-    if cells is None:
-        rows = _irregular(path, bytes(body), separator, len(header), position + 2)
-        cells = [pd.array([row[n] for row in rows], dtype="str") for n in range(len(header))]
-    check_shape(path, len(cells[0]), len(header))
+    doubt = quotes % 2 or (quotes and f'{separator} "'.encode() in body().read())
+    if text.size > _LARGE and not doubt:
+        guess = [] if separator == ";" or known else [_types(header, _rows(top, separator))]
+        columns = _by_blocks(body, separator, [*guess, [_STRING] * len(header)], quotes > 0)
+    # A cell of several lines may be the rows between two stray quotes.
+    if not columns or (quotes and len(columns[0]) != text.lines - reader.line_num):
+        columns = _by_rows(path, _lines(body()), separator, len(header), position + 2)
+    cells = [
+        _TEXT.__from_arrow__(column) if column.type == _STRING else column.to_numpy()
+        for column in columns
+    ]
     frame = under_header(header, cells, position + 2)
-    if separator == ";":
-        frame.attrs["separator"] = separator
+    comma = r'"[^",\n]*\d,\d' if separator == "," else r"\d,\d"
+    if separator == ";" or re.search(comma, "".join(top)):
+        frame.attrs["separator"] = separator  # Its numbers may have decimal commas.
     return frame
+
+
+def _survey(path: Path, content: bytes | None = None) -> _Text:
+    if content is None and not _BLOCK < path.stat().st_size <= MOST_BYTES:
+        content = read_utf8(path)
+    source = str(path) if content is None else content
+    size = breaks = quotes = unended = 0
+    with _open(source) as file:
+        while block := file.read(_CACHED):
+            codes = np.frombuffer(block, np.int8)
+            if content is None and codes.min() <= 0:  # Past ASCII, or the zeros of UTF-16.
+                return _survey(path, read_utf8(path))
+            size += len(block)
+            breaks += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
+            quotes += block.count(b'"') if b'"' in block else 0
+            unended = block[-1] not in b"\r\n"
+    return _Text(source, size, breaks + unended, quotes)
+
+
+def _open(source: str | bytes, start: int = 0) -> Any:
+    file = pa.OSFile(source) if isinstance(source, str) else pa.BufferReader(source)
+    file.seek(start)
+    return file
 
 
 def _layout(path: Path, lines: list[str], known: Collection[str]) -> tuple[str, int]:
@@ -73,70 +111,72 @@ def _layout(path: Path, lines: list[str], known: Collection[str]) -> tuple[str, 
     return separator, found[separator].position
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+def _lines(file: Any) -> io.TextIOWrapper:
+    return io.TextIOWrapper(file, encoding="utf-8", newline="")
 
 
 def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _types(header: list[str], top: list[list[str]]) -> list[Any]:
+def _types(header: list[str], top: Iterable[list[str]]) -> list[Any]:
     """Numbers for our number columns that start with plain ones, and text for all others.
 
     A comma in any of them may be a decimal mark, which would change what `1.234` means in the rest.
     """
-    types = [pa.large_string()] * len(header)
+    types = [_STRING] * len(header)
     if table_kind(header) != "attempts":
         return types
-    for position, name in enumerate(header):
-        cells = "".join(row[position] for row in top if len(row) == len(header))
+    columns = zip(*(row for row in top if len(row) == len(header)), strict=True)
+    for position, (name, cells) in enumerate(zip(header, map("".join, columns), strict=False)):
         if attempt_fields([name]) == {"repeat"} and cells.isdecimal():
             types[position] = pa.int64()
         elif attempt_fields([name]) & set(NUMERIC):
             if "," in cells:
-                return [pa.large_string()] * len(header)
+                return [_STRING] * len(header)
             if not cells.strip("0123456789.eE+-"):
                 types[position] = pa.float64()
     return types
 
 
-def _regular(body: memoryview, separator: str, types: list[Any], quoted: bool) -> list[Any]:
-    names = [str(position) for position in range(len(types))]
-    table = arrow_csv.read_csv(
-        pa.BufferReader(body),
-        arrow_csv.ReadOptions(
-            column_names=names, block_size=_BLOCK, use_threads=len(body) > _BLOCK
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
-        ),
-        arrow_csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict(zip(names, types, strict=True)),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
-    )
-    return [
-        _TEXT.__from_arrow__(column) if column.type == pa.large_string() else column.to_numpy()
-        for column in table.columns
-    ]
+def _by_blocks(
+    body: Callable[[], Any], separator: str, guesses: list[list[Any]], quoted: bool
+) -> list[Any]:
+    """The columns, in the first types that fit them. None fit where a row is off."""
+    names = [str(position) for position in range(len(guesses[0]))]
+    for types in guesses:
+        with suppress(pa.ArrowInvalid):
+            table = arrow_csv.read_csv(
+                body(),
+                arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
+                arrow_csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict(zip(names, types, strict=True)),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+            return list(table.columns)
+    return []
 
 
-def _irregular(path: Path, body: bytes, separator: str, width: int, first: int) -> list[Any]:
+def _by_rows(path: Path, lines: Iterable[str], separator: str, width: int, first: int) -> list[Any]:
     """Read row by row, so as to pass over what holds no data and to name any row that is off."""
     rows: list[Sequence[str | None]] = []
     try:
-        for row in _rows(_lines(body), separator, strict=True):
-            if not "".join(row).strip() or (len(row) < width and row[0].startswith(("#", "```"))):
+        for row in _rows(lines, separator, strict=True):
+            remarks = ("#", "```") if len(row) == 1 else "# "  # `#7` may be a task.
+            if not "".join(row).strip() or (len(row) < width and row[0].startswith(remarks)):
                 rows.append([None] * width)
             elif len(row) < width or "".join(row[width:]).strip():
                 cause = "be cut short" if len(row) < width else f"have an unquoted {separator!r}"
-                raise csv.Error(f"{len(row)} cells under {width} column names. It may {cause}")
+                raise csv.Error(f"{count(len(row), 'cell')} under {width} headers. It may {cause}")
             else:
                 rows.append([cell or None for cell in row[:width]])
     except csv.Error as error:
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
         raise InputError(f"{path}, row {first + len(rows)}: {cause}.") from None
-    return rows
+    return [pa.array([row[n] for row in rows], _STRING) for n in range(width)]

@@ -1,8 +1,10 @@
 """Excel workbooks. Each visible sheet may hold a table."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,9 @@ import pandas as pd
 
 from swarmeval.loaders.files import UnrelatedError, check_packed, check_shape
 from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
+from swarmeval.tables.columns import NOT_DOLLARS
+
+_NOT_DOLLARS = re.compile(f"[{NOT_DOLLARS}]")
 
 
 def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame]:
@@ -21,11 +26,13 @@ def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame
         check_packed(path, sum(part.file_size for part in archive.infolist()), path.stat().st_size)
     tables = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # About styles.
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        for sheet in book.worksheets:
+        book = cache(partial(openpyxl.load_workbook, file, read_only=True))
+        for sheet in book().worksheets:
             if sheet.sheet_state != "visible":
                 continue
             rows = _rows(path, sheet)
+            if any(str(cell).startswith("=") for row in rows for cell in row):
+                _put_results(rows, book(data_only=True)[sheet.title])
             position, fit = find_header(rows[:TOP_ROWS], known)
             if fit[-1]:
                 grid = pd.DataFrame(rows[position:], dtype=object).to_numpy()
@@ -48,13 +55,26 @@ def _rows(path: Path, sheet: Any) -> list[list[Any]]:
     return rows
 
 
+def _put_results(rows: list[list[Any]], results: Any) -> None:
+    """Replace each formula with its result. One that was never calculated stays as text."""
+    results.reset_dimensions()
+    for row, cells in zip(rows, results.iter_rows(), strict=True):
+        for position, cell in enumerate(cells[: len(row)]):
+            if cell.value is not None or cell.data_type != "n":
+                row[position] = _shown(cell)
+
+
 def _shown(cell: Any) -> Any:
     """A cell's value, with the formats that change its meaning: 85% is stored as 0.85, 007 as 7."""
     value = cell.value
+    if cell.data_type == "f" and not isinstance(value, str):  # An array formula.
+        return getattr(value, "text", None) or "="
     if type(value) in (int, float):
         style = cell.number_format
         if style.endswith("%"):
             return f"{value * 100:.13g}%"
         if len(style) > 1 and not style.strip("0") and value == int(value):
             return f"{int(value):0{len(style)}}"
+        if sign := _NOT_DOLLARS.search(style):
+            return f"{sign[0]}{value}"
     return value

@@ -44,10 +44,11 @@ def reading(path: object) -> Iterator[None]:
     except InputError:
         raise
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {error.lineno}: not valid JSON ({error.msg.removesuffix(' at')}). "
-            "The file may be cut short."
-        ) from error
+        where, rest = f"{path}, line {error.lineno}: not valid JSON", error.doc[error.pos :]
+        if error.msg.startswith("Unterminated") or not re.search(r"[]}]", rest):
+            raise InputError(f"{where}. The file may be cut short.") from error
+        found = rest[:30].splitlines()[0]
+        raise InputError(f"{where} ({error.msg.removesuffix(' at')} at {found!r}).") from error
     except RecursionError:
         raise InputError(f"{path} is nested too deeply: the limit is about 900 levels.") from None
     except MemoryError:
@@ -79,10 +80,11 @@ def check_packed(what: object, size: int, packed: int) -> None:
 
 def check_shape(what: object, rows: int, columns: int) -> None:
     """Refuse a table that is too wide, or has too many cells."""
-    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{what} has {columns:,} columns. The limit is {MOST_COLUMNS:,} columns.")
+    if rows * columns > MOST_CELLS:
         raise InputError(
-            f"{what} has {rows:,} rows of {columns:,} columns. "
-            f"The limits are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells."
+            f"{what} has {rows:,} rows of {columns:,} columns. The limit is {MOST_CELLS:,} cells."
         )
 
 
@@ -97,15 +99,18 @@ def head_text(start: bytes) -> str:
     return start.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
 
 
-def read_utf8(path: Path) -> bytes:
-    """A text file's content in UTF-8, with no byte-order mark."""
-    check_size(path, path.stat().st_size)
-    data = path.read_bytes()
+def read_utf8(path: Path, start: bytes = b"") -> bytes:
+    """A text file's content in UTF-8, with no byte-order mark. Its `head` may be all of it."""
+    data = start
+    if not 0 < len(start) < HEAD_BYTES:
+        check_size(path, path.stat().st_size)
+        data = path.read_bytes()
     unicode = json.detect_encoding(data)
     if unicode == "utf-8" and data.isascii():  # Most files, with no copy.
         return data
     with suppress(UnicodeDecodeError):
-        return data.decode(unicode).encode()
+        text = data.decode(unicode)
+        return data if unicode == "utf-8" else text.encode()
     with suppress(UnicodeDecodeError):
         if code_page := _code_page(data):
             return data.decode(code_page).encode()

@@ -1,6 +1,5 @@
 """Recognise a file by its content, and hand it to the reader of its format."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ def read_sources(item: Input, options: Options, prices: Prices) -> list[Source]:
             sources = _read_file(item.content, options, prices)
     else:
         frame = without_version(with_index_columns(item.content), THE_TABLE)
-        sources = list(_tables(None, {THE_TABLE: frame}, options))
+        sources = _tables(None, {THE_TABLE: frame}, options)
     for source in sources:
         source.given = item.name
     return sources
@@ -54,34 +53,34 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[Source]:
     if results := inspect_log.read(path, log, options):
         return list(results)
     if stored != "json":
-        return list(_tables(path, read_tables(path, known), options))
+        return _tables(path, read_tables(path, known), options)
     if path.name.endswith((".jsonl", "metrics.json")) and sniff(path) == "runs":
         raise UnrelatedError(f"{path} holds {_OTHER_KINDS['runs']}.", "runs")
-    value, lines = read_values(path)
+    value, lines = read_values(path, start)
     if dig(value, "eval", "task"):  # A log whose keys were put in another order.
         value["samples"] = [slim(sample) for sample in value.get("samples") or ()]
     for harness in _HARNESSES:
         if results := harness.read(path, value, options):
             return list(results)
     table = without_version(object_table(path, value, lines, known), str(path))
-    return list(_tables(path, {str(path): table}, options))
+    return _tables(path, {str(path): table}, options)
 
 
-def _tables(
-    path: Path | None, tables: dict[str, pd.DataFrame], options: Options
-) -> Iterator[Table]:
+def _tables(path: Path | None, tables: dict[str, pd.DataFrame], options: Options) -> list[Source]:
     """The tables that hold attempts. A workbook may have other sheets beside them."""
-    refusals = {}
+    found, refusals = [], []
     for title, cells in tables.items():
         sheet = title.removeprefix(f"{path}, sheet ") if len(tables) > 1 else None
         try:
             cells, headers = _as_attempts(title, cells, options)
         except UnrelatedError as error:
-            refusals[title] = error
+            refusals.append(error)
         else:
-            yield Table(path, title, cells=cells, headers=headers, sheet=sheet)
-    if len(refusals) == len(tables):
-        raise next(iter(refusals.values()))
+            found.append(Table(path, title, cells=cells, headers=headers, sheet=sheet))
+    if not found:
+        raise refusals[0]
+    found[0].notes = [f"Left out: {error}" for error in refusals if not error.holds]
+    return list(found)
 
 
 def _as_attempts(

@@ -29,7 +29,7 @@ def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Hea
     widest = max(map(len, filled), default=0)
 
     def fit(position: int) -> tuple[int, bool]:
-        names = {plain(text) for text in filled[position] if len(text) < 100}
+        names = {plain(text) for text in set(filled[position]) if len(text) < 100}
         fields = attempt_fields(names - wanted) | (names & wanted)
         # One name alone may be a value, such as `pass`, unless it names the tasks.
         telling = len(fields) > 1 or "task_id" in fields or fields & wanted
@@ -68,16 +68,22 @@ def _without_totals(frame: pd.DataFrame, first_columns: Sequence[Any]) -> pd.Dat
     end = len(frame)
     while end > 1 and any(plain(cells[end - 1]) in _TOTALS for cells in first_columns):
         end -= 1
-    for _, column in frame.items() if end < len(frame) else ():
-        cells = as_text(column).fillna("")
-        numbers = written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
-        above, last = numbers[:end][~np.isnan(numbers[:end])], numbers[end]
-        # A task may be called `mean` too, and be passed or failed like all the others.
-        if len(set(above)) > 1 and last not in (0, 1):
-            totals = [above.sum(), above.mean(), 100 * above.mean()]
-            if np.isclose(last, totals, rtol=0.02, atol=0.006).any():
-                return frame.iloc[:end]
-    return frame
+    # A task may be called `mean` too, and one of its numbers may be near the mean by chance.
+    votes = sum(_is_total(column, end) for _, column in frame.items()) if end < len(frame) else 0
+    return frame.iloc[:end] if votes > 0 else frame
+
+
+def _is_total(column: pd.Series, row: int) -> int:
+    """1 if the row's number sums up those above it, −1 if it does not, and 0 if it cannot tell."""
+    cells = as_text(column).fillna("")
+    numbers = written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
+    above, last = numbers[:row][~np.isnan(numbers[:row])], numbers[row]
+    if np.isnan(last) or len(set(above)) < 2:
+        return 0
+    totals = np.array([above.sum(), above.mean(), 100 * above.mean()])
+    if np.isclose(last, totals, rtol=0.02, atol=0).any() or last in totals.round(2):
+        return int(last not in (0, 1))
+    return -1
 
 
 @lru_cache(maxsize=64)

@@ -7,9 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
-from unicodedata import normalize
 
-from swarmeval.errors import listing
 from swarmeval.loaders.source import Results, Source, Table
 
 T = TypeVar("T")
@@ -39,13 +37,6 @@ def settle_names(sources: Sequence[Source]) -> None:
                 for results in same:
                     results.name = final
     _name_after_files(nameless, taken={source.name for source in sources})
-
-
-def lookalikes(systems: Iterable[str]) -> Iterator[str]:
-    """A note on each set of names that may be one name, typed in several ways."""
-    for names in _grouped(systems, lambda name: normalize("NFKC", name).casefold().rstrip(".")):
-        if len(names) > 1:
-            yield f"{listing(map(repr, names))} count as different systems. Is one mistyped?"
 
 
 def _name_table(table: Table) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,17 @@ from swarmeval.tables.columns import attempt_fields, table_kind
 _ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
-def read_values(path: Path) -> tuple[Any, list[int] | None]:
+def read_values(path: Path, start: bytes) -> tuple[Any, list[int] | None]:
     """A JSON file's value; or the values of a JSON Lines file, with their line numbers."""
-    data = read_utf8(path)
+    data = read_utf8(path, start)
     # msgspec is several times as fast, but json reads NaN, and says on which line a fault is.
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(data), None
     with suppress(msgspec.DecodeError):
-        lines = data.splitlines()
-        numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
-        return [msgspec.json.decode(lines[number - 1]) for number in numbers], numbers
+        values = msgspec.json.Decoder().decode_lines(data)
+        numbers = [number for number, line in enumerate(data.splitlines(), 1) if line.strip()]
+        if len(values) == len(numbers):
+            return values, numbers
     text = _ESCAPE.sub(lambda found: found[1] or "?", data.decode())
     try:
         return json.loads(text), None
@@ -67,9 +68,7 @@ def object_table(
     check_shape(path, len(rows), len(names))
     frame = pd.DataFrame(rows, index, names, dtype=object)
     columns: dict[str, Any] = {name: frame[name] for name in names}
-    usage = [cell for cell in columns.get("usage", ()) if isinstance(cell, dict)]
-    inner = [name for name in dict.fromkeys(chain.from_iterable(usage)) if name.endswith("tokens")]
-    dotted = {name: name for name in known if "." in name} | {n: f"usage.{n}" for n in inner[:20]}
+    dotted = {name: name for name in known if "." in name} | _token_routes(columns.get("usage", ()))
     for name, route in dotted.items():
         if name not in columns and route.partition(".")[0] in columns:
             columns[name] = [dig(row, *route.split(".")) for row in rows]
@@ -81,6 +80,16 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _token_routes(usage: Iterable[Any]) -> dict[str, str]:
+    """Where each count of tokens lies in the `usage` objects that providers return."""
+    names = dict.fromkeys(chain.from_iterable(cell for cell in usage if isinstance(cell, dict)))
+    routes = {name: f"usage.{name}" for name in names if name.endswith("tokens")}
+    for details in ("prompt_tokens_details", "input_tokens_details"):
+        if details in names:
+            routes.setdefault("cached_tokens", f"usage.{details}.cached_tokens")
+    return dict(islice(routes.items(), 20))
 
 
 def _rows(whole: dict[str, Any]) -> Any:

@@ -58,7 +58,8 @@ def inputs(paths: Any) -> Iterator[Input]:
         if not isinstance(root, str):
             yield Input(root, name)
         elif (path := Path(root)).is_dir():
-            yield from (Input(file, name, found=True) for file in _walk(path, set()))
+            files = _walk(path, os.path.realpath(root), set())
+            yield from (Input(file, name, found=True) for file in files)
         else:
             yield Input(path, name, by_glob)
             if path.name == "result.json":  # A Harbor job's, which only sums up its trials.
@@ -101,11 +102,11 @@ def _matches(text: str, name: str | None) -> tuple[str | None, list[str]]:
     raise InputError(f"{text or repr(text)}: no such file or folder.")
 
 
-def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
+def _walk(folder: Path, real: str, seen: set[str]) -> Iterator[Path]:
     if _RUN_FOLDER.match(folder.name) and (metrics := folder / "metrics.json").is_file():
         yield metrics
         return
-    if (real := os.path.realpath(folder)) in seen:  # A link back to a folder already walked.
+    if real in seen:  # A link back to a folder already walked.
         return
     seen.add(real)
     try:
@@ -125,6 +126,7 @@ def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
         if name.startswith((".", "~$")) or name in _TOOLS or name in ours:
             continue
         if entry.is_dir():
-            yield from _walk(folder / name, seen)
+            inner = os.path.realpath(entry) if entry.is_symlink() else real + os.sep + name
+            yield from _walk(folder / name, inner, seen)
         elif name.lower().endswith(SUFFIXES) and entry.is_file():
             yield folder / name

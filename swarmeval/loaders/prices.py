@@ -145,6 +145,8 @@ def _own_rates(prices: PriceTable) -> dict[str, Rates]:
     source = "prices"
     if isinstance(prices, str | PathLike):
         source, prices = str(prices), _read_prices(Path(prices).expanduser())
+        if not prices:
+            raise InputError(f"{source} has no prices.")
     if not isinstance(prices, Mapping):
         raise InputError(f"{source} must give each model's rates under its name.")
     return {
@@ -157,11 +159,15 @@ def _rates(given: Any, where: str) -> Rates:
     if not isinstance(given, Mapping):
         raise InputError(f'{where}: expected rates such as {{"input": 0.5, "output": 1.5}}.')
     if strays := [name for name in given if name not in Rates._fields]:
+        if isinstance(given[strays[0]], Mapping):
+            raise InputError(f'{where}: put a name with a dot in quotes, as in ["gpt-4.1"].')
         raise InputError(f"{where}: {unknown_choice('rate', strays[0], Rates._fields)}")
     known = {name: rate for name, rate in given.items() if rate is not None}
     rates = {"cache_read": known.get("input"), "cache_write": known.get("input")} | known
     for name in Rates._fields:
         rate = rates.get(name)
+        if rate is None:
+            raise InputError(f"{where} has no {name} price.")
         if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 <= rate < math.inf:
             raise InputError(f"{where}: {name} is {rate!r}, not dollars per million tokens.")
     return Rates(**{name: float(rates[name] or 0) for name in Rates._fields})
@@ -183,7 +189,11 @@ def _read_prices(path: Path) -> Any:
         raise InputError(f"{path} needs the columns model, input and output.")
     models = cells.text("model", required=True)
     cells.reject(models.duplicated(), "model", "which an earlier row has priced.")
-    rates = {name: cells.numbers(name).tolist() for name in Rates._fields if name in cells}
+    rates = {
+        name: cells.numbers(name, required=name in ("input", "output")).tolist()
+        for name in Rates._fields
+        if name in cells
+    }
     cells.raise_problems()
     return {
         model: {name: column[row] for name, column in rates.items() if not math.isnan(column[row])}

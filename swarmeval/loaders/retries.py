@@ -14,7 +14,8 @@ def drop_superseded(runs: Iterable[Results]) -> list[str]:
         parts[results.harness, results.run, results.given].append(results)
     notes = []
     for files in parts.values():
-        if len(files) > 1:
+        places = [place for results in files for place in results.rows]
+        if len(set(places)) < len(places):
             files.sort(key=_age)
         holders: dict[str, Results] = {}
         for results in files:

@@ -82,6 +82,8 @@ class Table(Source):
     #: The header of each field that it has.
     headers: Mapping[str, str]
     sheet: str | None = None
+    #: What the reader should know of its file.
+    notes: Sequence[str] = ()
 
     def text(self, name: str) -> pd.Series:
         """A field's column as text."""

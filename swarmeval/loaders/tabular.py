@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.delimited import read_delimited
@@ -23,6 +24,7 @@ from swarmeval.tables.spreadsheet import spreadsheet_original
 VERSION_COLUMN, VERSION = "swarmeval_format", 1
 #: A number, but not one with leading zeros or more digits than a float keeps: those are names.
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[+-]\d+)?|e-\d\d)?"
+_BATCH = 2**11
 
 
 def read_tables(path: Path, known: Collection[str] = ()) -> dict[str, pd.DataFrame]:
@@ -45,7 +47,7 @@ def read_tables(path: Path, known: Collection[str] = ()) -> dict[str, pd.DataFra
         elif stored == "parquet":
             tables = {str(path): _read_parquet(path)}
         elif stored == "json":
-            tables = {str(path): object_table(path, *read_values(path), known)}
+            tables = {str(path): object_table(path, *read_values(path, start), known)}
         else:
             tables = {str(path): read_delimited(path, known)}
         if not tables:
@@ -76,6 +78,7 @@ def typed(column: pd.Series) -> pd.Series:
         return column.astype(float)
     if column.dtype != "str":
         return column
+    column = column.str.strip()
     if column.head(100).dropna().str.fullmatch(f"{_NUMBER}|(?i:true|false)").all():
         distinct = column.dropna().drop_duplicates()
         if distinct.str.fullmatch(_NUMBER).all() and distinct.astype(float).is_unique:
@@ -94,7 +97,11 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         check_shape(path, about.num_rows, about.num_columns)
         groups = map(about.row_group, range(about.num_row_groups))
         check_size(f"{path}, unpacked,", sum(group.total_byte_size for group in groups))
-        frame = pd.DataFrame(file.read().to_pandas())
+        batches, size = [], 0
+        for batch in file.iter_batches(_BATCH):  # A text that is stored once may fill every row.
+            batches.append(batch)
+            check_size(f"{path}, unpacked,", size := size + batch.nbytes)
+        frame = pd.DataFrame(pa.Table.from_batches(batches, file.schema_arrow).to_pandas())
     if any(frame.index.names):
         frame = frame.reset_index()
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))

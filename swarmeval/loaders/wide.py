@@ -12,11 +12,20 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.source import Options
 from swarmeval.tables.cells import as_text
-from swarmeval.tables.columns import ATTEMPT_FIELDS, GRADES, attempt_fields, match_headers
+from swarmeval.tables.columns import (
+    ATTEMPT_FIELDS,
+    GRADES,
+    attempt_fields,
+    is_repeat_hint,
+    match_headers,
+    plain,
+)
 from swarmeval.tables.numbers import is_numeric
 
 _OF_THE_TASK = {name: ATTEMPT_FIELDS[name] for name in (*TASK_KEY, "group", "repeat", "simulated")}
 _OF_A_SYSTEM = set(ATTEMPT_FIELDS) - {*_OF_THE_TASK, "system"}
+#: What a DataFrame's index is called once it is saved.
+_INDEX = ("column_1", "Unnamed: 0", "index")
 
 
 def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame | None:
@@ -30,13 +39,14 @@ def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame 
         return None
     names = match_headers(headers, _OF_THE_TASK, options.columns, title)
     if "task_id" not in names:
-        if not names or not re.fullmatch(r"column_1|Unnamed: 0|index", names[0]):
+        if not names or names[0] not in _INDEX:
             raise UnrelatedError(
                 f"{title} has no task_id column. Name yours with columns={{'yours': 'task_id'}}."
             )
         names[0] = "task_id"
     table = cells.set_axis(names, axis=1)
-    systems = _systems(table, [name for name in names if name not in _OF_THE_TASK])
+    others = [name for name in names if name not in (*_OF_THE_TASK, *_INDEX)]
+    systems = _systems(table, [name for name in others if not is_repeat_hint(name)])
     if isinstance(options.wide, Sequence):
         if strays := [name for name in options.wide if name not in systems]:
             raise InputError(f"{title}: {unknown_choice('system', strays[0], systems)}")
@@ -53,25 +63,36 @@ def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame 
         parts = [table[each[field]] if field in each else blank for each in systems.values()]
         if len({part.dtype for part in parts}) > 1:
             parts = [as_text(part) for part in parts]
-        own[field] = pd.concat(parts).array
+        own[field] = pd.concat(parts, ignore_index=True).array
     labels = pd.MultiIndex.from_product([list(systems), table.index]).swaplevel()
     return long.assign(**own).set_axis(labels)
 
 
 def _systems(table: pd.DataFrame, names: list[str]) -> dict[str, dict[str, str]]:
     """Each system's columns by field."""
+    parts = {name: _split(name) for name in names}
     systems: dict[str, dict[str, str]] = {}
-    for name in names:
-        splits = ((name[: m.start()], name[m.end() :]) for m in re.finditer(r"[\W_]+", name))
-        parts = ((s, field) for s, rest in splits for field in attempt_fields([rest]) if s)
-        system, field = next((part for part in parts if part[1] in _OF_A_SYSTEM), (name, "score"))
-        field = "score" if field == "passed" else field
-        if field in systems.get(system, ()):
-            system, field = name, "score"
-        if field != "score" or is_numeric(table[name]):
-            systems.setdefault(system, {})[field] = name
-    # `single_model` with no `single` beside it is a system, and not the model of one.
-    for system in [system for system, columns in systems.items() if "score" not in columns]:
-        names = [name for name in systems.pop(system).values() if is_numeric(table[name])]
-        systems |= {name: {"score": name} for name in names}
+    for name, (system, field) in parts.items():
+        if field == "score" and is_numeric(table[name]):
+            taken = system in parts or system in systems
+            systems[name if taken else system] = {"score": name}
+    spelled = {plain(system): columns for system, columns in systems.items()} | systems
+    for name, (system, field) in parts.items():
+        if field == "score":
+            continue
+        columns = spelled.get(system) or spelled.get(plain(system))
+        # `single_model` is a system, and not the model of one, if it holds numbers.
+        if (not columns or field in (*columns, "model")) and is_numeric(table[name]):
+            systems[name] = {"score": name}
+        elif columns:
+            columns.setdefault(field, name)
     return systems
+
+
+def _split(header: str) -> tuple[str, str]:
+    """The system and the field in `swarm_cost` or `cost_swarm`. Any other header names a system."""
+    halves = [(header[: m.start()], header[m.end() :]) for m in re.finditer(r"[\W_]+", header)]
+    for system, rest in (*halves, *(half[::-1] for half in reversed(halves))):
+        for field in attempt_fields([rest]) & _OF_A_SYSTEM if system else ():
+            return system, "score" if field == "passed" else field
+    return header, "score"

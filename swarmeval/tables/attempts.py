@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
@@ -22,8 +20,9 @@ from swarmeval.tables.columns import (
     plain,
 )
 from swarmeval.tables.grades import read_grades
-from swarmeval.tables.notes import add_notes, count
-from swarmeval.tables.numbers import BLANKS, plain_numbers
+from swarmeval.tables.keys import coded, combined, has_repeats, row_codes
+from swarmeval.tables.notes import NAMED, add_notes, count, lookalikes
+from swarmeval.tables.numbers import plain_numbers
 
 THE_TABLE = "The table"
 _NAMES = ("system", *TASK_KEY, "group", "model")
@@ -32,7 +31,7 @@ _COUNTS = (*_TOKENS, "n_agent", "recovered_failures", "total_failures")
 _AMOUNTS = ("cost_usd", "time_s", "judge_cost_usd", "simulator_cost_usd")
 NUMERIC = (*GRADES, *_COUNTS, *_AMOUNTS, "simulated")
 _EXACT, _UNKNOWN = COST_BASES.index("exact"), COST_BASES.index("unknown")
-_BASES = dict.fromkeys(map(plain, BLANKS), -1) | {plain(b): i for i, b in enumerate(COST_BASES)}
+_BASES = {plain(basis): code for code, basis in enumerate(COST_BASES)}
 
 
 def as_attempts(frame: pd.DataFrame) -> pd.DataFrame:
@@ -90,8 +89,10 @@ def parse_attempts(
 def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     """Drop identical copies of an attempt. Two rows that disagree about one are an error."""
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
-    codes = row_codes(attempts[key])
-    if _has_repeats(codes):
+    columns = coded(attempts[key])
+    for name in filter(columns.__contains__, NAMED):
+        add_notes(attempts, lookalikes(name, columns[name].texts.to_pylist()))
+    if has_repeats(codes := combined(columns.values())):
         shared = np.flatnonzero(pd.Index(codes).duplicated(keep=False))
         rows = attempts.iloc[shared]
         copies = pd.Index(row_codes(rows.apply(_hashable))).duplicated()
@@ -99,39 +100,6 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
         attempts = attempts.iloc[np.delete(np.arange(len(codes)), shared[copies])]
         add_notes(attempts, [f"Left out {count(copies.sum(), 'row')} that copied another exactly."])
     return attempts.reset_index(drop=True)
-
-
-def row_codes(frame: pd.DataFrame) -> Any:
-    """A whole number for each row, the same for equal rows."""
-    codes, size = np.zeros(len(frame), dtype=np.int64), 1
-    for _, column in frame.items():
-        values, span = _column_codes(column)
-        if size * span >= 2**63:
-            codes, size = pd.factorize(codes)[0], len(frame)
-        codes *= span
-        codes += values
-        size *= span
-    return codes
-
-
-def _has_repeats(codes: Any) -> bool:
-    if (size := codes.max(initial=0) + 1) > 64 * len(codes):
-        return not np.diff(np.sort(codes)).all()
-    seen = np.zeros(size, dtype=bool)
-    seen[codes] = True
-    return bool(np.count_nonzero(seen) < len(codes))
-
-
-def _column_codes(column: pd.Series) -> tuple[Any, int]:
-    """Whole numbers from 0, and one more than the largest that there may be."""
-    if column.dtype == np.int64 and len(column) and 0 <= column.min() <= column.max() < 2**20:
-        return column.to_numpy(), int(column.max()) + 1
-    if column.dtype == "str":
-        encoded = pc.dictionary_encode(pa.chunked_array(pa.array(column)), null_encoding="encode")
-        encoded = encoded.combine_chunks()
-        return encoded.indices.to_numpy(), len(encoded.dictionary)
-    values, distinct = pd.factorize(column)
-    return values + 1, len(distinct) + 1
 
 
 def _hashable(column: pd.Series) -> pd.Series:
@@ -199,25 +167,37 @@ def _implied_repeats(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _part_cached_tokens(cells: Cells, table: dict[str, Any]) -> None:
-    """OpenAI's `cached_tokens` are a part of the prompt's tokens. Ours are counted beside them."""
-    if plain(cells.headers.get("cache_read_tokens")) == "cachedtokens" and "input_tokens" in table:
-        table["input_tokens"] = table["input_tokens"] - np.nan_to_num(table["cache_read_tokens"])
+    """Under OpenAI's and LiteLLM's names, the input includes the cached tokens. Ours does not."""
+    if plain(cells.headers.get("input_tokens")) == "prompttokens":
+        parts = [name for name in TOKEN_COLUMNS[2:] if name in table]
+    elif plain(cells.headers.get("cache_read_tokens")) == "cachedtokens":
+        parts = ["cache_read_tokens"]
+    else:
+        return
+    if parts and "input_tokens" in table:
+        table["input_tokens"] = table["input_tokens"] - np.nansum([table[n] for n in parts], axis=0)
         cells.reject(
             table["input_tokens"] < 0,
-            "cache_read_tokens",
-            "more than the input tokens. If those exclude it, name the column cache_read_tokens.",
+            "input_tokens",
+            f"less than the cached tokens. If it excludes them, name the columns input_tokens and "
+            f"{listing(parts)}.",
         )
+
+
+def read_bases(cells: Cells) -> Any:
+    """Each row's position in `COST_BASES`, or −1 where it states none."""
+    return cells.codes("cost_basis", _BASES, -1, f"not one of {listing(COST_BASES)}.")
 
 
 def _costs(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:
     """A cost is exact unless marked, but $0 beside tokens is unknown unless marked exact."""
-    cost = table.get("cost_usd", np.full(len(cells.frame), math.nan))
-    basis = np.full(len(cost), -1, np.int8)
-    if "cost_basis" in cells:
-        codes, words = pd.factorize(cells.text("cost_basis"))
-        basis = np.array([*(_BASES.get(plain(word), -2) for word in words), -1])[codes]
-        cells.reject(basis == -2, "cost_basis", f"not one of {listing(COST_BASES)}.")
-    used = np.any([table[name] > 0 for name in _TOKENS if name in table], axis=0)
-    unknown = np.isnan(cost) | (basis == _UNKNOWN) | ((cost == 0) & used & (basis != _EXACT))
-    basis[basis < 0], basis[unknown] = _EXACT, _UNKNOWN
-    return {"cost_usd": np.where(unknown, np.nan, cost), "cost_basis": labels(basis, COST_BASES)}
+    cost = table["cost_usd"] if "cost_usd" in table else np.full(len(cells.frame), math.nan)
+    basis = read_bases(cells)
+    unknown = np.isnan(cost) | (basis == _UNKNOWN)
+    free = np.flatnonzero((cost == 0) & (basis != _EXACT))
+    for name in table.keys() & _TOKENS:
+        unknown[free] |= table[name][free] > 0
+    basis[basis < 0] = _EXACT
+    if unknown.any():
+        cost, basis[unknown] = np.where(unknown, np.nan, cost), _UNKNOWN
+    return {"cost_usd": cost, "cost_basis": labels(basis, COST_BASES)}

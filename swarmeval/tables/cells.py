@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats
-from swarmeval.tables.columns import Aliases, match_headers
-from swarmeval.tables.numbers import decimal_marks, plain_numbers, written_numbers
+from swarmeval.tables.columns import Aliases, match_headers, plain
+from swarmeval.tables.numbers import BLANKS, decimal_marks, plain_numbers, written_numbers
 
 #: Says where a row is, from its label in the index.
 Place = Callable[[Any], str]
@@ -60,7 +60,8 @@ class Cells:
         """A column of names, without the spaces around them. An empty cell is missing."""
         values = as_text(self.frame[name])
         if not _is_tidy(values):
-            values = values.str.strip().str.normalize("NFC")  # macOS stores accents apart.
+            # macOS stores accents apart, and web pages have no-break spaces.
+            values = values.str.strip().str.normalize("NFC").str.replace("\u00a0", " ")
             values = values.mask(values == "")
         if required:
             self.flag(values.isna(), lambda _: f"{self.headers[name]} is empty.")
@@ -81,15 +82,26 @@ class Cells:
         values, bad = self._parse(name, high if high < math.inf else None, whole, flags)
         if required:
             self.flag(np.isnan(values) & ~bad, lambda _: f"{self.headers[name]} is empty.")
-        outside = (values < low) | (values > min(high * (1 + NOISE), LARGEST))
-        if outside.any():
+        top, largest = min(high * (1 + NOISE), LARGEST), np.fmax.reduce(values, initial=low)
+        if largest > top or np.fmin.reduce(values, initial=low) < low:
+            outside = (values < low) | (values > top)
             span = f"outside {low:g}–{min(high, LARGEST):g}.{hint(values)}"
             self.reject(outside, name, span if high < math.inf else f"not from {low:g} to 10¹⁵.")
-        if whole:
-            self.reject((values > np.floor(values)) & ~outside, name, "not a whole number.")
-        if outside.any():
             values = np.where(outside, np.nan, values)
-        return values if high == math.inf else np.minimum(values, high)
+        if whole:
+            self.reject(values > np.floor(values), name, "not a whole number.")
+        return np.minimum(values, high) if largest > high else values
+
+    def codes(self, name: str, words: Mapping[str, int], blank: int, why: str) -> NDArray[np.int8]:
+        """A column of keywords as their codes. An absent column is all blank."""
+        if name not in self:
+            return np.full(len(self.frame), blank, np.int8)
+        known = dict.fromkeys(map(plain, BLANKS), blank) | dict(words)
+        positions, found = pd.factorize(self.text(name))
+        strays = np.array([*(plain(word) not in known for word in found), False])
+        self.reject(strays[positions], name, why)
+        codes = [*(known.get(plain(word), blank) for word in found), blank]
+        return np.array(codes, np.int8)[positions]
 
     def reject(self, rows: Any, name: str, why: str) -> None:
         """Report the cells of a column that `rows` marks, each with its value."""
@@ -120,7 +132,11 @@ class Cells:
 
     def _typed(self, name: str) -> pd.Series:
         values = self.frame[name].infer_objects()
-        return values if values.dtype.kind in "biuf" else as_text(values)
+        if values.dtype.kind in "biuf":
+            return values
+        if values.dtype == object:  # A stored 1.234 must not pass for a written thousand.
+            values = values.map(lambda cell: f"{cell:.16e}" if isinstance(cell, float) else cell)
+        return as_text(values)
 
     @cached_property
     def _marks(self) -> set[str]:
@@ -136,18 +152,18 @@ class Cells:
     def _parse(
         self, name: str, percent: float | None, whole: bool, flags: bool
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        cells, plain = self._numeric[name], self._plain[name]
-        if plain is not None and cells.dtype.kind == "b" and flags:
-            plain = plain * (percent or 1)
-        if plain is not None and (cells.dtype != "str" or self._marks == {"."}):
-            return plain, np.zeros(len(plain), dtype=bool)
+        cells, quick = self._numeric[name], self._plain[name]
+        if quick is not None and cells.dtype.kind == "b" and flags:
+            quick = quick * (percent or 1)
+        if quick is not None and (cells.dtype != "str" or self._marks == {"."}):
+            return quick, np.zeros(len(quick), dtype=bool)
         if len(self._marks) == 1:
             (decimals,) = self._marks
             thousands = ".,".replace(decimals, "")
         elif whole:
             thousands, decimals = ".,", ""
         else:
-            thousands, decimals = "", "" if self._semicolons and plain is None else "."
+            thousands, decimals = "", "" if self._semicolons and quick is None else "."
         codes, distinct = pd.factorize(cells.fillna(""))
         read = written_numbers(pd.Series(distinct), thousands, decimals, percent, flags)
         number, unreadable, ambiguous = (read[part].to_numpy()[codes] for part in read)

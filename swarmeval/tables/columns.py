@@ -49,6 +49,8 @@ GRADES = ("score", "passed", "test_pass_rate", "code_review_score", "user_accept
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 #: Fields that only a record has.
 RECORD_MARKS = ("total_tasks", "completed_tasks")
+#: A header keeps these signs, so that `Cost (€)` is not read as dollars.
+NOT_DOLLARS = "€£¥￥₹₩¢"
 
 
 def plain(header: object) -> str:
@@ -58,7 +60,7 @@ def plain(header: object) -> str:
 
 @lru_cache(maxsize=4096)
 def _plain(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header.casefold())
+    return re.sub(rf"[^\w{NOT_DOLLARS}]|_", "", header.casefold())
 
 
 _ATTEMPT_NAMES = {

@@ -1,17 +1,16 @@
 """An attempt's `score` and `status`, from whichever grade columns a table has."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from swarmeval.contracts.attempts import STATUSES
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
-from swarmeval.tables.columns import attempt_fields, plain
+from swarmeval.tables.columns import attempt_fields
 from swarmeval.tables.notes import count
-from swarmeval.tables.numbers import BLANKS
 
 OK, FAILED, ERROR = range(len(STATUSES))
 #: The system hit a limit or gave up. That is `failed`, unless it earned a grade all the same.
@@ -24,7 +23,6 @@ _WORDS = {
     ERROR: "error errored exception crash crashed cancelled canceled skipped",
 }
 _STATUS = {word: code for code, words in _WORDS.items() for word in words.split()}
-_STATUS |= dict.fromkeys(map(plain, BLANKS), OK)
 
 
 def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], list[str]]:
@@ -35,7 +33,7 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
         grades["score"] = cells.numbers("score", 0, top, flags=True, hint=_scale_hint) / top
     if "passed" in cells:
         grades["passed"] = _passed(cells)
-    stand_in = next(iter(grades.values()), np.full(len(cells.frame), np.nan))
+    stand_in = next(iter(grades.values())) if grades else np.full(len(cells.frame), np.nan)
     if any(name in cells for name in QUALITY_INPUTS):
         inputs = _quality_inputs(cells, stand_in)
         grades = {**grades, "score": quality(inputs) / 100, **inputs}
@@ -45,7 +43,13 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
         grades = {"score": stand_in} | (grades if rivals else {})
 
     score = grades["score"]
-    status = _stated_status(cells)
+    status = cells.codes(
+        "status",
+        _STATUS,
+        OK,
+        "not ok, failed or error. If the column means something else, rename it with "
+        f"columns={{{cells.headers.get('status')!r}: 'state'}}.",
+    )
     stopped = status == STOPPED
     status[stopped] = np.where(score[stopped] > 0, OK, FAILED)
     status[(status == OK) & np.isnan(score)] = ERROR
@@ -55,11 +59,23 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
             unmeasured = np.isnan(values) & (name in QUALITY_INPUTS[1:])
             values = np.where((status == FAILED) & ~unmeasured, 0, values)
             grades[name] = np.where(status == ERROR, np.nan, values)
-    notes = [
-        f"{cells.source}: the status of {count(overruled, 'attempt')} overrules a score above 0, "
-        "because `failed` scores 0 and `error` has no grade."
+    notes = share_notes(grades)
+    if overruled:
+        notes.append(
+            f"{cells.source}: the status of {count(overruled, 'attempt')} overrules a score above "
+            "0, because `failed` scores 0 and `error` has no grade."
+        )
+    return {**grades, "status": labels(status, STATUSES)}, notes
+
+
+def share_notes(table: Mapping[str, Any]) -> list[str]:
+    """Notes on the contract's inputs that look like shares, though they are read as points."""
+    return [
+        f"No {name} is above 1, but it is read on a scale of 0–100. "
+        "If the values are shares, multiply them by 100."
+        for name in QUALITY_INPUTS
+        if name in table and 0 < np.fmax.reduce(table[name], axis=None) <= 1
     ]
-    return {**grades, "status": labels(status, STATUSES)}, notes if overruled else []
 
 
 def _scale_hint(scores: Floats) -> str:
@@ -85,17 +101,3 @@ def _quality_inputs(cells: Cells, stand_in: Floats) -> dict[str, Floats]:
     lacking = "test_pass_rate" not in cells or np.isnan(list(inputs.values())).all(axis=0)
     inputs["test_pass_rate"] = np.where(lacking, 100 * stand_in, inputs["test_pass_rate"])
     return inputs
-
-
-def _stated_status(cells: Cells) -> Any:
-    if "status" not in cells:
-        return np.full(len(cells.frame), OK, np.int8)
-    codes, words = pd.factorize(cells.text("status"))
-    status = np.array([*(_STATUS.get(plain(word), -1) for word in words), OK])[codes]
-    cells.reject(
-        status < 0,
-        "status",
-        "not ok, failed or error. If the column means something else, rename it with "
-        f"columns={{{cells.headers['status']!r}: 'state'}}.",
-    )
-    return np.maximum(status, OK)

@@ -33,8 +33,11 @@ def plain_numbers(values: pd.Series) -> Floats | None:
     if values.dtype.kind in "biuf":
         return values.to_numpy(dtype=np.float64, na_value=np.nan)
     text = pa.array(values)
+    return None if _floats(text[:100]) is None else _floats(text)  # A long cast is slow to fail.
+
+
+def _floats(text: pa.Array) -> Floats | None:
     try:
-        text[:100].cast(pa.float64())  # A cast that fails is slow to say so.
         return np.asarray(text.cast(pa.float64()), dtype=np.float64)
     except pa.ArrowInvalid:
         return None
@@ -44,7 +47,7 @@ def is_numeric(values: pd.Series) -> bool:
     """Whether most of a column's first cells are numbers, flags or blanks, however written."""
     if values.dtype.kind in "biuf":
         return True
-    if values.dtype == "str" and plain_numbers(values) is not None:
+    if values.dtype == "str" and _floats(pa.array(values).drop_null()[:200]) is not None:
         return True
     cells = values.dropna().head(200).astype("str")
     if cells.str.lower().isin(FLAGS).all():

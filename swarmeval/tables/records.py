@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.contracts.money import COST_BASES
 from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord
 from swarmeval.errors import InputError, listing
-from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.attempts import THE_TABLE, read_bases
 from swarmeval.tables.cells import Cells
 from swarmeval.tables.columns import table_kind
-from swarmeval.tables.notes import add_notes
+from swarmeval.tables.grades import share_notes
+from swarmeval.tables.notes import NAMED, add_notes, lookalikes
 
 Records = pd.DataFrame | Iterable[BenchmarkRunRecord | Mapping[str, Any]]
 #: What `to_records` adds to the contract's fields.
@@ -51,14 +53,15 @@ def as_records(
     if "simulated" in cells:
         table["simulated"] = cells.numbers("simulated", 0, 1, flags=True) > 0
     if "cost_basis" in cells:
-        table["cost_basis"] = cells.text("cost_basis").str.lower().array
+        table["cost_basis"] = pd.array([*COST_BASES, None], dtype="str")[read_bases(cells)]
     cells.raise_problems()
 
     extras = {name: cells.frame[name].array for name in cells.headers if name not in table}
     counts = [n for n, rule in rules.items() if rule["required"] and rule["type"] == "integer"]
     checked = pd.DataFrame(table | extras).astype(dict.fromkeys(counts, "int64"))
     checked.attrs = frame.attrs
-    return add_notes(checked, [])
+    typos = [note for name in NAMED for note in lookalikes(name, checked[name].unique())]
+    return add_notes(checked, [*typos, *share_notes(table)])
 
 
 @cache

@@ -39,6 +39,7 @@ def test_records(tmp_path):
     ("words", "message"),
     [
         ("kept.csv -o kept.csv", "one of the inputs"),
+        ("logs --prices kept.csv -o kept.csv", "one of the inputs"),
         ("logs -o kept.csv --records", "number of agents"),
         ("logs -o kept.csv --budget-usd 1", "needs --records"),
         ("logs -o kept.pdf", "Unknown output format"),

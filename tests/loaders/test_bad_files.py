@@ -13,6 +13,7 @@ import pytest
 
 import swarmeval as se
 from swarmeval.cli import main
+from swarmeval.loaders import files
 from swarmeval.loaders.writing import WRITERS, write_table
 from tests.loaders.builders import harbor_trial, inspect_log, sample, write
 
@@ -20,8 +21,9 @@ BAD = {
     "empty.csv": (b"", "empty"),
     "picture.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
     "prose.txt": (b"Nothing to see here.\n", "not a table"),
-    "cut.json": (b'[{"task_id": 1,\n"pas', "line 2: not valid JSON"),
+    "cut.json": (b'[{"task_id": 1,\n"pas', "line 2: not valid JSON. The file may be cut short"),
     "cut-log.json": (b'{"eval": {"task": "a"},\n"samples": [{"id', "line 2: not valid JSON"),
+    "comma.json": (b'[{"task_id": 1},\n// Next week\n]', "at '// Next week'"),
     "cut.eval": (b"PK\x03\x04" + b"x" * 50, "damaged"),
     "other.json": (b'{"name": "x"}', "no task_id"),
     "deep.json": (b"[" * 100_000, "nested too deeply"),
@@ -95,6 +97,14 @@ def test_values_of_the_wrong_type_raise_only_input_error(good_file):
     assert not all(outcomes)
 
 
+def test_a_text_that_parquet_stores_once_counts_in_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MOST_BYTES", 2**20)
+    table = pd.DataFrame({"task_id": range(2_000), "passed": 1, "prompt": "x" * 1_000})
+    table.to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(se.InputError, match="unpacked"):
+        se.load_attempts(tmp_path)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a memory cap")
 def test_the_limits_hold_under_a_memory_cap(tmp_path):
     os.truncate(write(tmp_path / "huge.csv", "task_id,passed\n"), 2**31)
@@ -102,6 +112,7 @@ def test_the_limits_hold_under_a_memory_cap(tmp_path):
         tmp_path / "sparse.csv",
         "task_id,passed" + "".join(f",c{n}" for n in range(1_500)) + "\n" * 10**6,
     )
+    write(tmp_path / "narrow.csv", "task_id,passed" + ",x" * 13 + "\n" * 20_000_000)
     write(tmp_path / "keys.jsonl", "\n".join(json.dumps({f"k{n}": 1}) for n in range(50_000)))
     for name, part in (("bomb.eval", "header.json"), ("bomb.xlsx", "xl/sharedStrings.xml")):
         archive = zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED)
@@ -118,7 +129,7 @@ def test_the_limits_hold_under_a_memory_cap(tmp_path):
             except se.InputError as error:
                 print(error)
     """
-    files = sorted(tmp_path.iterdir())
-    lines = subprocess.check_output([sys.executable, "-c", code, *files], text=True).splitlines()
+    paths = sorted(tmp_path.iterdir())
+    lines = subprocess.check_output([sys.executable, "-c", code, *paths], text=True).splitlines()
     assert [line for line in lines if "limit" not in line.removeprefix(str(tmp_path))] == []
-    assert len(lines) == len(files)
+    assert len(lines) == len(paths)

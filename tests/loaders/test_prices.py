@@ -46,9 +46,21 @@ def test_with_no_model_the_system_can_be_priced():
     assert cost(None, {"prices": {"s": OWN["mine"]}}) == (3, "estimate")
 
 
-def test_openai_cached_tokens_are_part_of_the_prompt():
-    found = cost("gpt-4o", input_tokens=70_000, cached_tokens=69_000, output_tokens=0)
-    assert found == ((1_000 * 2.5 + 69_000 * 1.25) / 1e6, "estimate")
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 70_000, "cached_tokens": 69_000},
+        {"input_tokens": 70_000, "input_tokens_details": {"cached_tokens": 69_000}},
+        {"prompt_tokens": 70_000, "prompt_tokens_details": {"cached_tokens": 69_000}},
+        {"prompt_tokens": 70_000, "cache_read_input_tokens": 69_000},
+        {"prompt_tokens": 70_000, "cache_read_tokens": 69_000, "cache_creation_tokens": 400},
+        {"input_tokens": 1_000, "cache_read_input_tokens": 69_000},
+    ],
+)
+def test_cached_tokens_are_billed_once(tmp_path, usage):
+    row = {"task_id": "a", "passed": 1, "model": "gpt-4o", "usage": usage | {"output_tokens": 0}}
+    table = se.load_attempts(write(tmp_path / "a.jsonl", row))
+    assert table["cost_usd"].item() == approx((1_000 * 2.5 + 69_000 * 1.25) / 1e6)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +79,20 @@ def test_price_files(tmp_path, name, text):
 def test_bad_rates_name_their_model(rates):
     with pytest.raises(se.InputError, match="model 'mine'"):
         Prices({"mine": rates})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("p.csv", "model,input,output\nmine,,4\n", "row 2: input is empty"),
+        ("p.csv", "model,input,output\n", "has no prices"),
+        ("p.toml", "[gpt-4.1]\ninput = 1\noutput = 4", "name with a dot in quotes"),
+        ("p.toml", "[mine]\ninput = 1", "has no output price"),
+    ],
+)
+def test_bad_price_files(tmp_path, name, text, message):
+    with pytest.raises(se.InputError, match=message):
+        Prices(write(tmp_path / name, text))
 
 
 def test_prices_that_were_not_used_are_noted():

@@ -1,7 +1,9 @@
 """A table gives the same result however it was saved, or a message that names the cause."""
 
 import json
+import re
 import unicodedata
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -31,6 +33,7 @@ SAVED = {
     "joined": CLEAN.replace("\nsingle", "\nsystem,task_id,passed,cost_usd\nsingle"),
     "words": CLEAN.replace(",1,1", ",TRUE,1").replace(",0,", ",no,N/A").replace(",1,", ",pass,"),
     "totals": CLEAN + "Total,,2,1234.75\nMean,,67%,617\n\n",
+    "comments": CLEAN.replace("\nsingle", "\n#baselines\n# run on Monday, again\nsingle"),
     "money": CLEAN.replace("1234.5", '"$1,234.50"').replace(",0,", ",0,null"),
 }
 
@@ -102,6 +105,8 @@ def test_percentages_and_flags_follow_the_scale(load):
         ("task_id,passed\na,1\na,0\n", r"row 3: 'a' already has this attempt.*row 2"),
         ("task_id,passed,cost\na,1,2\nb,1", "row 3: 2 cells under 3.*cut short"),
         ('task_id,passed\n"a,1\nb,1\n', "quote is never closed"),
+        ('task_id,passed,note\na,1,"x\nb,0,\nc,1,"y', "row 2: ',' expected after"),
+        ("task_id,passed,cost\n#1,1,2\n#2,1\n", "row 3: 2 cells under 3"),
         ("task_id,passed,passed\na,1,0\n", "more than one column"),
         ("task_id,swarm,single\na,1,0\n", "wide=True"),
         ("task_id,passed\n", "no rows"),
@@ -117,6 +122,30 @@ def test_a_fault_far_down_a_file_is_found(load):
     assert load(f'task_id,passed,cost\n{rows}z,no,"$1,200.50"\n')["cost_usd"].sum() == 1700
     with pytest.raises(se.InputError, match="row 1001: cost is 'lots'"):
         load(f"task_id,passed,cost\n{rows}z,0,lots\n")
+
+
+def test_a_file_that_is_read_in_blocks(load, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 64)
+    monkeypatch.setattr(delimited, "_CACHED", 16)
+    rows = "".join(f'"t,{n}",1\n' for n in range(30))
+    for last, encoding in (("z", "utf-8"), ("é", "utf-8"), ("z", "utf-16-le"), ("y\nz", "utf-8")):
+        tasks = column(load(f'task_id,passed\n{rows}"{last}",0', encoding), "task_id")
+        assert tasks == [*(f"t,{n}" for n in range(30)), last]
+
+
+def test_one_files_decimal_commas_say_nothing_of_other_numbers(tmp_path):
+    write(tmp_path / "a.tsv", "task_id\tpassed\tcost\n1\t1\t1.234\n")
+    write(tmp_path / "b.tsv", "task_id\tpassed\tcost\n1\t1\t0,25\n")
+    write(tmp_path / "c.json", [{"id": n, "pass": 1, "usd": n} for n in (1.234, "0,25")])
+    assert column(se.load_attempts(tmp_path), "cost_usd") == [1.234, 0.25] * 2
+
+
+def test_euros_are_not_dollars(load):
+    assert column(load("task_id,passed,Cost (€)\na,1,2\n"), "cost_usd") == [None]
+
+
+def test_other_columns_lose_their_spaces(load):
+    assert column(load("id,passed,level\na,1, hard\nb,1,hard \n"), "level") == ["hard"] * 2
 
 
 def test_errors_in_a_folder_name_the_right_file(tmp_path):
@@ -166,6 +195,52 @@ def test_a_workbook_with_formats_and_several_sheets(tmp_path):
     assert table.to_numpy().tolist() == [["swarm", "007", 0.85], ["single", "007", 0.85]]
 
 
+def test_a_sheet_that_cannot_be_read_is_noted(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        for name, grade in (("swarm", "passed"), ("single", "verdict")):
+            pd.DataFrame({"id": [1], grade: [1]}).to_excel(book, sheet_name=name, index=False)
+    assert "sheet single has no passed or score" in notes(se.load_attempts(path))
+
+
+@pytest.mark.parametrize(
+    ("cost", "style", "saved", "expected"),
+    [
+        ("=2*3", "General", b"<v>6</v>", [6]),
+        ("=2*3", "General", b"<v/>", r"row 2: cost is '=2\*3'"),
+        (6, "0.00 €", b"", "row 2: cost is '€6'"),
+    ],
+)
+def test_formulas_and_currencies_in_a_workbook(tmp_path, cost, style, saved, expected):
+    book = openpyxl.Workbook()
+    for row in (["id", "passed", "cost"], ["a", 1, cost]):
+        book.active.append(row)
+    book.active["C2"].number_format = style
+    book.save(tmp_path / "draft.xlsx")
+    with ZipFile(tmp_path / "draft.xlsx") as old, ZipFile(path := tmp_path / "a.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", saved, old.read(name)))
+    if isinstance(expected, list):
+        assert column(se.load_attempts(path), "cost_usd") == expected
+    else:
+        with pytest.raises(se.InputError, match=expected):
+            se.load_attempts(path)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["a,a_cost,b,b_cost", "a,A Cost,b,B Cost", "score_a,cost_a,score_b,cost_b"],
+)
+def test_a_wide_table_has_no_system_in_its_costs_seeds_or_index(load, header):
+    table = load(f",task,seed,{header}\n0,t,0,1,0.5,0,0.1\n", wide=True)
+    found = table[["system", "score", "cost_usd"]].to_numpy().tolist()
+    assert found == [["a", 1, 0.5], ["b", 0, 0.1]]
+
+
+def test_a_wide_column_of_numbers_is_no_model(load):
+    table = load("task,single,single_model\nt,1,0\n", wide=True)
+    assert column(table, "system") == ["single", "single_model"]
+
+
 def test_wide_tables(load):
     text = "Task;level;agent;agent cost;single_model\n007;hard;yes;0,5;0\n008;easy;;1,5;50%\n"
     table = load(text, wide=True)
@@ -181,11 +256,12 @@ def test_wide_tables(load):
 def test_a_row_of_means_is_no_task_but_a_task_may_be_called_mean(load):
     assert len(load("id,a\nx,1\ny,0\nAverage,0.5\n", wide=True)) == 2
     assert len(load("id,a\nx,1\ny,0\nmean,1\n", wide=True)) == 3
+    assert len(load("id,passed,cost\nmax,1,0.002\nmin,0,0.004\nsum,0,0.003\n")) == 3
 
 
 def test_one_name_typed_in_two_ways(load):
-    table = load("system,task_id,passed\nSwarm,café,1\nswarm,cafe\u0301,1\n")
-    assert column(table, "task_id") == ["café"] * 2
+    table = load("system,task_id,passed\nSwarm,le café,1\nswarm,le\u00a0cafe\u0301,1\n")
+    assert column(table, "task_id") == ["le café"] * 2
     assert "'Swarm', 'swarm' count as different systems" in notes(table)
 
 
@@ -215,6 +291,15 @@ def test_a_bad_record_is_an_error_and_never_a_skipped_row(tmp_path):
     write(tmp_path / "a.jsonl", "\n".join(lines))
     with pytest.raises(se.InputError, match=r"a\.jsonl, row 2: completed_tasks is 11"):
         se.load_records(tmp_path)
+
+
+def test_what_looks_mistyped_in_records():
+    rows = [RECORD | {"scenario": name, "test_pass_rate": 0.7} for name in ("coding", "Coding")]
+    found = notes(se.load_records(pd.DataFrame(rows)))
+    assert "'Coding', 'coding' count as different scenarios" in found
+    assert "No test_pass_rate is above 1" in found
+    with pytest.raises(se.InputError, match="cost_basis is 'about'"):
+        se.load_records(pd.DataFrame([RECORD | {"cost_basis": "about"}]))
 
 
 AWKWARD = [

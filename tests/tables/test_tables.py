@@ -82,6 +82,11 @@ def test_a_long_column_of_one_label():
     assert labels(pd.Series([1] * 70_000).to_numpy(), ["a", "b"]).tolist() == ["b"] * 70_000
 
 
+def test_a_copy_is_found_among_many_rows():
+    table = frame(passed=[1] * 100_001, task_id=[*range(100_000), 5])
+    assert len(as_attempts(table)) == 100_000
+
+
 def test_to_records():
     table = frame(
         passed=[1, 0, None, None],

@@ -1,0 +1,70 @@
+"""Number a table's rows so that equal rows have equal numbers."""
+
+from collections.abc import Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+#: From this many rows, threads save more time than they take to start.
+_MANY = 100_000
+
+
+class Coded(NamedTuple):
+    """A column as whole numbers from 0 to below `span`."""
+
+    codes: Any
+    span: int
+    #: The distinct values, for a column of text.
+    texts: Any = None
+
+
+def row_codes(frame: pd.DataFrame) -> Any:
+    """A whole number for each row, the same for equal rows."""
+    return combined(coded(frame).values())
+
+
+def coded(frame: pd.DataFrame) -> dict[Hashable, Coded]:
+    """Each column's codes."""
+    with ThreadPoolExecutor() as pool:
+        each = pool.map if len(frame) >= _MANY else map
+        columns = [column for _, column in frame.items()]
+        return dict(zip(frame.columns, each(_coded, columns), strict=True))
+
+
+def combined(columns: Iterable[Coded]) -> Any:
+    """One code for each combination of the columns' codes."""
+    first, *others = columns
+    codes, size = first.codes.astype(np.int64), first.span
+    for column in others:
+        if size * column.span >= 2**63:
+            codes, size = pd.factorize(codes)[0], len(codes)
+        codes *= column.span
+        codes += column.codes
+        size *= column.span
+    return codes
+
+
+def has_repeats(codes: Any) -> bool:
+    """Whether any code comes twice."""
+    if (size := codes.max(initial=0) + 1) > 64 * len(codes):
+        return not np.diff(np.sort(codes)).all()
+    seen = np.zeros(size, dtype=bool)
+    seen[codes] = True
+    return bool(np.count_nonzero(seen) < len(codes))
+
+
+def _coded(column: pd.Series) -> Coded:
+    if column.dtype == np.int64 and len(column):
+        values = column.to_numpy()
+        if values.min() >= 0 and (top := int(values.max())) < 2**20:
+            return Coded(values, top + 1)
+    if column.dtype == "str":
+        encoded = pc.dictionary_encode(pa.chunked_array(pa.array(column)), null_encoding="encode")
+        encoded = encoded.combine_chunks()
+        return Coded(encoded.indices.to_numpy(), len(encoded.dictionary), encoded.dictionary)
+    positions, distinct = pd.factorize(column)
+    return Coded(positions + 1, len(distinct) + 1)
