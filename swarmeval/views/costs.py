@@ -18,11 +18,14 @@ from swarmeval.views.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 from swarmeval.views.verdict import needs_costs, with_costs
 
+MOST_VALUE = 1e15
 _TOO_FEW = f"With fewer than {MIN_UNITS} independent tasks, it is too early to give the chances."
 
 
 def worth_section(result: Assessment, value: float | None = None) -> Section:
     """Best buys, cost per success and break-even values. `value` is that of one solved task."""
+    if value is not None:
+        check_range("value", value, 0, MOST_VALUE)
     priced = with_costs(result)
     if priced is None:
         return Section(needs_costs(result, "To see what quality costs"))
@@ -79,7 +82,7 @@ def _reservations(found: Worth) -> str:
 def best_buy_at(found: Worth, value: float) -> str:
     """Which system is the likeliest best buy at one value of a solved task."""
     result = found.assessment
-    chances = found.acceptability(check_range("value", value, 0, 1e15)).iloc[0]
+    chances = found.acceptability(check_range("value", value, 0, MOST_VALUE)).iloc[0]
     if len(words.weighed(result)) < 2:
         return "A best buy needs two systems that have grades and a full cost."
     if chances.empty:

@@ -37,7 +37,7 @@ class Plot(Block):
         if engine := figure.get_layout_engine():
             with theme():
                 engine.execute(figure)
-            figure.set_layout_engine("none")
+                figure.set_layout_engine(None)  # With "none", every save would draw it twice.
         return ax
 
     def save(self, path: str | Path) -> None:

@@ -48,6 +48,8 @@ def _settings() -> dict[Any, Any]:
         "text.parse_math": False,
         "text.usetex": False,
         "text.color": INK,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "figure.facecolor": "white",
         "axes.facecolor": "white",
         "axes.edgecolor": GREY,
@@ -91,7 +93,7 @@ def canvas(ax: Axes | None, title: str, height: float = 3.4) -> Iterator[Axes]:
             figure.suptitle(wrapped, x=0.01, ha="left", **style)
         else:
             for text in ax.findobj(Text):  # These were made before the theme applied.
-                text.set_parse_math(False)
+                text.set(parse_math=False, fontfamily=mpl.rcParams["font.family"])
             ax.set_title(wrapped, loc="left", **style)
         ax.set_label(plain(title))
         yield ax

@@ -46,6 +46,14 @@ def test_a_figure_draws_on_the_callers_axes_and_keeps_names_as_text(plot, result
     assert any(NAMES[0] in text for text in texts)
 
 
+def test_the_callers_axes_get_the_fonts_that_cover_other_scripts(result):
+    ax = views.plot_gains(result, ax=plt.subplots()[1])
+    with theme():
+        families = mpl.rcParams["font.family"]
+    assert len(families) > 1
+    assert all(text.get_fontfamily() == families for text in ax.findobj(Text))
+
+
 def test_the_gains_are_drawn_where_they_are():
     result = se.assess(counted(100, swarm=(80, 1), single=(30, 1), strong=(60, 1)))
     ax = views.plot_gains(result)

@@ -79,6 +79,12 @@ def test_a_section_without_data_is_one_line_that_names_the_column(section, colum
     assert column in line.text
 
 
+def test_a_bad_value_is_refused_even_with_no_costs():
+    result = se.assess(counted(20, swarm=(9, 1), single=(5, 1)).drop(columns="cost_usd"))
+    with pytest.raises(se.InputError, match="value"):
+        views.worth_section(result, "abc")
+
+
 def test_without_prices_time_is_the_cost_axis():
     attempts = counted(50, swarm=(40, 6), single=(10, 2)).rename(columns={"cost_usd": "time_s"})
     text = _text(views.worth_section(se.assess(attempts)))
