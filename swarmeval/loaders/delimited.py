@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -36,7 +36,7 @@ class _Text(NamedTuple):
     """A file in UTF-8, and what one pass over it shows."""
 
     #: The path of a large ASCII file, which is never held whole; or else the content.
-    source: str | bytes
+    source: Path | bytes
     size: int
     lines: int
     quotes: int
@@ -77,7 +77,7 @@ def read_delimited(path: Path, known: Collection[str] = ()) -> pd.DataFrame:
 def _survey(path: Path, content: bytes | None = None) -> _Text:
     if content is None and not _BLOCK < path.stat().st_size <= MOST_BYTES:
         content = read_utf8(path)
-    source = str(path) if content is None else content
+    source = path if content is None else content
     size = breaks = quotes = unended = 0
     with _open(source) as file:
         while block := file.read(_CACHED):
@@ -91,8 +91,8 @@ def _survey(path: Path, content: bytes | None = None) -> _Text:
     return _Text(source, size, breaks + unended, quotes)
 
 
-def _open(source: str | bytes, start: int = 0) -> Any:
-    file = pa.OSFile(source) if isinstance(source, str) else pa.BufferReader(source)
+def _open(source: Path | bytes, start: int = 0) -> Any:
+    file = pa.OSFile(bytes(source)) if isinstance(source, Path) else pa.BufferReader(source)
     file.seek(start)
     return file
 
@@ -167,7 +167,7 @@ def _by_rows(path: Path, lines: Iterable[str], separator: str, width: int, first
     """Read row by row, so as to pass over what holds no data and to name any row that is off."""
     rows: list[Sequence[str | None]] = []
     try:
-        for row in _rows(lines, separator, strict=True):
+        for row in _closed_rows(list(lines), separator):
             remarks = ("#", "```") if len(row) == 1 else "# "  # `#7` may be a task.
             if not "".join(row).strip() or (len(row) < width and row[0].startswith(remarks)):
                 rows.append([None] * width)
@@ -180,3 +180,13 @@ def _by_rows(path: Path, lines: Iterable[str], separator: str, width: int, first
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
         raise InputError(f"{path}, row {first + len(rows)}: {cause}.") from None
     return [pa.array([row[n] for row in rows], _STRING) for n in range(width)]
+
+
+def _closed_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    """A stray quote does no harm within a line, but it must not swallow the lines that follow."""
+    reader, start = _rows(lines, separator), 0
+    for row in reader:
+        if reader.line_num - start > 1 or lines[start].count('"') % 2:
+            next(_rows(lines[start : reader.line_num], separator, strict=True))
+        start = reader.line_num
+        yield row

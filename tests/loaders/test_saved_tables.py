@@ -34,6 +34,7 @@ SAVED = {
     "words": CLEAN.replace(",1,1", ",TRUE,1").replace(",0,", ",no,N/A").replace(",1,", ",pass,"),
     "totals": CLEAN + "Total,,2,1234.75\nMean,,67%,617\n\n",
     "comments": CLEAN.replace("\nsingle", "\n#baselines\n# run on Monday, again\nsingle"),
+    "quotes": CLEAN.replace("swarm,", '"swarm" ,'),
     "money": CLEAN.replace("1234.5", '"$1,234.50"').replace(",0,", ",0,null"),
 }
 
@@ -106,6 +107,7 @@ def test_percentages_and_flags_follow_the_scale(load):
         ("task_id,passed,cost\na,1,2\nb,1", "row 3: 2 cells under 3.*cut short"),
         ('task_id,passed\n"a,1\nb,1\n', "quote is never closed"),
         ('task_id,passed,note\na,1,"x\nb,0,\nc,1,"y', "row 2: ',' expected after"),
+        ('passed,task_id\n1,a\n1,"b', "row 3: a quote is never closed"),
         ("task_id,passed,cost\n#1,1,2\n#2,1\n", "row 3: 2 cells under 3"),
         ("task_id,passed,passed\na,1,0\n", "more than one column"),
         ("task_id,swarm,single\na,1,0\n", "wide=True"),
