@@ -11,7 +11,7 @@ from swarmeval.errors import unknown_choice
 from swarmeval.views.blocks import Block, as_html, as_markdown, plain
 from swarmeval.views.format import UNKNOWN
 
-_NUMERIC = re.compile(rf"{UNKNOWN}$|—$|[≈≥≤<>]?\s?[+−]?\$?[\d∞][\d.,]*($|[\s%×–])")
+_NUMERIC = re.compile(rf"({UNKNOWN}|—|no success)$|[≈≥≤<>]?\s?[+−]?\$?[\d∞][\d.,]*($|[\s%×–])")
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{char: "{" + char + "}" for char in "[]*"},

@@ -63,10 +63,11 @@ def _frontier(result: Assessment) -> Block:
 
 
 def with_costs(result: Assessment) -> Assessment | None:
-    """The result on the first cost axis that is known for two systems, starting with its own."""
+    """The result on the first cost axis that two systems have and not all at 0, its own first."""
     for axis in dict.fromkeys([result.options.cost, *get_args(CostAxis)]):
         other = result.but(cost=axis)
-        if other.systems["cost_per_task"].count() >= min(2, len(other.systems)):
+        costs = other.systems["cost_per_task"]
+        if costs.count() >= min(2, len(costs)) and not costs.eq(0).all():
             return other
     return None
 

@@ -75,6 +75,8 @@ def add_costs(result: Assessment) -> str:
     """Which column to fill in, and for whom."""
     column = (_AXIS_COLUMNS if result.paired else COST_FIELDS)[result.options.cost]
     lacking = result.systems.index[~result.systems["cost_basis"].isin(PRICED)]
+    if lacking.empty:
+        return f"some system needs a {column} above 0"
     if len(lacking) == len(result.systems):
         return f"add {column} to every row of the data"
     return f"add {column} to every row of {fmt.joined(lacking)}"

@@ -85,6 +85,14 @@ def test_a_bad_value_is_refused_even_with_no_costs():
         views.worth_section(result, "abc")
 
 
+def test_where_every_system_is_free_tokens_are_the_cost_axis():
+    attempts = counted(50, swarm=(40, 600), single=(10, 200))
+    attempts = attempts.assign(total_tokens=attempts["cost_usd"], cost_usd=0, cost_basis="exact")
+    text = _text(views.worth_section(se.assess(attempts)))
+    assert "This section counts tokens" in text
+    assert "3.0×" in text
+
+
 def test_without_prices_time_is_the_cost_axis():
     attempts = counted(50, swarm=(40, 6), single=(10, 2)).rename(columns={"cost_usd": "time_s"})
     text = _text(views.worth_section(se.assess(attempts)))
