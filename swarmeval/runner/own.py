@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from anyio import CancelScope
-from inspect_ai._util.working import untracked_sandbox_execs
 from inspect_ai.agent import AgentBridge, AgentState, as_solver, is_agent
-from inspect_ai.agent._bridge.completions import inspect_completions_api_request
 from inspect_ai.model import Model, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, chain
 from inspect_ai.util import OutputLimitExceededError, sandbox
@@ -83,6 +81,9 @@ def _solver(name: str, system: OwnSystem, base: Path) -> Solver:
 
 
 def _command(command: str, files: dict[str, bytes]) -> Solve:
+    # Inspect's private names are imported late, so that a move of one breaks only commands.
+    from inspect_ai._util.working import untracked_sandbox_execs
+
     program = Path(relay.__file__).read_text(encoding="utf-8")
     files = {f"{SYSTEM_FOLDER}/{path}": data for path, data in files.items()}
     programs = [path for path, data in files.items() if data.startswith((b"#!", b"\x7fELF"))]
@@ -147,6 +148,8 @@ async def _listen(bridge: AgentBridge, replies: list[asyncio.Task[None]]) -> Non
 async def _answer(bridge: AgentBridge, number: int, request: bytes) -> None:
     body: dict[str, Any]
     try:
+        from inspect_ai.agent._bridge.completions import inspect_completions_api_request
+
         asked = json.loads(request)
         asked["model"] = "strong" if asked.get("model") == "strong" else "inspect"
         body = (await inspect_completions_api_request(asked, None, bridge)).model_dump(mode="json")
