@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from swarmeval.formulas.arrays import Floats
 from swarmeval.tables.cells import as_text, cell_text
 from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, plain
 from swarmeval.tables.numbers import written_numbers
 
 #: The column names must be among this many first rows.
 TOP_ROWS = 50
-_TOTALS = {"total", "totals", "sum", "mean", "average", "avg", "overall", "合计", "总计", "平均"}
+TOTALS = {"total", "totals", "sum", "mean", "average", "avg", "overall", "合计", "总计", "平均"}
 
 
 class Header(NamedTuple):
@@ -66,17 +67,22 @@ def under_header(header: Sequence[Any], columns: Sequence[Any], first_row: int) 
 def _without_totals(frame: pd.DataFrame, first_columns: Sequence[Any]) -> pd.DataFrame:
     """Drop last rows such as `Total` or `Mean`, if they hold a sum or mean of the rows above."""
     end = len(frame)
-    while end > 1 and any(plain(cells[end - 1]) in _TOTALS for cells in first_columns):
+    while end > 1 and any(plain(cells[end - 1]) in TOTALS for cells in first_columns):
         end -= 1
     # A task may be called `mean` too, and one of its numbers may be near the mean by chance.
     votes = sum(_is_total(column, end) for _, column in frame.items()) if end < len(frame) else 0
     return frame.iloc[:end] if votes > 0 else frame
 
 
+def rough_numbers(column: pd.Series) -> Floats:
+    """Unchecked numbers, good enough to recognise a sum or a mean."""
+    cells = as_text(column).fillna("")
+    return written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
+
+
 def _is_total(column: pd.Series, row: int) -> int:
     """1 if the row's number sums up those above it, −1 if it does not, and 0 if it cannot tell."""
-    cells = as_text(column).fillna("")
-    numbers = written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
+    numbers = rough_numbers(column)
     above, last = numbers[:row][~np.isnan(numbers[:row])], numbers[row]
     if np.isnan(last) or len(set(above)) < 2:
         return 0

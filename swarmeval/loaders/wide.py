@@ -10,6 +10,7 @@ import pandas as pd
 from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import UnrelatedError
+from swarmeval.loaders.grid import TOTALS, rough_numbers
 from swarmeval.loaders.source import Options
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.columns import (
@@ -26,6 +27,8 @@ _OF_THE_TASK = {name: ATTEMPT_FIELDS[name] for name in (*TASK_KEY, "group", "rep
 _OF_A_SYSTEM = set(ATTEMPT_FIELDS) - {*_OF_THE_TASK, "system"}
 #: What a DataFrame's index is called once it is saved.
 _INDEX = ("column_1", "Unnamed: 0", "index")
+#: Each system's columns by field.
+Systems = dict[str, dict[str, str]]
 
 
 def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame | None:
@@ -51,6 +54,8 @@ def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame 
         if strays := [name for name in options.wide if name not in systems]:
             raise InputError(f"{title}: {unknown_choice('system', strays[0], systems)}")
         systems = {name: systems[name] for name in options.wide}
+    else:
+        systems = _without_totals(table.head(200), systems)
     if not systems:
         raise UnrelatedError(f"{title} has no column of scores.")
 
@@ -68,10 +73,9 @@ def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame 
     return long.assign(**own).set_axis(labels)
 
 
-def _systems(table: pd.DataFrame, names: list[str]) -> dict[str, dict[str, str]]:
-    """Each system's columns by field."""
+def _systems(table: pd.DataFrame, names: list[str]) -> Systems:
     parts = {name: _split(name) for name in names}
-    systems: dict[str, dict[str, str]] = {}
+    systems: Systems = {}
     for name, (system, field) in parts.items():
         if field == "score" and is_numeric(table[name]):
             taken = system in parts or system in systems
@@ -87,6 +91,21 @@ def _systems(table: pd.DataFrame, names: list[str]) -> dict[str, dict[str, str]]
         elif columns:
             columns.setdefault(field, name)
     return systems
+
+
+def _without_totals(table: pd.DataFrame, systems: Systems) -> Systems:
+    """A column such as `Total` or `Average` is no system if it sums up the others in each row."""
+    named = [name for name in systems if plain(name) in TOTALS]
+    if not named or len(systems) - len(named) < 2:
+        return systems
+    scores = pd.DataFrame({name: rough_numbers(table[of["score"]]) for name, of in systems.items()})
+    rest = scores.drop(columns=named)
+    totals = rest.sum(axis=1), rest.mean(axis=1), 100 * rest.mean(axis=1)
+
+    def sums_up(name: str) -> bool:
+        return any(not (scores[name] - t).abs().gt(0.05 + 0.01 * t).any() for t in totals)
+
+    return {name: of for name, of in systems.items() if not (name in named and sums_up(name))}
 
 
 def _split(header: str) -> tuple[str, str]:

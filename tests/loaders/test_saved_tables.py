@@ -238,6 +238,20 @@ def test_a_wide_table_has_no_system_in_its_costs_seeds_or_index(load, header):
     assert found == [["a", 1, 0.5], ["b", 0, 0.1]]
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "systems"),
+    [
+        ("Average", ("0.33", "1"), "abc"),
+        ("Mean", ("33%", "100%"), "abc"),
+        ("Total", ("1", "3"), "abc"),
+        ("mean", ("1", "0"), [*"abc", "mean"]),
+    ],
+)
+def test_a_wide_column_that_sums_up_the_others_is_no_system(load, header, cells, systems):
+    table = load(f"task,a,b,c,{header}\nt,1,0,0,{cells[0]}\nu,1,1,1,{cells[1]}\n", wide=True)
+    assert list(table["system"].unique()) == list(systems)
+
+
 def test_a_wide_column_of_numbers_is_no_model(load):
     table = load("task,single,single_model\nt,1,0\n", wide=True)
     assert column(table, "system") == ["single", "single_model"]
