@@ -1,6 +1,7 @@
 """Price tokens: by the user's own table, as free, or at list prices."""
 
 import math
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -56,6 +57,7 @@ _UNUSED = (
 )
 #: No listed model charges more for a prompt of this length, so the list need not be loaded.
 _SHORT_PROMPT = 30_000
+_DATE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 
 
 class Prices:
@@ -77,7 +79,7 @@ class Prices:
     def tariff(self, model: str, day: date | None = None) -> Tariff | None:
         """The model's tariff on a day, or today. None if it has none."""
         if (model, day) not in self._tariffs:
-            self._tariffs[model, day] = self._declared(model) or _listed(model, day)
+            self._tariffs[model, day] = self.own_tariff(model) or _listed(model, day)
         return self._tariffs[model, day]
 
     def of(self, model: str | None, system: str | None, day: date | None = None) -> Tariff | None:
@@ -85,7 +87,7 @@ class Prices:
         if model is not None:
             self._used[model] = self.tariff(model, day)
             return self._used[model]
-        if system is not None and (tariff := self._declared(system)):
+        if system is not None and (tariff := self.own_tariff(system)):
             return self._used.setdefault(system, tariff)
         return None
 
@@ -124,9 +126,12 @@ class Prices:
             for source, names in models.items()
         ]
 
-    def _declared(self, model: str) -> Tariff | None:
+    def own_tariff(self, model: str) -> Tariff | None:
+        """The tariff that the user declared for a model, if any."""
         parts = model.strip().casefold().split("/")
-        for name in ("/".join(parts[start:]) for start in range(len(parts))):
+        names = ["/".join(parts[start:]) for start in range(len(parts))]
+        # A provider's reply adds a date to the name that was asked for.
+        for name in (*names, *(_DATE.sub("", name) for name in names)):
             if name in self._own:
                 rates = self._own[name]
                 return Tariff(rates, OWN if any(rates) else FREE)

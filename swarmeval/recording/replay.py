@@ -13,7 +13,7 @@ from swarmeval.formulas.record import QUALITY_INPUTS
 from swarmeval.loaders.prices import Prices
 from swarmeval.recording import events as ev
 from swarmeval.recording.study import ALL, Attempt
-from swarmeval.recording.usage import declared_as, price
+from swarmeval.recording.usage import price
 
 Kind = TypeVar("Kind")
 
@@ -86,7 +86,7 @@ def stories(events: Iterable[ev.Event]) -> list[Story]:
 def late_prices(story: Story, prices: Prices) -> Iterator[ev.Priced]:
     """The user's own prices for the calls that had none when they were made."""
     for call in story.calls():
-        if call.usd is None and call.model and declared_as(call.model, prices):
+        if call.usd is None and call.model and prices.own_tariff(call.model):
             usd, estimated = price(call, prices)
             if usd is not None:
                 yield ev.Priced(

@@ -1,13 +1,12 @@
 """The model and tokens of a reply from OpenAI, Anthropic, Gemini, LiteLLM or LangChain."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.loaders.prices import FREE, OWN, Prices
+from swarmeval.loaders.prices import Prices
 from swarmeval.recording.events import Called
 
 _USAGE = ("usage", "usage_metadata")
@@ -23,7 +22,6 @@ _CACHE_WRITE = (
     *("prompt_tokens_details.cache_write_tokens", "input_tokens_details.cache_write_tokens"),
     *("input_token_details.cache_creation", "cache_creation_input_tokens"),
 )
-_DATE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 
 
 def read_reply(reply: object) -> dict[str, Any]:
@@ -61,14 +59,6 @@ def _first(holder: object, *paths: str) -> Any:
     return None
 
 
-def declared_as(model: str, prices: Prices) -> str | None:
-    """The name under which the user priced a model. Replies add a date to the one asked for."""
-    for name in (model, _DATE.sub("", model)):
-        if (tariff := prices.tariff(name)) and tariff.source in (OWN, FREE):
-            return name
-    return None
-
-
 def price(call: Called, prices: Prices) -> tuple[float | None, bool]:
     """A call's dollars, and whether they are an estimate. $0 for tokens is no price."""
     used = bool(call.input_tokens or call.output_tokens)
@@ -76,6 +66,5 @@ def price(call: Called, prices: Prices) -> tuple[float | None, bool]:
         return call.usd, call.estimated
     if not (call.model and used) or call.input_tokens is None or call.output_tokens is None:
         return None, False
-    model = declared_as(call.model, prices) or call.model
-    usd, basis = prices.call(model, *(getattr(call, name) or 0 for name in TOKEN_COLUMNS))
+    usd, basis = prices.call(call.model, *(getattr(call, name) or 0 for name in TOKEN_COLUMNS))
     return usd, basis == "estimate"

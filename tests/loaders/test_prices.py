@@ -22,6 +22,12 @@ def test_list_prices_are_estimates(model):
     assert cost(model) == (2.5 + 5, "estimate")
 
 
+def test_an_own_price_covers_the_dated_name_unless_that_has_its_own():
+    prices = {"gpt-4o": {"input": 1, "output": 4}, "gpt-4o-2024-05-13": {"input": 5, "output": 8}}
+    assert cost("openai/gpt-4o-2024-08-06", {"prices": prices}) == (1 + 2, "estimate")
+    assert cost("openai/gpt-4o-2024-05-13", {"prices": prices}) == (5 + 4, "estimate")
+
+
 @pytest.mark.parametrize("model", ["mine", "gpt-4o-distilled", "ollama/gpt-4o", "vllm/deepseek-r1"])
 @pytest.mark.parametrize("usd", [None, 0])
 def test_an_unpriced_model_is_never_free(model, usd):
