@@ -7,7 +7,6 @@ import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
 from swarmeval.errors import InputError, listing
-from swarmeval.reports.parameters import refuse_pipes
 from swarmeval.stats import gates
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
@@ -38,7 +37,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    refuse_pipes(args.paths)
     result = se.assess(load(args), **options.given(args, options.ANALYSIS))
     contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)
     if args.rule == "contract" and contract is None:

@@ -9,10 +9,12 @@ import swarmeval as se
 from swarmeval.commands.options import INPUTS, given
 from swarmeval.errors import InputError
 from swarmeval.loaders.kind import detect_kind
+from swarmeval.reports.parameters import refuse_pipes
 
 
 def load(args: Namespace, for_attempts: Iterable[str] = ()) -> pd.DataFrame:
     """The attempts or records at `paths`. Records refuse the flags that are only for attempts."""
+    refuse_pipes(args.paths)
     kind, reading = detect_kind(args.paths), given(args, INPUTS)
     if kind == "runs":
         raise InputError("These are single runs, with no systems or tasks. Use swarmeval report.")

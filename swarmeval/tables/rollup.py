@@ -62,7 +62,8 @@ def to_records(
     if uncounted := records.loc[records["n_agent"].isna(), "system"].unique().tolist():
         raise InputError(
             f"A record needs the number of agents, which is unknown for {listing(uncounted)}. "
-            f"Add an n_agent column, or pass n_agent={{{uncounted[0]!r}: 1, ...}}."
+            "Add an n_agent column, or make records first: to_records takes n_agent={NAME: N}, "
+            "and swarmeval convert --records takes --n-agent NAME=N."
         )
     ungraded = records["test_pass_rate"].isna()
     if ungraded.all():

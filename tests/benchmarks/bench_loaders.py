@@ -31,6 +31,13 @@ def _(folder):
     return lambda: se.load_attempts(path), lambda: pd.read_csv(path)
 
 
+@case("`load_attempts`, 1,000,000 CSV rows", beside="`read_csv`, keeping names as text")
+def _(folder):
+    attempts(5, 50_000, 4).to_csv(path := folder / "long.csv", index=False)
+    names = {"dtype": {"system": "str", "task_id": "str"}, "keep_default_na": False}
+    return lambda: se.load_attempts(path), lambda: pd.read_csv(path, na_values=[""], **names)
+
+
 @case("`load_attempts`, 200,000 JSON Lines", beside="`pandas.read_json`")
 def _(folder):
     attempts(5, 10_000, 4).to_json(path := folder / "long.jsonl", orient="records", lines=True)
