@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,13 @@ _BLAND = re.compile(
     r"(results?|outputs?|reports?|scores?|attempts|instance([ _-]?details)?|data|logs?|sheet ?\d*)"
 )
 _LONGEST_VALUE = 40
+#: A credential is no setting of a system, and a name must never show one.
+_CREDENTIAL = re.compile(
+    r"(?i)(api|access|secret|private)[_-]?key|(auth|access|api|session|bearer|hf)[_-]?token(?!s)"
+    r"|secret$|password|credential|authorization"
+)
+#: What may hold one all the same: a key of some kind, a long code, or an address with a login.
+_MAY_BE_SECRET = re.compile(r'(?i)(key|token)"?[=:]|[a-z\d]{24}|://.*[@?]')
 
 
 def settle_names(sources: Sequence[Source]) -> None:
@@ -33,8 +41,9 @@ def settle_names(sources: Sequence[Source]) -> None:
     ]
     for group in _grouped(runs, lambda results: results.given or results.name):
         if name := group[0].given or group[0].name:
-            for final, same in _tell_apart(group, name):
-                for results in same:
+            alike = {same[0]: same for same in _grouped(group, _identity)}
+            for final, firsts in _tell_apart(list(alike), name):
+                for results in chain.from_iterable(map(alike.__getitem__, firsts)):
                     results.name = final
     _name_after_files(nameless, taken={source.name for source in sources})
 
@@ -53,12 +62,18 @@ def _name_table(table: Table) -> None:
         table.name = table.given
 
 
+def _identity(results: Results) -> Hashable:
+    """The same for the thousands of trials of one job, so that one can stand for them all."""
+    settings = results.traits, results.task_traits
+    return results.name, results.given, results.task_set, repr(settings)
+
+
 def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Results]]]:
     """Add to the name the first setting in which its runs differ, until none is left."""
     given = group[0].given is not None
 
     def settings(results: Results) -> dict[str, Any]:
-        return {"agent": results.name, **results.task_traits, **results.traits}
+        return _public({"agent": results.name, **results.task_traits, **results.traits})
 
     every = {results: settings(results) for results in group}
     general = dict.fromkeys(key for results in group for key in results.traits)
@@ -68,7 +83,7 @@ def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Res
     for key in sorted(keys, key=nested.__contains__):
         if all(each.get(key) == every[group[0]].get(key) for each in every.values()):
             continue
-        values = {each: _shown(every[each].get(key)) for each in group}
+        values = {each: _shown(key, every[each].get(key)) for each in group}
         # The user's name joins runs on different benchmarks, whatever their settings.
         apart = given or key not in general
         rivals = _grouped(group, lambda each: each.task_set) if apart else [group]
@@ -80,12 +95,21 @@ def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Res
     yield name, group
 
 
-def _shown(value: Any) -> str | None:
+def _public(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _public(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if not _CREDENTIAL.search(key)
+    }
+
+
+def _shown(key: str, value: Any) -> str | None:
     """A setting in a few characters. `...` is one that the file does not know."""
     if value is ...:
         return None
     text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
-    if len(text) > _LONGEST_VALUE or not text.isprintable():
+    secret = isinstance(value, str | dict | list) and _MAY_BE_SECRET.search(f"{key}={text}")
+    if secret or len(text) > _LONGEST_VALUE or not text.isprintable():
         return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
     return "default" if value is None else text or "''"
 

@@ -25,6 +25,8 @@ _RESULT_BESIDE = {
     "result.json": {"trial.log", "verifier"},  # A Harbor trial.
     "results.json": {"tb.lock", "run_metadata.json", "panes"},  # Terminal-Bench.
 }
+#: What marks the folder of a trial that was stopped before it had a result.
+_UNFINISHED = ({"trial.log", "config.json", "agent"}, {"panes", "sessions"})
 #: Files that are never results where they lie beside a report's page, a batch's or a Harbor job.
 _BESIDE = {
     "report.html": {"summary.json"},
@@ -117,6 +119,8 @@ def _walk(folder: Path, real: str, seen: set[str]) -> Iterator[Path]:
         if result in entries and not marks.isdisjoint(entries):
             yield folder / result
             return
+    if any(marks <= entries.keys() for marks in _UNFINISHED):
+        return
     ours = {name for mark, names in _BESIDE.items() if mark in entries for name in names}
     if any(name.endswith(".eval") or name == ".eval-set-id" for name in entries):
         ours |= _LOG_LISTS

@@ -109,6 +109,13 @@ class Results(Source):
     task_traits: Mapping[str, Any] = field(default_factory=dict)
     #: The start of each task's text, by its id.
     prompts: Mapping[str, str] = field(default_factory=dict)
+    #: Whether `prompts` are checksums, which cover a task's tests too.
+    checksums: bool = False
+    #: What graded the attempts, and how the harness's own summary joins a task's repeats.
+    scorer: str | None = None
+    reducers: Collection[str] = ()
+    #: For a file of one attempt: the id of that attempt, which a later run may grade again.
+    origin: str | None = None
     #: Whether the scores are on the user's own scale, which `score_max` gives.
     own_scale: bool = False
     #: The folder of the swarmeval study that it is a log of.

@@ -1,23 +1,12 @@
 """Say which files are of one benchmark, since tasks pair on their set and their id."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from swarmeval.errors import listing
 from swarmeval.loaders.source import Results, Source, Table
+from swarmeval.loaders.task_texts import Prompts, is_serial, renumbering, same_text
 from swarmeval.tables.notes import count
-
-Prompts = Mapping[str, str | None]
-
-_SERIAL = re.compile(
-    r"(?i)(task|sample|item|question|problem|case|test|example|id|[a-z])?[\W_]*\d+"
-)
-
-
-def is_serial(task_id: str) -> bool:
-    """Whether any benchmark might have this id, as with `7` or `task-7`."""
-    return _SERIAL.fullmatch(task_id) is not None
 
 
 @dataclass
@@ -28,55 +17,107 @@ class _TaskSet:
     title: str
     prompts: dict[str, str | None] = field(default_factory=dict)
     reworded: set[str] = field(default_factory=set)
+    systems: set[str] = field(default_factory=set)
+    scorers: set[str] = field(default_factory=set)
+    checksums: bool = False
 
     def evidence(self, prompts: Prompts) -> int:
         """The shared tasks that are surely the same, less the serial ids of another text."""
+        if moved := renumbering(prompts, self.prompts):
+            return len(moved)
         weight = 0
         for task in prompts.keys() & self.prompts.keys():
-            same = _same_text(prompts[task], self.prompts[task])
+            same = same_text(prompts[task], self.prompts[task])
             weight += 1 if same or not is_serial(task) else 0 if same is None else -1
         return weight
 
     def add(self, prompts: Prompts) -> None:
         for task, prompt in prompts.items():
-            if _same_text(prompt, self.prompts.get(task)) is False:
+            if same_text(prompt, self.prompts.get(task)) is False:
                 self.reworded.add(task)
             self.prompts[task] = self.prompts.get(task) or prompt
 
+    def join(self, run: Sequence[Source], prompts: Prompts) -> None:
+        moved = renumbering(prompts, self.prompts)
+        self.add({moved.get(task, task): prompt for task, prompt in prompts.items()})
+        for source in run:
+            source.task_set = self.name
+            self.systems.add(source.given or source.name or source.title)
+            if isinstance(source, Results):
+                self.checksums |= source.checksums
+                self.scorers.update(filter(None, [source.scorer]))
+                for row in source.rows.values() if moved else ():
+                    row["task_id"] = moved[str(row["task_id"])]
 
-def settle_task_sets(sources: Sequence[Source]) -> list[str]:
+
+def settle_task_sets(sources: Sequence[Source], declared: str | None = None) -> list[str]:
     """Give each source's `task_set` its final name, and return notes on what does not pair.
 
     Files that state one name are one set, unless their serial ids stand for other texts. A file
-    that states none joins the set with which it shares telling ids, or texts.
+    that states none joins the set with which it shares telling ids, or texts. The user may have
+    `declared` that all are one set.
     """
+    if declared is not None:
+        whole = _TaskSet(str(declared), None, "")
+        for run, prompts in _runs(sources, with_tables=False):
+            whole.join(run, prompts)
+        return list(_notes([whole]))
     labelled = [source for source in sources if _has_own_sets(source)]
     others = [source for source in sources if not _has_own_sets(source)]
     if len(sources) == 1 or not others or not (labelled or any(s.task_set for s in others)):
         return []
     sets = [each for table in labelled if isinstance(table, Table) for each in _own_sets(table)]
     sets = list(_merged(sets))
-    others.sort(key=lambda source: (not source.task_set, not source.stated, source.title))
-    for source in others:
-        prompts = _prompts(source)
-        home = _home(source, prompts, sets)
+    for run, prompts in _runs(others, with_tables=True):
+        first = run[0]
+        home = _home(first, prompts, sets)
         if home is None:
-            namesakes = sum(each.called == source.task_set for each in sets)
-            name = f"{source.task_set} ({namesakes + 1})" if namesakes else source.task_set
-            sets.append(home := _TaskSet(name, source.task_set, source.title))
-        home.add(prompts)
-        source.task_set = home.name
+            namesakes = sum(each.called == first.task_set for each in sets)
+            name = f"{first.task_set} ({namesakes + 1})" if namesakes else first.task_set
+            sets.append(home := _TaskSet(name, first.task_set, first.title))
+        home.join(run, prompts)
     return list(_notes(sets))
+
+
+def _runs(sources: Sequence[Source], with_tables: bool) -> list[tuple[list[Source], Prompts]]:
+    """The files that go together, as a job's trials do, with their tasks. The surest come first."""
+    runs: dict[object, tuple[list[Source], dict[str, str | None]]] = {}
+    for source in sources:
+        # Inspect may shuffle again when it retries, so each of its logs stands alone.
+        together = isinstance(source, Results) and source.harness != "Inspect" and source.run
+        files, prompts = runs.setdefault((together or source, source.task_set), ([], {}))
+        files.append(source)
+        if with_tables or isinstance(source, Results):
+            prompts.update(_prompts(source))
+    return sorted(
+        runs.values(),
+        key=lambda run: (
+            not run[0][0].task_set,
+            not run[0][0].stated,
+            -len(run[1]),
+            run[0][0].title,
+        ),
+    )
 
 
 def _home(source: Source, prompts: Prompts, sets: list[_TaskSet]) -> _TaskSet | None:
     if not (source.stated and source.task_set):
-        weights = [each.evidence(prompts) if each.name else 0 for each in sets]
+        # Harbor's benchmarks rework older ones under the same ids, and no text can show it.
+        texts = isinstance(source, Results) and source.prompts and not source.checksums
+        weights = [
+            each.evidence(prompts) if each.name and not (texts and each.checksums) else 0
+            for each in sets
+        ]
         best = max(weights, default=0)
         if best > 0 and weights.count(best) == 1:
             return sets[weights.index(best)]
     namesakes = (each for each in sets if each.called == source.task_set)
-    return next((each for each in namesakes if not each.name or each.evidence(prompts) >= 0), None)
+    homes = [each for each in namesakes if not each.name or each.evidence(prompts) >= 0]
+    if not homes and isinstance(source, Results) and source.checksums:
+        # A copy of a dataset has its folder's name, and the checksums of the original.
+        known = {(task, checksum) for task, checksum in prompts.items() if checksum}
+        homes = [each for each in sets if 2 * len(known & each.prompts.items()) > len(prompts)]
+    return next(iter(homes), None)
 
 
 def _has_own_sets(source: Source) -> bool:
@@ -107,24 +148,21 @@ def _prompts(source: Source) -> Prompts:
     return {task: source.prompts.get(task) for task in tasks}
 
 
-def _same_text(one: str | None, other: str | None) -> bool | None:
-    """Inspect's summaries shorten a text and close up its spaces."""
-    if not (one and other):
-        return None
-    if one == other:
-        return True
-    one, other = ("".join(text.split()).removesuffix("...") for text in (one, other))
-    shorter = min(len(one), len(other))
-    return one[:shorter] == other[:shorter] and (shorter > 300 or len(one) == len(other))
-
-
 def _notes(sets: list[_TaskSet]) -> Iterator[str]:
     owners: dict[str, int] = {}
     alike: set[int] = set()
     for number, each in enumerate(sets):
         for task in each.prompts:
-            if sets[first := owners.setdefault(task, number)].title != each.title:
+            other = sets[first := owners.setdefault(task, number)]
+            # Where the same systems meet in both sets, nothing lacks a pair.
+            met = len(each.systems) > 1 and other.systems == each.systems
+            if other.title != each.title and not met:
                 alike |= {first, number}
+        if len(each.scorers) > 1:
+            yield (
+                f"The logs of {each.name} were graded by different scorers: "
+                f"{listing(sorted(each.scorers))}."
+            )
         if each.reworded:
             yield (
                 f"The files differ in the content of {count(len(each.reworded), 'task')} that "

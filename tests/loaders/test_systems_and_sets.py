@@ -1,10 +1,12 @@
 """Different systems never share a name, and different benchmarks never pair."""
 
+import json
+
 import pandas as pd
 import pytest
 
 import swarmeval as se
-from tests.loaders.builders import column, inspect_log, notes, sample, write
+from tests.loaders.builders import column, harbor_trial, inspect_log, notes, sample, write
 
 PLAIN = "task_id,passed\n1,1\n2,0\n"
 
@@ -109,3 +111,84 @@ def test_benchmarks_that_share_ids_stay_apart(tmp_path):
     for name in ("humaneval", "humaneval-plus"):
         inspect_log(tmp_path / f"{name}.eval", [sample("HumanEval/0")], dataset={"name": name})
     assert se.load_attempts(tmp_path)["task_set_id"].nunique() == 2
+
+
+def quiz(path, questions, ids=None, **spec):
+    """Each sample carries its question as a label, to show which tasks were paired."""
+    samples = [
+        sample(id, input=f"What is {word}?", metadata={"word": word})
+        for id, word in zip(ids or range(1, 99), questions, strict=False)
+    ]
+    return inspect_log(path, samples, **{"model": path.stem} | spec)
+
+
+@pytest.mark.parametrize("dataset", [{"name": "test"}, {}])
+@pytest.mark.parametrize("order", ["dcba", "db", "cdax"])
+def test_tasks_numbered_after_a_shuffle_pair_by_their_text(tmp_path, dataset, order):
+    quiz(tmp_path / "one.eval", "abcd", dataset=dataset)
+    quiz(tmp_path / "two.eval", order, dataset=dataset)
+    table = se.load_attempts(tmp_path)
+    words = table.groupby(["task_set_id", "task_id"])["word"].agg("".join)
+    assert sorted(words) == sorted(w * f"abcd{order}".count(w) for w in {*"abcd", *order})
+
+
+def test_shards_of_an_unnamed_dataset_pair_with_a_whole_run(tmp_path):
+    quiz(tmp_path / "1.eval", "ab", model="a", dataset={})
+    quiz(tmp_path / "2.eval", "cd", ids=[3, 4], model="a", dataset={})
+    quiz(tmp_path / "3.eval", "abcd", model="b", dataset={})
+    assert se.load_attempts(tmp_path)["task_set_id"].nunique() == 1
+
+
+def test_shuffled_choices_do_not_make_another_task(tmp_path):
+    for letter in "AB":
+        inspect_log(tmp_path / f"{letter}.eval", [sample(1, target=letter)], model=letter)
+    assert column(se.load_attempts(tmp_path), "task_set_id") == ["quiz", "quiz"]
+
+
+def test_two_benchmarks_that_both_systems_ran_need_no_note(tmp_path):
+    for model in "ab":
+        for name in ("math", "law"):
+            quiz(
+                tmp_path / name / f"{model}.eval",
+                name,
+                dataset={"name": name},
+                task_id=model + name,
+            )
+    assert "do not pair" not in notes(se.load_attempts(tmp_path))
+
+
+def test_other_scorers_and_reducers_are_noted(tmp_path):
+    inspect_log(tmp_path / "a.eval", [sample(1)], config={"epochs_reducer": ["mode"]})
+    inspect_log(tmp_path / "b.eval", [sample(1, scores={"f1": {"value": 1}})], model="b")
+    said = notes(se.load_attempts(tmp_path))
+    assert "different scorers: f1, match" in said
+    assert "own summary uses mode" in said
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        ({"solver": "inspect_ai/chain", "steps": ["plan", "generate"]}, "plan (gpt-4o)"),
+        ({"model": "none/none", "steps": ["team"]}, "team"),
+    ],
+)
+def test_inspects_placeholders_are_no_names(tmp_path, change, name):
+    assert systems(inspect_log(tmp_path / "a.eval", [sample(1)], **change)) == [name]
+
+
+@pytest.mark.parametrize(
+    ("settings", "count"),
+    [
+        ('{"api_key": "hush-N"}', 1),
+        ('{"headers": {"Authorization": "hush-N"}}', 1),
+        ('{"router_key": "hush-N"}', 2),
+        ('{"proxy": "http://me:hush-N@proxy"}', 2),
+        ('{"pat": "hush0123456789abcdefghijklN"}', 2),
+    ],
+)
+def test_a_name_never_shows_a_credential(tmp_path, settings, count):
+    for n in "12":
+        harbor_trial(tmp_path, "fix-git", n, agent={"kwargs": json.loads(settings.replace("N", n))})
+    names = systems(tmp_path)
+    assert len(names) == count
+    assert "hush" not in "".join(names)

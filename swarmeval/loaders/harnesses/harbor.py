@@ -26,6 +26,8 @@ _OUTSIDE = re.compile(
     "(?i)api|ratelimit|authentication|notfound|network|server|unavailable|cancelled|setup"
     "|environment|sandbox|verifier|^timeout$"
 )
+_AGENT_SETTINGS = ("import_path", "skills", "mcp_servers", "resume_trajectory")
+_INSTRUCTIONS = ("extra_instructions", "extra_instruction_paths")
 _COUNTS = ("n_input_tokens", "n_output_tokens", "n_cache_tokens")
 
 
@@ -40,7 +42,8 @@ def read(path: Path, value: Any, options: Options) -> list[Results] | None:
 
 def _trial(path: Path, trial: Mapping[str, Any], options: Options) -> Results:
     steps = [trial, *(trial.get("step_results") or ())]
-    agent, settings = trial["agent_info"], dig(trial, "config", "agent") or {}
+    agent, config = trial["agent_info"], trial.get("config") or {}
+    settings = config.get("agent") or {}
     model = settings.get("model_name") or dig(agent, "model_info", "name")
     owner, _, task = trial["task_name"].rpartition("/")
     spent = [step["agent_result"] for step in steps if step.get("agent_result")]
@@ -63,21 +66,26 @@ def _trial(path: Path, trial: Mapping[str, Any], options: Options) -> Results:
         stated=bool(owner or trial.get("source")),
         rows={f"trial {trial['trial_name']}": row},
         harness="Harbor",
-        run=dig(trial, "config", "job_id") or trial.get("id") or str(path),
+        run=config.get("job_id") or trial.get("id") or str(path),
+        origin=dig(config, "source_trial", "trial_id") or trial.get("id"),
         started=moment(trial.get("started_at")),
         traits={
             "model": model,
             # A trial that failed to install its agent has no version.
             "version": ... if agent.get("version") in (None, "unknown") else agent["version"],
             **(settings.get("kwargs") or {}),
-            **{n: settings.get(n) or None for n in ("import_path", "skills", "mcp_servers")},
+            **(settings.get("env") or {}),
+            **{name: settings[name] for name in _AGENT_SETTINGS if settings.get(name)},
         },
         task_traits={
             "override_timeout_sec": settings.get("override_timeout_sec"),
-            "timeout_multiplier": dig(trial, "config", "agent_timeout_multiplier")
-            or dig(trial, "config", "timeout_multiplier"),
+            "timeout_multiplier": config.get("agent_timeout_multiplier")
+            or config.get("timeout_multiplier"),
+            "user": dig(config, "user_agent", "model_name"),
+            **{name: config[name] for name in _INSTRUCTIONS if config.get(name)},
         },
         prompts={task: trial["task_checksum"]} if trial.get("task_checksum") else {},
+        checksums=True,
         own_scale=True,
     )
 
@@ -100,8 +108,8 @@ def _grade(path: Path, trial: Mapping[str, Any], steps: list[Any], options: Opti
 def _usage(spent: Mapping[str, Any], model: str | None) -> Iterator[Usage]:
     """By model if that accounts for all the tokens. Harbor's input includes the cached tokens."""
     by_model = spent.get("model_usage") or {}
-    total = sum(spent.get(name) or 0 for name in _COUNTS)
-    if sum(each.get(name) or 0 for each in by_model.values() for name in _COUNTS) < total:
+    counted = sum(each.get(name) or 0 for each in by_model.values() for name in _COUNTS)
+    if not counted or counted < sum(spent.get(name) or 0 for name in _COUNTS):
         by_model = {model: spent}
     for name, each in by_model.items():
         given, made, cached = (each.get(count) or 0 for count in _COUNTS)

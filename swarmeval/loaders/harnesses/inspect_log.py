@@ -1,6 +1,5 @@
 """Inspect AI logs, once their samples are slimmed."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,15 @@ from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.harnesses.inspect_sample import Sample, attempt, usage
 from swarmeval.loaders.objects import dig
 from swarmeval.loaders.source import Options, Results, Row, Usage, agent_name, moment
-from swarmeval.loaders.task_sets import is_serial
+from swarmeval.loaders.task_texts import fingerprint, is_serial
 
 #: In a log's metadata, the version of a swarmeval study whose samples hold their own rows.
 STUDY_MARK, STUDY_VERSION = "swarmeval_attempts", 1
 #: Steps that put the question to the model, and do not make it another kind of system.
 _PLAIN_STEPS = {"generate", "multiple_choice", "prompt_template", "system_message", "use_tools"}
 _PLAIN_STEPS |= {"user_message", "assistant_message"}
+#: The model of a run whose agents bring their own.
+_NO_MODEL = "none/none"
 #: Settings of a model that do not change what a system is.
 _INCIDENTAL = {"max_retries", "max_transient_retries", "max_connections", "adaptive_connections"}
 _INCIDENTAL |= {"timeout", "attempt_timeout", "stream_idle_timeout", "batch", "seed"}
@@ -63,7 +64,8 @@ def read(path: Path, log: Any, options: Options) -> list[Results] | None:
         place: attempt(sample, scorer) | {"model": spec["model"]} | _used(sample)
         for place, sample in samples.items()
     }
-    results.own_scale = True
+    results.own_scale, results.scorer = True, scorer
+    results.reducers = dig(spec, "config", "epochs_reducer") or ()
     results.prompts = {sample["id"]: sample["prompt"] for sample in samples.values()}
     results.task_set = dig(spec, "dataset", "name")
     if not results.task_set:
@@ -85,25 +87,34 @@ def _guess_task_set(prompts: Mapping[str, str]) -> str | None:
     """What ids such as HumanEval/0 begin with. Serial numbers need a task's text instead."""
     first = min(prompts, key=lambda task: (len(task), task))
     if is_serial(first):
-        start = " ".join(prompts[first].split())[:200].encode(errors="replace")
-        return f"tasks-{hashlib.sha256(start).hexdigest()[:8]}"
+        return f"tasks-{fingerprint(prompts[first])}"
     family, slash, _ = first.partition("/")
     return family if slash and all(task.startswith(f"{family}/") for task in prompts) else None
 
 
 def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[str, Any]) -> None:
-    steps = [(step["solver"].rpartition("/")[2], step) for step in plan.get("steps") or ()]
+    steps = [
+        (
+            step["solver"].rpartition("/")[2],
+            _arguments(step.get("params_passed", step.get("params"))),
+        )
+        for step in plan.get("steps") or ()
+    ]
     agent = "+".join(name for name, _ in steps if name not in _PLAIN_STEPS)
-    if solver := spec.get("solver"):
-        agent = solver.replace("@", "/").rpartition("/")[2].removesuffix(".py")
+    solver = (spec.get("solver") or "").replace("@", "/").rpartition("/")[2].removesuffix(".py")
+    arguments = spec.get("solver_args")
+    if solver in ("chain", *_PLAIN_STEPS):  # Inspect calls any list of steps a chain.
+        solver, arguments = "", None
     roles = {role: _settings(model) for role, model in (spec.get("model_roles") or {}).items()}
-    results.name = agent_name(agent, spec["model"])
+    results.name = agent_name(
+        solver or agent, None if spec["model"] == _NO_MODEL else spec["model"]
+    )
     results.traits = {
         "model": spec["model"],
         **{role: dig(model, "model") or model for role, model in roles.items()},
         **_settings(spec.get("model_generate_config") or {}),
         **_settings(spec.get("model_args") or {}),
-        **_arguments(spec.get("solver_args")),
+        **_arguments(arguments),
         "roles": roles,
     }
     results.task_traits = {
@@ -112,10 +123,9 @@ def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[st
         **_settings(plan.get("config") or {}),
         **{n: v for n, v in (spec.get("config") or {}).items() if n.endswith("_limit")},
         "task_version": spec.get("task_version"),
-        "steps": [
-            (name, _arguments(step.get("params_passed", step.get("params"))))
-            for name, step in steps
-        ],
+        **{f"{name}.{key}": value for name, given in steps for key, value in given.items()},
+        "steps": [name for name, _ in steps],
+        "arguments": {str(number): given for number, (_, given) in enumerate(steps)},
     }
 
 

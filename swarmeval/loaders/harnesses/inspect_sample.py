@@ -1,6 +1,7 @@
 """One sample of an Inspect log, or its summary: its grade, and who used which tokens."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -27,7 +28,9 @@ def slim(sample: Sample) -> Sample:
     kept["id"], kept["epoch"] = cell_text(sample["id"]), int(sample.get("epoch") or 1)
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
     kept["scores"] = dict(_scores(scores))
-    kept["prompt"] = f"{str(sample.get('target'))[:100]} {_text(sample.get('input'))[:_TEXT]}"
+    # The letter of the right choice changes where choices are shuffled.
+    target = re.sub(r"^[A-Z]$", "", str(sample.get("target"))[:100])
+    kept["prompt"] = f"{target} {_text(sample.get('input'))[:_TEXT]}"
     kept["metadata"] = {
         name: _cut(value) if isinstance(value, str) else value
         for name, value in (sample.get("metadata") or {}).items()

@@ -1,4 +1,4 @@
-"""Terminal-Bench's `results.json`, of a run or of one trial, with any `run_metadata.json`."""
+"""Terminal-Bench's `results.json`, of a run or of one trial, with its metadata and lock."""
 
 import re
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ _LIMITS = (
     *("agent_timeout", "context_length_exceeded", "output_length_exceeded"),
     "fatal_llm_parse_error",
 )
+_TIMEOUTS = ("global_timeout_multiplier", "global_agent_timeout_sec")
 _REPEAT = re.compile(r"\.(\d+)-of-\d+")
 
 
@@ -36,11 +37,12 @@ def read(path: Path, value: Any, options: Options) -> list[Results] | None:
         whole = path.resolve().parents[2] / path.name
     else:
         whole = path.resolve()
-    about: dict[str, Any] = {}
-    if whole.name == "results.json" and (beside := whole.with_name("run_metadata.json")).is_file():
-        with reading(beside):
-            about = dict(read_json(beside))
-    model = about.get("model_name")
+    about, lock = _beside(whole, "run_metadata.json"), _beside(whole, "tb.lock")
+    # Only the lock has the agent's arguments, one of which may be its model.
+    arguments = {**(about.get("agent_kwargs") or {}), **(dig(lock, "agent", "extra_kwargs") or {})}
+    model = arguments.pop("model_name", None) or about.get("model_name")
+    arguments.pop("no_rebuild", None)
+    folder = Path(about.get("dataset_path") or "").name
     rows = {f"trial {trial['trial_name']}": _row(trial, model) for trial in trials}
     if len(rows) < len(trials):  # Several runs joined into one file.
         rows = {f"result {n}": _row(trial, model) for n, trial in enumerate(trials, 1)}
@@ -49,16 +51,32 @@ def read(path: Path, value: Any, options: Options) -> list[Results] | None:
             whole,
             title=str(path),
             name=agent_name(about.get("agent_name"), model),
-            task_set=about.get("dataset_name") or "terminal-bench-core",
+            task_set=about.get("dataset_name") or folder or "terminal-bench-core",
+            stated=bool(about.get("dataset_name")),
             rows=rows,
             harness="Terminal-Bench",
             run=about.get("uuid") or str(whole),
             started=moment(about.get("start_time")),
             planned=len(about.get("task_ids") or ()) * about.get("n_attempts", 1),
-            traits={"model": model, **(about.get("agent_kwargs") or {})},
+            traits={
+                "model": model,
+                **arguments,
+                "import_path": dig(lock, "agent", "import_path") or ...,
+            },
+            task_traits={
+                name: dig(lock, "run_config", name) if lock else ... for name in _TIMEOUTS
+            },
             prompts={t["task_id"]: t["instruction"][:1000] for t in trials if t.get("instruction")},
         )
     ]
+
+
+def _beside(results: Path, name: str) -> dict[str, Any]:
+    path = results.with_name(name)
+    if results.name != "results.json" or not path.is_file():
+        return {}
+    with reading(path):
+        return dict(read_json(path))
 
 
 def _row(trial: Mapping[str, Any], model: str | None) -> Row:

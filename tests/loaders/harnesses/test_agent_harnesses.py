@@ -114,3 +114,111 @@ def test_tau2_endings(tmp_path):
     results = {"info": {"agent_info": {"llm": "m"}}, "simulations": runs}
     table = se.load_attempts(write(tmp_path / "a.json", results))
     assert column(table, "status") == list(ends.values())
+
+
+def test_harbor_agents_that_differ_by_a_variable_are_two_systems(tmp_path):
+    harbor_trial(tmp_path / "a", "fix-git", "a", agent={"env": {"OPENAI_API_KEY": "a"}})
+    harbor_trial(
+        tmp_path / "b", "fix-git", "b", agent={"env": {"OPENAI_API_KEY": "b", "TEAM": "1"}}
+    )
+    names = ["codex (gpt-4o, TEAM=default)", "codex (gpt-4o, TEAM=1)"]
+    assert column(se.load_attempts(tmp_path), "system") == names
+
+
+@pytest.mark.parametrize(("second", "expected"), [(1, 1), (None, 0)])
+def test_a_regraded_harbor_trial_counts_once(tmp_path, second, expected):
+    harbor_trial(tmp_path / "old", "fix-git", "a", 0, id="first", started_at="2026-01-01")
+    config = {"job_id": "new", "source_trial": {"action": "regrade", "trial_id": "first"}}
+    harbor_trial(tmp_path / "new", "fix-git", "b", second, config=config, started_at="2026-01-02")
+    assert outcomes(se.load_attempts(tmp_path)) == [("ok", expected)]
+
+
+@pytest.mark.parametrize(("checksum", "sets"), [("same", 1), ("other", 2)])
+def test_a_copy_of_a_harbor_dataset_pairs_by_checksums(tmp_path, checksum, sets):
+    harbor_trial(tmp_path / "a", "fix-git", "a", task_checksum="same")
+    harbor_trial(tmp_path / "b", "fix-git", "b", task_checksum=checksum, source="my-tasks")
+    assert se.load_attempts(tmp_path)["task_set_id"].nunique() == sets
+
+
+def test_what_an_agent_wrote_in_an_unfinished_trial_is_no_result(tmp_path):
+    harbor_trial(tmp_path, "fix-git", "a")
+    for name in ("trial.log", "config.json", "agent/scores.csv"):
+        write(tmp_path / "sort__b" / name, "task_id,passed\n1,1\n")
+    assert column(se.load_attempts(tmp_path), "task_id") == ["fix-git"]
+
+
+def test_terminal_bench_keeps_an_agents_arguments_in_its_lock(tmp_path):
+    trial = {"trial_name": "fix-git.1-of-1.r", "task_id": "fix-git", "is_resolved": True}
+    for agents, dataset in ((1, {"dataset_name": "usaco"}), (4, {"dataset_path": "/data/tasks"})):
+        run = tmp_path / str(agents)
+        write(run / "results.json", {"results": [trial]})
+        write(run / "run_metadata.json", {"agent_name": "team"} | dataset)
+        write(run / "tb.lock", {"agent": {"extra_kwargs": {"model_name": "o3", "agents": agents}}})
+    table = se.load_attempts(tmp_path)
+    assert column(table, "system") == ["team (o3, agents=1)", "team (o3, agents=4)"]
+    assert column(table, "task_set_id") == ["usaco", "usaco"]
+
+
+def test_a_broken_swebench_environment_is_no_grade(tmp_path):
+    ids = {"resolved_ids": [], "unresolved_ids": ["a", "b"], "infra_failure_ids": ["b"]}
+    each = {task: {"resolved": False, "infra_failure": task == "b"} for task in "ab"}
+    for content in ({"total_instances": 2} | ids, each):
+        table = se.load_attempts(write(tmp_path / "a.json", content))
+        assert outcomes(table) == [("ok", 0), ("error", None)]
+
+
+def test_swebench_leaderboard_entries_are_one_system_each(tmp_path):
+    tasks = ["a__a-1", "a__a-2"]
+    for entry in (tmp_path / "single", tmp_path / "swarm"):
+        write(entry / "results/results.json", {"no_generation": [], "resolved": tasks})
+        for task in tasks:
+            write(entry / "logs" / task / "report.json", {task: {"resolved": True}})
+    write(entry / "per_instance_details.json", {t: {"resolved": True, "cost": 2} for t in tasks})
+    table = se.load_attempts(tmp_path)
+    assert column(table, "system") == ["single", "single", "swarm", "swarm"]
+    assert column(table, "cost_usd") == [None, None, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        (["gpt-4o-airline", "gpt-4o-retail"], {"gpt-4o"}),
+        (["old/a-airline", "new/a-airline"], {"old/a", "new/a"}),
+        (
+            [f"react-o3-0.0_range_{r}_user-gpt-4o-llm_0101000000" for r in ("0-1", "1--1")],
+            {"react (o3)"},
+        ),
+        (
+            [f"{side}/tool-calling-gpt-4o-0.0_range_0--1_user-o3-llm_0101000000" for side in "ab"],
+            {"tool-calling (gpt-4o, folder=a)", "tool-calling (gpt-4o, folder=b)"},
+        ),
+    ],
+)
+def test_tau_systems_span_domains_and_ranges(tmp_path, monkeypatch, files, names):
+    monkeypatch.chdir(tmp_path)
+    for name in files:
+        policy = {"content": f"# {'Retail' if 'retail' in name else 'Airline'} agent policy"}
+        run = {"task_id": 0, "reward": 1.0, "info": {}, "traj": [policy]}
+        write(tmp_path / f"{name}.json", [run])
+    table = se.load_attempts(tmp_path)
+    assert (set(table["system"]), len(table)) == (names, 2)
+
+
+def test_tau2_saved_as_a_folder(tmp_path):
+    run = {"task_id": "1", "termination_reason": "user_stop", "agent_cost": 0.5}
+    index = [run | {"id": key, "trial": n, "reward": n} for n, key in enumerate("ab")]
+    about = {"info": {"agent_info": {"llm": "m"}}, "simulation_index": index}
+    whole = {"id": "b", "trial": 1, "reward_info": {"reward": 1}, "user_cost": 0.25}
+    write(tmp_path / "simulations/b.json", run | whole)
+    for path in (write(tmp_path / "results.json", about), tmp_path):
+        table = se.load_attempts(path)
+        assert outcomes(table) == [("ok", 0), ("ok", 1)]
+        assert column(table, "cost_usd") == [0.5, 0.5]
+        assert column(table, "simulator_cost_usd") == [None, 0.25]
+
+
+def test_the_two_generations_of_terminal_bench_do_not_pair(tmp_path):
+    harbor_trial(tmp_path, "fix-git", "a", task_checksum="abc")
+    trial = {"trial_name": "t", "task_id": "fix-git", "instruction": "Fix it.", "is_resolved": True}
+    write(tmp_path / "old.json", {"results": [trial]})
+    assert se.load_attempts(tmp_path)["task_set_id"].nunique() == 2
