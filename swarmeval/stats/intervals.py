@@ -18,6 +18,9 @@ Codes = NDArray[np.intp]
 
 #: The weight of the extra task, by the number of informative tasks. It is linear in between.
 FADE = {0: 1.0, 5: 0.5, 30: 0.0}
+#: Small variations do not rule out a rare collapse. No end is nearer than if the scores were all
+#: equal and the extra task had this weight.
+UNSEEN = 0.5
 
 
 def unit_sums(values: Any, units: Codes) -> Floats:
@@ -90,16 +93,18 @@ class Spread:
 
     def interval(self, alpha: float, least: float = -1.0) -> tuple[Floats, Floats]:
         """The two ends, for values that lie between `least` and 1."""
-        extra = np.interp(self.informative, list(FADE), list(FADE.values()))
-        count = self.units + extra
+        fading = np.interp(self.informative, list(FADE), list(FADE.values()))
         critical = t_critical(self.df, alpha)
 
+        def distance(gap: Floats, extra: Floats | float, squares: Floats | float) -> Floats:
+            count = self.units + extra
+            squares = squares + extra * self.units / count * gap**2
+            return extra * gap / count + critical * np.sqrt(ratio(squares, count * (count - 1)))
+
         def end(extreme: float, side: int) -> Floats:
-            gap = (extreme - self.mean) * self.reach
-            squares = self.squares + extra * self.units / count * gap**2
-            error = np.sqrt(ratio(squares, count * (count - 1)))
-            value = self.mean + extra * gap / count + side * critical * error
-            return np.where(self.units == 1, extreme, np.clip(value, least, 1))
+            gap = side * (extreme - self.mean) * self.reach
+            far = np.maximum(distance(gap, fading, self.squares), distance(gap, UNSEEN, 0))
+            return np.where(self.units == 1, extreme, np.clip(self.mean + side * far, least, 1))
 
         return end(least, -1), end(1, +1)
 

@@ -115,6 +115,26 @@ def coverage(studies: int = 4_000, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def collapse_coverage(studies: int = 4_000, seed: int = 0) -> pd.DataFrame:
+    """Coverage of the gain when both score about 80, but the candidate rarely collapses to 0.
+
+    `spread` is the standard deviation of the other differences, in points. Each figure is the
+    least over studies that expect 0.5 to 6 collapses.
+    """
+    rng = np.random.default_rng(seed)
+    rows = []
+    for tasks, spread in product((50, 100, 200), (1, 3, 10)):
+        theirs = np.full((studies, tasks), 0.8)
+        noise = spread / 100 * np.sqrt(3) * rng.uniform(-1, 1, theirs.shape)
+        luck, covered = rng.random(theirs.shape), []
+        for chance in np.array([0.5, 1, 2, 2.5, 3, 4, 6]) / tasks:
+            ours = np.where(luck < chance, 0, theirs + noise)
+            low, high = paired_spread(ours, theirs, np.arange(tasks)).interval(Options().alpha(1))
+            covered.append(((low <= -0.8 * chance) & (high >= -0.8 * chance)).mean())
+        rows.append({"tasks": tasks, "spread": spread, "coverage": min(covered)})
+    return pd.DataFrame(rows)
+
+
 def cost_coverage(
     studies: int = 2_000,
     sizes: Iterable[tuple[int, int]] = ((30, 1), (200, 1), (10, 12), (30, 12), (30, 100)),
@@ -202,6 +222,7 @@ if __name__ == "__main__":
     tables = {
         "Least coverage over 1 and 3 repeats, 1 and 4 baselines": worst,
         "Width against Šidák's paired t": widths.drop(columns=["groups", "coverage"]),
+        "Least coverage with rare collapses": collapse_coverage(),
         "Coverage of the cost ratio": cost_coverage(),
         "Coverage of prices": price_coverage(),
         "Power reached when planning for 80%": planned_power(pilots=200),

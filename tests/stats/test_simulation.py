@@ -28,6 +28,7 @@ def test_the_simulation_catches_a_plain_t_interval(monkeypatch):
 
     assert covered() >= 0.93
     monkeypatch.setattr(intervals, "FADE", {0: 0.0})
+    monkeypatch.setattr(intervals, "UNSEEN", 0.0)
     assert covered() < 0.8
 
 
@@ -52,3 +53,7 @@ def test_prices_cover():
 
 def test_plans_reach_their_power():
     assert simulation.planned_power(pilots=25, studies=40)["power"].mean() == approx(0.8, abs=0.05)
+
+
+def test_steady_partial_credit_does_not_rule_out_a_rare_collapse():
+    assert simulation.collapse_coverage(studies=400)["coverage"].min() >= 0.88
