@@ -1,6 +1,9 @@
 """`BenchmarkRunRecord`: one system on one task set."""
 
-from typing import Annotated, Self
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Real
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -40,6 +43,15 @@ class BenchmarkRunRecord(BaseModel):
     recovered_failures: Count | None = None
     total_failures: Count | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_field_is_misspelt(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            numbers = [name for name, value in given.items() if isinstance(value, Real)]
+            for name, field in misspelt(numbers, given).items():
+                raise ValueError(f"{name} is not a field. Did you mean {field}?")
+        return given
+
     @model_validator(mode="after")
     def _parts_fit_their_totals(self) -> Self:
         for part, total in PART_OF.items():
@@ -47,3 +59,18 @@ class BenchmarkRunRecord(BaseModel):
             if some is not None and every is not None and some > every:
                 raise ValueError(f"{part} is {some}, more than {total} ({every})")
         return self
+
+
+def misspelt(names: Iterable[object], present: Iterable[object]) -> dict[str, str]:
+    """The `names` that nearly spell a field which is not `present`, each with that field.
+
+    Other extra names are harmless, but these would leave a known value unknown.
+    """
+    fields = BenchmarkRunRecord.model_fields.keys()
+    absent = fields - set(present)
+    return {
+        name: field
+        for name in map(str, names)
+        if name not in fields
+        for field in get_close_matches(name, absent, n=1, cutoff=0.78)
+    }

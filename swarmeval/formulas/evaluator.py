@@ -71,9 +71,10 @@ def evaluate(
     symmetric_cost: bool = True,
 ) -> Evaluation:
     """Compare with every baseline. `swarm_valid` needs G_E > 0 and G_E,c > 0 against each."""
-    if isinstance(baselines, BenchmarkRunRecord):
-        baselines = [baselines]
-    comparisons = [compare(swarm, baseline, symmetric_cost) for baseline in baselines]
+    records = [baselines] if isinstance(baselines, BenchmarkRunRecord) else list(baselines)
+    comparisons = [compare(swarm, baseline, symmetric_cost) for baseline in records]
+    if swarm in records:
+        raise InputError(f"The record of {swarm.system} is among its own baselines. Leave it out.")
     if not comparisons:
         raise InputError(f"There are no baselines to evaluate {swarm.system} against.")
     ranks = formulas.validity([c.g_e for c in comparisons], [c.g_e_c for c in comparisons])

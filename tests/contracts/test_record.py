@@ -47,3 +47,22 @@ def test_other_names_survive_json():
 def test_a_bad_value_names_its_field(field, value):
     with pytest.raises(ValidationError, match=f"{field}( is|\n)"):
         record(**{field: value})
+
+
+@pytest.mark.parametrize(
+    ("slip", "field"),
+    [
+        ("code_review", "code_review_score"),
+        ("user_acceptence", "user_acceptance"),
+        ("actual_cost", "actual_cost_usd"),
+    ],
+)
+def test_a_misspelt_field_is_not_read_as_unknown(slip, field):
+    with pytest.raises(ValidationError, match=f"Did you mean {field}"):
+        se.BenchmarkRunRecord(**{slip if name == field else name: SUB[name] for name in SUB})
+
+
+def test_other_extra_fields_are_ignored():
+    bare = {name: SUB[name] for name in REQUIRED}
+    extras = {"code_review_notes": "fine", "judge_cost_usd": 1, "total_tokens": 9, "repeat": 2}
+    assert se.BenchmarkRunRecord(**bare, **extras) == se.BenchmarkRunRecord(**bare)

@@ -97,3 +97,9 @@ def test_no_baseline_or_another_task_set_is_an_error():
         se.evaluate(record(SWARM), [])
     with pytest.raises(se.InputError, match="'set-2'"):
         se.evaluate(record(SWARM), [record(), record(task_set_id="set-2")])
+
+
+def test_the_swarm_is_not_its_own_baseline():
+    swarm = record(SWARM, actual_cost_usd=20)
+    with pytest.raises(se.InputError, match="among its own baselines"):
+        se.evaluate(swarm, [swarm, record()])
