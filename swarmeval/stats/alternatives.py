@@ -52,6 +52,7 @@ class Alternatives(Result):
     table: pd.DataFrame
     mix: dict[str, float]  #: The best mix of baselines, as shares of the tasks.
 
+    _made_by = "alternatives"
     _shown = ("table",)
 
     def _title(self) -> str:
@@ -88,6 +89,7 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     Mixes, retries and votes stay within the candidate's spend. A cascade calls the candidate
     only when a cheaper baseline fails, and costs what that takes.
     """
+    Assessment.expect(result)
     result = result.but(cost=cost)
     table = result.systems
     priced = table["cost_basis"].isin(PRICED) & table["frontier_quality"].notna()

@@ -35,6 +35,7 @@ class Assessment(Result):
     task_names: "pd.Index[str]"  #: Of the grid's columns: tasks, or the task sets of records.
     _study: Study | None
 
+    _made_by = "assess"
     _shown = ("gains", "systems")
 
     @property

@@ -37,6 +37,7 @@ class ContractGains(Result):
     uncompared: list[str]  #: Baselines that have no record of any of the candidate's task sets.
     uncompared_sets: list[str]  #: Task sets that only the candidate has, or only its baselines.
 
+    _made_by = "contract_gains"
     _shown = ("sets", "gains")
 
     def within(self, task_set: str | None = None) -> "ContractGains":
@@ -126,6 +127,7 @@ def contract_of(
     Attempts need `budget_usd`, as in `to_records`. Without it it is None, as it is when the
     candidate or every baseline has no grade. A system with no grade on a task set rules out a pass.
     """
+    Assessment.expect(result)
     if not result.paired and budget_usd is not None:
         raise InputError("budget_usd is for attempts. Each record has its own.")
     if result.gains.empty or (result.paired and budget_usd is None):

@@ -66,6 +66,8 @@ def choose_systems(
     if baselines is None:
         return [str(candidate), *others]
     wanted = set(map(str, [baselines] if isinstance(baselines, str | int) else baselines))
+    if str(candidate) in wanted:
+        raise InputError(f"{candidate} is the candidate, so it cannot be one of the baselines.")
     for name in sorted(wanted.difference(others)):
         raise unknown_choice("baseline", name, others)
     return [str(candidate), *sorted(wanted)]

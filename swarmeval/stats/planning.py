@@ -44,6 +44,7 @@ class Plan(Result):
     table: pd.DataFrame
     _designs: dict[str, "_Design"]
 
+    _made_by = "plan"
     _shown = ("table",)
 
     def power_at(self, baseline: str, tasks: Any) -> Floats:
@@ -64,6 +65,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
     A `gain` of 0 plans to show equivalence. Without `gain`, each inconclusive comparison is
     planned at its observed gain, for whichever verdict comes sooner.
     """
+    Assessment.expect(result)
     power = check_range("power", power, 0.5, 0.999)
     gain = None if gain is None else check_range("gain", gain, -100, 100)
     study, grid, pairs = result.study, result.grid, result.grid.pairs

@@ -29,6 +29,7 @@ class Reliability(Result):
     table: pd.DataFrame
     cached: list[str]  #: Systems whose repeats look cached. Their values past k = 1 are unknown.
 
+    _made_by = "reliability"
     _shown = ("table",)
 
     def _title(self) -> str:
@@ -42,6 +43,7 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
     A value is unknown if any of the system's tasks was tried fewer than k times. Tasks that
     errors leave with fewer than k grades drop out, and `n_tasks` counts the rest.
     """
+    Assessment.expect(result)
     study, grid = result.study, result.grid
     fewest = np.where(grid.tries > 0, grid.tries, np.inf).min(axis=-1)
     given = range(1, int(fewest.max()) + 1) if k is None else k

@@ -6,13 +6,24 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from swarmeval.errors import InputError
+
 _FORMAT: dict[str, Any] = {"na_rep": "unknown", "float_format": "{:.4g}".format, "max_rows": 40}
 
 
 class Result(ABC):
     """The base of result objects. `swarmeval.views` words and draws them for readers."""
 
+    _made_by: ClassVar[str]
     _shown: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def expect(cls, given: object) -> None:
+        """Refuse anything but this kind of result, and name the function that makes it."""
+        if not isinstance(given, cls):
+            raise InputError(
+                f"This takes the result of se.{cls._made_by}, not this {type(given).__name__}."
+            )
 
     @abstractmethod
     def _title(self) -> str: ...

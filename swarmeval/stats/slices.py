@@ -47,6 +47,7 @@ class Slices(Result):
     gains: pd.DataFrame  #: By slice and baseline, with the columns of `Assessment.gains`.
     systems: pd.DataFrame  #: By slice and system: quality, cost_per_task, cost_basis.
 
+    _made_by = "slices"
     _shown = ("verdicts", "gains")
 
     def gains_in(self, value: object) -> pd.DataFrame:
@@ -88,8 +89,9 @@ def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
 
 def slices(result: Assessment, by: str = "scenario") -> Slices:
     """Gains and costs for each value of a column, corrected for the number of slices."""
+    Assessment.expect(result)
     study, grid = result.study, result.grid
-    if by not in study.attempts or by in _OUTCOMES:
+    if not isinstance(by, str) or by not in study.attempts or by in _OUTCOMES:
         raise unknown_choice(
             "column to slice by", by, sorted(set(map(str, study.attempts)) - _OUTCOMES)
         )

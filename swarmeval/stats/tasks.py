@@ -22,6 +22,7 @@ class Tasks(Result):
     failures: pd.DataFrame  #: The candidate's failed attempts, the most expensive first.
     failed_share: float  #: The share of its spend that went on them. NaN if that is unknown.
 
+    _made_by = "by_task"
     _shown = ("one_sided", "failures")
 
     def attempts(self, task: str) -> pd.DataFrame:
@@ -38,6 +39,7 @@ class Tasks(Result):
 
 def by_task(result: Assessment) -> Tasks:
     """Find the tasks that set the candidate apart from each baseline, and its costly failures."""
+    Assessment.expect(result)
     study, grid = result.study, result.grid
     names = study.task_names
     solves = study.total(study.solved) > 0

@@ -31,6 +31,7 @@ class Worth(Result):
     _cost: Floats
     _quality: Floats
 
+    _made_by = "worth"
     _shown = ("systems", "gains", "best_buys")
 
     def acceptability(self, values: Any = None) -> pd.DataFrame:
@@ -62,6 +63,7 @@ class Worth(Result):
 
 def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
     """Weigh quality against cost: in dollars, or with `cost="tokens"` or `cost="time"`."""
+    Assessment.expect(result)
     result = result.but(cost=cost)
     systems = result.systems[["quality", "cost_basis", "on_frontier"]].assign(**own_costs(result))
     costs, qualities = _draws(result)

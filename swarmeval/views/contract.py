@@ -51,7 +51,9 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         return Section(NO_BASELINE)
     sets = contract.sets[:MOST_ROWS]
     found = task_set_slices(result, sets["name"])
-    keys = list(found.verdicts["baseline"].items())
+    judged = sets.join(contract.gains.reset_index("baseline")["baseline"]).groupby("name")
+    within = {name: found.gains_in(name).loc[each["baseline"]] for name, each in judged}
+    keys = [(name, words.deciding(within[name])) for name in sets["name"]]
     rows = sets.join(found.gains.loc[keys].reset_index("baseline"), on="name")
     cells: Cells = {
         "Scenario": lambda row: row["scenario"],
@@ -62,7 +64,10 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
         **gain_cells(result.options),
         "Verdict": None,
     }
-    caption = "The intervals hold together over all task sets and baselines."
+    caption = (
+        "Both verdicts are against the baselines that have a record of the task set. "
+        "The intervals hold together over all task sets and baselines."
+    )
     if len(contract.sets) > MOST_SECTIONS:
         caption += (
             f" The first {len(sets)} are listed, and the first {MOST_SECTIONS} have a section."
@@ -71,7 +76,7 @@ def task_sets_section(result: Assessment, contract: ContractGains | None) -> Sec
     def detail(key: Any, name: str) -> Section:
         own = contract.within(name)
         gains = own.gains
-        evidence = words.comparison(result.candidate, found.gains_in(name), result.options)
+        evidence = words.comparison(result.candidate, within[name], result.options)
         curves = (gains["g_e_c"].notna() & (gains["budget_usd"] > 0)).any()
         return Section(
             Heading(f"{key[0]}: {key[1]}"),
@@ -129,6 +134,7 @@ def plot_spend(
     contract: ContractGains, task_set: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """How G_E,c would move with the candidate's spend on one task set, by default the first."""
+    ContractGains.expect(contract)
     gains = contract.within(task_set).gains.dropna(subset="g_e_c")
     needed = gains["passes_above_usd"].max()
     # Repeats average their CostEfficiency, which is not that of their average spend.

@@ -24,6 +24,7 @@ _TOO_FEW = f"With fewer than {MIN_UNITS} independent tasks, it is too early to g
 
 def worth_section(result: Assessment, value: float | None = None) -> Section:
     """Best buys, cost per success and break-even values. `value` is that of one solved task."""
+    Assessment.expect(result)
     if value is not None:
         check_range("value", value, 0, MOST_VALUE)
     priced = with_costs(result)

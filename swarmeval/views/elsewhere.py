@@ -26,6 +26,7 @@ _VERBS = words.VERBS | {"better": words.VERBS["worse"], "worse": words.VERBS["be
 
 def alternatives_section(found: Alternatives) -> Section:
     """The best mixes, retries, votes and cascades beside the candidate."""
+    Alternatives.expect(found)
     result, rows = found.assessment, _best(found)
     options = result.options
     if rows.empty:
@@ -87,6 +88,7 @@ def same_spend(found: Alternatives) -> str:
 
 def plot_alternatives(found: Alternatives, ax: Axes | None = None) -> Axes:
     """The candidate's gain over the best other uses of its spend."""
+    Alternatives.expect(found)
     rows, result = _best(found), found.assessment
     names = [_name(found, row, 30, "\n") for _, row in rows.iterrows()]
     named = rows.set_axis([_name(found, row, 30) for _, row in rows.iterrows()])

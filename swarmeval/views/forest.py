@@ -17,6 +17,7 @@ MOST_ROWS = 40
 
 def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
     """The candidate's gain over each baseline, the best baseline on top."""
+    Assessment.expect(result)
     gains = result.gains.sort_values("gain", kind="stable")
     title = f"{label(result.candidate)} {words.tally(gains)}"
     return forest(gains, map(label, gains.index), title, result.options, ax)

@@ -24,6 +24,7 @@ _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds 
 
 def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
     """Each system's quality against its cost, with the frontier as a line."""
+    Assessment.expect(result)
     systems = result.systems.dropna(subset=["frontier_cost", "frontier_quality"])
     hull = systems[systems["on_frontier"]].sort_values("frontier_cost")
     x, y = floats(systems["frontier_cost"]), floats(systems["frontier_quality"])
@@ -39,7 +40,8 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
             ax.plot(steps, line, color=PALETTE[0], lw=1, alpha=0.6)
         few = len(systems) <= _FEW
         if few:
-            ends = systems[["low", "high"]].add(y - systems["quality"], axis=0).clip(0, 100)
+            ends = systems[["low", "high"]].add(y - systems["quality"], axis=0)
+            ends = ends.clip(y.min(initial=0), y.max(initial=100))
             for cost, color, (low, high) in zip(x, colors, ends.to_numpy(), strict=True):
                 ax.plot([cost, cost], [low, high], color=color, lw=0.8, alpha=0.45)
         size = np.where(ours, 60, 24)
@@ -52,7 +54,7 @@ def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
         scale = cost_axis(ax, x, result.options)
         low, high = ax.get_ylim()
         pad = max(0, 6 - (high - low)) / 2
-        ax.set_ylim(max(low - pad, -4), min(high + pad, 104))
+        ax.set_ylim(max(low - pad, y.min(initial=0) - 4), min(high + pad, y.max(initial=100) + 4))
         ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         left_out = len(result.systems) - len(systems)
         notes = {
@@ -97,6 +99,7 @@ def _frontier_title(result: Assessment) -> str:
 
 def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
     """Each system's chance of being the best buy, by what a solved task is worth."""
+    Worth.expect(worth)
     curves, result = worth.acceptability(), worth.assessment
     peaks = curves.max().sort_values(ascending=False, kind="stable")
     rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate]

@@ -22,6 +22,7 @@ from swarmeval.views.where import NO_BASELINE
 
 def plan_section(plan: Plan) -> Section:
     """What would settle the open comparisons, and what this study could have detected."""
+    Plan.expect(plan)
     if plan.table.empty:
         return Section(NO_BASELINE)
     return Section(
@@ -155,6 +156,7 @@ def plan_table(plan: Plan) -> Table:
 
 def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
     """The chance of a verdict as tasks are added, for the closest open comparisons."""
+    Plan.expect(plan)
     more = _reachable(plan)[:4]
     now = plan.assessment.gains["n_tasks"][more.index]
     total = plan.table["total_tasks"][more.index]

@@ -16,6 +16,7 @@ from swarmeval.views.theme import ACCENT, canvas, colors_of, label
 
 def reliability_section(found: Reliability) -> Section:
     """pass@k and pass^k at each system's greatest k."""
+    Reliability.expect(found)
     rows = _at_most_tries(found)
     cached = Text(cached_warning(found.cached)) if found.cached else None
     if not (rows["k"] > 1).any():
@@ -54,6 +55,7 @@ def cached_warning(systems: list[str]) -> str:
 
 def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
     """pass@k (solid) and pass^k (dashed), for the candidate and the three best baselines."""
+    Reliability.expect(found)
     rows = _at_most_tries(found)
     rows = rows[rows["k"] > 1]
     baselines = found.table.index.unique("system").drop(found.candidate)

@@ -31,6 +31,7 @@ def answer(
 
     Each further result adds a remark, where it bears on the verdict.
     """
+    Assessment.expect(result)
     gains = result.gains
     others = list(gains.index.drop(words.deciding(gains))) if len(gains) else []
     unsure = [name for name in others if result.systems["n_errors"][name]]
@@ -79,6 +80,7 @@ def needs_costs(result: Assessment, purpose: str) -> Text:
 
 def evidence(result: Assessment) -> Section:
     """The tables of gains and of systems, with what stands in the way of a verdict."""
+    Assessment.expect(result)
     if result.gains.empty:
         return Section(systems_table(result))
     tally = f"{result.candidate} {words.tally(result.gains)}."

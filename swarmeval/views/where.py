@@ -23,6 +23,7 @@ NO_BASELINE = Text("This needs a baseline. Add another system's results.", "note
 
 def slices_section(result: Assessment, by: str | None = None) -> Section:
     """An overview of the slices, then a section each. The default is by scenario or task set."""
+    Assessment.expect(result)
     if result.gains.empty:
         return Section(NO_BASELINE)
     if by is None:
@@ -76,6 +77,7 @@ def slices_table(found: Slices) -> Table:
 
 def plot_slices(found: Slices, ax: Axes | None = None) -> Axes:
     """The gain in each slice over the baseline that decides it."""
+    Slices.expect(found)
     rows, result = _overview(found), found.assessment
     counts = rows["verdict"].value_counts().drop("inconclusive", errors="ignore")
     parts = fmt.joined(f"{verdict} in {n}" for verdict, n in counts.items())
@@ -107,6 +109,7 @@ def _noun(found: Slices) -> str:
 
 def tasks_section(found: Tasks) -> Section:
     """The tasks that only one side solves, and the candidate's most expensive failures."""
+    Tasks.expect(found)
     result = found.assessment
     rivals = result.gains.sort_values("gain", kind="stable").index[:5]
 

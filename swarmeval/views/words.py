@@ -101,6 +101,7 @@ def deciding(gains: pd.DataFrame) -> str:
 
 def headline(result: Assessment) -> str:
     """The answer, in a plain sentence or two. An uncertain range of quality comes first."""
+    Assessment.expect(result)
     if result.gains.empty:
         own = result.systems.iloc[0]
         if pd.isna(own["quality"]):
@@ -154,7 +155,9 @@ def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
     row = gains.loc[name].to_dict()
     if not row["n_tasks"]:
         return f"{candidate} cannot be compared with {name}: they have no grades in common."
-    best = len(gains) > 1 and row["gain"] == gains["gain"].min()
+    # A gain on a small part of the tasks does not rank a baseline against those that ran them all.
+    comparable = row["n_tasks"] >= 0.9 * gains["n_tasks"].max()
+    best = len(gains) > 1 and comparable and row["gain"] == gains["gain"].min()
     rival = f"the best baseline, {name}" if best else name
     ends = {"low": -row["high"], "high": -row["low"]} if row["verdict"] == "worse" else row
     clear = row["verdict"] in ("better", "worse")

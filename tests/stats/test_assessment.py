@@ -182,7 +182,8 @@ def test_the_overall_verdict(found, overall):
     ("options", "message"),
     [
         ({"candidate": "swarn"}, "Did you mean 'swarm'"),
-        ({"baselines": "swarm"}, "Choose from: 'single'"),
+        ({"baselines": "solo"}, "Choose from: 'single'"),
+        ({"baselines": ["swarm", "single"]}, "swarm is the candidate"),
         ({"margn": 1}, "Did you mean 'margin'"),
         ({"confidence": 95}, "confidence is 95"),
         ({"cost": "euro"}, "'usd'"),
@@ -205,3 +206,17 @@ def test_names_stay_text_in_jupyter():
     result = assess(tries("<b>x", [1, 0]), tries("<i>y", [0, 0]), candidate="<b>x")
     assert "<b>x" in repr(result) and "NaN" not in repr(result)
     assert "<b>x" not in result._repr_html_() and "<i>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "analysis", [se.worth, se.alternatives, se.slices, se.by_task, se.reliability, se.plan]
+)
+def test_an_analysis_of_the_bare_table_says_to_assess_it_first(analysis):
+    with pytest.raises(se.InputError, match=r"result of se\.assess, not this DataFrame"):
+        analysis(tries("swarm", [1, 0]))
+
+
+def test_slices_take_one_column():
+    parts = tries("swarm", [1, 0], scenario="x"), tries("single", [0, 0], scenario="x")
+    with pytest.raises(se.InputError, match="Did you mean 'scenario'"):
+        se.slices(assess(*parts), by=["scenario"])

@@ -9,6 +9,7 @@ from matplotlib.text import Text
 import swarmeval as se
 from swarmeval import views
 from swarmeval.views.theme import ACCENT, colors_of, theme
+from tests.stats.studies import SUB, SWARM
 from tests.views.studies import counted, simulated
 
 NAMES = ["<b>$a_$b</b>", "_单智能体"]
@@ -98,3 +99,17 @@ def test_a_saved_figure_is_the_same_each_time(result, tmp_path, suffix, start):
         views.Plot(views.plot_gains, result).save(path)
     assert paths[0].read_bytes() == paths[1].read_bytes()
     assert paths[0].read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("plot", FIGURES, ids=lambda plot: plot.__name__)
+def test_a_figure_of_the_wrong_result_names_the_right_one(plot, result):
+    with pytest.raises(se.InputError, match=r"result of se\.\w+, not this Tasks"):
+        plot(se.by_task(result))
+
+
+def test_a_baseline_placed_past_100_stays_in_the_figure():
+    # swarm has Q = 0.4·50 + 0.6·100 = 80, and is 45 points behind on tests.
+    reviews = {"test_pass_rate": 50, "code_review_score": 100, "user_acceptance": 100}
+    tests = {"test_pass_rate": 95, "code_review_score": None, "user_acceptance": None}
+    low, high = views.plot_frontier(se.assess([SWARM | reviews, SUB | tests])).get_ylim()
+    assert low < 80 and high > 125

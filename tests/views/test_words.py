@@ -129,3 +129,18 @@ def test_the_first_screen_says_when_the_contract_disagrees_and_why():
     text = views.answer(result, contract=se.contract_of(result)).to_text()
     assert text.startswith("swarm is better")
     assert "disagrees. swarm fails the contract because of the cost term, not its quality" in text
+
+
+def test_a_baseline_that_lacks_a_task_set_neither_hides_its_evidence_nor_ranks_first():
+    def record(system, task_set, rate):
+        fields = {"task_set_id": task_set, "test_pass_rate": rate, "total_tasks": 200}
+        unreviewed = {"code_review_score": None, "user_acceptance": None}
+        return SUB | fields | unreviewed | {"system": system}
+
+    first = [record("swarm", "a", 85), record("single", "a", 55)]
+    second = [record("swarm", "b", 50), record("single", "b", 51), record("sub", "b", 40)]
+    result = se.assess([*first, *second])
+    assert "not shown to beat sub:" in views.headline(result)
+    text = views.task_sets_section(result, se.contract_of(result)).to_text()
+    assert "swarm is better: it scores 30.0 points more than single" in text
+    assert "cannot be compared" not in text
