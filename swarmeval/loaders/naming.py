@@ -42,7 +42,7 @@ def settle_names(sources: Sequence[Source]) -> None:
     for group in _grouped(runs, lambda results: results.given or results.name):
         if name := group[0].given or group[0].name:
             alike = {same[0]: same for same in _grouped(group, _identity)}
-            for final, firsts in _tell_apart(list(alike), name):
+            for final, firsts in _tell_apart(list(alike), name, alike):
                 for results in chain.from_iterable(map(alike.__getitem__, firsts)):
                     results.name = final
     _name_after_files(nameless, taken={source.name for source in sources})
@@ -68,7 +68,9 @@ def _identity(results: Results) -> Hashable:
     return results.name, results.given, results.task_set, repr(settings)
 
 
-def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Results]]]:
+def _tell_apart(
+    group: list[Results], name: str, alike: Mapping[Results, list[Results]]
+) -> Iterator[tuple[str, list[Results]]]:
     """Add to the name the first setting in which its runs differ, until none is left."""
     given = group[0].given is not None
 
@@ -87,12 +89,24 @@ def _tell_apart(group: list[Results], name: str) -> Iterator[tuple[str, list[Res
         # The user's name joins runs on different benchmarks, whatever their settings.
         apart = given or key not in general
         rivals = _grouped(group, lambda each: each.task_set) if apart else [group]
+        if key not in general and any(key in each.selectors for each in group):
+            rivals = _by_task(group, alike)
         if all(len({values[each] for each in runs} - {None}) < 2 for runs in rivals):
             continue
         for same in _grouped(group, values.get):
-            yield from _tell_apart(same, _qualified(name, key, values[same[0]] or "unknown"))
+            yield from _tell_apart(same, _qualified(name, key, values[same[0]] or "unknown"), alike)
         return
     yield name, group
+
+
+def _by_task(group: list[Results], alike: Mapping[Results, list[Results]]) -> list[list[Results]]:
+    """For each task, the runs that tried it."""
+    tried = defaultdict(list)
+    for first in group:
+        for results in alike[first]:
+            for row in results.rows.values():
+                tried[results.task_set, row["task_id"]].append(first)
+    return list(tried.values())
 
 
 def _public(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -107,6 +107,8 @@ class Results(Source):
     #: the same tasks, since each benchmark brings its own.
     traits: Mapping[str, Any] = field(default_factory=dict)
     task_traits: Mapping[str, Any] = field(default_factory=dict)
+    #: The `task_traits` that may only choose a part of the benchmark, such as a level.
+    selectors: Collection[str] = ()
     #: The start of each task's text, by its id.
     prompts: Mapping[str, str] = field(default_factory=dict)
     #: Whether `prompts` are checksums, which cover a task's tests too.

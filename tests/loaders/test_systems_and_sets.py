@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import swarmeval as se
+from swarmeval.loaders.source import Results
+from swarmeval.loaders.task_sets import settle_task_sets
 from tests.loaders.builders import column, harbor_trial, inspect_log, notes, sample, write
 
 PLAIN = "task_id,passed\n1,1\n2,0\n"
@@ -169,6 +171,7 @@ def test_other_scorers_and_reducers_are_noted(tmp_path):
     ("change", "name"),
     [
         ({"solver": "inspect_ai/chain", "steps": ["plan", "generate"]}, "plan (gpt-4o)"),
+        ({"solver": "team.py@chain", "steps": ["plan"]}, "chain (gpt-4o)"),
         ({"model": "none/none", "steps": ["team"]}, "team"),
     ],
 )
@@ -192,3 +195,22 @@ def test_a_name_never_shows_a_credential(tmp_path, settings, count):
     names = systems(tmp_path)
     assert len(names) == count
     assert "hush" not in "".join(names)
+
+
+def test_the_levels_of_a_benchmark_do_not_split_a_system(tmp_path):
+    for mode in ("single", "swarm"):
+        for level in "12":
+            spec = {"task": f"quiz_{level}", "task_args": {"level": level, "mode": mode}}
+            inspect_log(tmp_path / f"{mode}{level}.eval", [sample(f"rivers-{level}")], **spec)
+    assert systems(tmp_path) == ["react (gpt-4o, mode=single)", "react (gpt-4o, mode=swarm)"]
+    assert systems({"mine": tmp_path / "swarm*"}) == ["mine"]
+
+
+def test_a_declared_set_still_pairs_shuffled_tasks_by_their_text():
+    runs = [
+        Results(None, rows={n: {"task_id": n} for n in texts}, harness="", run=run, prompts=texts)
+        for run, texts in (("a", {"1": "Peru?", "2": "Chad?"}), ("b", {"1": "Chad?", "2": "Peru?"}))
+    ]
+    assert settle_task_sets(runs, "mine") == []
+    assert [results.task_set for results in runs] == ["mine", "mine"]
+    assert runs[1].rows == {"1": {"task_id": "2"}, "2": {"task_id": "1"}}

@@ -16,6 +16,7 @@ STUDY_MARK, STUDY_VERSION = "swarmeval_attempts", 1
 #: Steps that put the question to the model, and do not make it another kind of system.
 _PLAIN_STEPS = {"generate", "multiple_choice", "prompt_template", "system_message", "use_tools"}
 _PLAIN_STEPS |= {"user_message", "assistant_message"}
+_LIST_OF_STEPS = "inspect_ai/chain"
 #: The model of a run whose agents bring their own.
 _NO_MODEL = "none/none"
 #: Settings of a model that do not change what a system is.
@@ -103,7 +104,7 @@ def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[st
     agent = "+".join(name for name, _ in steps if name not in _PLAIN_STEPS)
     solver = (spec.get("solver") or "").replace("@", "/").rpartition("/")[2].removesuffix(".py")
     arguments = spec.get("solver_args")
-    if solver in ("chain", *_PLAIN_STEPS):  # Inspect calls any list of steps a chain.
+    if spec.get("solver") == _LIST_OF_STEPS or solver in _PLAIN_STEPS:
         solver, arguments = "", None
     roles = {role: _settings(model) for role, model in (spec.get("model_roles") or {}).items()}
     results.name = agent_name(
@@ -117,9 +118,10 @@ def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[st
         **_arguments(arguments),
         "roles": roles,
     }
+    task = _arguments(spec.get("task_args")) | {"task": spec["task"].rpartition("/")[2]}
+    results.selectors = task.keys()
     results.task_traits = {
-        "task": spec["task"].rpartition("/")[2],
-        **{n: v for n, v in _arguments(spec.get("task_args")).items() if n != "task"},
+        **task,
         **_settings(plan.get("config") or {}),
         **{n: v for n, v in (spec.get("config") or {}).items() if n.endswith("_limit")},
         "task_version": spec.get("task_version"),
