@@ -73,6 +73,8 @@ def assemble(sources: Sequence[Source], options: Options, prices: Prices) -> pd.
     if len(tables) > 1:
         joined = pd.concat(tables)
         joined.attrs = {}
+        if all(isinstance(s, Table) and "repeat" not in s.headers for s in sources):
+            joined = joined.drop(columns="repeat", errors="ignore")  # Seeds count across all files.
         notes = [note for each in tables for note in each.attrs["notes"]]
         table = add_notes(parse_attempts(joined, place=places), notes)
         table = _one_per_study(table, places, logs_first=options.reprice)

@@ -11,6 +11,7 @@ from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats import read_sources
 from swarmeval.loaders.gather import distinct_inputs, gather
 from swarmeval.loaders.naming import settle_names
+from swarmeval.loaders.pieces import join_pieces
 from swarmeval.loaders.prices import Prices, PriceTable
 from swarmeval.loaders.retries import drop_superseded, number_repeats
 from swarmeval.loaders.source import Options, Results, Source, Table
@@ -58,7 +59,8 @@ def load_attempts(
     )
     with reading(listing(dict.fromkeys(source.title for source in sources), most=3)):
         notes = drop_superseded(_runs(sources)) + notes
-        notes += [note for each in sources if isinstance(each, Table) for note in each.notes]
+        tables = [source for source in sources if isinstance(source, Table)]
+        notes += [note for table in tables for note in table.notes] + join_pieces(tables)
         filled = [source for source in sources if not isinstance(source, Results) or source.rows]
         if not filled:
             raise InputError(f"{sources[0].title} has no finished attempts.")

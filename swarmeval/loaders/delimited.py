@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +16,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import MOST_BYTES, UnrelatedError, check_shape, read_utf8
-from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
+from swarmeval.loaders.files import HEAD_BYTES, MOST_BYTES, UnrelatedError, check_shape, read_utf8
+from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header, whole_header
 from swarmeval.tables.attempts import NUMERIC
 from swarmeval.tables.columns import attempt_fields, table_kind
 from swarmeval.tables.notes import count
@@ -42,14 +42,16 @@ class _Text(NamedTuple):
     quotes: int
 
 
-def read_delimited(path: Path, known: Collection[str] = ()) -> pd.DataFrame:
+def read_delimited(path: Path, start: bytes, known: Collection[str] = ()) -> pd.DataFrame:
     """The table, indexed by row number. `known` are headers to look for, beside the usual ones."""
-    text = _survey(path)
+    text = _survey(path, read_utf8(path, start) if len(start) < HEAD_BYTES else None)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
-    lines = list(islice(_lines(_open(text.source)), 4 * TOP_ROWS))
+    rest = _lines(_open(text.source))
+    lines = list(islice(rest, 4 * TOP_ROWS))
     separator, position = _layout(path, lines, known)
+    header, position = whole_header(list(islice(_rows(lines, separator), position + 3)), position)
     reader = _rows(lines, separator)
-    header = list(islice(reader, position + 1))[-1]
+    list(islice(reader, position + 1))
     check_shape(path, text.lines, len(header))  # Even empty rows would fill every column.
     above, top = "".join(lines[: reader.line_num]), lines[reader.line_num :]
     body = partial(_open, text.source, len(above.encode()))
@@ -62,13 +64,11 @@ def read_delimited(path: Path, known: Collection[str] = ()) -> pd.DataFrame:
         columns = _by_blocks(body, separator, [*guess, [_STRING] * len(header)], quotes > 0)
     # A cell of several lines may be the rows between two stray quotes.
     if not columns or (quotes and len(columns[0]) != text.lines - reader.line_num):
-        columns = _by_rows(path, _lines(body()), separator, len(header), position + 2)
-    cells = [
-        _TEXT.__from_arrow__(column) if column.type == _STRING else column.to_numpy()
-        for column in columns
-    ]
+        cells: Any = _by_rows(path, [*top, *rest], separator, len(header), position + 2)
+    else:
+        cells = [_TEXT.__from_arrow__(c) if c.type == _STRING else c.to_numpy() for c in columns]
     frame = under_header(header, cells, position + 2)
-    comma = r'"[^",\n]*\d,\d' if separator == "," else r"\d,\d"
+    comma = r'"[^",\n]*\d,\d' if separator == "," else r",(?<=\d,)\d"
     if separator == ";" or re.search(comma, "".join(top)):
         frame.attrs["separator"] = separator  # Its numbers may have decimal commas.
     return frame
@@ -92,7 +92,11 @@ def _survey(path: Path, content: bytes | None = None) -> _Text:
 
 
 def _open(source: Path | bytes, start: int = 0) -> Any:
-    file = pa.OSFile(bytes(source)) if isinstance(source, Path) else pa.BufferReader(source)
+    file: Any
+    if isinstance(source, Path):
+        file = pa.OSFile(bytes(source))
+    else:
+        file = pa.BufferReader(source) if len(source) > _LARGE else io.BytesIO(source)
     file.seek(start)
     return file
 
@@ -163,23 +167,29 @@ def _by_blocks(
     return []
 
 
-def _by_rows(path: Path, lines: Iterable[str], separator: str, width: int, first: int) -> list[Any]:
+def _by_rows(path: Path, lines: list[str], separator: str, width: int, first: int) -> Any:
     """Read row by row, so as to pass over what holds no data and to name any row that is off."""
-    rows: list[Sequence[str | None]] = []
+    rows: list[list[str]] = []
+    read = _closed_rows if '"' in "".join(lines) else _rows
     try:
-        for row in _closed_rows(list(lines), separator):
+        for row in read(lines, separator):
+            if len(row) == width and row[0].strip():
+                rows.append(row)
+                continue
             remarks = ("#", "```") if len(row) == 1 else "# "  # `#7` may be a task.
             if not "".join(row).strip() or (len(row) < width and row[0].startswith(remarks)):
-                rows.append([None] * width)
+                rows.append([""] * width)
             elif len(row) < width or "".join(row[width:]).strip():
                 cause = "be cut short" if len(row) < width else f"have an unquoted {separator!r}"
                 raise csv.Error(f"{count(len(row), 'cell')} under {width} headers. It may {cause}")
             else:
-                rows.append([cell or None for cell in row[:width]])
+                rows.append(row[:width])
     except csv.Error as error:
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
         raise InputError(f"{path}, row {first + len(rows)}: {cause}.") from None
-    return [pa.array([row[n] for row in rows], _STRING) for n in range(width)]
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
+    cells[cells == ""] = None
+    return cells.reshape(-1, width).T
 
 
 def _closed_rows(lines: list[str], separator: str) -> Iterator[list[str]]:

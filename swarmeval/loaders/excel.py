@@ -10,12 +10,15 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
+from openpyxl.utils import range_boundaries
 
 from swarmeval.loaders.files import UnrelatedError, check_packed, check_shape
-from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header
-from swarmeval.tables.columns import NOT_DOLLARS
+from swarmeval.loaders.grid import TOP_ROWS, find_header, under_header, whole_header
+from swarmeval.tables.attempts import NUMERIC
+from swarmeval.tables.columns import NOT_DOLLARS, attempt_fields
 
 _NOT_DOLLARS = re.compile(f"[{NOT_DOLLARS}]")
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame]:
@@ -35,9 +38,10 @@ def read_sheets(path: Path, known: Iterable[str] = ()) -> dict[str, pd.DataFrame
                 _put_results(rows, book(data_only=True)[sheet.title])
             position, fit = find_header(rows[:TOP_ROWS], known)
             if fit[-1]:
-                grid = pd.DataFrame(rows[position:], dtype=object).to_numpy()
-                columns = [pd.array(cells, dtype=object) for cells in grid[1:].T]
-                tables[sheet.title] = under_header(rows[position], columns, position + 2)
+                header, last = whole_header(rows, position)
+                grid = pd.DataFrame([header, *rows[last + 1 :]], dtype=object).to_numpy(copy=True)
+                _fill_merged(grid, sheet, last + 1)
+                tables[sheet.title] = under_header(header, grid[1:].T, last + 2)
     return tables
 
 
@@ -53,6 +57,18 @@ def _rows(path: Path, sheet: Any) -> list[list[Any]]:
         width = max(width, len(row))
         check_shape(path, len(rows), width)
     return rows
+
+
+def _fill_merged(grid: Any, sheet: Any, header_row: int) -> None:
+    """A name that is merged down its column holds in each row. A merged amount may be a total."""
+    with sheet._get_source() as source:  # A sheet that is read as a stream has no `merged_cells`.
+        areas = _MERGED.findall(source.read())
+    for area in areas:
+        left, top, _, bottom = (int(edge or 0) for edge in range_boundaries(area.decode()))
+        if 0 < top - header_row < len(grid) and left <= grid.shape[1]:
+            cells = grid[top - header_row : bottom - header_row + 1, left - 1]
+            if attempt_fields([grid[0, left - 1]]).isdisjoint(NUMERIC):
+                cells[:] = cells[0]
 
 
 def _put_results(rows: list[list[Any]], results: Any) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from swarmeval.loaders.files import UnrelatedError, head, reading
@@ -10,16 +11,23 @@ from swarmeval.loaders.harnesses import harbor, inspect_log, swebench, tau, term
 from swarmeval.loaders.harnesses.inspect_archive import read_archive
 from swarmeval.loaders.harnesses.inspect_sample import slim
 from swarmeval.loaders.kind import container, is_inspect_json, sniff
-from swarmeval.loaders.objects import dig, object_table, read_values
+from swarmeval.loaders.objects import dig, flat_lines, object_table, read_values
 from swarmeval.loaders.paths import Input
 from swarmeval.loaders.prices import Prices
 from swarmeval.loaders.source import Options, Source, Table
 from swarmeval.loaders.streaming import read_slimmed
 from swarmeval.loaders.tabular import read_tables, without_version
+from swarmeval.loaders.totals import rough_numbers
 from swarmeval.loaders.wide import lengthen
 from swarmeval.tables.attempts import THE_TABLE
-from swarmeval.tables.cells import with_index_columns
-from swarmeval.tables.columns import attempt_headers, missing_fields, table_kind
+from swarmeval.tables.cells import as_text, with_index_columns
+from swarmeval.tables.columns import (
+    SAVED_INDEX,
+    attempt_fields,
+    attempt_headers,
+    missing_fields,
+    table_kind,
+)
 
 _HARNESSES = (inspect_log, harbor, terminal_bench, tau, swebench)
 _OTHER_KINDS = {
@@ -35,6 +43,9 @@ def read_sources(item: Input, options: Options, prices: Prices) -> list[Source]:
             sources = _read_file(item.content, options, prices)
     else:
         frame = without_version(with_index_columns(item.content), THE_TABLE)
+        if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:
+            unnamed = "task_id" not in attempt_fields([*frame.columns, *options.columns.values()])
+            frame = frame.reset_index(allow_duplicates=True) if unnamed else frame
         sources = _tables(None, {THE_TABLE: frame}, options)
     for source in sources:
         source.given = item.name
@@ -53,9 +64,11 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[Source]:
     if results := inspect_log.read(path, log, options):
         return list(results)
     if stored != "json":
-        return _tables(path, read_tables(path, known), options)
+        return _tables(path, read_tables(path, known, start), options)
     if path.name.endswith((".jsonl", "metrics.json")) and sniff(path) == "runs":
         raise UnrelatedError(f"{path} holds {_OTHER_KINDS['runs']}.", "runs")
+    if (flat := flat_lines(path, start)) is not None:
+        return _tables(path, {str(path): without_version(flat, str(path))}, options)
     value, lines = read_values(path, start)
     if dig(value, "eval", "task"):  # A log whose keys were put in another order.
         value["samples"] = [slim(sample) for sample in value.get("samples") or ()]
@@ -92,8 +105,22 @@ def _as_attempts(
     if options.wide and (long := lengthen(title, cells, options)) is not None:
         cells, columns = long, {}
     headers = attempt_headers(cells.columns, columns, title)
+    if "task_id" not in headers and _is_indexed_by_task(cells, headers):
+        headers["task_id"] = cells.columns[0]
     if message := missing_fields({"system": "", **headers}, cells.columns, title):
         raise UnrelatedError(message)
     if not len(cells):
         raise UnrelatedError(f"{title} has no rows.")
     return cells, headers
+
+
+def _is_indexed_by_task(cells: pd.DataFrame, headers: dict[str, Any]) -> bool:
+    """Whether a saved index holds names, beside passes and fails. A summary has means instead."""
+    grade = headers.get("passed", headers.get("score"))
+    if grade is None or cells.columns[0] not in SAVED_INDEX or len(cells) < 2:
+        return False
+    labels = as_text(cells.iloc[:, 0])
+    # Numbers may only count the rows, and a tuple holds more than a task.
+    if labels.str.isdecimal().all() or labels.str.startswith(("(", "[")).any():
+        return False
+    return bool(np.isin(np.nan_to_num(rough_numbers(cells[grade])), (0, 1)).all())

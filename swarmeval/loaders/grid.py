@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import Floats
-from swarmeval.tables.cells import as_text, cell_text
+from swarmeval.loaders.totals import SUMMARIES, without_notes, without_totals
+from swarmeval.tables.attempts import NUMERIC
+from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, plain
-from swarmeval.tables.numbers import written_numbers
+from swarmeval.tables.numbers import BLANKS, FLAGS
 
 #: The column names must be among this many first rows.
 TOP_ROWS = 50
-TOTALS = {"total", "totals", "sum", "mean", "average", "avg", "overall", "合计", "总计", "平均"}
 
 
 class Header(NamedTuple):
@@ -26,7 +27,7 @@ class Header(NamedTuple):
 def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Header:
     """The first of the rows with the most known names, or else the first that spans the table."""
     wanted = set(map(plain, (*known, *RECORD_MARKS)))
-    filled = [[text for cell in row if (text := (cell_text(cell) or "").strip())] for row in rows]
+    filled = [list(filter(None, _texts(row))) for row in rows]
     widest = max(map(len, filled), default=0)
 
     def fit(position: int) -> tuple[int, bool]:
@@ -42,54 +43,76 @@ def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Hea
     return Header(position, (*fit(position), len(filled[position])))
 
 
-def under_header(header: Sequence[Any], columns: Sequence[Any], first_row: int) -> pd.DataFrame:
-    """Name the columns, and number the rows as a spreadsheet does."""
-    names = [(cell_text(cell) or "").strip() for cell in header]
-    names += [""] * (len(columns) - len(names))
-    # An unnamed first column is a saved index, which may hold the tasks of a wide table.
+def whole_header(rows: Sequence[Sequence[Any]], position: int) -> tuple[list[str], int]:
+    """The names of the columns, and the position of the last row that they take.
+
+    A pivot table has its systems in one row and their fields in another: `swarm` and `cost` then
+    make `swarm_cost`. Under those, pandas gives the names of the index a row of their own.
+    """
+    names = _texts(rows[position])
+    if all(names) and len(set(names)) == len(names):
+        return names, position
+    for last in range(max(position, 1), min(position + 2, len(rows))):
+        pairs = list(zip_longest(_texts(rows[last - 1]), _texts(rows[last]), fillvalue=""))
+        upper, lower = [top for top, _ in pairs], [bottom for _, bottom in pairs]
+        for n in range(1, len(upper)):  # A cell that is merged across names each of its columns.
+            upper[n] = upper[n] or upper[n - 1]
+        if joined := _joined(upper, lower) or _joined(lower, upper):
+            index = _texts(rows[last + 1]) if last + 1 < len(rows) else []
+            if any(index) and not any(index[min(joined) :]):
+                pairs[: min(joined)] = [("", name) for name in (index + lower)[: min(joined)]]
+                last += 1
+            return [joined.get(n, bottom or top) for n, (top, bottom) in enumerate(pairs)], last
+    return names, position
+
+
+def _joined(systems: list[str], fields: list[str]) -> dict[int, str]:
+    """The names of the columns that have a system and a field, if several systems share a field."""
+    numeric = [n for n, field in enumerate(fields) if attempt_fields([field]) & set(NUMERIC)]
+    words = [systems[n].lower() for n in numeric]
+    if len({fields[n] for n in numeric}) == len(numeric) or any(
+        word in FLAGS or word in BLANKS or not any(map(str.isalpha, word)) for word in words
+    ):
+        return {}
+    ours = {systems[n] for n in numeric}
+    return {n: f"{s}_{fields[n]}" for n, s in enumerate(systems) if s in ours and fields[n]}
+
+
+def _texts(row: Sequence[Any]) -> list[str]:
+    return [(cell_text(cell) or "").strip() for cell in row]
+
+
+def under_header(header: Sequence[str], columns: Any, first_row: int) -> pd.DataFrame:
+    """Name the columns, and number the rows as a spreadsheet does.
+
+    `columns` is a list of arrays, or one array of objects, which is quicker to wrap and to join.
+    """
+    names = [*header, *[""] * (len(columns) - len(header))]
+    # An unnamed first column is a saved index, which may hold the tasks.
     kept = {n: cells for n, cells in enumerate(columns) if names[n] or not pd.isna(cells).all()}
     index = pd.RangeIndex(first_row, first_row + len(columns[0]))
-    frame = pd.DataFrame(kept, index=index, copy=False)
-    frame.columns = _column_index(tuple(names[n] or f"column_{n + 1}" for n in kept))
+    labels = _column_index(tuple(names[n] or f"column_{n + 1}" for n in kept))
+    if isinstance(columns, np.ndarray):
+        grid = columns if len(kept) == len(columns) else columns[list(kept)]
+        frame = pd.DataFrame(grid.T, index, labels, dtype=grid.dtype, copy=False)
+    else:
+        frame = pd.DataFrame(kept, index, copy=False).set_axis(labels, axis=1)
 
     # Files joined end to end repeat their header. A column of numbers has no such cell.
     position = min(kept, key=lambda n: (kept[n].dtype.kind not in "if", n))
     first, suspect = kept[position], pd.isna(kept[position])
     if first.dtype.kind not in "if":
-        suspect = suspect | first.isin([names[position], " "])
+        suspect = suspect | (first == names[position]) | (first == " ")
+    last = [cells[-1] for cells in kept.values()] if len(index) else []
     if suspect.any():
         text = frame[suspect].astype("str").fillna("").apply(lambda column: column.str.strip())
         frame = frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])
-        return _without_totals(frame, [column.array for _, column in frame.iloc[:, :2].items()])
-    return _without_totals(frame, list(kept.values())[:2])
-
-
-def _without_totals(frame: pd.DataFrame, first_columns: Sequence[Any]) -> pd.DataFrame:
-    """Drop last rows such as `Total` or `Mean`, if they hold a sum or mean of the rows above."""
-    end = len(frame)
-    while end > 1 and any(plain(cells[end - 1]) in TOTALS for cells in first_columns):
-        end -= 1
-    # A task may be called `mean` too, and one of its numbers may be near the mean by chance.
-    votes = sum(_is_total(column, end) for _, column in frame.items()) if end < len(frame) else 0
-    return frame.iloc[:end] if votes > 0 else frame
-
-
-def rough_numbers(column: pd.Series) -> Floats:
-    """Unchecked numbers, good enough to recognise a sum or a mean."""
-    cells = as_text(column).fillna("")
-    return written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
-
-
-def _is_total(column: pd.Series, row: int) -> int:
-    """1 if the row's number sums up those above it, −1 if it does not, and 0 if it cannot tell."""
-    numbers = rough_numbers(column)
-    above, last = numbers[:row][~np.isnan(numbers[:row])], numbers[row]
-    if np.isnan(last) or len(set(above)) < 2:
-        return 0
-    totals = np.array([above.sum(), above.mean(), 100 * above.mean()])
-    if np.isclose(last, totals, rtol=0.02, atol=0).any() or last in totals.round(2):
-        return int(last not in (0, 1))
-    return -1
+        last = frame.iloc[-1:].to_numpy().ravel().tolist()
+    if len(last) - sum(map(pd.isna, last)) == 1:
+        frame = without_notes(frame)
+        last = frame.iloc[-1:].to_numpy().ravel().tolist()
+    ends = [*last[:2], *(cells[0] for cells in list(kept.values())[:2])] if last else []
+    return frame if SUMMARIES.isdisjoint(map(plain, ends)) else without_totals(frame)
 
 
 @lru_cache(maxsize=64)

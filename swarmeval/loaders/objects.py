@@ -11,13 +11,17 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import json as arrow_json
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import UnrelatedError, check_shape, read_utf8
-from swarmeval.tables.columns import attempt_fields, table_kind
+from swarmeval.loaders.files import HEAD_BYTES, UnrelatedError, check_shape, read_utf8
+from swarmeval.tables.columns import GRADES, attempt_fields, table_kind
 
 #: Half of a surrogate pair, which no table can hold. The first group is what must stay.
 _ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
+_FLAT = msgspec.json.Decoder(dict[str, str | bool | int | float | None])
+_TYPES = {str: pa.large_string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
 
 
 def read_values(path: Path, start: bytes) -> tuple[Any, list[int] | None]:
@@ -48,6 +52,32 @@ def read_values(path: Path, start: bytes) -> tuple[Any, list[int] | None]:
                 raise
             numbers.append(number)
     return values, numbers
+
+
+def flat_lines(path: Path, start: bytes) -> pd.DataFrame | None:
+    """Long JSON Lines by Arrow, if all are flat and have the fields and types of the first."""
+    if len(start) < HEAD_BYTES:
+        return None
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, pa.ArrowInvalid):
+        top = list(map(_FLAT.decode, start.split(b"\n")[:-1]))
+        names = list(dict.fromkeys(chain.from_iterable(top)))
+        if not table_kind(names):
+            return None
+        # Stated types keep Arrow from taking a name such as 2024-01-01 for a date.
+        found = ({type(row.get(name)) for row in top} for name in names)
+        types = [next((_TYPES[t] for t in _TYPES if t in kinds), _TYPES[str]) for kinds in found]
+        data = read_utf8(path)
+        rows = data.count(b"\n{") + 1
+        check_shape(path, rows, len(names))
+        if rows == data.count(b"\n") + (not data.endswith(b"\n")):
+            schema = pa.schema(zip(names, types, strict=True))
+            options = arrow_json.ParseOptions(schema, unexpected_field_behavior="error")
+            table = arrow_json.read_json(pa.BufferReader(data), parse_options=options)
+            table.validate(full=True)
+            if len(table) == rows:
+                frame = pd.DataFrame(table.to_pandas(integer_object_nulls=True))
+                return frame.set_axis(pd.RangeIndex(1, rows + 1))
+    return None
 
 
 def object_table(
@@ -92,18 +122,31 @@ def _token_routes(usage: Iterable[Any]) -> dict[str, str]:
     return dict(islice(routes.items(), 20))
 
 
+def _has_grades(names: Iterable[str]) -> bool:
+    return not attempt_fields(names).isdisjoint(GRADES)
+
+
+def _labelled(labels: Iterable[Any], rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Where the rows name no tasks, their labels may."""
+    if not rows or table_kind(rows[0]):
+        return rows
+    return [{"index": label} | row for label, row in zip(labels, rows, strict=True)]
+
+
 def _rows(whole: dict[str, Any]) -> Any:
     cells = list(whole.values())
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
-        return [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
+        rows = [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
+        return _labelled(whole["index"], rows) if "index" in whole else rows
     if table_kind(whole) and all(isinstance(cell, list) for cell in cells):
         return [dict(zip(whole, row, strict=True)) for row in zip(*cells, strict=True)]
     if cells and all(isinstance(cell, dict) for cell in cells):
-        if table_kind(whole):
+        alike = len(cells) > 1 and all(cell.keys() == cells[0].keys() for cell in cells)
+        if table_kind(whole) or (_has_grades(whole) and (alike or len(cells) == 1)):
             labels = dict.fromkeys(chain.from_iterable(cells))
-            return [{name: whole[name].get(label) for name in whole} for label in labels]
-        if table_kind(cells[0]):
-            return cells
+            return _labelled(labels, [{n: whole[n].get(label) for n in whole} for label in labels])
+        if table_kind(cells[0]) or all(map(_has_grades, cells)):
+            return _labelled(whole, cells)
     lists = {
         name: cell
         for name, cell in whole.items()

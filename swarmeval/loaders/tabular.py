@@ -1,7 +1,9 @@
 """Read a table from any kind of file that can hold one."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +20,7 @@ from swarmeval.loaders.files import (
 )
 from swarmeval.loaders.kind import container
 from swarmeval.loaders.objects import object_table, read_values
+from swarmeval.tables.cells import with_index_columns
 from swarmeval.tables.spreadsheet import spreadsheet_original
 
 #: The column in which the tables that we write state their version.
@@ -25,15 +28,21 @@ VERSION_COLUMN, VERSION = "swarmeval_format", 1
 #: A number, but not one with leading zeros or more digits than a float keeps: those are names.
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[+-]\d+)?|e-\d\d)?"
 _BATCH = 2**11
+#: How gzip, bzip2, xz and zstd files start.
+_PACKED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
-def read_tables(path: Path, known: Collection[str] = ()) -> dict[str, pd.DataFrame]:
-    """A file's table, or one for each sheet, by the name that errors give it."""
+def read_tables(
+    path: Path, known: Collection[str] = (), start: bytes = b""
+) -> dict[str, pd.DataFrame]:
+    """A file's table, or one for each sheet, by its title in errors. `start` is its `head`."""
     with reading(path):
-        start = head(path)
+        start = start or head(path)
         stored = container(start)
         if stored == "text" and not head_text(start):
             raise UnrelatedError(f"{path} is empty.")
+        if start.startswith(_PACKED):
+            raise UnrelatedError(f"{path} is compressed. Unpack it first.")
         if stored == "xls" or b"opendocument" in start[:100]:
             raise UnrelatedError(f"{path} is in a format that we do not read. Save it as .xlsx.")
         if stored == "zip":
@@ -49,7 +58,7 @@ def read_tables(path: Path, known: Collection[str] = ()) -> dict[str, pd.DataFra
         elif stored == "json":
             tables = {str(path): object_table(path, *read_values(path, start), known)}
         else:
-            tables = {str(path): read_delimited(path, known)}
+            tables = {str(path): read_delimited(path, start, known)}
         if not tables:
             raise UnrelatedError(f"{path} has no sheet with a table.")
         escaped = stored in ("text", "zip")
@@ -102,6 +111,10 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             batches.append(batch)
             check_size(f"{path}, unpacked,", size := size + batch.nbytes)
         frame = pd.DataFrame(pa.Table.from_batches(batches, file.schema_arrow).to_pandas())
-    if any(frame.index.names):
-        frame = frame.reset_index()
+    frame = with_index_columns(frame)
+    # A partitioned table keeps some columns only in its folders' names, as in `system=swarm`.
+    for folder in takewhile(lambda part: "=" in part, reversed(path.absolute().parent.parts)):
+        name, _, value = map(unquote, folder.partition("="))
+        if name not in frame:
+            frame[name] = None if value == "__HIVE_DEFAULT_PARTITION__" else value
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))

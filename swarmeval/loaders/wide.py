@@ -10,12 +10,13 @@ import pandas as pd
 from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import UnrelatedError
-from swarmeval.loaders.grid import TOTALS, rough_numbers
 from swarmeval.loaders.source import Options
+from swarmeval.loaders.totals import TOTALS, rough_numbers
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.columns import (
     ATTEMPT_FIELDS,
     GRADES,
+    SAVED_INDEX,
     attempt_fields,
     is_repeat_hint,
     match_headers,
@@ -25,8 +26,7 @@ from swarmeval.tables.numbers import is_numeric
 
 _OF_THE_TASK = {name: ATTEMPT_FIELDS[name] for name in (*TASK_KEY, "group", "repeat", "simulated")}
 _OF_A_SYSTEM = set(ATTEMPT_FIELDS) - {*_OF_THE_TASK, "system"}
-#: What a DataFrame's index is called once it is saved.
-_INDEX = ("column_1", "Unnamed: 0", "index")
+_ROW_NUMBER = ("#", "No.", "No", "序号")
 #: Each system's columns by field.
 Systems = dict[str, dict[str, str]]
 
@@ -42,13 +42,13 @@ def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame 
         return None
     names = match_headers(headers, _OF_THE_TASK, options.columns, title)
     if "task_id" not in names:
-        if not names or names[0] not in _INDEX:
+        if not names or names[0] not in SAVED_INDEX:
             raise UnrelatedError(
                 f"{title} has no task_id column. Name yours with columns={{'yours': 'task_id'}}."
             )
         names[0] = "task_id"
-    table = cells.set_axis(names, axis=1)
-    others = [name for name in names if name not in (*_OF_THE_TASK, *_INDEX)]
+    table = cells.set_axis(names, axis=1).infer_objects()
+    others = [name for name in names if name not in (*_OF_THE_TASK, *SAVED_INDEX, *_ROW_NUMBER)]
     systems = _systems(table, [name for name in others if not is_repeat_hint(name)])
     if isinstance(options.wide, Sequence):
         if strays := [name for name in options.wide if name not in systems]:

@@ -56,7 +56,8 @@ def _delimited(separator: str) -> Callable[[pd.DataFrame, Path], None]:
 
 
 def _excel(table: pd.DataFrame, path: Path) -> None:
-    table = spreadsheet_safe(_flat(table))
+    zoned = table.select_dtypes("datetimetz").columns  # Excel's dates have no time zone.
+    table = spreadsheet_safe(_flat(table.astype(dict.fromkeys(zoned, object))))
     if len(table) > _EXCEL_ROWS:
         raise InputError(f"Excel holds at most {_EXCEL_ROWS:,} rows. Write .csv or .parquet.")
     for name in table.columns[table.dtypes == "str"]:

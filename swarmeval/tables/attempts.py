@@ -90,6 +90,10 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     """Drop identical copies of an attempt. Two rows that disagree about one are an error."""
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
     columns = coded(attempts[key])
+    if _has_float_ids(columns["task_id"].texts):
+        whole = attempts.assign(task_id=attempts["task_id"].str.removesuffix(".0"))
+        if len(set(row_codes(whole[key]))) == len(set(combined(columns.values()))):
+            attempts, columns = whole, coded(whole[key])
     for name in filter(columns.__contains__, NAMED):
         add_notes(attempts, lookalikes(name, columns[name].texts.to_pylist()))
     if has_repeats(codes := combined(columns.values())):
@@ -100,6 +104,14 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
         attempts = attempts.iloc[np.delete(np.arange(len(codes)), shared[copies])]
         add_notes(attempts, [f"Left out {count(copies.sum(), 'row')} that copied another exactly."])
     return attempts.reset_index(drop=True)
+
+
+def _has_float_ids(distinct: Any) -> bool:
+    """Whether all tasks are numbers, and some are both `7` and `7.0`, as pandas may save them."""
+    ids = pd.Series(distinct, dtype="str")
+    if not ids.str.endswith(".0").any() or not ids.str.fullmatch(r"\d+(\.0)?").all():
+        return False
+    return not ids.str.removesuffix(".0").is_unique
 
 
 def _hashable(column: pd.Series) -> pd.Series:
@@ -132,10 +144,11 @@ def _systems_by_model(cells: Cells, table: dict[str, Any]) -> Any:
     if pairs["system"].is_unique:
         return systems
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in table]
-    hinted = [name for name in cells.headers if is_repeat_hint(name)]
-    if "repeat" not in table and hinted and plain(cells.headers["system"]) == "system":
-        return systems  # The user's own name, for a system that may choose its model at each try.
-    rows["attempt"] = row_codes(pd.DataFrame({name: table[name] for name in key}, copy=False))
+    tries = {name: table[name] for name in key}
+    # Under the user's own name, a system may choose its model anew for each seed.
+    if "repeat" not in table and plain(cells.headers["system"]) == "system":
+        tries |= {name: cells.text(name).array for name in cells.headers if is_repeat_hint(name)}
+    rows["attempt"] = row_codes(pd.DataFrame(tries, copy=False))
     rivals = rows.dropna().drop_duplicates()
     split = rows["system"].isin(rivals.loc[rivals["attempt"].duplicated(), "system"])
     return rows["system"].mask(split & ~pd.isna(models), systems + " (" + models + ")").array

@@ -134,6 +134,8 @@ class Cells:
         values = self.frame[name].infer_objects()
         if values.dtype.kind in "biuf":
             return values
+        if values.dtype.kind == "m" and name.endswith("_s"):
+            return pd.Series(values.dt.total_seconds())
         if values.dtype == object:  # A stored 1.234 must not pass for a written thousand.
             values = values.map(lambda cell: f"{cell:.16e}" if isinstance(cell, float) else cell)
         return as_text(values)
@@ -198,7 +200,10 @@ def row_of(source: str) -> Place:
 
 
 def with_index_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with the named levels of its index as columns."""
+    """The frame with the named levels of its index as columns, and with one level of headers."""
+    if isinstance(frame.columns, pd.MultiIndex):
+        names = ["_".join(filter(None, map(cell_text, levels))) for levels in frame.columns]
+        frame = frame.set_axis(names, axis=1)
     named = [name for name in frame.index.names if name and name not in frame.columns]
     return frame.reset_index(named) if named else frame
 

@@ -47,6 +47,8 @@ ATTEMPT_FIELDS: Aliases = {
 GRADES = ("score", "passed", "test_pass_rate", "code_review_score", "user_acceptance")
 #: Columns that stand for `repeat` only where a task has several rows, since they often mean more.
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
+#: What a DataFrame's unnamed index is called once it is saved.
+SAVED_INDEX = ("column_1", "Unnamed: 0", "index")
 #: Fields that only a record has.
 RECORD_MARKS = ("total_tasks", "completed_tasks")
 #: A header keeps these signs, so that `Cost (€)` is not read as dollars.
@@ -97,9 +99,18 @@ def attempt_headers(
     headers: Iterable[Any], columns: Mapping[str, str], source: str
 ) -> dict[str, Any]:
     """The header of each field of an attempt that a table has."""
-    headers = list(headers)
-    names = match_headers([str(h).strip() for h in headers], ATTEMPT_FIELDS, columns, source)
+    headers = tuple(headers)
+    try:
+        names = _attempt_names(tuple(str(h).strip() for h in headers), tuple(columns.items()))
+    except InputError as error:
+        raise InputError(f"{source}{error}") from None
     return {name: h for name, h in zip(names, headers, strict=True) if name in ATTEMPT_FIELDS}
+
+
+@lru_cache(maxsize=64)
+def _attempt_names(headers: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> list[str]:
+    """Matched once for a folder of files with one header."""
+    return match_headers(headers, ATTEMPT_FIELDS, dict(columns), "")
 
 
 def missing_fields(fields: Collection[str], headers: Iterable[object], source: str) -> str | None:
@@ -120,7 +131,12 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
 
 def table_kind(headers: Iterable[object]) -> str | None:
     """Whether these are the headers of "records", of "attempts" or of neither."""
-    names = {plain(header) for header in headers}
+    return _kind_of(frozenset(map(str, headers)))
+
+
+@lru_cache(maxsize=64)
+def _kind_of(headers: frozenset[str]) -> str | None:
+    names = set(map(plain, headers))
     if "taskid" not in names and names & set(map(plain, RECORD_MARKS)):
         return "records"
     fields = attempt_fields(names)
@@ -156,7 +172,7 @@ def match_headers(
         else:
             absent[theirs] = ours
     if len(set(names.values())) < len(names):
-        raise InputError(f"columns={columns} gives two columns of {source} the same name.")
+        raise InputError(f"{source}: columns={columns} gives two columns the same name.")
     for field, others in fields.items():
         if field not in names.values():
             present = (name for name in (field, *others) if _plain(name) in spelled)

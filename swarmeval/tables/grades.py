@@ -20,7 +20,7 @@ _WORDS = {
     "unresolved correct incorrect",
     FAILED: "failed",
     STOPPED: "fail failure timeout timedout limit budget abstained emptypatch",
-    ERROR: "error errored exception crash crashed cancelled canceled skipped",
+    ERROR: "error errored exception crash crashed cancelled canceled skipped killed running",
 }
 _STATUS = {word: code for code, words in _WORDS.items() for word in words.split()}
 

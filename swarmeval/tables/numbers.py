@@ -11,10 +11,12 @@ from swarmeval.formulas.arrays import Floats
 BLANKS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "unknown", "-", "–", "—")
 _YES = ("true", "t", "yes", "y", "pass", "passed", "correct", "success", "resolved", "solved")
 _NO = ("false", "f", "no", "n", "fail", "failed", "incorrect", "failure", "unresolved", "unsolved")
-#: Beside English, the words that spreadsheets in other languages save for TRUE and FALSE.
+#: Beside English, what spreadsheets in other languages save for TRUE and FALSE, and people type.
 FLAGS = {
-    **dict.fromkeys((*_YES, "wahr", "vrai", "verdadero", "是", "通过", "✓", "✔", "✅"), 1.0),
-    **dict.fromkeys((*_NO, "falsch", "faux", "falso", "否", "未通过", "✗", "✘", "❌"), 0.0),
+    **dict.fromkeys((*_YES, "wahr", "vrai", "verdadero", *"✓✔✅√"), 1.0),
+    **dict.fromkeys((*_NO, "falsch", "faux", "falso", *"✗✘❌×✖"), 0.0),
+    **dict.fromkeys(("是", "对", "通过", "正确", "成功"), 1.0),
+    **dict.fromkeys(("否", "错", "未通过", "不通过", "失败"), 0.0),
 }
 
 _SPACE = "[ '’\u00a0\u202f]"
