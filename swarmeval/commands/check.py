@@ -13,6 +13,7 @@ from swarmeval.stats.contract import ContractGains, contract_of
 from swarmeval.views import contract_words, tables, words
 from swarmeval.views import format as fmt
 from swarmeval.views.blocks import Bullets, Section, Text
+from swarmeval.views.elsewhere_words import same_spend
 
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
 
@@ -94,8 +95,11 @@ def _page(
     remark = contract_words.disagreement(result, contract) if contract else ""
     if contract and in_full:
         remark = remark or contract_words.contract_sentence(contract)
+    won = result.paired and result.verdict == "better"
+    instead = same_spend(se.alternatives(result)) if won else ""
     return Section(
         Text(words.headline(result), "lead"),
+        Text(instead) if instead else None,
         tables.gains_table(result) if len(result.gains) else None,
         tables.open_questions(result.gains),
         Text(remark) if remark else None,

@@ -20,12 +20,13 @@ from swarmeval.views.contract_words import (
     contract_table,
     valid,
 )
+from swarmeval.views.format import label
 from swarmeval.views.frontier import cost_axis
 from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
 from swarmeval.views.tables import Cells, Row, gain_cells, tabulate
-from swarmeval.views.theme import ACCENT, INK, PALETTE, canvas, colors_of, label
+from swarmeval.views.theme import ACCENT, INK, PALETTE, canvas, colors_of
 from swarmeval.views.where import MOST_SECTIONS, NO_BASELINE
 
 _HEADERS = ("Completion", "Quality", "CostEfficiency", "Speed", "Robustness")

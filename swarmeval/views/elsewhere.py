@@ -1,7 +1,6 @@
 """What would the same money buy elsewhere?"""
 
 from itertools import repeat
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,15 +12,14 @@ from swarmeval.stats.assessment import Assessment
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Bullets, Section, Text
+from swarmeval.views.elsewhere_words import same_spend, strategy_name
 from swarmeval.views.forest import forest
+from swarmeval.views.format import label
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import Cells, gain_cells, json_rows, tabulate
-from swarmeval.views.theme import label
 from swarmeval.views.where import NO_BASELINE
 
 _MOST_OF_A_KIND = 2
-#: What an alternative does to the candidate, by the candidate's verdict.
-_VERBS = words.VERBS | {"better": words.VERBS["worse"], "worse": words.VERBS["better"]}
 
 
 def alternatives_section(found: Alternatives) -> Section:
@@ -32,7 +30,7 @@ def alternatives_section(found: Alternatives) -> Section:
     if rows.empty:
         return Section(_why_none(result))
     cells: Cells = {
-        "Instead": lambda row: _name(found, row),
+        "Instead": lambda row: strategy_name(found, row),
         "Quality": lambda row: words.points(row["quality"]),
         "Per task": lambda row: words.amount(row["cost"], options, row["cost_basis"]),
         "Of its spend": lambda row: fmt.percent(row["spend_share"]),
@@ -62,53 +60,18 @@ def _why_none(result: Assessment) -> Text:
     return Text(f"Every graded, priced baseline spends more than {result.candidate}.", "note")
 
 
-def same_spend(found: Alternatives) -> str:
-    """The most that baselines alone reach within the candidate's spend, then with a checker."""
-    result, rows = found.assessment, found.table[found.table["strategy"] != "cascade"]
-    noun = words.AXIS_NOUNS[result.options.cost]
-
-    def outcome(row: Any) -> str:
-        verb = _VERBS[row["verdict"]]
-        return f"scores {words.points(row['quality'])} points and {verb} {result.candidate}"
-
-    parts = [
-        f"The best use of the same {'money' if noun == 'cost' else noun} on baselines is "
-        f"{_name(found, row)}, which {outcome(row)}."
-        for _, row in rows[rows["strategy"] != "retry"][:1].iterrows()
-    ]
-    if len(rows) and (row := rows.iloc[0])["strategy"] == "retry":
-        turn = row["verdict"] == "worse" and (rows["verdict"] == "better").any()
-        parts.append(
-            f"{'But if' if turn else 'If'} answers can be checked automatically, "
-            f"{_name(found, row)} {outcome(row)}, "
-            f"at {fmt.percent(row['spend_share'])} of its {noun}."
-        )
-    return " ".join(parts)
-
-
 def plot_alternatives(found: Alternatives, ax: Axes | None = None) -> Axes:
     """The candidate's gain over the best other uses of its spend."""
     Alternatives.expect(found)
     rows, result = _best(found), found.assessment
-    names = [_name(found, row, 30, "\n") for _, row in rows.iterrows()]
-    named = rows.set_axis([_name(found, row, 30) for _, row in rows.iterrows()])
+    names = [strategy_name(found, row, 30, "\n") for _, row in rows.iterrows()]
+    named = rows.set_axis([strategy_name(found, row, 30) for _, row in rows.iterrows()])
     title = f"{label(result.candidate)} {words.tally(named, 'other uses of its spend')}"
     return forest(rows, names, title, result.options, ax)
 
 
 def _best(found: Alternatives) -> pd.DataFrame:
     return found.table.groupby("strategy").head(_MOST_OF_A_KIND)
-
-
-def _name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str:
-    name, tries = label(row["baseline"], most), row["tries"]
-    shares = (f"{fmt.percent(share)} {label(each, most)}" for each, share in found.mix.items())
-    return {
-        "mix": "a mix of " + f"{gap}and ".join(shares) if len(found.mix) > 1 else f"{name} alone",
-        "retry": f"trying {name}{gap}up to {tries} times",
-        "vote": f"a vote among {tries} tries of{gap}{name}",
-        "cascade": f"a cascade from{gap}{name}",
-    }[row["strategy"]]
 
 
 def _caveats(found: Alternatives) -> list[str]:

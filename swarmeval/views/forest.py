@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.options import Options
 from swarmeval.views import words
-from swarmeval.views.theme import ACCENT, FAINT, GREY, INK, canvas, label
+from swarmeval.views.format import label
+from swarmeval.views.theme import ACCENT, FAINT, GREY, INK, canvas
 
 MOST_ROWS = 40
 

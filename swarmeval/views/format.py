@@ -9,6 +9,7 @@ import pandas as pd
 from swarmeval.contracts.money import MARKS
 from swarmeval.errors import listing
 from swarmeval.tables import notes
+from swarmeval.views.blocks import plain
 
 UNKNOWN = "unknown"
 
@@ -80,3 +81,14 @@ def joined(items: Iterable[object], most: int = 5) -> str:
     if not 1 < len(texts) <= most:
         return listing(texts, most)
     return f"{', '.join(texts[:-1])} and {texts[-1]}"
+
+
+def label(name: object, most: int = 34) -> str:
+    """A name short enough for a figure. A long one loses its middle, as names differ at the end."""
+    text = plain(name)
+    most = most * 2 // 3 if _is_wide(text) else most
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def _is_wide(text: str) -> bool:
+    return any(char >= "\u2e80" for char in text)

@@ -15,8 +15,9 @@ from swarmeval.stats.worth import Worth
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.forest import rows_height
+from swarmeval.views.format import label
 from swarmeval.views.labels import Label, place_labels
-from swarmeval.views.theme import ACCENT, GREY, INK, PALETTE, canvas, colors_of, label
+from swarmeval.views.theme import ACCENT, GREY, INK, PALETTE, canvas, colors_of
 
 _FEW = 6  # Up to this many systems, there is room for each one's interval.
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}

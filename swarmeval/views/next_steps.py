@@ -12,11 +12,12 @@ from swarmeval.stats.planning import MAX_TASKS, Plan
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Section, Text
+from swarmeval.views.format import label
 from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
-from swarmeval.views.theme import GREY, canvas, colors_of, label
+from swarmeval.views.theme import GREY, canvas, colors_of
 from swarmeval.views.where import NO_BASELINE
 
 

@@ -8,10 +8,11 @@ from swarmeval.stats.reliability import Reliability
 from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Section, Text
+from swarmeval.views.format import label
 from swarmeval.views.labels import Label, place_labels
 from swarmeval.views.plot import Plot
 from swarmeval.views.tables import Cells, json_rows, tabulate
-from swarmeval.views.theme import ACCENT, canvas, colors_of, label
+from swarmeval.views.theme import ACCENT, canvas, colors_of
 
 
 def reliability_section(found: Reliability) -> Section:

@@ -116,14 +116,3 @@ def colors_of(shown: Iterable[str], baselines: Iterable[str]) -> dict[str, str]:
     shown, baselines = list(shown), sorted(baselines)
     order = baselines if len(baselines) <= len(PALETTE) else shown
     return dict(zip(shown, (PALETTE[order.index(name)] for name in shown), strict=True))
-
-
-def label(name: object, most: int = 34) -> str:
-    """A name short enough for a figure. A long one loses its middle, as names differ at the end."""
-    text = plain(name)
-    most = most * 2 // 3 if _is_wide(text) else most
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
-
-
-def _is_wide(text: str) -> bool:
-    return any(char >= "\u2e80" for char in text)

@@ -11,7 +11,7 @@ from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import words
 from swarmeval.views.blocks import Block, Section, Text
 from swarmeval.views.contract_words import contract_sentence, disagreement
-from swarmeval.views.elsewhere import same_spend
+from swarmeval.views.elsewhere_words import same_spend
 from swarmeval.views.forest import plot_gains
 from swarmeval.views.frontier import plot_frontier
 from swarmeval.views.next_steps import what_would_settle

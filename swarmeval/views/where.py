@@ -10,10 +10,10 @@ from swarmeval.views import format as fmt
 from swarmeval.views import words
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.forest import forest
+from swarmeval.views.format import label
 from swarmeval.views.plot import Plot
 from swarmeval.views.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, gain_cells, gains_rows, json_rows, tabulate
-from swarmeval.views.theme import label
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
 _NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}

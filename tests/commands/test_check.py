@@ -37,6 +37,7 @@ def study(ours=STRONG, theirs=WEAK, costs=(3, 1)):
     ("parts", "flags", "code"),
     [
         (study(), "", 0),
+        ([each | {"completed_tasks": 900, "total_tasks": 900} for each in (SWARM, SUB)], "", 0),
         (study(), "--candidate single", 1),
         (study(WEAK), "", 1),
         (study()[:1], "", 1),
@@ -103,6 +104,11 @@ def test_the_contract_stands_beside_the_evidence(check):
     assert "rewards spending" in " ".join(check(records)[1].split())
     code, text = check([*records, SUB | {"system": "far", "task_set_id": "x"}], "--rule contract")
     assert code == 1 and "in common with far" in " ".join(text.split())
+
+
+def test_a_win_stands_beside_what_the_same_money_buys(check):
+    text = " ".join(check(study())[1].split())
+    assert "same money on baselines is single alone, which scores 25.0 points" in text
 
 
 def test_names_stay_text_in_markdown(check):

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
 
 from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.views.format import label
 from swarmeval.views.runs import words
-from swarmeval.views.theme import label
 
 
 class Dollars(Formatter):

@@ -14,8 +14,9 @@ from swarmeval.formulas.arrays import floats
 from swarmeval.stats.runs.change import AMOUNTS, RunComparison
 from swarmeval.stats.runs.review import RunReview
 from swarmeval.views import format as fmt
+from swarmeval.views.format import label
 from swarmeval.views.runs import axes, words
-from swarmeval.views.theme import GREY, INK, PALETTE, canvas, label
+from swarmeval.views.theme import GREY, INK, PALETTE, canvas
 
 BLUE = PALETTE[0]
 _RED = "#a3261b"
