@@ -64,11 +64,7 @@ def load_attempts(
         filled = [source for source in sources if not isinstance(source, Results) or source.rows]
         if not filled:
             raise InputError(f"{sources[0].title} has no finished attempts.")
-        if task_set is None:
-            notes += settle_task_sets(filled)
-        else:
-            for source in filled:
-                source.task_set = str(task_set)
+        notes += settle_task_sets(filled, task_set)
         settle_names(filled)
         notes += number_repeats(_runs(filled))
         attempts = assemble(filled, options, rates)

@@ -33,6 +33,10 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
         grades["score"] = cells.numbers("score", 0, top, flags=True, hint=_scale_hint) / top
     if "passed" in cells:
         grades["passed"] = _passed(cells)
+    if len(grades) == 2 and (blank := np.isnan(grades["score"])).any():
+        # A system with no score at all comes from a table of passes, joined to this one.
+        systems = cells.frame["system"]
+        grades["score"] = np.where(systems.isin(systems[~blank]), grades["score"], grades["passed"])
     stand_in = next(iter(grades.values())) if grades else np.full(len(cells.frame), np.nan)
     if any(name in cells for name in QUALITY_INPUTS):
         inputs = _quality_inputs(cells, stand_in)

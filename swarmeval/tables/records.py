@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.money import COST_BASES
-from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord
+from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord, misspelt
 from swarmeval.errors import InputError, listing
 from swarmeval.tables.attempts import THE_TABLE, read_bases
 from swarmeval.tables.cells import Cells
 from swarmeval.tables.columns import table_kind
 from swarmeval.tables.grades import share_notes
 from swarmeval.tables.notes import NAMED, add_notes, lookalikes
+from swarmeval.tables.numbers import is_numeric
 
 Records = pd.DataFrame | Iterable[BenchmarkRunRecord | Mapping[str, Any]]
 #: What `to_records` adds to the contract's fields.
@@ -46,6 +47,13 @@ def as_records(
             f"{listing(map(repr, cells.headers.values()), most=16)}. "
             f"Name yours with columns={{'yours': {missing[0]!r}}}."
         )
+    strays = [name for name in cells.headers if name not in (*rules, *_BESIDE)]
+    for name, field in misspelt(strays, cells.headers).items():
+        if is_numeric(cells.frame[name]):
+            raise InputError(
+                f"{source}: {name} is not a field, but nearly spells {field}. If it is that, pass "
+                f"columns={{{name!r}: {field!r}}}. Otherwise add an empty {field}."
+            )
     table = {name: _column(cells, name, rule) for name, rule in rules.items()}
     for part, total in PART_OF.items():
         if part in cells:

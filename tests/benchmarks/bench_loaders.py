@@ -58,7 +58,7 @@ def _(folder):
     return lambda: se.load_attempts(path, wide=True), lambda: pd.read_csv(path).melt("task_id")
 
 
-@case("`load_attempts`, 3,000 Harbor trials", beside="`json.loads`, `json_normalize`")
+@case("`load_attempts`, 3,000 tiny Harbor trials", beside="`json.loads`, `json_normalize`")
 def _(folder):
     for n in range(3_000):
         trial = {

@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 
 import swarmeval as se
-from swarmeval.loaders.source import Results
-from swarmeval.loaders.task_sets import settle_task_sets
 from tests.loaders.builders import column, harbor_trial, inspect_log, notes, sample, write
 
 PLAIN = "task_id,passed\n1,1\n2,0\n"
@@ -206,11 +204,9 @@ def test_the_levels_of_a_benchmark_do_not_split_a_system(tmp_path):
     assert systems({"mine": tmp_path / "swarm*"}) == ["mine"]
 
 
-def test_a_declared_set_still_pairs_shuffled_tasks_by_their_text():
-    runs = [
-        Results(None, rows={n: {"task_id": n} for n in texts}, harness="", run=run, prompts=texts)
-        for run, texts in (("a", {"1": "Peru?", "2": "Chad?"}), ("b", {"1": "Chad?", "2": "Peru?"}))
-    ]
-    assert settle_task_sets(runs, "mine") == []
-    assert [results.task_set for results in runs] == ["mine", "mine"]
-    assert runs[1].rows == {"1": {"task_id": "2"}, "2": {"task_id": "1"}}
+def test_a_declared_set_still_pairs_shuffled_tasks_by_their_text(tmp_path):
+    quiz(tmp_path / "one.eval", "abcd", dataset={"name": "x"})
+    quiz(tmp_path / "two.eval", "dcba", dataset={"name": "y"})
+    table = se.load_attempts(tmp_path, task_set="mine")
+    assert set(table["task_set_id"]) == {"mine"}
+    assert sorted(table.groupby("task_id")["word"].agg("".join)) == ["aa", "bb", "cc", "dd"]

@@ -135,3 +135,19 @@ def test_text_is_safe_in_a_spreadsheet_and_comes_back(cells):
         text.lstrip(" ").startswith(tuple("=+-@\t")) for text in [*safe, *safe.iloc[:, 0]]
     )
     assert_frame_equal(spreadsheet_original(safe), table)
+
+
+def test_joined_tables_keep_the_grades_of_a_system_that_has_only_passes():
+    scored = frame(score=[0.5, None], passed=[False, False])
+    joined = pd.concat([scored, frame(passed=[True, False]).assign(system="other")])
+    assert column(as_attempts(joined), "score") == [0.5, None, 1, 0]
+
+
+def test_a_misspelt_field_of_a_record_is_refused_and_can_be_named():
+    names = {"system": "s", "scenario": "coding", "task_set_id": "x"}
+    counts = {"n_agent": 1, "completed_tasks": 2, "total_tasks": 2, "test_pass_rate": 50}
+    table = pd.DataFrame([names | counts | {"user_acceptence": 70}])
+    with pytest.raises(se.InputError, match="nearly spells user_acceptance"):
+        as_records(table)
+    named = as_records(table, columns={"user_acceptence": "user_acceptance"})
+    assert column(named, "user_acceptance") == [70]
