@@ -9,6 +9,8 @@ from inspect_ai.log import read_eval_log
 from tests.runner.scripted import Reply
 from tests.runner.studies import KEY, PAIR, competent, solution, write
 
+pytestmark = pytest.mark.sandbox
+
 
 def faulty(*replies):
     """The small model gives these replies first."""

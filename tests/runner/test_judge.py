@@ -5,6 +5,8 @@ from swarmeval.runner.tasks import Task
 from tests.runner.scripted import Reply
 from tests.runner.studies import MARKS, PAIR, competent, solution, write
 
+pytestmark = pytest.mark.sandbox
+
 
 def test_the_judge_gets_the_same_request_for_the_same_change_from_every_system(five):
     bodies = [str(request.body) for request in five[1].seen if request.model == "critic"]

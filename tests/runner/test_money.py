@@ -7,6 +7,8 @@ from swarmeval.runner.ledger import Entry, Ledger
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent
 
+pytestmark = pytest.mark.sandbox
+
 SHORT = "[limits]\nreply_tokens = 100"
 
 

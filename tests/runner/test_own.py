@@ -8,6 +8,8 @@ import pytest
 from tests.runner.scripted import Reply
 from tests.runner.studies import KEY, competent, solution
 
+pytestmark = pytest.mark.sandbox
+
 MINE = 'systems = ["single"]\ncandidate = "mine"'
 SOLVERS = """
 from inspect_ai.agent import react

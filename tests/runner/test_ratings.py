@@ -8,6 +8,8 @@ import pytest
 
 from tests.runner.studies import Study
 
+pytestmark = pytest.mark.sandbox
+
 
 @pytest.fixture
 def study(five, tmp_path):

@@ -10,6 +10,8 @@ from swarmeval.runner.output import Output
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent, isolate
 
+pytestmark = pytest.mark.sandbox
+
 
 def stop_when_a_request_hangs(study, server, how, after):
     """Run the command until `after` requests have been answered, and return its exit and output."""

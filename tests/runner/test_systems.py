@@ -11,6 +11,8 @@ import swarmeval as se
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent, solution, write
 
+pytestmark = pytest.mark.sandbox
+
 FIVE = ["single", "chain", "sub", "strong", "swarm"]
 
 

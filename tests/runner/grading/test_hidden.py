@@ -9,6 +9,8 @@ from swarmeval.runner.grading import GradingError, grade
 from swarmeval.runner.tasks import Task, hidden
 from tests.runner.sandbox.boxes import in_sandbox
 
+pytestmark = pytest.mark.sandbox
+
 TRANSCRIPT = hidden.from_transcript(
     ">>> from sums import triple\n## small\n>>> triple(2)\n6\n## large\n>>> triple(30577)\n91731",
     "hidden.txt",

@@ -1,8 +1,12 @@
 from base64 import b64decode
 
+import pytest
+
 from swarmeval.runner.grading import changes, sample_for, snapshot
 from swarmeval.runner.tasks import Task, load_task_set
 from tests.runner.sandbox.boxes import in_sandbox
+
+pytestmark = pytest.mark.sandbox
 
 
 def after(script):

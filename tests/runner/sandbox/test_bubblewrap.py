@@ -18,6 +18,8 @@ from inspect_ai.util._sandbox import self_check
 from swarmeval.runner.sandbox import jail
 from tests.runner.sandbox.boxes import in_sandbox
 
+pytestmark = pytest.mark.sandbox
+
 ORDINARY = 54321
 
 

@@ -37,6 +37,7 @@ def chosen(folder, task_set=TASKS, **settings):
     return choose_sandbox(SandboxSettings(**settings), [task_set], folder)
 
 
+@pytest.mark.sandbox
 def test_bubblewrap_is_the_default_and_covers_the_tasks_and_results(tmp_path, install):
     install("bwrap")
     spec = chosen(tmp_path, memory_mb=200)
@@ -52,6 +53,7 @@ def test_with_no_sandbox_it_refuses_and_says_what_to_install(capsys):
     assert "Install Docker" in err
 
 
+@pytest.mark.sandbox
 def test_programs_that_do_not_work_are_refused(tmp_path, install):
     install("bwrap", "exit 1")
     install("docker", "exit 1")
@@ -59,6 +61,7 @@ def test_programs_that_do_not_work_are_refused(tmp_path, install):
         chosen(tmp_path)
 
 
+@pytest.mark.sandbox
 def test_a_program_that_a_task_needs_is_named(tmp_path, install):
     install("bwrap")
     needy = replace(TASKS, tasks=(replace(TASKS.tasks[0], requires=("bash", "made-up-tool")),))

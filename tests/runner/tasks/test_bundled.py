@@ -14,6 +14,7 @@ every_scenario = pytest.mark.parametrize("scenario", SCENARIOS)
 
 
 @every_scenario
+@pytest.mark.sandbox
 def test_every_reference_passes_and_no_starter_passes_any_test(scenario):
     trials = verify(load_task_set(scenario), BUBBLEWRAP)
     assert {trial.task.id: trial.problems for trial in trials if trial.problems} == {}
@@ -40,6 +41,7 @@ def test_every_test_of_a_refactoring_checks_structure():
             assert any("source." in step.code and step.expected for step in test.steps), task.id
 
 
+@pytest.mark.sandbox
 def test_humaneval_from_its_package():
     assert [task.id for task in load_task_set("humaneval").tasks] == [
         f"HumanEval/{n}" for n in range(164)

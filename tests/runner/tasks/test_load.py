@@ -129,6 +129,7 @@ def test_unknown_names_are_refused(tmp_path):
         load_task_set(tmp_path)
 
 
+@pytest.mark.sandbox
 def test_the_command_tries_each_task_and_says_what_is_wrong(tmp_path, capsys):
     script = {"starter/try": "#!/bin/sh\nexit 0", "task.toml": "visible_command = './try'"}
     as_folder(tmp_path, {**script, "visible.txt": None}, "sound")
