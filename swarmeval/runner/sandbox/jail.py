@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -45,7 +46,7 @@ class Jail(SandboxSettings):
         with ExitStack() as stack:
             descriptors = []
             for path, text in _ETC.items():
-                file = stack.enter_context(os.fdopen(os.memfd_create("etc"), "w+"))
+                file = stack.enter_context(tempfile.TemporaryFile("w+"))
                 file.write(text)
                 file.seek(0)
                 descriptors.append(file.fileno())
