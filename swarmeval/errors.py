@@ -19,6 +19,11 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def newer_format(source: object) -> InputError:
+    """The error for a file whose format version is above ours."""
+    return InputError(f"{source} was written by a newer swarmeval. Upgrade to read it.")
+
+
 def unknown_choice(what: str, given: object, valid: Iterable[object]) -> InputError:
     """The error for a name that is not among the valid ones, which it lists."""
     names = [str(name) for name in valid]

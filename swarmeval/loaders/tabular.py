@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pandas as pd
 import pyarrow as pa
 
-from swarmeval.errors import InputError
+from swarmeval.errors import newer_format
 from swarmeval.loaders.delimited import read_delimited
 from swarmeval.loaders.files import (
     UnrelatedError,
@@ -70,7 +70,7 @@ def without_version(table: pd.DataFrame, source: str, escaped: bool = False) -> 
     if VERSION_COLUMN not in table:
         return table
     if (pd.to_numeric(table[VERSION_COLUMN].drop_duplicates(), errors="coerce") > VERSION).any():
-        raise InputError(f"{source} was written by a newer swarmeval. Upgrade to read it.")
+        raise newer_format(source)
     table = table.drop(columns=VERSION_COLUMN)
     return spreadsheet_original(table) if escaped else table
 

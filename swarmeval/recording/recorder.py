@@ -20,8 +20,9 @@ from swarmeval.recording.journal import journal_of
 from swarmeval.recording.live import CURRENT, LiveAttempt, NoAttempt, Scope
 from swarmeval.recording.publisher import publisher_of
 from swarmeval.recording.replay import DERIVED, GIVEN, stories, task_of
-from swarmeval.recording.study import ALL, uncounted
+from swarmeval.recording.study import uncounted
 from swarmeval.tables.columns import attempt_fields
+from swarmeval.tables.rollup import ALL
 
 Task = TypeVar("Task")
 _OUTCOMES = (ev.Ended, ev.Graded, ev.GaveUp)

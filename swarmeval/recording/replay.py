@@ -12,8 +12,9 @@ from swarmeval.formulas.measured import Call
 from swarmeval.formulas.record import QUALITY_INPUTS
 from swarmeval.loaders.prices import Prices
 from swarmeval.recording import events as ev
-from swarmeval.recording.study import ALL, Attempt
+from swarmeval.recording.study import Attempt
 from swarmeval.recording.usage import price
+from swarmeval.tables.rollup import ALL
 
 Kind = TypeVar("Kind")
 

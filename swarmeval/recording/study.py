@@ -25,8 +25,6 @@ from swarmeval.tables.rollup import to_records
 
 #: An attempt's status, in the run contract's words.
 _RUN_STATUS = {"ok": "done", "failed": "failed", "error": "error"}
-#: The scenario of a record whose attempts have none.
-ALL = "all"
 
 #: One value for every record, or values by scenario or by (system, scenario).
 Planned = float | Mapping[Any, float] | None

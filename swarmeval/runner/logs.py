@@ -11,9 +11,8 @@ from inspect_ai.log import (
     read_eval_log_samples,
 )
 
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, newer_format
 from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK, STUDY_VERSION
-from swarmeval.runner.output import newer
 
 
 def latest_logs(folder: Path) -> dict[str, Path]:
@@ -28,7 +27,7 @@ def latest_logs(folder: Path) -> dict[str, Path]:
         if STUDY_MARK not in metadata:
             raise InputError(f"{path} is not a log of this study. Move it elsewhere.")
         if metadata[STUDY_MARK] > STUDY_VERSION:
-            raise newer(path)
+            raise newer_format(path)
         logs[metadata["system"]] = path
     return logs
 

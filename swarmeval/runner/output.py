@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, newer_format
 
 _LOCK = ".lock"
 _FORMAT = 1
@@ -69,7 +69,7 @@ def load_json(path: Path) -> dict[str, Any]:
             return dict(data[path.stem])
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged. Restore it from a copy.") from None
-    raise newer(path)
+    raise newer_format(path)
 
 
 def save_json(path: Path, data: dict[str, Any]) -> None:
@@ -77,7 +77,3 @@ def save_json(path: Path, data: dict[str, Any]) -> None:
     draft = path.with_name(f".{path.name}")
     draft.write_text(text + "\n", encoding="utf-8")
     draft.replace(path)
-
-
-def newer(path: Path) -> InputError:
-    return InputError(f"{path} was written by a newer swarmeval. Upgrade to read it.")

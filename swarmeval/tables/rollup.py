@@ -15,6 +15,8 @@ from swarmeval.tables.attempts import as_attempts
 from swarmeval.tables.notes import add_notes, count
 from swarmeval.tables.records import as_records
 
+#: The scenario of a record whose attempts have none.
+ALL = "all"
 _TASK_SET = ["scenario", "task_set_id"]
 _TOTALS = {
     "actual_cost_usd": "cost_usd",
@@ -85,7 +87,7 @@ def _with_every_column(attempts: pd.DataFrame) -> pd.DataFrame:
     )
     table["total_tokens"] = counted.fillna(table["total_tokens"])
     table["completed"] = table["status"] == "ok"
-    table["scenario"] = table["scenario"].astype("str").fillna("all")
+    table["scenario"] = table["scenario"].astype("str").fillna(ALL)
     # A set with no name is named after its tasks, so that other sets are never compared with it.
     table["task_set_id"] = table["task_set_id"].astype("str")
     unnamed = table[table["task_set_id"].isna()].groupby("scenario")["task_id"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from swarmeval.errors import InputError
+from swarmeval.errors import newer_format
 from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.harnesses.inspect_sample import Sample, attempt, usage
 from swarmeval.loaders.objects import dig
@@ -45,7 +45,7 @@ def read(path: Path, log: Any, options: Options) -> list[Results] | None:
     )
     if (version := dig(spec, "metadata", STUDY_MARK)) is not None:
         if version > STUDY_VERSION:
-            raise InputError(f"{path} was written by a newer swarmeval. Upgrade to read it.")
+            raise newer_format(path)
         results.harness, results.study = "swarmeval", path.resolve().parents[1]
         results.name, results.planned = spec["metadata"]["system"], planned
         results.rows = {
