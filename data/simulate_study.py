@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 import swarmeval as se
-from swarmeval.loaders.writing import write_table
+from swarmeval.loaders.formats.table.write import write_table
 
 TASKS, REPEATS = 30, 3
 

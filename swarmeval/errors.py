@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from swarmeval.text import listing
+
 
 class InputError(ValueError):
     """A file, table or option cannot be used. The message says where, why and what to do."""
@@ -10,13 +12,6 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """What Jupyter shows: the message, which our own frames would only bury."""
         return [f"InputError: {self}"]
-
-
-def listing(names: Iterable[object], most: int = 5) -> str:
-    """Join names with commas, and count those past the first `most`."""
-    texts = [str(name) for name in names]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
 
 
 def newer_format(source: object) -> InputError:

@@ -6,14 +6,16 @@ from argparse import ArgumentParser, Namespace
 import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
 from swarmeval.stats import gates
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
-from swarmeval.views import contract_words, tables, words
-from swarmeval.views import format as fmt
+from swarmeval.text import listing
+from swarmeval.views import sentences, tables
 from swarmeval.views.blocks import Bullets, Section, Text
-from swarmeval.views.elsewhere_words import same_spend
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.sections import contract_sentences
+from swarmeval.views.sections.alternatives_sentences import same_spend
 
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
 
@@ -49,7 +51,7 @@ def run(args: Namespace) -> int:
     if args.json:
         rows = [{"check": name, "passed": outcome} for name, outcome in checks.items()]
         found = tables.summary(result) | (
-            contract_words.contract_summary(contract) if contract else {}
+            contract_sentences.contract_summary(contract) if contract else {}
         )
         print(
             json.dumps(
@@ -64,7 +66,7 @@ def run(args: Namespace) -> int:
 
 def _checks(result: Assessment, contract: ContractGains | None, args: Namespace) -> dict[str, bool]:
     name, margin = result.candidate, result.options.margin
-    noun = words.AXIS_NOUNS[result.options.cost]
+    noun = sentences.AXIS_NOUNS[result.options.cost]
     if contract and args.rule == "contract":
         apart = f" (no task set in common with {listing(contract.uncompared)})"
         claim = f"{name} has swarm_valid{apart if contract.uncompared else ''}"
@@ -77,8 +79,8 @@ def _checks(result: Assessment, contract: ContractGains | None, args: Namespace)
         checks = {f"{name} is better than every baseline": result.verdict == "better"}
     if args.max_cost is not None:
         own = result.systems.iloc[0]
-        spent = words.amount(own["cost_per_task"], result.options, own["cost_basis"])
-        ceiling = words.amount(args.max_cost, result.options)
+        spent = sentences.amount(own["cost_per_task"], result.options, own["cost_basis"])
+        ceiling = sentences.amount(args.max_cost, result.options)
         checks[f"a task takes at most {ceiling} (measured: {spent})"] = gates.within_cost(
             result, args.max_cost
         )
@@ -92,18 +94,18 @@ def _checks(result: Assessment, contract: ContractGains | None, args: Namespace)
 def _page(
     result: Assessment, contract: ContractGains | None, checks: dict[str, bool], in_full: bool
 ) -> Section:
-    remark = contract_words.disagreement(result, contract) if contract else ""
+    remark = contract_sentences.disagreement(result, contract) if contract else ""
     if contract and in_full:
-        remark = remark or contract_words.contract_sentence(contract)
+        remark = remark or contract_sentences.contract_sentence(contract)
     won = result.paired and result.verdict == "better"
     instead = same_spend(se.alternatives(result)) if won else ""
     return Section(
-        Text(words.headline(result), "lead"),
+        Text(sentences.headline(result), "lead"),
         Text(instead) if instead else None,
         tables.gains_table(result) if len(result.gains) else None,
         tables.open_questions(result.gains),
         Text(remark) if remark else None,
-        contract_words.contract_table(contract.gains) if contract and in_full else None,
+        contract_sentences.contract_table(contract.gains) if contract and in_full else None,
         Bullets(result.notes) if result.notes else None,
         Bullets(f"{'Passed' if ok else 'Not passed'}: {name}." for name, ok in checks.items()),
     )

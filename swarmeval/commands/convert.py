@@ -10,10 +10,10 @@ import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
 from swarmeval.errors import InputError
-from swarmeval.loaders.paths import expand
-from swarmeval.loaders.writing import WRITERS, write_table, writer_for
-from swarmeval.tables.notes import count
+from swarmeval.loaders.find.paths import expand
+from swarmeval.loaders.formats.table.write import WRITERS, write_table, writer_for
 from swarmeval.tables.records import is_records
+from swarmeval.text import plural
 from swarmeval.views.blocks import plain
 
 _FOR_RECORDS = ("budget_usd", "target_time_s", "n_agent")
@@ -46,8 +46,8 @@ def run(args: Namespace) -> int:
     write_table(table, args.output)
     for note in table.attrs["notes"]:
         print(plain(note), file=sys.stderr)
-    systems = count(table["system"].nunique(), "system")
-    print(f"Wrote {count(len(table), noun)} of {systems} to {args.output}.")
+    systems = plural(table["system"].nunique(), "system")
+    print(f"Wrote {plural(len(table), noun)} of {systems} to {args.output}.")
     return 0
 
 

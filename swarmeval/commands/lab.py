@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from swarmeval.bundled import NOTEBOOKS
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
+from swarmeval.text import listing
 from swarmeval.views.blocks import plain
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import swarmeval as se
 from swarmeval.commands.options import INPUTS, given
 from swarmeval.errors import InputError
-from swarmeval.loaders.kind import detect_kind
+from swarmeval.loaders.find.detect import detect_kind
 from swarmeval.reports.parameters import refuse_pipes
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from swarmeval.commands.run import add_study, read_plan, say, write_report
 from swarmeval.errors import InputError
-from swarmeval.tables.notes import count
+from swarmeval.text import plural
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     plan = read_plan(args)
-    from swarmeval.runner.ratings import export_sheet, merge_sheets
-    from swarmeval.runner.results import write_results
+    from swarmeval.runner.results.export import write_results
+    from swarmeval.runner.results.ratings import export_sheet, merge_sheets
 
     if not plan.output.terms.exists():
         raise InputError(f"There is no study in {plan.output.folder}. Run it first.")
@@ -33,5 +33,5 @@ def run(args: Namespace) -> int:
         attempts = write_results(plan)
     assert attempts is not None
     rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()
-    say([f"{rated:,} of {graded:,} graded attempts have a rating, from {count(sheets, 'sheet')}."])
+    say([f"{rated:,} of {graded:,} graded attempts have a rating, from {plural(sheets, 'sheet')}."])
     return write_report(plan, attempts, args)

@@ -17,7 +17,7 @@ from swarmeval.views.blocks import plain
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from swarmeval.runner.plan import Plan
+    from swarmeval.runner.prepare import Plan
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def read_plan(args: Namespace) -> "Plan":
     if not find_spec("inspect_ai"):
         raise InputError("Studies run on Inspect AI. Install it: pip install 'swarmeval[run]'")
     skip_unused_imports()
-    from swarmeval.runner.plan import make_plan
+    from swarmeval.runner.prepare import make_plan
 
     return make_plan(args.study, args.output)
 
@@ -51,19 +51,19 @@ def run(args: Namespace) -> int:
     # Otherwise the collector keeps walking Inspect's modules and transcripts.
     gc.set_threshold(50_000)
     plan = read_plan(args)
-    from swarmeval.runner import telling
-    from swarmeval.runner.reviews import owed_reviews
+    from swarmeval.runner import console
+    from swarmeval.runner.results.late_reviews import owed_reviews
     from swarmeval.runner.run import run_study
 
-    say(telling.forecast(plan))
+    say(console.forecast(plan))
     if args.dry_run:
         return 0
     gc.freeze()
     numbers = itertools.count(1)
-    outcome = run_study(plan, lambda row: say([f"{next(numbers):>4} {telling.attempt_line(row)}"]))
+    outcome = run_study(plan, lambda row: say([f"{next(numbers):>4} {console.attempt_line(row)}"]))
     left = sum(map(len, plan.pending().values()))
     owed = list(owed_reviews(plan.output).values())
-    say(telling.ending(plan, outcome, left, owed))
+    say(console.ending(plan, outcome, left, owed))
     if outcome.interrupted:
         return 130
     if outcome.attempts is None:
@@ -87,7 +87,7 @@ def write_report(plan: "Plan", attempts: "DataFrame", args: Namespace) -> int:
         return 0
     from swarmeval.reports.build import report
     from swarmeval.reports.output import ReportError
-    from swarmeval.runner.results import budgets
+    from swarmeval.runner.results.export import budgets
 
     free = attempts["cost_usd"].eq(0).all()  # Dollars then tell no system from another.
     try:

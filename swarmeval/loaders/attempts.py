@@ -5,19 +5,20 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.errors import InputError, listing
-from swarmeval.loaders.assemble import assemble
+from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
-from swarmeval.loaders.formats import read_sources
-from swarmeval.loaders.gather import distinct_inputs, gather
-from swarmeval.loaders.naming import settle_names
-from swarmeval.loaders.pieces import join_pieces
-from swarmeval.loaders.prices import Prices, PriceTable
-from swarmeval.loaders.retries import drop_superseded, number_repeats
+from swarmeval.loaders.find.gather import distinct_inputs, gather
+from swarmeval.loaders.formats.registry import read_sources
+from swarmeval.loaders.merge.assemble import assemble
+from swarmeval.loaders.merge.retries import drop_superseded, number_repeats
+from swarmeval.loaders.merge.shards import join_pieces
+from swarmeval.loaders.merge.system_names import settle_names
+from swarmeval.loaders.merge.task_sets import settle_task_sets
 from swarmeval.loaders.source import Options, Results, Source, Table
-from swarmeval.loaders.task_sets import settle_task_sets
+from swarmeval.pricing.prices import Prices, PriceTable
 from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
+from swarmeval.text import listing
 
 
 def load_attempts(

@@ -8,10 +8,10 @@ import pandas as pd
 
 from swarmeval.contracts.record import BenchmarkRunRecord
 from swarmeval.loaders.files import UnrelatedError, reading
-from swarmeval.loaders.gather import distinct_inputs, gather
-from swarmeval.loaders.kind import sniff
-from swarmeval.loaders.paths import Input
-from swarmeval.loaders.tabular import read_tables, typed
+from swarmeval.loaders.find.detect import sniff
+from swarmeval.loaders.find.gather import distinct_inputs, gather
+from swarmeval.loaders.find.paths import Input
+from swarmeval.loaders.formats.table.read import read_tables, typed
 from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.columns import checked_columns, table_kind
 from swarmeval.tables.notes import add_notes

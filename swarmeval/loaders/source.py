@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from swarmeval.errors import InputError, listing, unknown_choice
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.cells import as_text
+from swarmeval.text import listing
 
 Row = dict[str, Any]
 

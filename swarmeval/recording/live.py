@@ -8,7 +8,7 @@ from contextvars import ContextVar, Token
 from typing import Any, Self
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.prices import Prices
+from swarmeval.pricing.prices import Prices
 from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults, guarded
 from swarmeval.recording.usage import price, read_reply

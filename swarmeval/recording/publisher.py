@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
-from swarmeval.loaders.prices import Prices
+from swarmeval.pricing.prices import Prices
 from swarmeval.recording.faults import log
 from swarmeval.recording.journal import journal_of
 from swarmeval.recording.replay import late_prices, plans, replay, stories

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from swarmeval.errors import listing
-from swarmeval.loaders.prices import Prices, PriceTable
+from swarmeval.pricing.prices import Prices, PriceTable
 from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults
 from swarmeval.recording.journal import journal_of
@@ -23,6 +22,7 @@ from swarmeval.recording.replay import DERIVED, GIVEN, stories, task_of
 from swarmeval.recording.study import uncounted
 from swarmeval.tables.columns import attempt_fields
 from swarmeval.tables.rollup import ALL
+from swarmeval.text import listing
 
 Task = TypeVar("Task")
 _OUTCOMES = (ev.Ended, ev.Graded, ev.GaveUp)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.formulas.measured import Call
 from swarmeval.formulas.record import QUALITY_INPUTS
-from swarmeval.loaders.prices import Prices
+from swarmeval.pricing.prices import Prices
 from swarmeval.recording import events as ev
 from swarmeval.recording.study import Attempt
 from swarmeval.recording.usage import price

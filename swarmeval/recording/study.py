@@ -18,8 +18,8 @@ from swarmeval.contracts.metrics import FILE_NAME, RunMetrics
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.formulas.measured import Call, build_metrics, run_name
-from swarmeval.loaders.tabular import VERSION_COLUMN
-from swarmeval.loaders.writing import write_table
+from swarmeval.loaders.formats.table.read import VERSION_COLUMN
+from swarmeval.loaders.formats.table.write import write_table
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.tables.rollup import to_records
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.loaders.prices import Prices
+from swarmeval.pricing.prices import Prices
 from swarmeval.recording.events import Called
 
 _USAGE = ("usage", "usage_metadata")

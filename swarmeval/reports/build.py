@@ -98,7 +98,7 @@ def build_one(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 
 def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     """Run a job and write its files."""
-    # These imports are slow, and run while the nursery does its own.
+    # These imports are slow, and run while the fork server does its own.
     from nbformat.v4.nbjson import writes
 
     from swarmeval.reports.execute import execute
@@ -123,7 +123,7 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 
 
 def _fitting_notebook(words: list[str]) -> str:
-    from swarmeval.loaders.kind import detect_kind
+    from swarmeval.loaders.find.detect import detect_kind
 
     return {kind: name for name, kind in BUNDLED.items()}[detect_kind(words)]
 

@@ -1,4 +1,4 @@
-"""Run one notebook through papermill, on a fresh kernel from the nursery."""
+"""Run one notebook through papermill, on a fresh kernel from the fork server."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Fresh kernels for reports, from a nursery process that warms up while its parent works."""
+"""Fresh kernels for reports, from a fork server process that warms up while its parent works."""
 
 import json
 import os
@@ -21,8 +21,8 @@ class Kernels:
         self._folder = Path(tempfile.mkdtemp(prefix="swarmeval-"))  # Only its owner can enter.
         self._lock = threading.Lock()
         self._used = False
-        self._nursery = subprocess.Popen(
-            [sys.executable, "-P", "-m", "swarmeval.reports.nursery", str(self._folder)],
+        self._forkserver = subprocess.Popen(
+            [sys.executable, "-P", "-m", "swarmeval.reports.forkserver", str(self._folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -39,7 +39,7 @@ class Kernels:
 
     @property
     def closed(self) -> bool:
-        return not self._nursery.stdin or self._nursery.stdin.closed
+        return not self._forkserver.stdin or self._forkserver.stdin.closed
 
     def new_file(self) -> str:
         """A path for a kernel's connection file."""
@@ -57,21 +57,21 @@ class Kernels:
 
     def close(self) -> None:
         """Kill every kernel. Reports that are running then fail, and write nothing."""
-        assert self._nursery.stdin
-        assert self._nursery.stdout
+        assert self._forkserver.stdin
+        assert self._forkserver.stdout
         with suppress(OSError):
-            self._nursery.stdin.close()
+            self._forkserver.stdin.close()
         if not self._used:
-            self._nursery.kill()  # Bad input is reported without waiting for the imports.
-        self._nursery.wait()
+            self._forkserver.kill()  # Bad input is reported without waiting for the imports.
+        self._forkserver.wait()
         with self._lock:
-            self._nursery.stdout.close()
+            self._forkserver.stdout.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _ask(self, verb: str, file: str, environment: object = None) -> bool:
         """Whether the kernel is alive after the request."""
-        assert self._nursery.stdout
-        with self._lock, suppress(OSError, ValueError):  # A closed nursery has no kernels.
-            print(json.dumps([verb, file, environment]), file=self._nursery.stdin, flush=True)
-            return self._nursery.stdout.readline() == "true\n"
+        assert self._forkserver.stdout
+        with self._lock, suppress(OSError, ValueError):  # A closed fork server has no kernels.
+            print(json.dumps([verb, file, environment]), file=self._forkserver.stdin, flush=True)
+            return self._forkserver.stdout.readline() == "true\n"
         return False

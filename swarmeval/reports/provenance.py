@@ -11,7 +11,7 @@ from typing import Any
 
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
-from swarmeval.loaders.paths import expand
+from swarmeval.loaders.find.paths import expand
 from swarmeval.reports.parameters import (
     BUNDLED,
     as_plain_data,
@@ -21,9 +21,9 @@ from swarmeval.reports.parameters import (
     running,
     to_word,
 )
-from swarmeval.views import format as fmt
 from swarmeval.views.blocks import Block, Section, Text, as_html, plain
-from swarmeval.views.table import Table
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.table import Table
 
 _IN_MEMORY = "(a value in memory)"
 _MOST_ROWS = 10

@@ -16,15 +16,15 @@ from inspect_ai.util import LimitExceededError, working_limit
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import total_basis
-from swarmeval.runner.agent import Job
-from swarmeval.runner.faults import BudgetSpent, Outage
-from swarmeval.runner.folder import Folder
-from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import changes, grade, snapshot
 from swarmeval.runner.judge import review, unsigned
-from swarmeval.runner.ledger import Entry, Ledger
-from swarmeval.runner.rounds import Key, Rounds
-from swarmeval.runner.tab import Tab
+from swarmeval.runner.metering.faults import BudgetSpent, Outage
+from swarmeval.runner.metering.gateway import Gateway
+from swarmeval.runner.metering.ledger import Entry, Ledger
+from swarmeval.runner.metering.meter import Meter
+from swarmeval.runner.schedule import Key, Rounds
+from swarmeval.runner.systems.agent import Job
+from swarmeval.runner.systems.workdir import Folder
 from swarmeval.runner.tasks import Task, TaskSet
 
 Solve = Callable[[Job, TaskState, Generate], Awaitable[None]]
@@ -67,25 +67,25 @@ class Attempts:
             self.announce(self._unsaved.pop(key))
 
     async def _work(self, state: TaskState, generate: Generate) -> TaskState:
-        study, tab = self.gateway.study, self._tab(state)
-        folder = Folder(self.tasks[tab.task][1], study.sandbox.timeout_s)
-        job = Job(folder, tab, study.mode, study.limits.turns)
+        study, meter = self.gateway.study, self._tab(state)
+        folder = Folder(self.tasks[meter.task][1], study.sandbox.timeout_s)
+        job = Job(folder, meter, study.mode, study.limits.turns)
         # Working time leaves out the waits for a connection and before a retry.
         clock, problem = working_limit(study.limits.seconds), None
         try:
-            with tab.charged(), clock:
+            with meter.charged(), clock:
                 await self.solve(job, state, generate)
         except LimitExceededError as error:
-            tab.limit = tab.limit or ("seconds" if error.source is clock else error.type)
+            meter.limit = meter.limit or ("seconds" if error.source is clock else error.type)
         except Exception as error:
-            problem = None if tab.limit else error
+            problem = None if meter.limit else error
         if job.agents:
             state.messages = [message for agent in job.agents for message in agent.messages]
-        state.metadata = self._row(tab, clock.usage)
-        if problem := tab.fault or problem:
+        state.metadata = self._row(meter, clock.usage)
+        if problem := meter.fault or problem:
             self._end(state, problem)
             raise problem
-        self._steps[state.uuid] = tab.steps
+        self._steps[state.uuid] = meter.steps
         return state
 
     async def _grade(self, state: TaskState) -> Score:
@@ -103,10 +103,10 @@ class Attempts:
         row["passed"] = bool(result and result.solved)
         row["test_pass_rate"] = result.test_pass_rate if result else 0.0
         if self.judge:
-            tab = self._tab(state)
-            row |= await judged(self.judge, self.gateway.ledger, tab, task, change)
-            if isinstance(tab.outage, BudgetSpent):
-                self.rounds.stop(str(tab.outage))
+            meter = self._tab(state)
+            row |= await judged(self.judge, self.gateway.ledger, meter, task, change)
+            if isinstance(meter.outage, BudgetSpent):
+                self.rounds.stop(str(meter.outage))
         row["status"] = "ok" if result else "failed"
         self._end(state)
         return Score(
@@ -115,13 +115,13 @@ class Attempts:
             metadata={"steps": steps, "failed_tests": list(result.failures) if result else []},
         )
 
-    def _tab(self, state: TaskState) -> Tab:
-        return Tab(self.system, str(state.sample_id), state.epoch, state.uuid)
+    def _tab(self, state: TaskState) -> Meter:
+        return Meter(self.system, str(state.sample_id), state.epoch, state.uuid)
 
-    def _row(self, tab: Tab, seconds: float) -> dict[str, Any]:
+    def _row(self, meter: Meter, seconds: float) -> dict[str, Any]:
         """All but the grade. A column that is unknown is left out."""
-        study, (task_set, task) = self.gateway.study, self.tasks[tab.task]
-        entries = tab.entries
+        study, (task_set, task) = self.gateway.study, self.tasks[meter.task]
+        entries = meter.entries
         bases = ["unknown" if e.usd is None else self.gateway.bases[e.model] for e in entries]
         basis = total_basis(bases) if entries else "exact"
         row = {
@@ -129,7 +129,7 @@ class Attempts:
             "task_set_id": task_set.id,
             "scenario": task.scenario,
             "task_id": task.id,
-            "repeat": tab.repeat,
+            "repeat": meter.repeat,
             "difficulty": task.difficulty,
             "model": study.model_of(self.system).name,
             "n_agent": study.n_agent(self.system),
@@ -137,14 +137,14 @@ class Attempts:
             "cost_basis": basis,
             "calls": len(entries),
             "time_s": round(seconds, 3),
-            "total_failures": tab.failures,
-            "recovered_failures": tab.recovered,
-            "limit": tab.limit,
+            "total_failures": meter.failures,
+            "recovered_failures": meter.recovered,
+            "limit": meter.limit,
         }
         if all(each.tokens for each in entries):
             row |= {name: sum(getattr(each, name) for each in entries) for name in TOKEN_COLUMNS}
-        every = self.gateway.ledger.of(tab.system, tab.task, tab.repeat)
-        if earlier := [each for each in every if each.run_id != tab.run_id]:
+        every = self.gateway.ledger.of(meter.system, meter.task, meter.repeat)
+        if earlier := [each for each in every if each.run_id != meter.run_id]:
             row |= _apart("interrupted", earlier)
         return {name: value for name, value in row.items() if value is not None}
 
@@ -161,21 +161,23 @@ class Attempts:
         self.rounds.note(self.system, usd, _reason(error) if error else None)
 
 
-async def judged(judge: Model, ledger: Ledger, tab: Tab, task: Task, change: str) -> dict[str, Any]:
+async def judged(
+    judge: Model, ledger: Ledger, meter: Meter, task: Task, change: str
+) -> dict[str, Any]:
     """The judge's columns. If it fails, the review is unknown and the tests' grade stands."""
-    tab.purpose = "judge"
+    meter.purpose = "judge"
     row: dict[str, Any] = {"code_review_by": f"model-labelled by {judge}"}
     try:
-        with tab.charged():
+        with meter.charged():
             model = get_model(role="judge", default=judge)
             score = await review(model, task, change) if change else 0.0
         problem = "The judge gave no marks."
     except Exception as error:
         score, problem = None, f"{JUDGE_FAILED} {_reason(error)}"
     row |= {"problem": problem} if score is None else {"code_review_score": score}
-    every = ledger.of(tab.system, tab.task, tab.repeat)
+    every = ledger.of(meter.system, meter.task, meter.repeat)
     return row | _apart(
-        "judge", [e for e in every if (e.run_id, e.purpose) == (tab.run_id, "judge")]
+        "judge", [e for e in every if (e.run_id, e.purpose) == (meter.run_id, "judge")]
     )
 
 

@@ -5,8 +5,8 @@ from statistics import mean
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model
 
-from swarmeval.runner.folder import MOST_SHOWN, clip, fenced
-from swarmeval.runner.study import JUDGE_CALLS
+from swarmeval.runner.config import JUDGE_CALLS
+from swarmeval.runner.systems.workdir import MOST_SHOWN, clip, fenced
 from swarmeval.runner.tasks import Task
 
 RUBRIC = {

@@ -11,20 +11,20 @@ from dotenv import find_dotenv, load_dotenv
 from inspect_ai import Task, eval_set
 from inspect_ai.solver import Generate, TaskState
 
-from swarmeval.loaders.harnesses.inspect_log import STUDY_MARK, STUDY_VERSION
-from swarmeval.runner.agent import Job
+from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
 from swarmeval.runner.attempt import Attempts, Solve
-from swarmeval.runner.gateway import Gateway
 from swarmeval.runner.grading import sample_for
-from swarmeval.runner.ledger import Ledger
-from swarmeval.runner.output import save_json
-from swarmeval.runner.own import load_own
-from swarmeval.runner.plan import Plan
-from swarmeval.runner.results import write_results
-from swarmeval.runner.reviews import catch_up
-from swarmeval.runner.rounds import Rounds, Turnstile
+from swarmeval.runner.metering.gateway import Gateway
+from swarmeval.runner.metering.ledger import Ledger
+from swarmeval.runner.prepare import Plan
+from swarmeval.runner.results.export import write_results
+from swarmeval.runner.results.folder import save_json
+from swarmeval.runner.results.late_reviews import catch_up
 from swarmeval.runner.sandbox import choose_sandbox
-from swarmeval.runner.systems import SYSTEMS
+from swarmeval.runner.schedule import RoundGate, Rounds
+from swarmeval.runner.systems.agent import Job
+from swarmeval.runner.systems.builtin import SYSTEMS
+from swarmeval.runner.systems.custom import load_own
 
 Announce = Callable[[Mapping[str, Any]], None]
 #: A log of up to this many attempts is saved after each. Saving copies all of it, so a longer one
@@ -71,7 +71,7 @@ def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
                 model_roles={"strong": strong} if strong and study.own.get(name) else None,
                 sandbox=sandbox,
                 epochs=study.repeats,
-                early_stopping=Turnstile(rounds, name, attempts.saved),
+                early_stopping=RoundGate(rounds, name, attempts.saved),
                 # The log then ends as an error, and only such a log is taken up again.
                 fail_on_error=True,
                 continue_on_fail=True,

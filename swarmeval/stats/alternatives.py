@@ -10,15 +10,15 @@ import pandas as pd
 
 from swarmeval.contracts.money import PRICED, total_basis
 from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
-from swarmeval.stats import verdicts
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.frontier import best_mix
-from swarmeval.stats.grid import Mask, Pairs
-from swarmeval.stats.intervals import known_mean, paired_spread
-from swarmeval.stats.options import CostAxis
+from swarmeval.stats.core import verdicts
+from swarmeval.stats.core.frontier import best_mix
+from swarmeval.stats.core.intervals import known_mean, paired_spread
+from swarmeval.stats.core.matrix import Mask, Pairs
+from swarmeval.stats.core.options import CostAxis
+from swarmeval.stats.core.repeats import all_among, retries, vote
+from swarmeval.stats.core.result import Result
 from swarmeval.stats.reliability import looks_cached
-from swarmeval.stats.repeats import all_among, retries, vote
-from swarmeval.stats.result import Result
 
 _COLUMNS = (
     "strategy",
@@ -63,7 +63,7 @@ class Alternatives(Result):
 @dataclass(frozen=True)
 class _Strategy:
     name: str
-    shares: dict[int, float]  #: The baselines that it uses, by their row in the grid.
+    shares: dict[int, float]  #: The baselines that it uses, by their row in the matrix.
     score: Floats  #: By task.
     cost: Floats  #: By task.
     bounds: tuple[Floats, Floats]  #: The least and the most that the score can be, by task.
@@ -79,8 +79,8 @@ class _Tries:
 
     @classmethod
     def of(cls, result: Assessment) -> "_Tries":
-        score = result.study.paired_scores(result.grid)
-        return cls(score, result.grid.pairs.theirs.score - result.study.mean(score)[1:])
+        score = result.indexed.paired_scores(result.matrix)
+        return cls(score, result.matrix.pairs.theirs.score - result.indexed.mean(score)[1:])
 
 
 def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternatives:
@@ -97,7 +97,7 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     mix = best_mix(np.append(np.nan, prices[1:]), floats(table["frontier_quality"]), prices[0])
     cheaper = np.flatnonzero(difference(prices, prices[0]) < 0).tolist()
     # A checker has nothing to find among the tries of a baseline that always fails.
-    passes = result.study.total(result.study.solved != 0).sum(axis=-1)
+    passes = result.indexed.total(result.indexed.solved != 0).sum(axis=-1)
     passing = [row for row in cheaper if passes[row]]
     tries = _Tries.of(result)
     found = [
@@ -114,9 +114,9 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
 def _mix(result: Assessment, shares: dict[int, float]) -> Iterator[_Strategy]:
     if shares:
         rows, weights = np.array(list(shares)), floats(list(shares.values()))
-        theirs = result.grid.pairs.theirs[rows - 1]
+        theirs = result.matrix.pairs.theirs[rows - 1]
         bounds = weights @ theirs.bound(0), weights @ theirs.bound(1)
-        cost = weights @ result.grid.cost[rows]
+        cost = weights @ result.matrix.cost[rows]
         # A mix of one is that baseline, and the study has only one verdict on it.
         judged = result.gains.iloc[rows[0] - 1][_JUDGED].to_dict() if len(rows) == 1 else {}
         yield _Strategy("mix", shares, weights @ theirs.score, cost, bounds, judged)
@@ -126,54 +126,56 @@ def _repeated(
     result: Assessment, tries: _Tries, cheaper: list[int], passing: list[int]
 ) -> Iterator[_Strategy]:
     """For each cheaper baseline, the most tries that the candidate's spend and the data allow."""
-    study, grid = result.study, result.grid
-    most = np.where(looks_cached(study), 1, grid.graded.max(axis=-1)).astype(int)
+    indexed, matrix = result.indexed, result.matrix
+    most = np.where(looks_cached(indexed), 1, matrix.graded.max(axis=-1)).astype(int)
     if not (cheaper := [row for row in cheaper if most[row] > 1]):
         return
 
     def strategy(name: str, row: int, k: int, score: Floats, cost: Floats) -> _Strategy:
         score = np.clip(score + tries.offset[row - 1], 0, 1)
         # Any outcome is possible where one of the k tries would have been an error.
-        chances = all_among(grid.graded[row], grid.tries[row])
+        chances = all_among(matrix.graded[row], matrix.tries[row])
         clean = np.where(
-            grid.graded[row] == grid.tries[row], 1, np.nan_to_num(next(islice(chances, k - 1, k)))
+            matrix.graded[row] == matrix.tries[row],
+            1,
+            np.nan_to_num(next(islice(chances, k - 1, k))),
         )
         facts = {"tries": k, "out_of_repeats": k == most[row], "needs_checker": name == "retry"}
         return _Strategy(name, {row: 1.0}, score, cost, _bounds(score, clean), facts)
 
     def affordable(cost: Floats) -> Mask:
-        return np.asarray(known_mean(cost - grid.cost[0]) <= NOISE * known_mean(grid.cost[0]))
+        return np.asarray(known_mean(cost - matrix.cost[0]) <= NOISE * known_mean(matrix.cost[0]))
 
     best: dict[int, tuple[int, Floats, Floats]] = {}
-    spend = study.spend(result.options.cost)[0]
-    for k, (scores, costs) in enumerate(retries(study, tries.score, spend), start=1):
+    spend = indexed.spend(result.options.cost)[0]
+    for k, (scores, costs) in enumerate(retries(indexed, tries.score, spend), start=1):
         fits = affordable(costs) & (k > 1) & (k <= most)
         best |= {row: (k, scores[row].copy(), costs[row].copy()) for row in passing if fits[row]}
     yield from (strategy("retry", row, *found) for row, found in best.items())
 
-    answers = study.attempts.get("answer")
-    answered = [] if answers is None else study.attempts["system"][answers.notna()].unique()
-    for row in (row for row in cheaper if study.systems[row] in answered):
+    answers = indexed.attempts.get("answer")
+    answered = [] if answers is None else indexed.attempts["system"][answers.notna()].unique()
+    for row in (row for row in cheaper if indexed.systems[row] in answered):
         for k in range(most[row], 2, -1):
-            cost = np.minimum(k, grid.graded[row]) * grid.cost[row]
-            if affordable(np.where(grid.graded[row] > 0, cost, np.nan)):
-                score = vote(study, tries.score, row, k, result.options.seed)
+            cost = np.minimum(k, matrix.graded[row]) * matrix.cost[row]
+            if affordable(np.where(matrix.graded[row] > 0, cost, np.nan)):
+                score = vote(indexed, tries.score, row, k, result.options.seed)
                 yield strategy("vote", row, k, score, cost)
                 break
 
 
 def _cascades(result: Assessment, tries: _Tries, cheaper: list[int]) -> Iterator[_Strategy]:
-    study, grid, pairs = result.study, result.grid, result.grid.pairs
-    fails = 1 - study.mean(study.solved)
-    kept = study.mean(tries.score * study.solved)[1:] + tries.offset * (1 - fails[1:])
+    indexed, matrix, pairs = result.indexed, result.matrix, result.matrix.pairs
+    fails = 1 - indexed.mean(indexed.solved)
+    kept = indexed.mean(tries.score * indexed.solved)[1:] + tries.offset * (1 - fails[1:])
     for row in cheaper:
-        ours, clean = pairs.ours[row - 1], ratio(grid.graded[row], grid.tries[row])
+        ours, clean = pairs.ours[row - 1], ratio(matrix.graded[row], matrix.tries[row])
         score, least, most = (
             np.clip(kept[row - 1] + fails[row] * backup, 0, 1)
             for backup in (ours.score, ours.bound(0), ours.bound(1))
         )
         bounds = _bounds(least, clean)[0], _bounds(most, clean)[1]
-        cost = grid.cost[row] + fails[row] * grid.cost[0]
+        cost = matrix.cost[row] + fails[row] * matrix.cost[0]
         yield _Strategy("cascade", {row: 1.0}, score, cost, bounds, {"needs_checker": True})
 
 
@@ -183,22 +185,22 @@ def _bounds(score: Floats, known: Floats) -> tuple[Floats, Floats]:
 
 
 def _row(result: Assessment, strategy: _Strategy, alpha: float) -> dict[str, object]:
-    grid, options = result.grid, result.options
+    matrix, options = result.matrix, result.options
     rows = np.array(list(strategy.shares))
-    ours, weights = grid.pairs.ours[rows - 1], floats(list(strategy.shares.values()))
-    spread = paired_spread(weights @ ours.score, strategy.score, grid.units)
+    ours, weights = matrix.pairs.ours[rows - 1], floats(list(strategy.shares.values()))
+    spread = paired_spread(weights @ ours.score, strategy.score, matrix.units)
     low, high = (100 * float(end) for end in spread.interval(alpha))
     counted = ~np.isnan(weights @ ours.score + strategy.score)
-    scopes = Pairs(ours, grid.pairs.theirs[rows - 1]).scope(options.tasks)
+    scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(options.tasks)
     scope = scopes.all(axis=0) if options.tasks == "shared" else scopes.any(axis=0)
 
     def least_favourable(outcome: int) -> float:
         bound = np.where(scope, weights @ ours.bound(outcome), np.nan)
-        extreme = paired_spread(bound, strategy.bounds[1 - outcome], grid.units)
+        extreme = paired_spread(bound, strategy.bounds[1 - outcome], matrix.units)
         return 100 * float(extreme.interval(alpha)[outcome])
 
     worst, best = low, high
-    if (scope & (~counted | (grid.tries != grid.graded)[[0, *rows]].any(axis=0))).any():
+    if (scope & (~counted | (matrix.tries != matrix.graded)[[0, *rows]].any(axis=0))).any():
         worst, best = min(low, least_favourable(0)), max(high, least_favourable(1))
     verdict = verdicts.read(low, high, options.margin)
     stands = verdicts.survives(verdict, worst, best, options.margin)
@@ -211,7 +213,7 @@ def _row(result: Assessment, strategy: _Strategy, alpha: float) -> dict[str, obj
         "quality": 100 * float(known_mean(strategy.score, counted)),
         "cost": cost,
         "cost_basis": total_basis(result.systems["cost_basis"].iloc[uses]),
-        "spend_share": cost / (float(known_mean(grid.cost[0], counted)) or np.nan),
+        "spend_share": cost / (float(known_mean(matrix.cost[0], counted)) or np.nan),
         "gain": 100 * float(difference(1 + spread.mean, 1)),
         "low": low,
         "high": high,

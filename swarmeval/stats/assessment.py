@@ -9,16 +9,17 @@ import pandas as pd
 from pydantic import BaseModel
 
 from swarmeval.contracts.attempts import TASK_KEY
-from swarmeval.errors import InputError, listing
-from swarmeval.stats import paired, unpaired, verdicts
-from swarmeval.stats.gains import judge
-from swarmeval.stats.grid import Grid
-from swarmeval.stats.options import Options, choose_systems
-from swarmeval.stats.result import Result
-from swarmeval.stats.study import Study
-from swarmeval.stats.systems import systems_table
+from swarmeval.errors import InputError
+from swarmeval.stats.core import paired, unpaired, verdicts
+from swarmeval.stats.core.gains import judge
+from swarmeval.stats.core.indexed_attempts import IndexedAttempts
+from swarmeval.stats.core.matrix import Matrix
+from swarmeval.stats.core.options import Options, choose_systems
+from swarmeval.stats.core.result import Result
+from swarmeval.stats.core.systems import systems_table
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.tables.records import as_records, is_records
+from swarmeval.text import listing
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,9 +32,9 @@ class Assessment(Result):
     gains: pd.DataFrame  #: By baseline.
     options: Options
     data: pd.DataFrame  #: The validated attempts or records.
-    grid: Grid
-    task_names: "pd.Index[str]"  #: Of the grid's columns: tasks, or the task sets of records.
-    _study: Study | None
+    matrix: Matrix
+    task_names: "pd.Index[str]"  #: Of the matrix's columns: tasks, or the task sets of records.
+    _indexed: IndexedAttempts | None
 
     _made_by = "assess"
     _shown = ("gains", "systems")
@@ -41,14 +42,14 @@ class Assessment(Result):
     @property
     def paired(self) -> bool:
         """False for records, which have no tasks to pair."""
-        return self._study is not None
+        return self._indexed is not None
 
     @property
-    def study(self) -> Study:
+    def indexed(self) -> IndexedAttempts:
         """The attempts by system and task."""
-        if self._study is None:
+        if self._indexed is None:
             raise InputError("This needs attempts, one row per try. Records hold only totals.")
-        return self._study
+        return self._indexed
 
     @property
     def notes(self) -> list[str]:
@@ -101,33 +102,33 @@ def assess(
 
 def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
     if is_records(data):
-        study, measure = None, unpaired.measure
-        grid, names = unpaired.record_grid(data, systems, options)
+        indexed, measure = None, unpaired.measure
+        matrix, names = unpaired.record_matrix(data, systems, options)
         # Records of zero tasks can share a task set too, and the contract compares them.
         ours, theirs = (
             data["task_set_id"][data["system"].isin(s)] for s in (systems[:1], systems[1:])
         )
         meet = ours.isin(theirs).any()
     else:
-        study, measure = Study.of(_own_errors(data, options), systems), paired.measure
-        grid, names = study.grid(options.cost), study.task_names
-        meet = grid.pairs.both_ran.any()
+        indexed, measure = IndexedAttempts.of(_own_errors(data, options), systems), paired.measure
+        matrix, names = indexed.matrix(options.cost), indexed.task_names
+        meet = matrix.pairs.both_ran.any()
     if len(systems) > 1 and not meet:
         raise _nothing_shared(data, systems)
-    measured = measure(grid, options, options.alpha(len(systems) - 1))
-    columns = judge(measured, grid, options, systems, names)
+    measured = measure(matrix, options, options.alpha(len(systems) - 1))
+    columns = judge(measured, matrix, options, systems, names)
     columns["break_even_usd"] = columns["break_even"] * (1 if options.cost == "usd" else np.nan)
     gains = pd.DataFrame(columns, index=pd.Index(systems[1:], name="baseline", dtype=str))
     return Assessment(
         candidate=systems[0],
         verdict=verdicts.overall(columns["verdict"]),
-        systems=systems_table(grid, systems, gains, options, paired=study is not None),
+        systems=systems_table(matrix, systems, gains, options, paired=indexed is not None),
         gains=gains,
         options=options,
         data=data,
-        grid=grid,
+        matrix=matrix,
         task_names=names,
-        _study=study,
+        _indexed=indexed,
     )
 
 

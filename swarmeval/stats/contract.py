@@ -11,9 +11,9 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.keys import codes, combined_codes, distinct_names, task_set_codes
-from swarmeval.stats.options import choose_systems
-from swarmeval.stats.result import Result
+from swarmeval.stats.core.codes import codes, combined_codes, distinct_names, task_set_codes
+from swarmeval.stats.core.options import choose_systems
+from swarmeval.stats.core.result import Result
 from swarmeval.tables.records import as_records
 from swarmeval.tables.rollup import to_records
 
@@ -136,7 +136,7 @@ def contract_of(
         return contract_gains(
             result.data, result.candidate, list(result.gains.index), symmetric_cost
         )
-    attempts = result.study.attempts
+    attempts = result.indexed.attempts
     tested = attempts["test_pass_rate" if "test_pass_rate" in attempts else "score"].notna()
     graded = set(attempts["system"][tested].unique())
     baselines = [name for name in result.gains.index if name in graded]

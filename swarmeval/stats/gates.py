@@ -5,7 +5,7 @@ import math
 from swarmeval.contracts.money import PRICED
 from swarmeval.formulas.arrays import difference
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.options import check_range
+from swarmeval.stats.core.options import check_range
 
 
 def no_worse(result: Assessment) -> bool:

@@ -14,10 +14,10 @@ from swarmeval.contracts.money import total_basis
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.intervals import Spread, known_mean, paired_spread
-from swarmeval.stats.options import check_range
+from swarmeval.stats.core.intervals import Spread, known_mean, paired_spread
+from swarmeval.stats.core.options import check_range
+from swarmeval.stats.core.result import Result
 from swarmeval.stats.reliability import looks_cached
-from swarmeval.stats.result import Result
 
 MAX_TASKS, MAX_REPEATS = 1_000_000, 100
 
@@ -68,30 +68,30 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
     Assessment.expect(result)
     power = check_range("power", power, 0.5, 0.999)
     gain = None if gain is None else check_range("gain", gain, -100, 100)
-    study, grid, pairs = result.study, result.grid, result.grid.pairs
-    dollars = grid if result.options.cost == "usd" else study.grid("usd")
+    indexed, matrix, pairs = result.indexed, result.matrix, result.matrix.pairs
+    dollars = matrix if result.options.cost == "usd" else indexed.matrix("usd")
     price, basis = dollars.mean_cost(), dollars.basis()
-    deviations = study.score - grid.score.ravel()[study.cells]
-    within = known_mean(ratio(study.total(deviations**2), np.maximum(grid.graded - 1, 0)))
-    within[looks_cached(study)] = np.nan
+    deviations = indexed.score - matrix.score.ravel()[indexed.cells]
+    within = known_mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
+    within[looks_cached(indexed)] = np.nan
     scope = pairs.scope(result.options.tasks)
 
     rows, designs = {}, {}
     for row, (name, found) in enumerate(result.gains.iterrows()):
         sides = [0, row + 1]
         counted = ~np.isnan(pairs.ours.score[row] + pairs.theirs.score[row])
-        tries = grid.tries[sides]
+        tries = matrix.tries[sides]
         usual = known_mean(np.where(tries > 0, tries, np.nan))
-        reruns = (np.where(tries > 0, tries - grid.graded[sides], usual[:, None]) * scope[row]).sum(
-            -1
-        )
+        reruns = (
+            np.where(tries > 0, tries - matrix.graded[sides], usual[:, None]) * scope[row]
+        ).sum(-1)
         rows[name] = {
             "verdict": found["verdict"],
             "reruns": ceil(reruns.sum()),
             "reruns_usd": reruns[reruns > 0] @ price[sides][reruns > 0],
             "cost_basis": total_basis(basis[sides]),
         }
-        spread = paired_spread(pairs.ours.score[row], pairs.theirs.score[row], grid.units)
+        spread = paired_spread(pairs.ours.score[row], pairs.theirs.score[row], matrix.units)
         if spread.units < 2:
             continue
         gaps = np.abs(pairs.ours.score[row] - pairs.theirs.score[row])[counted]
@@ -100,7 +100,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
             gain=(found["gain"] if gain is None else gain) / 100,
             step=gaps @ gaps / gaps.sum() if gaps.max() > NOISE else 1,
             within=within[sides],
-            repeats=grid.graded[sides][:, counted],
+            repeats=matrix.graded[sides][:, counted],
             alpha=result.options.alpha(len(result.gains)),
             margin=0 if gain else result.options.margin / 100,
         )
@@ -111,7 +111,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
             "repeat_share": float(share),
         }
         if gain is not None or found["verdict"] == "inconclusive":
-            regained = scope[row] & (grid.graded[sides] == 0).any(axis=0)
+            regained = scope[row] & (matrix.graded[sides] == 0).any(axis=0)
             tasks = int((counted | regained).sum())
             rows[name] |= _next_steps(design, power, tasks, price[sides], usual)
     table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))

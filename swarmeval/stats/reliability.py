@@ -11,11 +11,11 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.intervals import known_mean
-from swarmeval.stats.keys import codes
-from swarmeval.stats.repeats import all_among
-from swarmeval.stats.result import Result
-from swarmeval.stats.study import Study
+from swarmeval.stats.core.codes import codes
+from swarmeval.stats.core.indexed_attempts import IndexedAttempts
+from swarmeval.stats.core.intervals import known_mean
+from swarmeval.stats.core.repeats import all_among
+from swarmeval.stats.core.result import Result
 
 #: A repeat looks cached if it took less than this many seconds, or this share of the slowest.
 INSTANT_S, INSTANT_SHARE = 0.05, 0.05
@@ -44,19 +44,19 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
     errors leave with fewer than k grades drop out, and `n_tasks` counts the rest.
     """
     Assessment.expect(result)
-    study, grid = result.study, result.grid
-    fewest = np.where(grid.tries > 0, grid.tries, np.inf).min(axis=-1)
+    indexed, matrix = result.indexed, result.matrix
+    fewest = np.where(matrix.tries > 0, matrix.tries, np.inf).min(axis=-1)
     given = range(1, int(fewest.max()) + 1) if k is None else k
     ks = list(given) if isinstance(given, Iterable) else [given]
     if not ks or not all(isinstance(n, Integral) and n >= 1 for n in ks):
         raise InputError(f"k is {k!r}. It must be a whole number from 1 up.")
-    passes, cached = study.total(study.solved), looks_cached(study)
+    passes, cached = indexed.total(indexed.solved), looks_cached(indexed)
     unknown = {"pass_at_k": np.nan, "pass_hat_k": np.nan, "n_tasks": 0}
     tables = dict.fromkeys(ks, pd.DataFrame(unknown, result.systems.index))
     for n, every, none in zip(
-        range(1, min(max(ks), int(grid.graded.max())) + 1),
-        all_among(passes, grid.graded),
-        all_among(grid.graded - passes, grid.graded),
+        range(1, min(max(ks), int(matrix.graded.max())) + 1),
+        all_among(passes, matrix.graded),
+        all_among(matrix.graded - passes, matrix.graded),
         strict=False,
     ):
         if n in tables:
@@ -64,28 +64,28 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
             columns = {
                 "pass_at_k": valid * known_mean(1 - none),
                 "pass_hat_k": valid * known_mean(every),
-                "n_tasks": (grid.graded >= n).sum(axis=-1),
+                "n_tasks": (matrix.graded >= n).sum(axis=-1),
             }
             tables[n] = pd.DataFrame(columns, result.systems.index)
     table = pd.concat(tables, names=["k"]).swaplevel().sort_index()
     return Reliability(result.candidate, table, list(result.systems.index[cached]))
 
 
-def looks_cached(study: Study) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+def looks_cached(indexed: IndexedAttempts) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
     """Whether most of each system's repeated tasks have identical, near-instant repeats."""
-    time = study.column("time_s")
-    tries = study.total(~np.isnan(time))
-    evidence = [study.column(name) for name in TOKEN_COLUMNS[:2] if name in study.attempts]
-    if "answer" in study.attempts:
-        evidence.append(floats(codes(study.attempts["answer"])[study.rows]))
+    time = indexed.column("time_s")
+    tries = indexed.total(~np.isnan(time))
+    evidence = [indexed.column(name) for name in TOKEN_COLUMNS[:2] if name in indexed.attempts]
+    if "answer" in indexed.attempts:
+        evidence.append(floats(codes(indexed.attempts["answer"])[indexed.rows]))
     if not evidence or tries.max() < 2:
-        return np.zeros(len(study.systems), bool)
+        return np.zeros(len(indexed.systems), bool)
 
     def varies(values: Floats) -> Floats:
-        return study.total(np.abs(values - study.mean(values).ravel()[study.cells]) > 1e-9)
+        return indexed.total(np.abs(values - indexed.mean(values).ravel()[indexed.cells]) > 1e-9)
 
     slowest = np.zeros(tries.size)
-    np.fmax.at(slowest, study.cells, time)
-    instant = study.total(time < np.maximum(INSTANT_S, INSTANT_SHARE * slowest[study.cells]))
-    copies = (sum(map(varies, [study.score, *evidence])) == 0) & (instant >= tries - 1)
+    np.fmax.at(slowest, indexed.cells, time)
+    instant = indexed.total(time < np.maximum(INSTANT_S, INSTANT_SHARE * slowest[indexed.cells]))
+    copies = (sum(map(varies, [indexed.score, *evidence])) == 0) & (instant >= tries - 1)
     return np.asarray(known_mean(np.where(tries > 1, copies, np.nan)) > 0.5)

@@ -15,10 +15,10 @@ from scipy.special import expit
 
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment import assess
-from swarmeval.stats.intervals import known_mean, paired_spread, t_critical
-from swarmeval.stats.options import Options
+from swarmeval.stats.core.intervals import known_mean, paired_spread, t_critical
+from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.ratios import ratio_of_totals
 from swarmeval.stats.planning import plan
-from swarmeval.stats.ratios import ratio_of_totals
 from swarmeval.stats.worth import own_costs
 
 #: The candidate's ability, in log-odds: it scores about 55, 95 or 7 points.

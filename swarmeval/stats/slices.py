@@ -11,14 +11,14 @@ import pandas as pd
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.record import QUALITY_INPUTS
-from swarmeval.stats import paired, unpaired, verdicts
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.gains import judge
-from swarmeval.stats.grid import Mask
-from swarmeval.stats.intervals import Codes, known_mean
-from swarmeval.stats.keys import CONFLICT, codes, per_task
-from swarmeval.stats.result import Result
-from swarmeval.stats.study import Study
+from swarmeval.stats.core import paired, unpaired, verdicts
+from swarmeval.stats.core.codes import CONFLICT, codes, per_task
+from swarmeval.stats.core.gains import judge
+from swarmeval.stats.core.indexed_attempts import IndexedAttempts
+from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.matrix import Mask
+from swarmeval.stats.core.result import Result
 
 MAX_SLICES = 5_000
 NO_VALUE = "(no value)"
@@ -64,9 +64,9 @@ class Slices(Result):
 
 def slice_columns(result: Assessment) -> list[str]:
     """The columns that describe tasks, not tries, and that have more than one value."""
-    study = result.study
-    names = [name for name in study.attempts if name not in {*_OUTCOMES, "task_id", "repeat"}]
-    found = {str(name): _task_values(study, str(name)) for name in names}
+    indexed = result.indexed
+    names = [name for name in indexed.attempts if name not in {*_OUTCOMES, "task_id", "repeat"}]
+    found = {str(name): _task_values(indexed, str(name)) for name in names}
     return [
         name
         for name, (values, labels) in found.items()
@@ -76,32 +76,32 @@ def slice_columns(result: Assessment) -> list[str]:
 
 def slice_values(result: Assessment, by: str) -> list[object]:
     """The values of one of `slice_columns`."""
-    return _task_values(result.study, by)[1]
+    return _task_values(result.indexed, by)[1]
 
 
 def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
     """Every system's attempts at the tasks that have this value, in one of `slice_columns`."""
-    study = result.study
-    values, labels = _task_values(study, by)
-    here = values[study.cells % len(study.tasks)] == labels.index(value)
-    return study.attempts.take(study.rows[here])
+    indexed = result.indexed
+    values, labels = _task_values(indexed, by)
+    here = values[indexed.cells % len(indexed.tasks)] == labels.index(value)
+    return indexed.attempts.take(indexed.rows[here])
 
 
 def slices(result: Assessment, by: str = "scenario") -> Slices:
     """Gains and costs for each value of a column, corrected for the number of slices."""
     Assessment.expect(result)
-    study, grid = result.study, result.grid
-    if not isinstance(by, str) or by not in study.attempts or by in _OUTCOMES:
+    indexed, matrix = result.indexed, result.matrix
+    if not isinstance(by, str) or by not in indexed.attempts or by in _OUTCOMES:
         raise unknown_choice(
-            "column to slice by", by, sorted(set(map(str, study.attempts)) - _OUTCOMES)
+            "column to slice by", by, sorted(set(map(str, indexed.attempts)) - _OUTCOMES)
         )
-    values, labels = _task_values(study, by)
+    values, labels = _task_values(indexed, by)
     if CONFLICT in values:
-        study = Study.of(study.attempts, study.systems, split=by)
-        grid, (values, labels) = study.grid(result.options.cost), _task_values(study, by)
+        indexed = IndexedAttempts.of(indexed.attempts, indexed.systems, split=by)
+        matrix, (values, labels) = indexed.matrix(result.options.cost), _task_values(indexed, by)
     if len(labels) > MAX_SLICES:
         raise InputError(f"{by} has {len(labels):,} values, past the limit of {MAX_SLICES:,}.")
-    if not grid.pairs.both_ran.any():
+    if not matrix.pairs.both_ran.any():
         raise InputError(f"No baseline shares a task and a value of {by} with {result.candidate}.")
 
     values = values % (len(labels) + 1)  # Tasks with no value go last.
@@ -109,14 +109,16 @@ def slices(result: Assessment, by: str = "scenario") -> Slices:
     found, starts = np.unique(values[order], return_index=True)
     names = [*labels, NO_VALUE]
     parts = {names[i]: tasks for i, tasks in zip(found, np.split(order, starts[1:]), strict=True)}
-    compared = np.logical_or.reduceat(grid.pairs.both_ran[:, order], starts, axis=1)
-    return _compare(replace(result, grid=grid, task_names=study.task_names), by, parts, compared)
+    compared = np.logical_or.reduceat(matrix.pairs.both_ran[:, order], starts, axis=1)
+    return _compare(
+        replace(result, matrix=matrix, task_names=indexed.task_names), by, parts, compared
+    )
 
 
 def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
     """For records: the named task sets one by one, corrected for the number of all task sets."""
     parts = {name: result.task_names.get_indexer(pd.Index([name])) for name in names}
-    return _compare(result, "task set", parts, result.grid.pairs.both_ran)
+    return _compare(result, "task set", parts, result.matrix.pairs.both_ran)
 
 
 def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: Mask) -> Slices:
@@ -131,10 +133,10 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
     # Slices whose tasks fall into groups alike are measured together.
     alike = defaultdict(list)
     for number, each in enumerate(tasks):
-        alike[(np.diff(result.grid.units[each]) > 0).tobytes()].append(number)
+        alike[(np.diff(result.matrix.units[each]) > 0).tobytes()].append(number)
     gains, systems = [], []
     for numbers in alike.values():
-        part = result.grid.take(np.array([tasks[number] for number in numbers]))
+        part = result.matrix.take(np.array([tasks[number] for number in numbers]))
         gains.append(judge(measure(part, options, alpha), part, options, names, result.task_names))
         systems.append(
             {
@@ -159,13 +161,13 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
     )
 
 
-def _task_values(study: Study, name: str) -> tuple[Codes, list[object]]:
-    column = study.attempts[name]
+def _task_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
+    column = indexed.attempts[name]
     if column.dtype == object:
         column = column.astype("str")
     labels = pd.factorize(column, sort=True)[1].tolist()
-    n_tasks = len(study.tasks)
-    return per_task(codes(column)[study.rows], study.cells % n_tasks, n_tasks), labels
+    n_tasks = len(indexed.tasks)
+    return per_task(codes(column)[indexed.rows], indexed.cells % n_tasks, n_tasks), labels
 
 
 def _by_slice(batches: list[paired.Columns], numbers: list[list[int]]) -> paired.Columns:

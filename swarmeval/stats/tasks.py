@@ -9,7 +9,7 @@ from swarmeval.contracts.money import COST_BASES, PRICED
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.result import Result
+from swarmeval.stats.core.result import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,11 +27,11 @@ class Tasks(Result):
 
     def attempts(self, task: str) -> pd.DataFrame:
         """Every system's tries at one task, named as in `scores`."""
-        study = self.assessment.study
-        if task not in study.task_names:
-            raise unknown_choice("task", task, study.task_names)
-        here = study.cells % len(study.tasks) == study.task_names.get_loc(task)
-        return study.attempts.take(study.rows[here])
+        indexed = self.assessment.indexed
+        if task not in indexed.task_names:
+            raise unknown_choice("task", task, indexed.task_names)
+        here = indexed.cells % len(indexed.tasks) == indexed.task_names.get_loc(task)
+        return indexed.attempts.take(indexed.rows[here])
 
     def _title(self) -> str:
         return f"{self.assessment.candidate}, task by task"
@@ -40,10 +40,10 @@ class Tasks(Result):
 def by_task(result: Assessment) -> Tasks:
     """Find the tasks that set the candidate apart from each baseline, and its costly failures."""
     Assessment.expect(result)
-    study, grid = result.study, result.grid
-    names = study.task_names
-    solves = study.total(study.solved) > 0
-    never = ~solves & (grid.tries > 0) & (grid.graded == grid.tries)
+    indexed, matrix = result.indexed, result.matrix
+    names = indexed.task_names
+    solves = indexed.total(indexed.solved) > 0
+    never = ~solves & (matrix.tries > 0) & (matrix.graded == matrix.tries)
     one_sided = pd.DataFrame(
         {
             "only_candidate": [list(names[row]) for row in solves[0] & never[1:]],
@@ -52,23 +52,23 @@ def by_task(result: Assessment) -> Tasks:
         result.gains.index,
     )
 
-    cost, basis = study.spend(result.options.cost)
-    ours = study.cells < len(names)
-    failed = np.flatnonzero(ours & (study.solved == 0))
+    cost, basis = indexed.spend(result.options.cost)
+    ours = indexed.cells < len(names)
+    failed = np.flatnonzero(ours & (indexed.solved == 0))
     failures = pd.DataFrame(
         {
-            "task": names[study.cells[failed]],
-            "score": 100 * study.score[failed],
+            "task": names[indexed.cells[failed]],
+            "score": 100 * indexed.score[failed],
             "cost": cost[failed],
             "cost_basis": np.array(COST_BASES)[basis[failed]],
-            "solved_by_baselines": solves[1:].sum(axis=0)[study.cells[failed]],
-            "graded_baselines": (grid.graded[1:] > 0).sum(axis=0)[study.cells[failed]],
+            "solved_by_baselines": solves[1:].sum(axis=0)[indexed.cells[failed]],
+            "graded_baselines": (matrix.graded[1:] > 0).sum(axis=0)[indexed.cells[failed]],
         }
     ).sort_values("cost", ascending=False, kind="stable", ignore_index=True)
     whole = cost[ours].sum() if result.systems["cost_basis"].iloc[0] in PRICED else np.nan
     return Tasks(
         assessment=result,
-        scores=pd.DataFrame(100 * grid.score.T, names, result.systems.index),
+        scores=pd.DataFrame(100 * matrix.score.T, names, result.systems.index),
         one_sided=one_sided,
         failures=failures,
         failed_share=float(ratio(cost[failed].sum(), whole)),

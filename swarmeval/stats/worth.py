@@ -10,11 +10,11 @@ from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.frontier import on_frontier
-from swarmeval.stats.intervals import Spread, correlation, known_mean, unit_sums
-from swarmeval.stats.options import CostAxis
-from swarmeval.stats.ratios import Estimate, price_interval, ratio_of_totals, resampled_sums
-from swarmeval.stats.result import Result
+from swarmeval.stats.core.frontier import on_frontier
+from swarmeval.stats.core.intervals import Spread, correlation, known_mean, unit_sums
+from swarmeval.stats.core.options import CostAxis
+from swarmeval.stats.core.ratios import Estimate, price_interval, ratio_of_totals, resampled_sums
+from swarmeval.stats.core.result import Result
 
 DRAWS = 2_000  # Enough to give a chance to within about one percentage point.
 MIN_UNITS = 10  # Resamples of fewer tasks or groups look far more certain than the study is.
@@ -77,16 +77,16 @@ def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
 
 def own_costs(result: Assessment) -> dict[str, Floats]:
     """Each system's cost per task and per success, with intervals that hold one at a time."""
-    grid, options, table = result.grid, result.options, result.systems
-    units = result.study.units
-    spent, ran = unit_sums(np.nan_to_num(grid.cost), units), unit_sums(grid.tries > 0, units)
-    df = Spread.of(grid.cost, units).df
+    matrix, options, table = result.matrix, result.options, result.systems
+    units = result.indexed.units
+    spent, ran = unit_sums(np.nan_to_num(matrix.cost), units), unit_sums(matrix.tries > 0, units)
+    df = Spread.of(matrix.cost, units).df
     _, low, high = ratio_of_totals(
         spent, ran, df, options.alpha(1), options.resamples, options.seed
     )
     cost = Estimate(floats(table["cost_per_task"]), low, high)
     quality = Estimate(*(floats(table[name]) / 100 for name in ("quality", "low", "high")))
-    least, most = price_interval(cost, quality, correlation(grid.cost, grid.score, units))
+    least, most = price_interval(cost, quality, correlation(matrix.cost, matrix.score, units))
     known = np.where(np.isnan(cost.value), np.nan, 1)
     open_ended = table["cost_basis"] == "lower_bound"
     return {
@@ -101,20 +101,22 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
 
 def _draws(result: Assessment) -> tuple[Floats, Floats]:
     """Each system's cost and quality in resamples of the tasks, as (systems, draws)."""
-    grid, table, seed = result.grid, result.systems, result.options.seed
-    series = [grid.cost, grid.tries > 0, grid.score, grid.graded > 0]
-    sums = resampled_sums(unit_sums(np.nan_to_num(np.concatenate(series)), grid.units), DRAWS, seed)
+    matrix, table, seed = result.matrix, result.systems, result.options.seed
+    series = [matrix.cost, matrix.tries > 0, matrix.score, matrix.graded > 0]
+    sums = resampled_sums(
+        unit_sums(np.nan_to_num(np.concatenate(series)), matrix.units), DRAWS, seed
+    )
     spent, ran, scored, graded = np.split(sums, 4)
 
     # One more task, decided by a coin, keeps a tie on few tasks from looking certain. The coins
     # are dealt by rank, so that names change nothing.
     rank = np.argsort(np.lexsort([table["cost_per_task"], table["quality"]]))
     coins = np.random.default_rng([seed, 1]).choice([-0.5, 0.5], scored.shape)[rank]
-    quality = ratio(scored + coins, graded) - known_mean(grid.score)[:, None]
+    quality = ratio(scored + coins, graded) - known_mean(matrix.score)[:, None]
     quality += floats(table["frontier_quality"])[:, None] / 100
 
     scale = np.nan_to_num(ratio(table["frontier_cost"], table["cost_per_task"]), nan=1)
-    enough = len(np.unique(grid.units[grid.tries[0] > 0])) >= MIN_UNITS
+    enough = len(np.unique(matrix.units[matrix.tries[0] > 0])) >= MIN_UNITS
     scale = np.where(table["cost_basis"].isin(PRICED) & enough, scale, np.nan)
     return ratio(spent, ran) * scale[:, None], quality
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
 from swarmeval.tables.cells import SHOWN, Cells, Place, as_text, labels, row_of
 from swarmeval.tables.columns import (
     ATTEMPT_FIELDS,
@@ -21,8 +21,9 @@ from swarmeval.tables.columns import (
 )
 from swarmeval.tables.grades import read_grades
 from swarmeval.tables.keys import coded, combined, has_repeats, row_codes
-from swarmeval.tables.notes import NAMED, add_notes, count, lookalikes
+from swarmeval.tables.notes import NAMED, add_notes, lookalikes
 from swarmeval.tables.numbers import plain_numbers
+from swarmeval.text import listing, plural
 
 THE_TABLE = "The table"
 _NAMES = ("system", *TASK_KEY, "group", "model")
@@ -102,7 +103,9 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
         copies = pd.Index(row_codes(rows.apply(_hashable))).duplicated()
         _refuse_conflicts(rows[~copies], codes[shared[~copies]], place)
         attempts = attempts.iloc[np.delete(np.arange(len(codes)), shared[copies])]
-        add_notes(attempts, [f"Left out {count(copies.sum(), 'row')} that copied another exactly."])
+        add_notes(
+            attempts, [f"Left out {plural(copies.sum(), 'row')} that copied another exactly."]
+        )
     return attempts.reset_index(drop=True)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from swarmeval.errors import InputError, listing, unknown_choice
+from swarmeval.errors import InputError, unknown_choice
+from swarmeval.text import listing
 
 Aliases = Mapping[str, Sequence[str]]
 

@@ -10,7 +10,7 @@ from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
 from swarmeval.tables.columns import attempt_fields
-from swarmeval.tables.notes import count
+from swarmeval.text import plural
 
 OK, FAILED, ERROR = range(len(STATUSES))
 #: The system hit a limit or gave up. That is `failed`, unless it earned a grade all the same.
@@ -66,7 +66,7 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
     notes = share_notes(grades)
     if overruled:
         notes.append(
-            f"{cells.source}: the status of {count(overruled, 'attempt')} overrules a score above "
+            f"{cells.source}: the status of {plural(overruled, 'attempt')} overrules a score above "
             "0, because `failed` scores 0 and `error` has no grade."
         )
     return {**grades, "status": labels(status, STATUSES)}, notes

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from swarmeval.errors import listing
+from swarmeval.text import listing
 
 MOST_NOTES = 20
 #: The columns of a few names that people type, and what those are names of.
@@ -37,8 +37,3 @@ def lookalikes(column: str, names: Iterable[Any]) -> list[str]:
         for same in groups.values()
         if len(same) > 1
     ]
-
-
-def count(number: int, noun: str) -> str:
-    """`1 attempt`, `2,000 attempts`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

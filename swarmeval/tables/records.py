@@ -9,13 +9,14 @@ import pandas as pd
 
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord, misspelt
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
 from swarmeval.tables.attempts import THE_TABLE, read_bases
 from swarmeval.tables.cells import Cells
 from swarmeval.tables.columns import table_kind
 from swarmeval.tables.grades import share_notes
 from swarmeval.tables.notes import NAMED, add_notes, lookalikes
 from swarmeval.tables.numbers import is_numeric
+from swarmeval.text import listing
 
 Records = pd.DataFrame | Iterable[BenchmarkRunRecord | Mapping[str, Any]]
 #: What `to_records` adds to the contract's fields.

@@ -9,11 +9,12 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import PRICED, total_basis
-from swarmeval.errors import InputError, listing, unknown_choice
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.record import QUALITY_INPUTS
 from swarmeval.tables.attempts import as_attempts
-from swarmeval.tables.notes import add_notes, count
+from swarmeval.tables.notes import add_notes
 from swarmeval.tables.records import as_records
+from swarmeval.text import listing, plural
 
 #: The scenario of a record whose attempts have none.
 ALL = "all"
@@ -119,7 +120,7 @@ def _gaps(records: pd.DataFrame, ungraded: pd.Series) -> list[str]:
     }
     return [
         sentence.format(
-            f"{count(rows.sum(), 'record')} of {listing(records.system[rows].unique())}"
+            f"{plural(rows.sum(), 'record')} of {listing(records.system[rows].unique())}"
         )
         for sentence, rows in sentences.items()
         if rows.any()

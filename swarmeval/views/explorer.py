@@ -13,13 +13,13 @@ from swarmeval.stats.slices import slice_columns, slice_rows, slice_values
 from swarmeval.stats.tasks import by_task
 from swarmeval.stats.worth import Worth, worth
 from swarmeval.tables.attempts import as_attempts
-from swarmeval.views import format as fmt
-from swarmeval.views import words
+from swarmeval.views import sentences
 from swarmeval.views.blocks import Block, Section, Text
-from swarmeval.views.costs import best_buy_at
-from swarmeval.views.plot import Plot
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.plot import Plot
+from swarmeval.views.sections.answer import answer
+from swarmeval.views.sections.worth import best_buy_at
 from swarmeval.views.tables import Cells, gains_table, open_questions, tabulate
-from swarmeval.views.verdict import answer
 
 MOST_TASKS, MOST_ATTEMPTS = 2_000, 100
 
@@ -83,7 +83,7 @@ class Explorer:
         self._assess()
 
     def __repr__(self) -> str:
-        return f"Explorer: {words.headline(self.result)}" if self.result else "Explorer"
+        return f"Explorer: {sentences.headline(self.result)}" if self.result else "Explorer"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
@@ -159,7 +159,7 @@ class Explorer:
             "System": lambda row: row["system"],
             "Repeat": optional("repeat", str),
             "Status": lambda row: row["status"],
-            "Score": lambda row: words.points(100 * row["score"]),
+            "Score": lambda row: sentences.points(100 * row["score"]),
             "Cost": lambda row: fmt.money(row["cost_usd"], row["cost_basis"]),
             "Time": optional("time_s", fmt.seconds),
             "Answer": optional("answer", lambda text: "" if pd.isna(text) else text[:200]),

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.options import Options
-from swarmeval.views import format as fmt
-from swarmeval.views import words
+from swarmeval.stats.core.options import Options
+from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets
-from swarmeval.views.table import Table
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.table import Table
 
 NONE = "—"
 
@@ -32,10 +32,10 @@ def gains_table(result: Assessment) -> Table:
     caption = f"The gain of {result.candidate} in points, on the tasks graded for both."
     if len(gains) > 1:
         caption += (
-            f" All the intervals hold at once, with {words.level(result.options)} confidence."
+            f" All the intervals hold at once, with {sentences.level(result.options)} confidence."
         )
     if gains["cost_ratio"].notna().any():
-        caption += f" {words.cost_meanings(gains['cost_verdict'])}"
+        caption += f" {sentences.cost_meanings(gains['cost_verdict'])}"
     return gains_rows(gains, result.options, caption)
 
 
@@ -48,7 +48,7 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
         **gain_cells(options),
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Won–lost–tied": _record if paired else None,
-        words.ratio_header(options): words.cost_ratio if priced else None,
+        sentences.ratio_header(options): sentences.cost_ratio if priced else None,
         "With cost": (lambda row: row["cost_verdict"]) if priced else None,
     }
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
@@ -57,8 +57,8 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
 def gain_cells(options: Options) -> Cells:
     """A gain, its interval and its verdict."""
     return {
-        "Gain": lambda row: words.points(row["gain"], sign=True),
-        f"{words.level(options)} interval": words.interval,
+        "Gain": lambda row: sentences.points(row["gain"], sign=True),
+        f"{sentences.level(options)} interval": sentences.interval,
         "Verdict": lambda row: row["verdict"],
     }
 
@@ -73,21 +73,23 @@ def systems_table(result: Assessment) -> Table:
     errors, priced = systems["n_errors"].any(), systems["cost_per_task"].notna().any()
 
     def extremes(row: Row) -> str:
-        ends = words.points(row["quality_min"]), words.points(row["quality_max"])
+        ends = sentences.points(row["quality_min"]), sentences.points(row["quality_max"])
         return fmt.span(*ends) if row["n_errors"] else NONE
 
     def cost(row: Row) -> str:
-        return words.amount(row["cost_per_task"], options, row["cost_basis"])
+        return sentences.amount(row["cost_per_task"], options, row["cost_basis"])
 
     cells: Cells = {
         "System": lambda row: row["system"],
         "If errors fail or pass": extremes if errors else None,
-        "Quality": lambda row: words.points(row["quality"]),
-        f"{words.level(options)} interval": lambda row: words.interval(row, sign=False),
+        "Quality": lambda row: sentences.points(row["quality"]),
+        f"{sentences.level(options)} interval": lambda row: sentences.interval(row, sign=False),
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Attempts": (lambda row: fmt.count(row["n_attempts"])) if result.paired else None,
         "Errors": (lambda row: fmt.count(row["n_errors"])) if errors else None,
-        f"{words.capital(words.AXIS_NOUNS[options.cost])} per task": cost if priced else None,
+        f"{sentences.capital(sentences.AXIS_NOUNS[options.cost])} per task": cost
+        if priced
+        else None,
     }
     overlap = result.paired and len(systems) > 1
     paired = " These intervals can overlap when a paired gain is clear." if overlap else ""
@@ -115,7 +117,7 @@ def summary(result: Assessment) -> Row:
         "kind": "comparison" if result.paired else "records",
         "candidate": result.candidate,
         "verdict": result.verdict,
-        "headline": words.headline(result),
+        "headline": sentences.headline(result),
         "options": result.options.model_dump(),
         "systems": json_rows(result.systems),
         "gains": json_rows(result.gains),

@@ -14,7 +14,7 @@ import pytest
 import swarmeval as se
 from swarmeval.cli import main
 from swarmeval.loaders import files
-from swarmeval.loaders.writing import WRITERS, write_table
+from swarmeval.loaders.formats.table.write import WRITERS, write_table
 from tests.loaders.builders import harbor_trial, inspect_log, sample, write
 
 BAD = {

@@ -9,8 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import swarmeval as se
-from swarmeval.loaders import objects
-from swarmeval.loaders.writing import write_table
+from swarmeval.loaders.formats.table import json_rows
+from swarmeval.loaders.formats.table.write import write_table
 from tests.loaders.builders import column, notes, write
 
 HEADER = ["system", "task_id", "score", "cost_usd"]
@@ -216,7 +216,7 @@ def test_long_json_lines_read_as_short_ones_do(tmp_path, monkeypatch, last):
             return pd.DataFrame([str(error)])
 
     fast = outcome()
-    monkeypatch.setattr(objects, "HEAD_BYTES", 2**30)
+    monkeypatch.setattr(json_rows, "HEAD_BYTES", 2**30)
     assert_frame_equal(fast, outcome())
     assert len(fast) == 1_000 or "row 1000" in fast.iloc[0, 0]
 

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
-from swarmeval.loaders.prices import _SHORT_PROMPT, Prices
+from swarmeval.pricing.prices import _SHORT_PROMPT, Prices
 from tests.loaders.builders import notes, write
 
 OWN = {"mine": {"input": 1, "output": 4}}

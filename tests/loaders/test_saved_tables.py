@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import swarmeval as se
-from swarmeval.loaders import delimited, gather
-from swarmeval.loaders.kind import detect_kind
-from swarmeval.loaders.writing import WRITERS, write_table
+from swarmeval.loaders.find import gather
+from swarmeval.loaders.find.detect import detect_kind
+from swarmeval.loaders.formats.table import delimited
+from swarmeval.loaders.formats.table.write import WRITERS, write_table
 from tests.loaders.builders import column, notes, write
 
 CLEAN = "system,task_id,passed,cost_usd\nswarm,007,1,1234.5\nswarm,1e5,0,\nsingle,NA,1,0.25\n"

@@ -36,7 +36,7 @@ def kernels():
 
 @pytest.fixture
 def run(kernels, tmp_path):
-    """Build a report into `tmp_path / "out"`, on the session's warm nursery."""
+    """Build a report into `tmp_path / "out"`, on the session's warm fork server."""
 
     def make(notebook=None, paths=None, timeout=120, **parameters):
         job = plan(paths, tmp_path / "out", notebook, parameters)

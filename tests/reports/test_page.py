@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from swarmeval.reports.page import notebook_page
 from swarmeval.views.blocks import Heading, plain
-from swarmeval.views.table import Table
+from swarmeval.views.kit.table import Table
 
 ACTIVE = [
     "<script>alert(1)</script>",

@@ -3,7 +3,7 @@
 import pytest
 
 from swarmeval import InputError, load_records
-from swarmeval.runner.ledger import Entry, Ledger
+from swarmeval.runner.metering.ledger import Entry, Ledger
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmeval.runner.folder import fenced
-from swarmeval.runner.replies import read_reply
+from swarmeval.runner.systems.text_mode import read_reply
+from swarmeval.runner.systems.workdir import fenced
 
 
 @pytest.mark.parametrize(

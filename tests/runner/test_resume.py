@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from swarmeval.runner.output import Output
+from swarmeval.runner.results.folder import Output
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent, isolate
 

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import swarmeval as se
-from swarmeval.stats import verdicts
+from swarmeval.stats.core import verdicts
 from tests.stats.studies import assess, gain, table, tries
 
 

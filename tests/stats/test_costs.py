@@ -10,9 +10,10 @@ from pytest import approx
 from scipy import optimize, stats
 
 import swarmeval as se
-from swarmeval.stats import gates, verdicts
-from swarmeval.stats.frontier import best_mix, on_frontier
-from swarmeval.stats.ratios import Estimate, price_interval, ratio_of_totals
+from swarmeval.stats import gates
+from swarmeval.stats.core import verdicts
+from swarmeval.stats.core.frontier import best_mix, on_frontier
+from swarmeval.stats.core.ratios import Estimate, price_interval, ratio_of_totals
 from tests.stats.studies import assess, gain, tries
 
 STRONG, WEAK = [1] * 45 + [0] * 15, [1] * 15 + [0] * 45

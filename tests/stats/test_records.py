@@ -13,7 +13,7 @@ from scipy import stats
 
 import swarmeval as se
 from swarmeval.stats.contract import at_spend
-from swarmeval.stats.options import Options
+from swarmeval.stats.core.options import Options
 from swarmeval.stats.slices import task_set_slices
 from tests.stats.studies import SUB, SWARM, assess, record, tries
 

@@ -5,7 +5,8 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
-from swarmeval.stats import intervals, simulation
+from swarmeval.stats import simulation
+from swarmeval.stats.core import intervals
 from swarmeval.stats.simulation import World
 
 

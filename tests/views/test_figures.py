@@ -8,7 +8,7 @@ from matplotlib.text import Text
 
 import swarmeval as se
 from swarmeval import views
-from swarmeval.views.theme import ACCENT, colors_of, theme
+from swarmeval.views.kit.theme import ACCENT, colors_of, theme
 from tests.stats.studies import SUB, SWARM
 from tests.views.studies import counted, simulated
 

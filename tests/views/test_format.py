@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmeval.views import format as fmt
-from swarmeval.views import words
+from swarmeval.views import sentences
+from swarmeval.views.kit import format as fmt
 
 SPACE = "\N{NO-BREAK SPACE}"
 
@@ -35,7 +35,7 @@ def test_unknown_never_reads_as_a_number(show, missing):
 
 def test_rounding_never_hides_which_side_a_value_is_on():
     assert [fmt.percent(x) for x in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
-    assert [words.points(x, sign=True) for x in (0.012, -0.012)] == ["+0.012", "−0.012"]
+    assert [sentences.points(x, sign=True) for x in (0.012, -0.012)] == ["+0.012", "−0.012"]
     assert fmt.times(1.02) == "1.02×"
     assert fmt.number(-1e-9, sign=True) == "0.0"
 

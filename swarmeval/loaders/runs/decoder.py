@@ -17,7 +17,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from swarmeval.contracts.metrics import RunMetrics
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
+from swarmeval.text import listing
 
 #: An instance of the derived type. It has the attributes of a `RunMetrics`.
 Run = Any

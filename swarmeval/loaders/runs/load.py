@@ -9,12 +9,13 @@ from typing import Any, Self
 import msgspec
 import pandas as pd
 
-from swarmeval.errors import InputError, listing
-from swarmeval.loaders.paths import roots
+from swarmeval.errors import InputError
+from swarmeval.loaders.find.paths import roots
 from swarmeval.loaders.runs.decoder import Run
 from swarmeval.loaders.runs.files import LeftOut, Reader
 from swarmeval.loaders.runs.table import runs_table
 from swarmeval.tables.notes import SIMULATED
+from swarmeval.text import listing
 
 
 class _Shared(tuple[LeftOut, ...]):

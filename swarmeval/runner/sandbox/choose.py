@@ -12,8 +12,9 @@ from inspect_ai.util import SandboxEnvironmentSpec
 
 import swarmeval
 from swarmeval.bundled import DATA
-from swarmeval.errors import InputError, listing
+from swarmeval.errors import InputError
 from swarmeval.runner.tasks import TaskSet
+from swarmeval.text import listing
 
 from . import bubblewrap  # noqa: F401  (Registers the provider.)
 from .containers import compose_config, helm_values

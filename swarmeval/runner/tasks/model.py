@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from swarmeval.errors import listing
 from swarmeval.runner.grading.inside import PROGRAM
 from swarmeval.runner.grading.inside.main import VISIBLE
 from swarmeval.runner.grading.inside.transcript import Test
+from swarmeval.text import listing
 
 #: File contents, by relative path with forward slashes.
 Files = dict[str, bytes]

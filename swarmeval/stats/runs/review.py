@@ -6,8 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from swarmeval.stats.options import Options
-from swarmeval.stats.result import Result
+from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.result import Result
 from swarmeval.stats.runs.audit import audit_runs
 from swarmeval.stats.runs.breakdown import cost_by_role, time_by_step
 from swarmeval.stats.runs.change import RunComparison, compare_runs, folder_names

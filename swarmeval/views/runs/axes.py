@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
 
 from swarmeval.formulas.arrays import Floats, floats
-from swarmeval.views.format import label
-from swarmeval.views.runs import words
+from swarmeval.views.kit.format import label
+from swarmeval.views.runs import sentences
 
 
 class Dollars(Formatter):
@@ -27,7 +27,7 @@ class Dollars(Formatter):
 
 def short(text: object, most: int = 28) -> str:
     """A name that fits a figure."""
-    return label(words.name(text), most)
+    return label(sentences.name(text), most)
 
 
 def count_rows(groups: Mapping[str, pd.DataFrame]) -> float:

@@ -13,10 +13,10 @@ from swarmeval.contracts.money import total_basis
 from swarmeval.formulas.arrays import floats
 from swarmeval.stats.runs.change import AMOUNTS, RunComparison
 from swarmeval.stats.runs.review import RunReview
-from swarmeval.views import format as fmt
-from swarmeval.views.format import label
-from swarmeval.views.runs import axes, words
-from swarmeval.views.theme import GREY, INK, PALETTE, canvas
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.format import label
+from swarmeval.views.kit.theme import GREY, INK, PALETTE, canvas
+from swarmeval.views.runs import axes, sentences
 
 BLUE = PALETTE[0]
 _RED = "#a3261b"
@@ -39,7 +39,7 @@ def plot_spend(review: RunReview, ax: Axes | None = None) -> Axes:
     most = len(kinds) > 1 and kinds["usd"].max() == review.groups["usd"].max()
     title = f"{axes.short(kinds.index[top])} cost{' the most:' * bool(most)} {totals[top]}"
     with canvas(ax, title, axes.height(len(kinds), 0.3)) as ax:
-        axes.stacked_bars(ax, parts, _BASES, words.BASES, totals)
+        axes.stacked_bars(ax, parts, _BASES, sentences.BASES, totals)
         ax.xaxis.set_major_formatter(axes.Dollars())
         ax.set_xlabel("Total cost")
     return ax
@@ -97,7 +97,7 @@ def plot_steps(review: RunReview, ax: Axes | None = None) -> Axes:
         ax.set_xlim(least / 2, most * 2)
         ticks = _SECONDS + _SECONDS_BETWEEN * bool(most < 100 * least)
         axes.log_ticks(ax, {tick: axes.round_duration(tick) for tick in ticks})
-        axes.beside(ax, y, map(words.duration, rows["median"]))
+        axes.beside(ax, y, map(sentences.duration, rows["median"]))
     return ax
 
 
@@ -113,14 +113,16 @@ def plot_changes(
     rows = rows.assign(shown=shown).sort_values(["shown", "n_after"], ascending=False).head(_ROWS)
     groups = {
         text: rows[rows["measure"] == measure].sort_index()
-        for measure, text in words.MEASURES.items()
+        for measure, text in sentences.MEASURES.items()
         if (rows["measure"] == measure).any()
     }
     with canvas(ax, title, axes.height(axes.count_rows(groups) + 1)) as ax:
         y, rows = axes.grouped_rows(ax, groups, ["low", "change", "high", "verdict", "measure"])
         ends = floats(rows[["low", "change", "high"]]).T
         colours = [_VERDICTS[verdict] for verdict in rows["verdict"]]
-        after, before = (label(side, 24) for side in (comparison.after, words.earlier(comparison)))
+        after, before = (
+            label(side, 24) for side in (comparison.after, sentences.earlier(comparison))
+        )
         what = f"Runs {after}, against those {before}"
         if scale == "ratio":
             ends = np.clip(ends, 1 / 50, 50)
@@ -138,7 +140,7 @@ def plot_changes(
         ax.hlines(y, ends[0], ends[2], color=colours, linewidth=1.4)
         ax.scatter(ends[1], y, s=20, color=colours, zorder=3)
         verdicts = ["" if v == "inconclusive" else f", {v}" for v in rows["verdict"]]
-        sizes = map(words.ratio if scale == "ratio" else words.points, rows["change"])
+        sizes = map(sentences.ratio if scale == "ratio" else sentences.points, rows["change"])
         axes.beside(ax, y, map(str.__add__, sizes, verdicts))
     return ax
 
@@ -149,7 +151,7 @@ def _changed(shown: pd.DataFrame, what: str) -> str:
     first = shown.sort_values(["verdict", "n_after"], ascending=False).iloc[0]
     way = "rose" if first["after"] > first["before"] else "fell"
     others = f", and {fmt.count(len(shown) - 1, 'other measure')} changed" * (len(shown) > 1)
-    return f"{words.MEASURES[first['measure']]} {way} in {axes.short(first.name)}{others}"
+    return f"{sentences.MEASURES[first['measure']]} {way} in {axes.short(first.name)}{others}"
 
 
 def _largest(groups: Mapping[str, pd.DataFrame], what: str) -> str:

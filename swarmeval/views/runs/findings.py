@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from swarmeval.errors import listing
 from swarmeval.formulas.run import KINDS
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.stats.runs.review import RunReview
 from swarmeval.stats.runs.selection import by_folder
-from swarmeval.views import format as fmt
-from swarmeval.views.runs import words
+from swarmeval.text import listing
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.runs import sentences
 
 #: A kind's unfinished runs are worth a sentence from this share on.
 _MANY_UNFINISHED = 0.1
@@ -61,7 +61,7 @@ def findings(review: RunReview) -> list[Finding]:
 
 def no_change(comparison: RunComparison) -> Finding:
     """The sentence for a comparison in which every interval includes no change."""
-    sides = f"the runs {comparison.after} and those {words.earlier(comparison)}"
+    sides = f"the runs {comparison.after} and those {sentences.earlier(comparison)}"
     if comparison.changes.empty:
         return Finding(f"No task kind is common to {sides}, so they cannot be compared.")
     return Finding(
@@ -86,7 +86,7 @@ def _changes(comparison: RunComparison | None, verdict: str) -> Iterator[Finding
             action = ""
         elif pd.notna(row["mover"]):
             part = "role" if row["measure"] == "usd" else "step"
-            fact += f" Most of the change is in the {part} “{words.name(row['mover'])}”."
+            fact += f" Most of the change is in the {part} “{sentences.name(row['mover'])}”."
             action = ""
         yield Finding(fact, action)
 
@@ -97,9 +97,9 @@ def _remeasured(row: Mapping[Any, Any]) -> bool:
 
 
 def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
-    measure, kind = row["measure"], words.name(row["task_kind"])
-    old, new = (words.level(measure, row[s], row[f"basis_{s}"]) for s in ("before", "after"))
-    low, high = (words.change(measure, row[end]) for end in ("low", "high"))
+    measure, kind = row["measure"], sentences.name(row["task_kind"])
+    old, new = (sentences.level(measure, row[s], row[f"basis_{s}"]) for s in ("before", "after"))
+    low, high = (sentences.change(measure, row[end]) for end in ("low", "high"))
     subject = {
         "usd": f"{kind} costs {new} a run",
         "minutes": f"{kind} takes {new} a run",
@@ -109,8 +109,8 @@ def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
         "unpriced": f"{kind} lacks prices in {new} of its runs",
     }[measure]
     way = "up" if row["after"] > row["before"] else "down"
-    before = words.earlier(comparison)
-    size = words.change_with_unit(measure, row["change"])
+    before = sentences.earlier(comparison)
+    size = sentences.change_with_unit(measure, row["change"])
     interval = f"{100 * comparison.confidence:g}% interval {low} to {high}"
     return f"{subject} {comparison.after}, {way} from {old} {before} ({size}, {interval})."
 
@@ -119,7 +119,7 @@ def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
     runs = review.riskiest[review.riskiest[severity] > 0].sort_values("run")
     if len(runs):
         runs = by_folder(runs) if review.apart else runs
-        latest = f"{runs['run'].iloc[-1]}, of {words.name(runs['task_kind'].iloc[-1])}"
+        latest = f"{runs['run'].iloc[-1]}, of {sentences.name(runs['task_kind'].iloc[-1])}"
         which = f": {latest}" if len(runs) == 1 else f", most recently {latest}"
         urgency = " before anything else" * (severity == "catastrophic")
         yield Finding(
@@ -135,8 +135,9 @@ def _unfinished(review: RunReview) -> Iterator[Finding]:
         spent = fmt.money(row["usd_not_done"], row["basis_not_done"])
         cost = f", at a cost of {spent}" * (spent != fmt.UNKNOWN)
         some = f"{row['left']:,} of its {row['n_runs']:,} runs"
+        which = some if row["n_runs"] > 1 else "its run"
         yield Finding(
-            f"{words.name(kind)} did not finish {some if row['n_runs'] > 1 else 'its run'}{cost}.",
+            f"{sentences.name(kind)} did not finish {which}{cost}.",
             _ACTIONS["done"] if row["left"] > 1 else "Find out why.",
         )
 
@@ -145,12 +146,12 @@ def _unscored(review: RunReview) -> Iterator[Finding]:
     kinds = review.groups
     blind = kinds.index[kinds["n_complete"] + kinds["n_partial"] == 0]
     if len(blind):
-        which = "" if len(blind) == len(kinds) else f" of {listing(map(words.name, blind), 3)}"
+        which = "" if len(blind) == len(kinds) else f" of {listing(map(sentences.name, blind), 3)}"
         yield Finding(
             f"No run{which} has a measured quality, so nothing shows what the money buys.",
             f"Have a sample of {blind[0]} runs scored."
             if (kind := kinds["kind"][blind].iloc[0]) in KINDS
-            else f"The run contract has no weights for {words.name(kind)}; "
+            else f"The run contract has no weights for {sentences.name(kind)}; "
             "a report on graded attempts would show its quality.",
         )
 
@@ -170,11 +171,11 @@ def _dearest(review: RunReview) -> Finding:
     kind, row = dearest.index[0], dearest.iloc[0]
     runs = fmt.count(row["n_runs"], "run")
     if pd.isna(row["usd"]):
-        return Finding(f"{words.name(kind)} has {runs}, of unknown cost.")
+        return Finding(f"{sentences.name(kind)} has {runs}, of unknown cost.")
     verb = "cost the most:" if len(review.groups) > 1 else "cost"
-    fact = f"{words.name(kind)} {verb} {fmt.money(row['usd'], row['cost_basis'])} over {runs}."
+    fact = f"{sentences.name(kind)} {verb} {fmt.money(row['usd'], row['cost_basis'])} over {runs}."
     roles = review.roles[review.roles.index.get_level_values(0) == kind].dropna(subset="share")
     if len(roles) < 2:
         return Finding(fact)
-    role, share = words.name(roles.index[0][1]), fmt.percent(roles["share"].iloc[0])
+    role, share = sentences.name(roles.index[0][1]), fmt.percent(roles["share"].iloc[0])
     return Finding(f"{fact} Its dearest role is “{role}”, at {share}.")

@@ -9,13 +9,13 @@ import pandas as pd
 
 from swarmeval.stats.runs.change import AMOUNTS, folder_names
 from swarmeval.stats.runs.review import RunReview
-from swarmeval.views import format as fmt
 from swarmeval.views.blocks import Block, Bullets, Heading, Section, Text, as_html
-from swarmeval.views.plot import Plot
-from swarmeval.views.runs import figures, tables, words
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.plot import Plot
+from swarmeval.views.kit.table import Table
+from swarmeval.views.runs import figures, sentences, tables
 from swarmeval.views.runs.findings import findings, no_change
 from swarmeval.views.runs.trend import plot_trend
-from swarmeval.views.table import Table
 
 #: Rows in view, and rows behind a fold.
 _OPEN, _FOLDED = 12, 1000
@@ -75,7 +75,7 @@ def changes(review: RunReview) -> Section:
         return Section(Text(str(no_change(comparison))))
     shown = rows[rows["verdict"] != "inconclusive"]
     opening = (
-        f"The runs {comparison.after} differ from those {words.earlier(comparison)} "
+        f"The runs {comparison.after} differ from those {sentences.earlier(comparison)} "
         f"in {len(shown):,} of {fmt.count(len(rows), 'measure')}."
     )
     amounts = rows.index.get_level_values("measure").isin(AMOUNTS)
@@ -209,18 +209,18 @@ def method(review: RunReview) -> Section:
 
 def _scope(review: RunReview) -> str:
     started = review.runs["started"].dropna()
-    days = dict.fromkeys(map(words.day, [started.min(), started.max()] if len(started) else []))
+    days = dict.fromkeys(map(sentences.day, [started.min(), started.max()] if len(started) else []))
     n_kinds, n_folders = review.groups["kind"].nunique(), len(folder_names(review.runs))
     what = [f"{fmt.count(len(review.runs), 'run')} of {fmt.count(n_kinds, 'task kind')}"]
-    sentences = [", ".join(what + [" to ".join(days)] * bool(days)) + "."]
+    parts = [", ".join(what + [" to ".join(days)] * bool(days)) + "."]
     if review.apart:
-        sentences.append(f"The {n_folders:,} folders are kept apart, and named in brackets.")
+        parts.append(f"The {n_folders:,} folders are kept apart, and named in brackets.")
     elif n_folders > 1:
-        sentences.append(f"The {n_folders:,} folders follow one another, and count together.")
+        parts.append(f"The {n_folders:,} folders follow one another, and count together.")
     if len(review.groups) > (shown := len(review.leading)):
         which = f"first {shown} rows of the table" if review.apart else f"{shown} dearest kinds"
-        sentences.append(f"Figures show the {which}.")
-    return " ".join(sentences)
+        parts.append(f"Figures show the {which}.")
+    return " ".join(parts)
 
 
 def _behind(review: RunReview, column: str, what: str) -> Text | None:

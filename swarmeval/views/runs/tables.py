@@ -9,9 +9,9 @@ from swarmeval.contracts.metrics import SEVERITIES
 from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.stats.runs.selection import in_folder
-from swarmeval.views import format as fmt
-from swarmeval.views.runs import words
-from swarmeval.views.table import Table
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.table import Table
+from swarmeval.views.runs import sentences
 
 Cell = Callable[[Any], str]
 
@@ -33,7 +33,7 @@ def _table(data: pd.DataFrame, cells: Mapping[str, Cell], caption: str = "") -> 
 
 
 def _kind(row: Any) -> str:
-    return words.name(row.task_kind)
+    return sentences.name(row.task_kind)
 
 
 def _group(row: Any) -> str:
@@ -45,23 +45,23 @@ def kinds_table(summary: pd.DataFrame) -> Table:
     """Runs, money, time and quality, from `summarize_runs`."""
 
     def quality(row: Any) -> str:
-        shown = words.q_with_coverage(row.q_complete, row.coverage_complete)
+        shown = sentences.q_with_coverage(row.q_complete, row.coverage_complete)
         return f"{shown}, {fmt.count(row.n_complete, 'run')}" if row.n_complete else shown
 
     def first_result(row: Any) -> str:
-        shown = words.duration(row.median_time_to_first_result_s)
-        return words.of_runs(shown, row.n_time_to_first_result_s, row.n_runs)
+        shown = sentences.duration(row.median_time_to_first_result_s)
+        return sentences.of_runs(shown, row.n_time_to_first_result_s, row.n_runs)
 
     cells: dict[str, Cell] = {
         "Task kind": _group,
         "Runs": lambda row: fmt.count(row.n_runs),
-        "Finished": lambda row: words.of_runs(
+        "Finished": lambda row: sentences.of_runs(
             fmt.percent(ratio(row.n_done, row.n_done + row.n_not_done).item()),
             row.n_done + row.n_not_done,
             row.n_runs,
         ),
         "Total cost": lambda row: fmt.money(row.usd, row.cost_basis),
-        "Per run": lambda row: words.of_runs(
+        "Per run": lambda row: sentences.of_runs(
             fmt.money(row.usd_per_run, row.basis_per_run), row.n_runs - row.n_unknown, row.n_runs
         ),
         "First result, median": first_result,
@@ -75,13 +75,15 @@ def quality_table(summary: pd.DataFrame) -> Table:
     cells: dict[str, Cell] = {
         "Task kind": _group,
         "Complete: runs": lambda row: fmt.count(row.n_complete),
-        "Complete: mean": lambda row: words.q_with_coverage(row.q_complete, row.coverage_complete),
+        "Complete: mean": lambda row: sentences.q_with_coverage(
+            row.q_complete, row.coverage_complete
+        ),
         "Partial: runs": lambda row: fmt.count(row.n_partial),
-        "Partial: mean": lambda row: words.q_with_coverage(row.q_partial, row.coverage_partial),
+        "Partial: mean": lambda row: sentences.q_with_coverage(row.q_partial, row.coverage_partial),
         "Abstained": lambda row: fmt.count(row.n_abstained),
         "Not scored": lambda row: fmt.count(row.n_unscored),
-        "CATQ": lambda row: words.of_runs(fmt.number(row.catq, 2), row.n_catq, row.n_complete),
-        "TUS": lambda row: words.of_runs(fmt.number(row.tus, 2), row.n_tus, row.n_complete),
+        "CATQ": lambda row: sentences.of_runs(fmt.number(row.catq, 2), row.n_catq, row.n_complete),
+        "TUS": lambda row: sentences.of_runs(fmt.number(row.tus, 2), row.n_tus, row.n_complete),
     }
     caption = (
         "Quality runs from 0 to 1, and each kind weighs its own components, so kinds cannot be "
@@ -95,18 +97,18 @@ def changes_table(comparison: RunComparison, changes: pd.DataFrame | None = None
     """Before and after, for all of a comparison's `changes` or some of them."""
 
     def side(name: str) -> Cell:
-        return lambda row: words.level(
+        return lambda row: sentences.level(
             row.measure, getattr(row, name), getattr(row, f"basis_{name}")
         )
 
     cells: dict[str, Cell] = {
         "Task kind": _kind,
-        "Measure": lambda row: words.MEASURES[row.measure],
+        "Measure": lambda row: sentences.MEASURES[row.measure],
         f"Runs {comparison.before}": side("before"),
         f"Runs {comparison.after}": side("after"),
-        "Change": lambda row: words.change_with_unit(row.measure, row.change),
+        "Change": lambda row: sentences.change_with_unit(row.measure, row.change),
         f"{100 * comparison.confidence:g}% interval": lambda row: fmt.span(
-            words.change(row.measure, row.low), words.change(row.measure, row.high)
+            sentences.change(row.measure, row.low), sentences.change(row.measure, row.high)
         ),
         "Verdict": lambda row: str(row.verdict),
         "Runs counted": lambda row: f"{row.n_before:,} and {row.n_after:,}",
@@ -119,7 +121,7 @@ def roles_table(roles: pd.DataFrame) -> Table:
     """From `cost_by_role`."""
     cells: dict[str, Cell] = {
         "Task kind": _kind,
-        "Role": lambda row: words.name(row.role),
+        "Role": lambda row: sentences.name(row.role),
         "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
         "Share": lambda row: fmt.percent(row.share),
         "Runs": lambda row: fmt.count(row.n_runs),
@@ -134,9 +136,9 @@ def steps_table(steps: pd.DataFrame) -> Table:
     """From `time_by_step`."""
     cells: dict[str, Cell] = {
         "Task kind": _kind,
-        "Step": lambda row: words.name(row.step),
-        "Median": lambda row: words.duration(row.median),
-        "Middle 80% of runs": lambda row: fmt.span(*map(words.duration, (row.p10, row.p90))),
+        "Step": lambda row: sentences.name(row.step),
+        "Median": lambda row: sentences.duration(row.median),
+        "Middle 80% of runs": lambda row: fmt.span(*map(sentences.duration, (row.p10, row.p90))),
         "Share of time": lambda row: fmt.percent(row.share),
         "Runs": lambda row: fmt.count(row.n_runs),
     }
@@ -170,12 +172,12 @@ def runs_table(runs: pd.DataFrame) -> Table:
         "Run": lambda row: str(row.run),
         "Task kind": _kind,
         **({"Folder": lambda row: str(row.folder)} if several else {}),
-        "Status": lambda row: words.name(row.status),
-        "Quality": lambda row: words.q_with_coverage(
+        "Status": lambda row: sentences.name(row.status),
+        "Quality": lambda row: sentences.q_with_coverage(
             row.q, row.weight_coverage, row.q_basis == "abstained"
         ),
         "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
-        "First result": lambda row: words.duration(row.time_to_first_result_s),
+        "First result": lambda row: sentences.duration(row.time_to_first_result_s),
         "Incidents": incidents,
     }
     flat = runs.drop(columns=["components", "by_role", "steps"])
@@ -186,8 +188,8 @@ def sources_table(sources: pd.DataFrame) -> Table:
     """How each kind's dollars were measured."""
     cells: dict[str, Cell] = {
         "Task kind": _kind,
-        "Source": lambda row: "not stated" if pd.isna(row.source) else words.name(row.source),
-        "Pricing": lambda row: words.BASES[row.cost_basis],
+        "Source": lambda row: "not stated" if pd.isna(row.source) else sentences.name(row.source),
+        "Pricing": lambda row: sentences.BASES[row.cost_basis],
         "Runs": lambda row: fmt.count(row.n_runs),
         "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
     }

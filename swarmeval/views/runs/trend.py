@@ -11,8 +11,8 @@ from scipy.optimize import isotonic_regression
 
 from swarmeval.formulas.arrays import floats
 from swarmeval.stats.runs.review import RunReview
-from swarmeval.views.runs import axes, words
-from swarmeval.views.theme import GREY, PALETTE, canvas
+from swarmeval.views.kit.theme import GREY, PALETTE, canvas
+from swarmeval.views.runs import axes, sentences
 
 #: A cost's basis shows in its marker: (shape, filled).
 _MARKERS = {"exact": ("o", True), "estimate": ("o", False), "lower_bound": ("^", False)}
@@ -36,7 +36,7 @@ def plot_trend(
         for kind, line in lines.items():
             _draw(ax, line, colours[kind], period, spread=len(lines) <= 2)
         _scale(ax, trend, measure)
-        ax.set_ylabel(words.MEASURES[measure] + _UNITS[measure])
+        ax.set_ylabel(sentences.MEASURES[measure] + _UNITS[measure])
         ax.set_xlabel(f"Mean per {period}" + "; bars span the middle half" * (len(lines) <= 2))
         if lines:
             _name_lines(ax, lines, colours)
@@ -46,12 +46,12 @@ def plot_trend(
 
 
 def _title(measure: str, lines: dict[str, pd.DataFrame]) -> str:
-    what = words.MEASURES[measure]
+    what = sentences.MEASURES[measure]
     if not lines:
         return f"{what} is unknown for every dated run"
     kind, line = max(lines.items(), key=lambda item: np.ptp(floats(item[1]["mean"])))
     low, high = (
-        words.level(measure, row["mean"], row.get("cost_basis"))
+        sentences.level(measure, row["mean"], row.get("cost_basis"))
         for row in (line.iloc[line["mean"].argmin()], line.iloc[line["mean"].argmax()])
     )
     if low == high:
@@ -127,5 +127,5 @@ def _name_lines(ax: Axes, lines: dict[str, pd.DataFrame], colours: dict[str, str
 
 def _explain_markers(ax: Axes, bases: set[str]) -> None:
     for basis in filter(bases.__contains__, _MARKERS):
-        _mark(ax, [], [], basis, GREY, 4, words.BASES[basis])
+        _mark(ax, [], [], basis, GREY, 4, sentences.BASES[basis])
     axes.legend_above(ax)

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
-from swarmeval.loaders import streaming
+from swarmeval.loaders.formats.inspect import json_stream
 from tests.loaders.builders import MODEL, call, column, inspect_log, notes, sample, used, write
 
 PRICES = {"gpt-4o": {"input": 2, "output": 10, "cache_read": 1}, "small": {"input": 1, "output": 1}}
@@ -184,11 +184,11 @@ def test_memory_does_not_grow_with_the_transcripts(tmp_path, suffix):
 
 @pytest.mark.parametrize("chunk", [24, 37, 200])
 def test_streaming_reads_what_json_does(tmp_path, monkeypatch, chunk):
-    monkeypatch.setattr(streaming, "_CHUNK", chunk)
+    monkeypatch.setattr(json_stream, "_CHUNK", chunk)
     items = [{"t": 'é"\\😀' * n, "v": [1.5e-10 * n, None, True, -math.inf]} for n in range(40)]
     whole = {"n": 1234567, "samples": items, "empty": [], "end": {}}
     path = write(tmp_path / "a.json", json.dumps(whole, indent=1))
-    assert streaming.read_slimmed(path, {"samples": dict, "empty": dict}) == whole
+    assert json_stream.read_slimmed(path, {"samples": dict, "empty": dict}) == whole
 
 
 def test_loading_does_not_import_inspect(tmp_path):

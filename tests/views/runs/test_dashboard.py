@@ -7,7 +7,7 @@ import pytest
 import swarmeval as se
 from swarmeval import views
 from swarmeval.bundled import EXAMPLES
-from swarmeval.views.plot import Plot
+from swarmeval.views.kit.plot import Plot
 from tests.made_runs import incidents, run, table, write_lines
 
 SECTIONS = "answer changes quality money time incidents latest trust method".split()  # noqa: SIM905

@@ -1,0 +1,1 @@
+"""Find the files behind the user's paths, and recognise what they hold."""

@@ -1,0 +1,1 @@
+"""Join what was read from several files into one table."""

@@ -1,0 +1,1 @@
+"""Count every model call, and keep the study within its budget."""

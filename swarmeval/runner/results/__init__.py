@@ -1,0 +1,1 @@
+"""A study's folder: its logs, ratings and result files."""

@@ -1,0 +1,59 @@
+"""A study's Inspect logs, one for each system. They are the record that all else is made from."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from inspect_ai.log import (
+    EvalSample,
+    EvalSampleSummary,
+    read_eval_log,
+    read_eval_log_sample_summaries,
+    read_eval_log_samples,
+)
+
+from swarmeval.errors import InputError, newer_format
+from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
+
+
+def latest_logs(folder: Path) -> dict[str, Path]:
+    """Each system's last log, which Inspect starts with all that the earlier ones had finished."""
+    logs = {}
+    # A name starts with the second of its making, which copying the folder does not change.
+    for path in sorted(folder.glob("*.eval"), key=lambda p: (p.name[:19], p.stat().st_mtime_ns)):
+        try:
+            metadata = read_eval_log(path, header_only=True).eval.metadata or {}
+        except Exception as error:
+            raise InputError(f"{path} cannot be read ({error}). Restore or remove it.") from None
+        if STUDY_MARK not in metadata:
+            raise InputError(f"{path} is not a log of this study. Move it elsewhere.")
+        if metadata[STUDY_MARK] > STUDY_VERSION:
+            raise newer_format(path)
+        logs[metadata["system"]] = path
+    return logs
+
+
+def summaries(folder: Path) -> list[tuple[str, EvalSampleSummary]]:
+    """Every sample that has ended, with its system."""
+    return [
+        (system, sample)
+        for system, path in latest_logs(folder).items()
+        for sample in read_eval_log_sample_summaries(path)
+    ]
+
+
+def solutions(folder: Path) -> Iterator[EvalSample]:
+    """Every graded sample, without its transcript."""
+    skip = {"events", "messages", "attachments"}
+    for log in latest_logs(folder).values():
+        for sample in read_eval_log_samples(log, all_samples_required=False, exclude_fields=skip):
+            if "solution_id" in sample.metadata:
+                yield sample
+
+
+def finished(folder: Path) -> set[tuple[str, str, int]]:
+    """The system, task and repeat of each attempt that a resumed study will not run again."""
+    return {
+        (system, str(sample.id), sample.epoch)
+        for system, sample in summaries(folder)
+        if sample.scores and not sample.error
+    }

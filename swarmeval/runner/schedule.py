@@ -1,0 +1,145 @@
+"""Lets the systems advance through the tasks together, so that a stopped study is a fair one.
+
+A round is every system's attempt at one task and repeat, and starts whole or not at all. Rounds
+overlap only while the budget amply covers them all. Near the cap they run one at a time, so that
+it cuts as few attempts as it can.
+"""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspect_ai.util import EarlyStop
+
+#: A task id and a repeat.
+Key = tuple[str, int]
+
+#: The study stops after this many errors in a row for each system.
+ERRORS_IN_A_ROW = 3
+#: An attempt is allowed for at its worst case, or at this multiple of its system's dearest so far.
+HEADROOM = 3
+#: Seconds that the others wait for a system whose Inspect task never starts its samples.
+PATIENCE_S = 300
+
+
+class StudyStopped(Exception):
+    """The study ended before its last task. Running it again goes on from here."""
+
+
+@dataclass
+class Round:
+    #: The systems whose attempt has not ended.
+    systems: set[str]
+    decided: asyncio.Event = field(default_factory=asyncio.Event)
+    started: bool = False
+
+
+class Rounds:
+    """Starts rounds in order, as `width` (attempts at once) and the money allow."""
+
+    def __init__(
+        self,
+        pending: Mapping[Key, set[str]],
+        worst_usd: Mapping[str, float],
+        left_usd: Callable[[], float],
+        width: int,
+    ) -> None:
+        self._rounds = {key: Round(set(systems)) for key, systems in pending.items()}
+        self._waiting = deque(self._rounds.values())
+        self._open: list[Round] = []
+        self._worst_usd, self._left_usd, self._width = worst_usd, left_usd, width
+        self._errors = 0
+        self._dearest: dict[str, float] = {}
+        self._running: set[tuple[str, Key]] = set()
+        self._idle: asyncio.TimerHandle | None = None
+        #: Why no more rounds start.
+        self.stopped: str | None = None
+
+    async def enter(self, system: str, key: Key) -> bool:
+        """Wait for the attempt's turn. False if the study stopped first."""
+        self._advance()
+        if key not in self._rounds:
+            return not self.stopped
+        await self._rounds[key].decided.wait()
+        self._running.add((system, key))
+        self._advance()
+        return self._rounds[key].started
+
+    def leave(self, system: str, *keys: Key) -> None:
+        """These attempts of the system, or all of them, have ended or will not run."""
+        for key in keys or self._rounds:
+            if key in self._rounds:
+                self._running.discard((system, key))
+                self._rounds[key].systems.discard(system)
+        self._advance()
+
+    def note(self, system: str, usd: float, error: str | None) -> None:
+        """Learn what attempts cost, and stop when nothing works: a wrong key, a dead server."""
+        if not error:
+            self._dearest[system] = max(usd, self._dearest.get(system, 0))
+        self._errors = self._errors + 1 if error else 0
+        if self._errors >= ERRORS_IN_A_ROW * len(self._worst_usd):
+            self.stop(f"{self._errors} attempts in a row ended in an error. The last: {error}")
+
+    def stop(self, reason: str) -> None:
+        self.stopped = self.stopped or reason
+        while self._waiting:
+            self._waiting.popleft().decided.set()
+
+    def _allowance(self, system: str) -> float:
+        return min(self._worst_usd[system], HEADROOM * self._dearest.get(system, math.inf))
+
+    def _advance(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        if self._waiting and not self._running:
+            reason = "A system did not start. Its log says why."
+            self._idle = asyncio.get_running_loop().call_later(PATIENCE_S, self.stop, reason)
+        while self._waiting:
+            self._open = [round_ for round_ in self._open if round_.systems]
+            running = [system for round_ in self._open for system in round_.systems]
+            needed = sum(map(self._allowance, [*running, *self._waiting[0].systems]))
+            if running and (len(running) >= self._width or needed > self._left_usd()):
+                return
+            self._open.append(self._waiting.popleft())
+            self._open[-1].started = True
+            self._open[-1].decided.set()
+
+
+@dataclass
+class RoundGate:
+    """One system's way into the rounds: Inspect's `EarlyStopping`, asked before every sample."""
+
+    rounds: Rounds
+    system: str
+    #: Called once a graded attempt is in the log.
+    saved: Callable[[Key], None]
+    skipped: int = 0
+
+    async def start_task(self, task: Any, samples: Any, epochs: int) -> str:
+        return "rounds"
+
+    async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:
+        key = (str(id), epoch)
+        # Inspect gives each sample an asyncio task, which ends however the sample does.
+        sample = asyncio.current_task()
+        assert sample is not None
+        sample.add_done_callback(lambda _: self.rounds.leave(self.system, key))
+        if await self.rounds.enter(self.system, key):
+            return None
+        self.skipped += 1
+        return EarlyStop(id=id, epoch=epoch, reason=self.rounds.stopped)
+
+    async def complete_sample(self, id: str | int, epoch: int, scores: Any) -> None:
+        """Also called for an attempt that Inspect recovers from a killed run."""
+        self.rounds.leave(self.system, (str(id), epoch))
+        self.saved((str(id), epoch))
+
+    async def complete_task(self) -> dict[str, Any]:
+        self.rounds.leave(self.system)
+        if self.skipped:  # Inspect never resumes a log that ends in success.
+            raise StudyStopped(self.rounds.stopped)
+        return {}

@@ -1,0 +1,1 @@
+"""The pieces that the analyses share: arrays by system and task, intervals and verdicts."""

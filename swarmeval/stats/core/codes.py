@@ -1,0 +1,63 @@
+"""Number the systems, tasks and task sets of a table, whatever the order of its rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.stats.core.intervals import Codes
+
+CONFLICT = -2
+
+
+def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
+    """Each value's position in `names`, or among the sorted values. It is -1 if it is missing."""
+    column = column.astype("str") if column.dtype == object else column
+    found, values = pd.factorize(column, sort=names is None)
+    return found if names is None else np.append(pd.Index(names).get_indexer(values), -1)[found]
+
+
+def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
+    """Each row's position among the sorted values of the key, and a row that has each value."""
+    combined = np.zeros(len(table), np.intp)
+    for name in key:
+        part = codes(table[name]) + 1
+        combined = pd.factorize(combined * (part.max(initial=0) + 1) + part, sort=True)[0]
+    first = np.zeros(combined.max(initial=-1) + 1, np.intp)
+    first[combined] = np.arange(len(table))
+    return combined, first
+
+
+def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:
+    """The columns that tell tasks apart. The scenario does so only if ids repeat across them.
+
+    `within` names columns that must also be the same for an id to count as repeated.
+    """
+    key = [name for name in base if name in table]
+    if "scenario" in table:
+        owner, first = combined_codes(table, [*within, *key])
+        if (per_task(codes(table["scenario"]), owner, len(first)) == CONFLICT).any():
+            return ["scenario", *key]
+    return key
+
+
+def task_set_codes(records: pd.DataFrame) -> tuple[Codes, Codes]:
+    """`combined_codes` of task sets, which pair by id even if systems differ on the scenario."""
+    return combined_codes(records, task_key(records, ["task_set_id"], within=("system",)))
+
+
+def per_task(values: Codes, task: Codes, n_tasks: int) -> Codes:
+    """The one code that each task's rows have: -1 if they have none, `CONFLICT` if several."""
+    found = np.full(n_tasks, -1)
+    np.maximum.at(found, task, values)
+    found[task[(values >= 0) & (values != found[task])]] = CONFLICT
+    return found
+
+
+def distinct_names(keys: pd.DataFrame, column: str) -> "pd.Index[str]":
+    """A name for each row: its id, behind its scenario or task set where the id is ambiguous."""
+    names: pd.Series[str] = keys[column]
+    for prefix in ("scenario", "task_set_id"):
+        if prefix in keys and prefix != column and not names.is_unique:
+            names = (keys[prefix] + ": " + names).fillna(names)
+    return pd.Index(names, dtype=str)

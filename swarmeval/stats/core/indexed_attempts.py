@@ -1,0 +1,190 @@
+"""An attempts table arranged as systems × tasks, in an order that the rows' order cannot change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.money import COST_BASES
+from swarmeval.errors import InputError
+from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
+from swarmeval.formulas.record import QUALITY_INPUTS, shared_quality
+from swarmeval.stats.core.codes import (
+    CONFLICT,
+    codes,
+    combined_codes,
+    distinct_names,
+    per_task,
+    task_key,
+)
+from swarmeval.stats.core.intervals import Codes
+from swarmeval.stats.core.matrix import Matrix
+from swarmeval.stats.core.options import CostAxis
+
+MAX_CELLS = 20_000_000
+
+_EXACT, _, _LOWER_BOUND, _UNKNOWN = range(len(COST_BASES))
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedAttempts:
+    """Attempts, each with its cell in the matrix of systems (the candidate first) and tasks."""
+
+    systems: list[str]
+    tasks: pd.DataFrame  #: One row per task: the columns that identify it.
+    units: Codes  #: Each task's group, or the task itself. Sorted.
+    attempts: pd.DataFrame
+    rows: Codes  #: The positions in `attempts`, in the canonical order of all arrays below.
+    cells: Codes
+
+    @classmethod
+    def of(
+        cls, attempts: pd.DataFrame, systems: list[str], split: str | None = None
+    ) -> "IndexedAttempts":
+        """Arrange validated attempts. `split` names a column whose values part a task's tries."""
+        system = codes(attempts["system"], systems)
+        if (system < 0).any():
+            attempts, system = attempts[system >= 0], system[system >= 0]
+        key = [*task_key(attempts, ["task_set_id", "task_id"]), *([split] if split else [])]
+        key = list(dict.fromkeys(key))
+        task, first = combined_codes(attempts, key)
+        if len(systems) * len(first) > MAX_CELLS:
+            raise InputError(
+                f"{len(systems):,} systems × {len(first):,} tasks is past the limit of "
+                f"{MAX_CELLS:,} pairs. Choose fewer baselines, or assess one task set at a time."
+            )
+        tasks = attempts[key].iloc[first].reset_index(drop=True)
+        units = np.arange(len(tasks))
+        if "group" in attempts:
+            group = per_task(codes(attempts["group"]), task, len(tasks))
+            if (group == CONFLICT).any():
+                name = tasks["task_id"][np.argmax(group == CONFLICT)]
+                raise InputError(f"Task {name!r} is in more than one group. Give each task one.")
+            group = np.where(group < 0, len(attempts) + units, group)
+            order = np.argsort(group, kind="stable")
+            task, units = np.argsort(order)[task], group[order]
+            tasks = tasks.iloc[order].reset_index(drop=True)
+        cells = system * len(tasks) + task
+        rows = _canonical_order(attempts, cells)
+        return cls(systems, tasks, units, attempts, rows, cells[rows])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.systems), len(self.tasks)
+
+    @cached_property
+    def task_names(self) -> "pd.Index[str]":
+        return distinct_names(self.tasks, "task_id").rename("task")
+
+    def column(self, name: str) -> Floats:
+        """A number column by attempt. One that the table lacks is all unknown."""
+        if name not in self.attempts:
+            return np.full(len(self.rows), np.nan)
+        return self.attempts[name].to_numpy(np.float64, na_value=np.nan)[self.rows]
+
+    def total(self, values: Any) -> Floats:
+        """Sum by cell the values that are known."""
+        sums = np.bincount(self.cells, np.nan_to_num(floats(values)), np.prod(self.shape))
+        return floats(sums).reshape(self.shape)
+
+    def mean(self, values: Floats) -> Floats:
+        """Average by cell the values that are known."""
+        return ratio(self.total(values), self.total(~np.isnan(values)))
+
+    @cached_property
+    def score(self) -> Floats:
+        """Each attempt's score, unknown for an error."""
+        return self.column("score")
+
+    @cached_property
+    def solved(self) -> Floats:
+        """1 for a pass, 0 for a fail, unknown for an error. Without `passed`, full marks pass."""
+        tests = self.column("test_pass_rate") / 100
+        full = np.where(np.isnan(tests), self.score, tests) >= 1 - NOISE
+        passed = self.column("passed")
+        solved = np.where(np.isnan(passed), full, passed) * self._ok
+        return np.where(np.isnan(self.score), np.nan, solved)
+
+    @cached_property
+    def _ok(self) -> Floats:
+        return floats(self.attempts["status"].eq("ok").to_numpy(bool)[self.rows])
+
+    def spend(self, axis: CostAxis) -> tuple[Floats, Codes]:
+        """Each attempt's cost on an axis, and its position in `COST_BASES`."""
+        if axis == "usd":
+            return self.column("cost_usd"), codes(self.attempts["cost_basis"], COST_BASES)[
+                self.rows
+            ]
+        if axis == "time":
+            amount, whole = self.column("time_s"), np.True_
+        else:
+            parts = floats([self.column(name) for name in TOKEN_COLUMNS])
+            amount = np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
+            total, whole = self.column("total_tokens"), ~np.isnan(parts[0] + parts[1])
+            amount = np.where(whole | np.isnan(total), amount, total)
+            whole |= ~np.isnan(total)
+        return amount, np.where(np.isnan(amount), _UNKNOWN, np.where(whole, _EXACT, _LOWER_BOUND))
+
+    def matrix(self, axis: CostAxis) -> Matrix:
+        """Average each task's repeats."""
+        tries, graded = self.total(np.ones(len(self.cells))), self.total(~np.isnan(self.score))
+        amount, basis = self.spend(axis)
+        bases = np.zeros(tries.size, np.uint8)
+        np.bitwise_or.at(bases, self.cells, (1 << basis).astype(np.uint8))
+        return Matrix(
+            units=self.units,
+            columns=np.arange(len(self.tasks)),
+            tries=tries,
+            graded=graded,
+            score=self.mean(self.score),
+            inputs=self._inputs(graded),
+            cost=ratio(self.total(amount), tries),
+            bases=bases.reshape(self.shape),
+        )
+
+    def paired_scores(self, matrix: Matrix) -> Floats:
+        """Each attempt's score on the quality inputs that the candidate has for its task."""
+        if not matrix.inputs:
+            return self.score
+        task = self.cells % len(self.tasks)
+        ours = {name: values[0, task] for name, values in matrix.inputs.items()}
+        return np.where(self._ok, shared_quality(self._given, ours)[0] / 100, self.score)
+
+    @cached_property
+    def _given(self) -> dict[str, Floats]:
+        """The contract's inputs by attempt. A plain score stands in for the test pass rate."""
+        given = {name: self.column(name) for name in QUALITY_INPUTS}
+        plain = np.isnan(floats(list(given.values()))).all(axis=0)
+        given["test_pass_rate"] = np.where(plain, 100 * self.score, given["test_pass_rate"])
+        return given
+
+    def _inputs(self, graded: Floats) -> dict[str, Floats]:
+        """The contract's inputs by cell. A failed attempt scores 0 on those that the cell has.
+
+        A cell with no `ok` attempt has the inputs that its system has anywhere, each at 0.
+        """
+        if not any(name in self.attempts for name in QUALITY_INPUTS):
+            return {}
+        ok = self.total(self._ok)
+        inputs = {}
+        for name, values in self._given.items():
+            has = self.total(~np.isnan(values)).any(axis=-1, keepdims=True)
+            mean = self.mean(np.where(self._ok, values, np.nan)) * ratio(ok, graded)
+            inputs[name] = np.where(has & (ok == 0), 0, mean)
+        return inputs
+
+
+def _canonical_order(attempts: pd.DataFrame, cells: Codes) -> Codes:
+    """Sort by cell and repeat, then by content, so that even the last bit of a sum is the same."""
+    place = cells
+    if "repeat" in attempts:
+        repeat = codes(attempts["repeat"]) + 1
+        place = cells * (repeat.max(initial=0) + 1) + repeat
+    order = np.argsort(place)
+    if np.diff(place[order]).all():
+        return order
+    content = ["score", "cost_usd", "time_s", "answer", *TOKEN_COLUMNS, *QUALITY_INPUTS]
+    return np.lexsort([*(codes(attempts[name]) for name in content if name in attempts), place])

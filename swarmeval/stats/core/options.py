@@ -1,0 +1,84 @@
+"""The choices behind a verdict."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from swarmeval.errors import InputError, unknown_choice
+from swarmeval.text import listing
+
+CostAxis = Literal["usd", "tokens", "time"]
+
+
+class Options(BaseModel):
+    """The options of `assess`, which describes them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    margin: float = Field(2.0, ge=0, le=100)
+    confidence: float = Field(0.95, ge=0.5, lt=1)
+    tasks: Literal["all", "shared"] = "all"
+    errors: Literal["unknown", "fail"] = "unknown"
+    cost: CostAxis = "usd"
+    resamples: int = Field(10_000, ge=100, le=100_000)
+    seed: int = Field(0, ge=0)
+
+    @classmethod
+    def checked(cls, **values: Any) -> "Options":
+        """Build the options, and raise `InputError` for a bad one."""
+        for name in values.keys() - cls.model_fields.keys():
+            raise unknown_choice("option", name, ["candidate", "baselines", *cls.model_fields])
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            faults = (f"{e['loc'][0]} is {e['input']!r}. {e['msg']}." for e in error.errors())
+            raise InputError(" ".join(faults)) from None
+
+    def but(self, **changes: Any) -> "Options":
+        """A copy with each change that is not None."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        return self.checked(**self.model_dump() | given)
+
+    def alpha(self, intervals: int) -> float:
+        """Each interval's error rate, so that all hold together (Šidák's correction)."""
+        return float(1 - self.confidence ** (1 / max(intervals, 1)))
+
+
+def choose_systems(
+    systems: Iterable[str], candidate: object, baselines: str | Sequence[str] | None
+) -> list[str]:
+    """The candidate, then its baselines by name.
+
+    The candidate is never picked by its score, since that would spoil the intervals.
+    """
+    names = sorted(systems)
+    if candidate is None:
+        obvious = names if len(names) == 1 else [n for n in names if n.casefold() == "swarm"]
+        if len(obvious) != 1:
+            raise InputError(
+                "No system is called 'swarm', so name the candidate (--candidate NAME). "
+                f"Choose from: {listing(map(repr, names), most=100)}."
+            )
+        candidate = obvious[0]
+    if str(candidate) not in names:
+        raise unknown_choice("candidate", candidate, names)
+    others = [name for name in names if name != str(candidate)]
+    if baselines is None:
+        return [str(candidate), *others]
+    wanted = set(map(str, [baselines] if isinstance(baselines, str | int) else baselines))
+    if str(candidate) in wanted:
+        raise InputError(f"{candidate} is the candidate, so it cannot be one of the baselines.")
+    for name in sorted(wanted.difference(others)):
+        raise unknown_choice("baseline", name, others)
+    return [str(candidate), *sorted(wanted)]
+
+
+def check_range(name: str, value: object, low: float, high: float) -> float:
+    """The value as a float, or an `InputError` if it is not a number from low to high."""
+    if not isinstance(value, int | float) and not hasattr(value, "__float__"):
+        raise InputError(f"{name} is {value!r}, not a number.")
+    number = float(value)
+    if not low <= number <= high:
+        raise InputError(f"{name} is {value!r}, outside {low:g} to {high:g}.")
+    return number

@@ -1,0 +1,1 @@
+"""The pieces that sections are made of: tables, figures, labels and number formats."""

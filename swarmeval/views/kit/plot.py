@@ -1,0 +1,84 @@
+"""A figure as a block of a page, and its exports."""
+
+import base64
+import io
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from swarmeval.views.blocks import Block, as_html, as_markdown
+from swarmeval.views.kit.theme import theme
+
+#: Without dates and versions, the same figure gives the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+    "pdf": {"CreationDate": None},
+    "png": {"Software": None},
+}
+
+
+class Plot(Block):
+    """`Plot(plot_gains, result)` draws `plot_gains(result)` when it is first shown or saved."""
+
+    def __init__(self, draw: Callable[..., Axes], *args: Any, **options: Any) -> None:
+        self._draw = partial(draw, *args, **options)
+
+    @cached_property
+    def ax(self) -> Axes:
+        """The axes, on a figure that is laid out once and that pyplot no longer holds."""
+        ax = self._draw()
+        figure = _figure(ax)
+        plt.close(figure)
+        if engine := figure.get_layout_engine():
+            with theme():
+                engine.execute(figure)
+                figure.set_layout_engine(None)  # With "none", every save would draw it twice.
+        return ax
+
+    def save(self, path: str | Path) -> None:
+        """Write a `.pdf`, `.svg` or `.png` file."""
+        save_figure(self.ax, path)
+
+    def to_text(self) -> str:
+        return f"Figure: {self.ax.get_label()}"
+
+    def to_markdown(self) -> str:
+        return as_markdown(self.to_text())
+
+    def to_html(self) -> str:
+        svg = base64.b64encode(_render(self.ax, "svg")).decode()
+        return f'<img alt="{as_html(self.ax.get_label())}" src="data:image/svg+xml;base64,{svg}">'
+
+    def _repr_html_(self) -> None:  # type: ignore[override]
+        """JupyterLab drops an inline image from HTML that it does not trust yet."""
+
+    def _repr_svg_(self) -> str:
+        return _render(self.ax, "svg").decode()
+
+    def _repr_png_(self) -> bytes:
+        """JupyterLab shows this in place of the SVG until the notebook is trusted."""
+        return _render(self.ax, "png", dpi=100)
+
+
+def save_figure(ax: Axes, path: str | Path) -> None:
+    """Write the figure of `ax` as `.pdf`, `.svg` or `.png`, with its text kept as text."""
+    path = Path(path)
+    path.write_bytes(_render(ax, path.suffix.removeprefix(".").lower()))
+
+
+def _render(ax: Axes, kind: str, dpi: int = 200) -> bytes:
+    buffer = io.BytesIO()
+    with theme():
+        _figure(ax).savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA.get(kind))
+    return buffer.getvalue()
+
+
+def _figure(ax: Axes) -> Figure:
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure

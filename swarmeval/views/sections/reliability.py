@@ -1,0 +1,100 @@
+"""How dependable is each system over repeats?"""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from swarmeval.stats.reliability import Reliability
+from swarmeval.views import sentences
+from swarmeval.views.blocks import Section, Text
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.format import label
+from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.plot import Plot
+from swarmeval.views.kit.theme import ACCENT, canvas, colors_of
+from swarmeval.views.tables import Cells, json_rows, tabulate
+
+
+def reliability_section(found: Reliability) -> Section:
+    """pass@k and pass^k at each system's greatest k."""
+    Reliability.expect(found)
+    rows = _at_most_tries(found)
+    cached = Text(cached_warning(found.cached)) if found.cached else None
+    if not (rows["k"] > 1).any():
+        advice = "To see reliability, try every task more than once, numbered in a repeat column."
+        return Section(cached or Text(advice, "note"))
+    if not rows["once"].any():
+        advice = "No attempt has full marks. To say what counts as a pass, add a passed column."
+        return Section(cached, Text(advice, "note"))
+    fewer = (rows["n_tasks"] < rows["all_tasks"]).any()
+    cells: Cells = {
+        "System": lambda row: row["system"],
+        "One try passes": lambda row: sentences.points(row["once"]),
+        "k": lambda row: row["k"],
+        "Tasks with k grades": (lambda row: fmt.count(row["n_tasks"])) if fewer else None,
+        "Any of k passes": lambda row: sentences.points(row["pass_at_k"]),
+        "All k pass": lambda row: sentences.points(row["pass_hat_k"]),
+    }
+    caption = (
+        "pass@k and pass^k, as percentages of the tasks, at the most tries that every task had."
+    )
+    return Section(
+        cached,
+        Plot(plot_reliability, found),
+        tabulate(rows, cells, caption=caption, highlight=found.candidate),
+        summary={"reliability": json_rows(found.table)},
+    )
+
+
+def cached_warning(systems: list[str]) -> str:
+    """Say that some repeats are not real repeats."""
+    return (
+        f"The repeats of {fmt.joined(systems)} look cached: they have the same answers or tokens "
+        "and took almost no time. They say nothing of reliability."
+    )
+
+
+def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
+    """pass@k (solid) and pass^k (dashed), for the candidate and the three best baselines."""
+    Reliability.expect(found)
+    rows = _at_most_tries(found)
+    rows = rows[rows["k"] > 1]
+    baselines = found.table.index.unique("system").drop(found.candidate)
+    colors = colors_of(rows.index.drop(found.candidate, errors="ignore")[:3], baselines)
+    if found.candidate in rows.index:
+        colors = {found.candidate: ACCENT} | colors
+    title = "No system has real repeats of every task"
+    for name, row in rows.loc[list(colors)[:1]].iterrows():
+        tasks = "tasks"
+        if row["n_tasks"] < row["all_tasks"]:
+            tasks = f"its {fmt.count(row['n_tasks'], 'fully graded task')}"
+        title = (
+            f"{label(name)} passes {row['pass_at_k']:.0f}% of {tasks} at least once in "
+            f"{row['k']:.0f} tries, and {row['pass_hat_k']:.0f}% every time"
+        )
+    with canvas(ax, title, 3.2) as ax:
+        names = []
+        for name, color in colors.items():
+            curve, ours = found.table.loc[[name]].droplevel(0).dropna(), name == found.candidate
+            for column, style in (("pass_at_k", "-"), ("pass_hat_k", "--")):
+                ax.plot(curve.index, curve[column], style, color=color, lw=2.2 if ours else 1.1)
+            names.append(
+                Label(label(name, 26), curve.index[-1], curve["pass_at_k"].iloc[-1], color, ours)
+            )
+        most = rows["k"].max() if names else 2
+        ticks = MaxNLocator(8, integer=True).tick_values(1, most)
+        ax.set(xticks=[k for k in ticks if 1 <= k <= most], xlim=(1, most + 0.55 * (most - 1)))
+        ax.spines["bottom"].set_bounds(1, most)
+        ax.set_xlabel("Tries, k. Solid: any passes. Dashed: all pass.", size=8.5, loc="left")
+        ax.set_ylabel("Percent of tasks", size=8.5)
+        if names:
+            place_labels(ax, names, rightward=True)
+    return ax
+
+
+def _at_most_tries(found: Reliability) -> pd.DataFrame:
+    by_system = found.table.dropna().reset_index("k").groupby("system")
+    rows = by_system.last().assign(
+        once=by_system["pass_at_k"].first(), all_tasks=by_system["n_tasks"].first()
+    )
+    return rows.sort_values("once", ascending=False, kind="stable")
