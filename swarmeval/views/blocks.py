@@ -101,14 +101,19 @@ class Section(Block):
     """Blocks in order; None is skipped. In Jupyter each block becomes an output of its own.
 
     `summary` is JSON data that travels in the first output's metadata, under "swarmeval".
-    A report collects it into `summary.json`.
+    A report collects it into `summary.json`. It includes the summaries of the sections inside.
     """
 
     def __init__(self, *blocks: Block | None, summary: Mapping[str, Any] | None = None) -> None:
         self.blocks: list[Block] = []
-        for block in filter(None, blocks):
-            self.blocks += block.blocks if isinstance(block, Section) else [block]
-        self.summary = summary
+        self.summary: dict[str, Any] = {}
+        for block in blocks:
+            if isinstance(block, Section):
+                self.blocks += block.blocks
+                self.summary |= block.summary
+            elif block is not None:
+                self.blocks.append(block)
+        self.summary |= summary or {}
 
     def __iter__(self) -> Iterator[Block]:
         return iter(self.blocks)
@@ -125,7 +130,7 @@ class Section(Block):
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        metadata = {"swarmeval": dict(self.summary)} if self.summary else None
+        metadata = {"swarmeval": self.summary} if self.summary else None
         for block in self:
             display(block, metadata=metadata)  # type: ignore[no-untyped-call]
             metadata = None

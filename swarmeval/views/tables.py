@@ -12,6 +12,7 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.table import Table
+from swarmeval.views.left_out import left_out_summary
 
 NONE = "—"
 
@@ -122,7 +123,14 @@ def summary(result: Assessment) -> Row:
         "systems": json_rows(result.systems),
         "gains": json_rows(result.gains),
         "notes": result.notes,
+        "simulated": is_simulated(result.data),
+        "left_out": left_out_summary(result.data),
     }
+
+
+def is_simulated(table: pd.DataFrame) -> bool:
+    """Whether any row of a table was made up."""
+    return "simulated" in table and bool(table["simulated"].eq(True).any())
 
 
 def open_questions(gains: pd.DataFrame, most: int = 5) -> Bullets | None:

@@ -43,3 +43,21 @@ def test_rounding_never_hides_which_side_a_value_is_on():
 @given(st.floats(1e-9, 1e9))
 def test_figures_stay_within_their_precision(value):
     assert float(fmt.figures(value, 3).replace(",", "")) == pytest.approx(value, rel=0.005)
+
+
+def test_long_names_keep_the_part_that_differs():
+    pattern = "anthropic/claude-sonnet-4-5-{}-temperature-{}-20250929"
+    names = [
+        pattern.format("swarm-5agents", "0.7"),
+        pattern.format("swarm-3agents", "0.7"),
+        pattern.format("single", "0.7"),
+    ]
+    five, three, single = fmt.labels(names)
+    assert "5agents" in five and "3agents" in three and "single" in single
+    assert max(map(len, (five, three, single))) <= 34
+
+
+@given(st.sets(st.text("ab-5", max_size=12), max_size=6))
+def test_different_names_never_share_a_label(middles):
+    names = [f"a-long-shared-beginning-{middle}-and-a-long-shared-end" for middle in middles]
+    assert len(set(fmt.labels(names))) == len(names)

@@ -1,6 +1,8 @@
 """Numbers as a reader sees them. A missing value always reads "unknown"."""
 
 import math
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +14,8 @@ from swarmeval.views.blocks import plain
 
 UNKNOWN = "unknown"
 
+_FIRST_WIDE_CHARACTER = "\u2e80"  # Chinese, Japanese and Korean scripts start here.
+
 
 def number(value: Any, digits: int = 1, *, sign: bool = False) -> str:
     """A number with fixed decimals, thousands separators and a real minus sign."""
@@ -20,7 +24,9 @@ def number(value: Any, digits: int = 1, *, sign: bool = False) -> str:
     shown = "∞" if math.isinf(value) else f"{abs(value):,.{digits}f}"
     if not shown.strip("0.,"):
         return shown
-    return ("−" if value < 0 else "+" if sign else "") + shown
+    if value < 0:
+        return f"−{shown}"
+    return f"+{shown}" if sign else shown
 
 
 def count(value: Any, noun: str = "") -> str:
@@ -66,7 +72,11 @@ def percent(share: Any) -> str:
     """A share of 1 as a whole percentage that never rounds to none or all."""
     if pd.isna(share):
         return UNKNOWN
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share < 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 def span(low: str, high: str) -> str:
@@ -83,11 +93,51 @@ def joined(items: Iterable[object], most: int = 5) -> str:
 
 
 def label(name: object, most: int = 34) -> str:
-    """A name short enough for a figure. A long one loses its middle, as names differ at the end."""
-    text = plain(name)
-    most = most * 2 // 3 if _is_wide(text) else most
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+    """One name, short enough for a figure. For several names in one figure, use `labels`."""
+    return _without_middle(plain(name), most)
 
 
-def _is_wide(text: str) -> bool:
-    return any(char >= "\u2e80" for char in text)
+def labels(names: Iterable[object], most: int = 34) -> list[str]:
+    """Short labels for the names of one figure. Different names get different labels."""
+    texts = [plain(name) for name in names]
+    short = _distinct_labels(set(texts), most)
+    return [short[text] for text in texts]
+
+
+def _distinct_labels(texts: set[str], most: int) -> dict[str, str]:
+    lookalikes = defaultdict(list)
+    for text in texts:
+        lookalikes[_without_middle(text, most)].append(text)
+    found = {}
+    for short, group in lookalikes.items():
+        if len(group) == 1:
+            found[group[0]] = short
+        else:
+            for text, differing in zip(group, _without_shared_words(group), strict=True):
+                found[text] = _without_middle(differing, most)
+    # A label that is too long does less harm than one that names two systems.
+    uses = Counter(found.values())
+    return {text: short if uses[short] == 1 else text for text, short in found.items()}
+
+
+def _without_shared_words(texts: list[str]) -> list[str]:
+    """Put "…" in place of each run of words that all the texts have."""
+    pieces = [re.findall(r"[^\W_]+(?:\.\d+)?|.", text) for text in texts]
+    counts = [Counter(each) for each in pieces]
+    shortened = []
+    for own_pieces, own_counts in zip(pieces, counts, strict=True):
+        kept = []
+        for piece in own_pieces:
+            is_shared = all(other[piece] >= own_counts[piece] for other in counts)
+            kept.append("…" if is_shared or not piece[0].isalnum() else piece)
+        shortened.append(re.sub("…+", "…", "".join(kept)))
+    return shortened
+
+
+def _without_middle(text: str, most: int) -> str:
+    if any(char >= _FIRST_WIDE_CHARACTER for char in text):
+        most = most * 2 // 3
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[:half]}…{text[-(half - 1) :]}"
