@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS
+from swarmeval.contracts.attempts import TASK_KEY, TOKEN_COLUMNS, columns_of_type
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
 from swarmeval.tables.cells import SHOWN, Cells, Place, as_text, labels, row_of
 from swarmeval.tables.columns import (
     ATTEMPT_FIELDS,
-    GRADES,
     REPEAT_HINTS,
     is_repeat_hint,
     missing_fields,
@@ -26,11 +25,11 @@ from swarmeval.tables.numbers import plain_numbers
 from swarmeval.text import listing, plural
 
 THE_TABLE = "The table"
-_NAMES = ("system", *TASK_KEY, "group", "model")
+_NAMES = columns_of_type("name")
 _TOKENS = (*TOKEN_COLUMNS, "total_tokens")
-_COUNTS = (*_TOKENS, "n_agent", "recovered_failures", "total_failures")
-_AMOUNTS = ("cost_usd", "time_s", "judge_cost_usd", "simulator_cost_usd")
-NUMERIC = (*GRADES, *_COUNTS, *_AMOUNTS, "simulated")
+_COUNTS = columns_of_type("count")
+_AMOUNTS = columns_of_type("amount")
+NUMERIC = columns_of_type("grade", "count", "amount", "flag")
 _EXACT, _UNKNOWN = COST_BASES.index("exact"), COST_BASES.index("unknown")
 _BASES = {plain(basis): code for code, basis in enumerate(COST_BASES)}
 

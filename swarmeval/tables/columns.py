@@ -6,46 +6,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from swarmeval.contracts.attempts import COLUMNS, Column, Subject, columns_of_type
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.text import listing
 
 Aliases = Mapping[str, Sequence[str]]
 
-#: Each field of an attempt with its usual other names, the likeliest first.
+#: The columns that we check and rename, each with its usual other names.
 ATTEMPT_FIELDS: Aliases = {
-    "system": ("system_name", "agent", "agent_name", "method", "approach", "solver", "variant"),
-    "task_id": (
-        *("instance_id", "problem_id", "question_id", "sample_id", "example_id", "item_id"),
-        *("case_id", "doc_id", "qid", "task", "task_name", "instance", "problem", "id"),
-    ),
-    "task_set_id": ("task_set", "benchmark", "dataset"),
-    "scenario": (),
-    "group": (),
-    "repeat": ("epoch", "trial", "repetition", "rep"),
-    "status": (),
-    "score": ("reward",),
-    "passed": ("pass", "resolved", "is_resolved", "correct", "is_correct", "success", "solved"),
-    "test_pass_rate": (),
-    "code_review_score": (),
-    "user_acceptance": (),
-    "cost_usd": ("total_cost_usd", "total_cost", "cost", "usd"),
-    "cost_basis": (),
-    "input_tokens": ("total_input_tokens", "prompt_tokens", "tokens_in"),
-    "output_tokens": ("total_output_tokens", "completion_tokens", "tokens_out"),
-    "cache_read_tokens": ("cache_read_input_tokens", "cached_tokens"),
-    "cache_creation_tokens": ("cache_creation_input_tokens", "cache_write_tokens"),
-    "total_tokens": ("tokens", "model_tokens"),
-    "time_s": ("time_seconds", "duration_s", "latency_s", "elapsed_s", "wall_time_s", "seconds"),
-    "judge_cost_usd": (),
-    "simulator_cost_usd": (),
-    "n_agent": ("n_agents", "num_agents"),
-    "recovered_failures": (),
-    "total_failures": (),
-    "model": ("model_name",),
-    "answer": (),
-    "simulated": (),
+    column.name: column.headers[1:] for column in COLUMNS.values() if column.type != "any"
 }
-GRADES = ("score", "passed", "test_pass_rate", "code_review_score", "user_acceptance")
+GRADES = columns_of_type("grade")
 #: Columns that stand for `repeat` only where a task has several rows, since they often mean more.
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 #: What a DataFrame's unnamed index is called once it is saved.
@@ -69,6 +40,24 @@ def _plain(header: str) -> str:
 _ATTEMPT_NAMES = {
     plain(name): field for field, others in ATTEMPT_FIELDS.items() for name in (field, *others)
 }
+#: `problem` names the task only in a table with no other task column, so the later row wins here.
+_KNOWN_COLUMNS = {plain(name): column for column in COLUMNS.values() for name in column.headers}
+
+
+def known_column(header: object) -> Column | None:
+    """The row of `COLUMNS` that a header of a loaded table names, in any spelling."""
+    return _KNOWN_COLUMNS.get(plain(header))
+
+
+def describes(header: object) -> Subject | None:
+    """What a column of a loaded table describes. None for a column that we do not know."""
+    column = known_column(header)
+    return column.describes if column else None
+
+
+def headers_for(name: str, headers: Iterable[str]) -> list[str]:
+    """Those of these headers that spell the column `name` or one of its aliases."""
+    return [header for header in headers if known_column(header) is COLUMNS[name]]
 
 
 def attempt_fields(headers: Iterable[object]) -> set[str]:
