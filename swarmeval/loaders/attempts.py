@@ -8,13 +8,13 @@ import pandas as pd
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.gather import distinct_inputs, gather
-from swarmeval.loaders.formats.registry import read_sources
+from swarmeval.loaders.formats.old import read_sources
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.retries import drop_superseded, number_repeats
 from swarmeval.loaders.merge.shards import join_pieces
 from swarmeval.loaders.merge.system_names import settle_names
 from swarmeval.loaders.merge.task_sets import settle_task_sets
-from swarmeval.loaders.source import Options, Results, Source, Table
+from swarmeval.loaders.source import OldSource, Options, Results, Table
 from swarmeval.pricing.prices import Prices, PriceTable
 from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
@@ -52,8 +52,9 @@ def load_attempts(
         [scorer] if isinstance(scorer, str) else scorer or (),
         [wide] if isinstance(wide, str) else wide or False,
         bool(reprice),
+        Prices(prices, free),
     )
-    rates = Prices(prices, free)
+    rates = options.prices
     items = distinct_inputs(paths)
     sources, notes = gather(
         items, lambda item: read_sources(item, options, rates), "attempts", options.columns
@@ -72,5 +73,5 @@ def load_attempts(
     return add_notes(attempts, [*notes, *rates.notes()])
 
 
-def _runs(sources: Iterable[Source]) -> list[Results]:
+def _runs(sources: Iterable[OldSource]) -> list[Results]:
     return [source for source in sources if isinstance(source, Results)]

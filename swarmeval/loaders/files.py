@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from swarmeval.errors import InputError
 
@@ -21,6 +21,15 @@ HEAD_BYTES = 2**16
 _CODE_PAGES = ("gb18030", "cp1252")
 #: Encodings that a short table cannot prove, and that would pass for those two if left unnamed.
 _LOOKALIKES = ("utf-8", "big5", "cp932", "cp949", "cp1250", "cp1251", "mac-roman")
+
+Container = Literal["zip", "parquet", "xls", "json", "text"]
+_MAGIC: dict[bytes, Container] = {
+    b"PK\x03\x04": "zip",
+    b"PAR1": "parquet",
+    b"\xd0\xcf\x11\xe0": "xls",
+}
+#: Under a comment or a code fence it is still meant as JSON, and should be refused as that.
+_JSON = re.compile(r'((//|```).*\s+)?(\{\s*(["}]|$)|\[\s*([\[\]{]|$))')
 
 
 class UnrelatedError(InputError):
@@ -97,6 +106,13 @@ def head(path: Path) -> bytes:
 def head_text(start: bytes) -> str:
     """The start of a file as text good enough to find ASCII names in, whatever its encoding."""
     return start.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+
+def container(start: bytes) -> Container:
+    """How a file is stored, from its first bytes."""
+    if start[:4] in _MAGIC:
+        return _MAGIC[start[:4]]
+    return "json" if _JSON.match(head_text(start[:4096])) else "text"
 
 
 def read_utf8(path: Path, start: bytes = b"") -> bytes:

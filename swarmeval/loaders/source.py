@@ -1,17 +1,21 @@
 """What a reader is asked for, and what it hands back."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from swarmeval.errors import InputError, unknown_choice
-from swarmeval.tables.attempts import THE_TABLE
-from swarmeval.tables.cells import as_text
+from swarmeval.loaders.task_texts import TaskText
 from swarmeval.text import listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from swarmeval.pricing.prices import Prices
 
 Row = dict[str, Any]
 
@@ -25,6 +29,7 @@ class Options:
     scorers: Sequence[str]
     wide: bool | Sequence[str]
     reprice: bool
+    prices: Prices
 
     def scorer(self, path: Path, names: Collection[str]) -> str:
         """The one of a file's scorers to read."""
@@ -56,8 +61,98 @@ class Usage(NamedTuple):
         return sum(self.tokens) - self.tokens[1]
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Source:
+    """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran.
+
+    A format makes a `TableSource` or a `RunSource`. The steps that merge sources make changed
+    copies, and never change a source or its rows.
+    """
+
+    #: The file or folder that was read. It is None for a DataFrame.
+    path: Path | None
+    #: What messages call it, such as "results.xlsx, sheet swarm".
+    title: str
+    #: The system's name, if the file states one outside its rows.
+    name: str | None = None
+    #: What to call a system with no name, if not after `path`. Make it with `name_parts`.
+    #: The last part is the name. Earlier parts are added only to tell two systems apart.
+    name_parts: tuple[str, ...] = ()
+    #: The benchmark, and whether the file states it or it is only the format's best guess.
+    task_set: str | None = None
+    stated: bool = True
+    #: The name that the user gave to the system. The loader fills it in.
+    given: str | None = None
+    #: The name of the format. The loader fills it in.
+    format: str = ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TableSource(Source):
+    """A table as it was saved, with its row numbers as the index."""
+
+    cells: pd.DataFrame
+    #: The header of each of our fields that it has.
+    headers: Mapping[str, str]
+    #: The sheet's name, if the workbook has several.
+    sheet: str | None = None
+
+    def text(self, name: str) -> pd.Series:
+        """A field's column as text."""
+        from swarmeval.tables.cells import as_text
+
+        return as_text(self.cells[self.headers[name]]).str.strip()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RunSource(Source):
+    """The attempts of one system, from one run of a harness."""
+
+    #: Rows of our columns, by their place in the run, such as "sample 7, epoch 1".
+    #: Every row has a `task_id` and a `status`. `merge.costing` turns its `usage` into dollars.
+    rows: Mapping[str, Row]
+    #: Files with the same `run` are parts, copies or retries of it. Where two of them have a row
+    #: at the same place, it counts once: a graded row beats an error, and then the later one wins.
+    run: str
+    #: Other values of `run` that mean this same run, such as those of the parts it was merged from.
+    same_runs: Collection[str] = ()
+    #: Where two files of one run both grade an attempt, the higher priority wins, whatever its age.
+    priority: int = 0
+    #: When the run started, in seconds since 1970.
+    started: float = 0
+    #: The attempts that the whole run was to make.
+    planned: int = 0
+    #: For a file of one attempt: the id of that attempt, which a later run may grade again.
+    origin: str | None = None
+
+    #: Settings that tell it from another system of the same name. `...` is an unknown value.
+    traits: Mapping[str, Any] = field(default_factory=dict)
+    #: Settings that do so only within a benchmark, since each benchmark brings its own.
+    task_traits: Mapping[str, Any] = field(default_factory=dict)
+    #: The `task_traits` that may only choose a part of the benchmark, such as a level.
+    selectors: Collection[str] = ()
+
+    #: The content of each task, by its id as text.
+    texts: Mapping[str, TaskText] = field(default_factory=dict)
+    #: Whether another file of the same run may have numbered the tasks in another order.
+    may_reshuffle: bool = False
+    #: What graded the attempts.
+    scorer: str | None = None
+    #: Whether the scores are on the user's own scale, which `score_max` gives.
+    own_scale: bool = False
+    #: Whether the rows have their final `task_set_id` and `repeat`, which must not be changed.
+    keyed: bool = False
+    #: A table that was exported from these rows. If it is loaded too, each attempt counts once.
+    exported_to: Path | None = None
+
+
+def name_parts(folder: Path, *names: str) -> tuple[str, ...]:
+    """The `name_parts` of a system that is called `names`, and whose results are in `folder`."""
+    return (*folder.absolute().parts[1:], *names)
+
+
+@dataclass(eq=False)
+class OldSource:
     """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran."""
 
     path: Path | None
@@ -72,11 +167,11 @@ class Source:
     stated: bool = True
 
     def __post_init__(self) -> None:
-        self.title = self.title or str(self.path or THE_TABLE)
+        self.title = self.title or str(self.path or "The table")
 
 
 @dataclass(eq=False, kw_only=True)
-class Table(Source):
+class Table(OldSource):
     """A table as it was saved, with its row numbers as the index."""
 
     cells: pd.DataFrame
@@ -88,11 +183,13 @@ class Table(Source):
 
     def text(self, name: str) -> pd.Series:
         """A field's column as text."""
+        from swarmeval.tables.cells import as_text
+
         return as_text(self.cells[self.headers[name]]).str.strip()
 
 
 @dataclass(eq=False, kw_only=True)
-class Results(Source):
+class Results(OldSource):
     """A harness's results."""
 
     #: Rows of our columns, by their place in the run. A row's `usage` is a list of `Usage`, and

@@ -5,20 +5,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import head, head_text, reading
+from swarmeval.loaders.files import container, head, head_text, reading
 from swarmeval.loaders.find.paths import inputs
 from swarmeval.tables.columns import table_kind
 
 Kind = Literal["attempts", "records", "runs"]
-Container = Literal["zip", "parquet", "xls", "json", "text"]
 
-_MAGIC: dict[bytes, Container] = {
-    b"PK\x03\x04": "zip",
-    b"PAR1": "parquet",
-    b"\xd0\xcf\x11\xe0": "xls",
-}
-#: Under a comment or a code fence it is still meant as JSON, and should be refused as that.
-_JSON = re.compile(r'((//|```).*\s+)?(\{\s*(["}]|$)|\[\s*([\[\]{]|$))')
 _KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
 #: Keys that come early in the files of the harnesses that we read.
 _HARNESS_KEYS = (
@@ -48,13 +40,6 @@ def detect_kind(paths: Any) -> Kind:
         raise InputError(f"Found no result files in {paths}.")
     # Files that fit no kind go to `load_attempts`, which says what is wrong with them.
     return "records" if "records" in kinds else "runs" if "runs" in kinds else "attempts"
-
-
-def container(start: bytes) -> Container:
-    """How a file is stored, from its first bytes."""
-    if start[:4] in _MAGIC:
-        return _MAGIC[start[:4]]
-    return "json" if _JSON.match(head_text(start[:4096])) else "text"
 
 
 def is_inspect_json(start: bytes) -> bool:

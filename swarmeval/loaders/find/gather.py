@@ -1,8 +1,7 @@
 """Read every input with one reader, show progress, and say what was passed over."""
 
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,13 +9,11 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import NoResultsError, UnrelatedError, head, head_text, reading
 from swarmeval.loaders.find.detect import sniff
 from swarmeval.loaders.find.paths import Input, inputs
+from swarmeval.loaders.progress import progress
 from swarmeval.tables.columns import attempt_fields, plain
 from swarmeval.text import listing, plural
 
 T = TypeVar("T")
-
-#: Seconds after which a load shows a progress bar.
-PATIENCE = 2.0
 
 
 def gather(
@@ -71,21 +68,6 @@ def distinct_inputs(paths: Any) -> list[Input]:
         for name, item in by_name.items()
         if name is not None or len(by_name) == 1
     ]
-
-
-def progress(items: Sequence[T], unit: str) -> Iterator[T]:
-    """The items, with a bar on standard error once they have taken a while."""
-    deadline = time.monotonic() + PATIENCE
-    for done, item in enumerate(items):
-        if time.monotonic() > deadline:
-            from tqdm import tqdm
-
-            rest = items[done:]
-            yield from tqdm(
-                rest, "Reading", len(items), leave=False, unit=unit, initial=done, mininterval=1
-            )
-            return
-        yield item
 
 
 def _identity(content: Any) -> object:

@@ -13,7 +13,7 @@ from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.read import typed
 from swarmeval.loaders.merge.costing import price_row, price_table
-from swarmeval.loaders.source import Options, Results, Source, Table, price_day
+from swarmeval.loaders.source import OldSource, Options, Results, Table, price_day
 from swarmeval.pricing.prices import Prices
 from swarmeval.tables.attempts import count_once, parse_attempts
 from swarmeval.tables.cells import labels
@@ -28,7 +28,7 @@ STUDY_TABLE = "attempts.jsonl"
 class _Places:
     """Number all the rows in one series, and say where each came from."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[OldSource]) -> None:
         self.sources = sources
         self.sizes = [len(s.cells if isinstance(s, Table) else _results(s).rows) for s in sources]
         self.starts = list(accumulate(self.sizes, initial=0))
@@ -44,7 +44,7 @@ class _Places:
         return f"{source.title}, row {label}"
 
 
-def assemble(sources: Sequence[Source], options: Options, prices: Prices) -> pd.DataFrame:
+def assemble(sources: Sequence[OldSource], options: Options, prices: Prices) -> pd.DataFrame:
     """The attempts table."""
     batches = defaultdict(list)
     for source in sources:
@@ -81,12 +81,12 @@ def assemble(sources: Sequence[Source], options: Options, prices: Prices) -> pd.
     return count_once(table, places)
 
 
-def _results(source: Source) -> Results:
+def _results(source: OldSource) -> Results:
     assert isinstance(source, Results)
     return source
 
 
-def _shape(source: Source) -> Hashable:
+def _shape(source: OldSource) -> Hashable:
     if not isinstance(source, Table):
         return _results(source).harness
     # Where the decimal mark may be a comma, each file's own numbers must show which it is.
@@ -95,7 +95,7 @@ def _shape(source: Source) -> Hashable:
 
 
 def _join_tables(
-    batch: Sequence[Source], sizes: list[int], options: Options
+    batch: Sequence[OldSource], sizes: list[int], options: Options
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The tables end to end, with the system and task set that were settled for each."""
     tables = [source for source in batch if isinstance(source, Table)]
@@ -113,7 +113,7 @@ def _join_tables(
     return cells, renamed | columns
 
 
-def _join_results(batch: Sequence[Source], prices: Prices, reprice: bool) -> pd.DataFrame:
+def _join_results(batch: Sequence[OldSource], prices: Prices, reprice: bool) -> pd.DataFrame:
     rows = []
     for results in map(_results, batch):
         shared = {"system": results.name} | (
@@ -137,7 +137,7 @@ def _one_per_study(table: pd.DataFrame, places: _Places, logs_first: bool) -> pd
     if not studies:
         return table
 
-    def study_of(source: Source) -> Path | None:
+    def study_of(source: OldSource) -> Path | None:
         if isinstance(source, Results):
             return source.study
         is_its_table = source.path and source.path.name == STUDY_TABLE

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from swarmeval.loaders.source import Results, Source, Table
+from swarmeval.loaders.source import OldSource, Results, Table
 
 T = TypeVar("T")
 
@@ -28,13 +28,13 @@ _CREDENTIAL = re.compile(
 _MAY_BE_SECRET = re.compile(r'(?i)(key|token)"?[=:]|[a-z\d]{24}|://.*[@?]')
 
 
-def settle_names(sources: Sequence[Source]) -> None:
+def settle_names(sources: Sequence[OldSource]) -> None:
     """Set each `name`. It stays None for a table that names its own systems."""
     tables = [source for source in sources if isinstance(source, Table)]
     for table in tables:
         _name_table(table)
     runs = [source for source in sources if isinstance(source, Results)]
-    nameless: list[Source] = [
+    nameless: list[OldSource] = [
         source
         for source in (*runs, *(table for table in tables if "system" not in table.headers))
         if source.path and not source.name and not source.given
@@ -135,7 +135,7 @@ def _qualified(name: str, key: str, value: str) -> str:
     return f"{name[:-1]}, {detail})" if name.endswith(")") else f"{name} ({detail})"
 
 
-def _name_after_files(sources: Sequence[Source], taken: set[str | None]) -> None:
+def _name_after_files(sources: Sequence[OldSource], taken: set[str | None]) -> None:
     """The file's name or the sheet's, behind as many folders as it takes to tell them apart."""
     files = {_file_of(source): _parts(*_file_of(source)) for source in sources}
     names, depth = {}, 1
@@ -153,7 +153,7 @@ def _name_after_files(sources: Sequence[Source], taken: set[str | None]) -> None
         source.name = names[_file_of(source)]
 
 
-def _file_of(source: Source) -> tuple[Path, str | None]:
+def _file_of(source: OldSource) -> tuple[Path, str | None]:
     assert source.path is not None
     return source.path.absolute(), source.sheet if isinstance(source, Table) else None
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from swarmeval.loaders.merge.task_texts import Prompts, is_serial, renumbering, same_text
-from swarmeval.loaders.source import Results, Source, Table
+from swarmeval.loaders.source import OldSource, Results, Table
 from swarmeval.text import listing, plural
 
 
@@ -36,7 +36,7 @@ class _TaskSet:
                 self.reworded.add(task)
             self.prompts[task] = self.prompts.get(task) or prompt
 
-    def join(self, run: Sequence[Source], prompts: Prompts) -> None:
+    def join(self, run: Sequence[OldSource], prompts: Prompts) -> None:
         moved = renumbering(prompts, self.prompts)
         self.add({moved.get(task, task): prompt for task, prompt in prompts.items()})
         for source in run:
@@ -49,7 +49,7 @@ class _TaskSet:
                     row["task_id"] = moved[str(row["task_id"])]
 
 
-def settle_task_sets(sources: Sequence[Source], declared: str | None = None) -> list[str]:
+def settle_task_sets(sources: Sequence[OldSource], declared: str | None = None) -> list[str]:
     """Give each source's `task_set` its final name, and return notes on what does not pair.
 
     Files that state one name are one set, unless their serial ids stand for other texts. A file
@@ -78,9 +78,9 @@ def settle_task_sets(sources: Sequence[Source], declared: str | None = None) -> 
     return list(_notes(sets))
 
 
-def _runs(sources: Sequence[Source], with_tables: bool) -> list[tuple[list[Source], Prompts]]:
+def _runs(sources: Sequence[OldSource], with_tables: bool) -> list[tuple[list[OldSource], Prompts]]:
     """The files that go together, as a job's trials do, with their tasks. The surest come first."""
-    runs: dict[object, tuple[list[Source], dict[str, str | None]]] = {}
+    runs: dict[object, tuple[list[OldSource], dict[str, str | None]]] = {}
     for source in sources:
         # Inspect may shuffle again when it retries, so each of its logs stands alone.
         together = isinstance(source, Results) and source.harness != "Inspect" and source.run
@@ -99,7 +99,7 @@ def _runs(sources: Sequence[Source], with_tables: bool) -> list[tuple[list[Sourc
     )
 
 
-def _home(source: Source, prompts: Prompts, sets: list[_TaskSet]) -> _TaskSet | None:
+def _home(source: OldSource, prompts: Prompts, sets: list[_TaskSet]) -> _TaskSet | None:
     if not (source.stated and source.task_set):
         # Harbor's benchmarks rework older ones under the same ids, and no text can show it.
         texts = isinstance(source, Results) and source.prompts and not source.checksums
@@ -119,7 +119,7 @@ def _home(source: Source, prompts: Prompts, sets: list[_TaskSet]) -> _TaskSet | 
     return next(iter(homes), None)
 
 
-def _has_own_sets(source: Source) -> bool:
+def _has_own_sets(source: OldSource) -> bool:
     if isinstance(source, Table):
         return "task_set_id" in source.headers
     return isinstance(source, Results) and source.study is not None
@@ -139,7 +139,7 @@ def _merged(sets: list[_TaskSet]) -> Iterator[_TaskSet]:
             first[each.name].add(each.prompts)
 
 
-def _prompts(source: Source) -> Prompts:
+def _prompts(source: OldSource) -> Prompts:
     if isinstance(source, Table):
         return dict.fromkeys(source.text("task_id").dropna().unique())
     assert isinstance(source, Results)

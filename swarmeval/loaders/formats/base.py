@@ -1,0 +1,119 @@
+"""What a file format is: how to recognise a file, and how to read it.
+
+A format is a module with a `FORMAT`, and a line in `registry`. The commands recognise files before
+they need pandas, so a format imports pandas, and whatever uses it, inside its `read`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from swarmeval.loaders.files import Container, container, head, head_text
+from swarmeval.loaders.json_values import Parsed, read_values
+
+if TYPE_CHECKING:
+    from swarmeval.loaders.source import Options, Source
+    from swarmeval.tables.left_out import LeftOut
+
+Kind = Literal["attempts", "records", "runs"]
+
+_KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
+#: An object that ends on the first line, and another that starts on a later one.
+_JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\{")
+
+
+@dataclass(frozen=True)
+class File:
+    """A file to recognise and read. Each view of it is computed once, when first asked for."""
+
+    path: Path
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first 64 KiB."""
+        return head(self.path)
+
+    @cached_property
+    def container(self) -> Container:
+        """How it is stored. "json" includes JSON Lines."""
+        return container(self.start)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """The JSON keys in `start`, at any depth."""
+        if self.container != "json":
+            return frozenset()
+        return frozenset(_KEY.findall(head_text(self.start)))
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        """The whole file, as JSON or JSON Lines."""
+        return read_values(self.path, self.start)
+
+    @cached_property
+    def json(self) -> Any:
+        """The value of a file that is one JSON document. It is None for any other file."""
+        if self.container != "json" or _JSON_LINES.match(self.start):
+            return None
+        return self.parsed.value if self.parsed.lines is None else None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a format found in one file, or in a folder that it reads whole."""
+
+    sources: Sequence[Source] = ()
+    #: Each row, sample or sheet that is in none of the sources.
+    left_out: Sequence[LeftOut] = ()
+    #: Sentences for the user.
+    notes: Sequence[str] = ()
+    #: Files that hold an older copy of these attempts, each with the reason to leave it out.
+    replaces: Mapping[Path, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a format says of a folder that it knows. Entries are files or folders, by name."""
+
+    #: Look at these entries alone, whatever their suffix. None means all of them.
+    only: Collection[str] | None = None
+    #: Entries that never hold results, such as settings. Nothing is said of them.
+    skip: Collection[str] = ()
+    #: Entries that are not read, and are listed as left out, each with its reason.
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    #: Hand the folder itself to this format's `read`. `only` then names the files that it reads.
+    whole: bool = False
+
+
+def _holds_attempts(file: File) -> Kind | None:
+    return "attempts"
+
+
+def _no_claim(folder: Path, names: Collection[str]) -> Claim | None:
+    return None
+
+
+def _no_companions(path: Path) -> Iterable[Path]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Format:
+    """One file format. Only the first three fields are needed."""
+
+    name: str
+    #: Whether the file is in this format. The first format in the registry to say so reads it.
+    recognise: Callable[[File], bool]
+    #: The file's attempts. It raises `UnrelatedError` or `NoResultsError` if there are none.
+    read: Callable[[File, Options], Reading]
+    #: The kind of results that a recognised file seems to hold, if any. It chooses the loader.
+    holds: Callable[[File], Kind | None] = _holds_attempts
+    #: Asked of every folder that is searched, with the names of its entries.
+    claim: Callable[[Path, Collection[str]], Claim | None] = _no_claim
+    #: Asked of every file that the user names: other files to load with it, such as its parts.
+    companions: Callable[[Path], Iterable[Path]] = _no_companions
