@@ -41,8 +41,9 @@ _CJK_FONTS = (
 @cache
 def _settings() -> dict[Any, Any]:
     installed = {font.name for font in fontManager.ttflist}
+    cjk_fonts = [name for name in _CJK_FONTS if name in installed]
     return {
-        "font.family": ["sans-serif", "DejaVu Sans", *filter(installed.__contains__, _CJK_FONTS)],
+        "font.family": ["sans-serif", "DejaVu Sans", *cjk_fonts],
         "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
         "font.size": 9,
         "text.parse_math": False,
@@ -84,12 +85,16 @@ def theme() -> Iterator[None]:
 @contextmanager
 def canvas(ax: Axes | None, title: str, height: float = 3.4) -> Iterator[Axes]:
     """Themed axes under a title that states the finding: the caller's, or a new figure's."""
+    style: dict[str, Any] = {"fontsize": 10, "fontweight": "bold"}
+    wrapped = _even_lines(plain(title))
+    if ax is None:
+        # The first figure starts the backend. Inside the theme, the settings that Jupyter's
+        # backend makes would be undone with ours, and no inline plot would show again.
+        size = (WIDTH, height + 0.17 * wrapped.count("\n"))
+        figure = plt.figure(figsize=size, layout="constrained", facecolor="white")
     with theme():
-        style: dict[str, Any] = {"fontsize": 10, "fontweight": "bold"}
-        wrapped = _even_lines(plain(title))
         if ax is None:
-            size = (WIDTH, height + 0.17 * wrapped.count("\n"))
-            figure, ax = plt.subplots(figsize=size, layout="constrained")
+            ax = figure.subplots()
             figure.suptitle(wrapped, x=0.01, ha="left", **style)
         else:
             for text in ax.findobj(Text):  # These were made before the theme applied.
@@ -108,11 +113,12 @@ def _even_lines(title: str) -> str:
     fewest = len(lines(_TITLE_CELLS))
     even = math.ceil(wcwidth.wcswidth(title) / max(fewest, 1))
     widths = range(min(max(even, _TITLE_CELLS // 2), _TITLE_CELLS), _TITLE_CELLS + 1)
-    return "\n".join(next(found for found in map(lines, widths) if len(found) == fewest))
+    narrowest = next(width for width in widths if len(lines(width)) == fewest)
+    return "\n".join(lines(narrowest))
 
 
 def colors_of(shown: Iterable[str], baselines: Iterable[str]) -> dict[str, str]:
     """A colour for each shown baseline: the same in every figure, if there are enough for all."""
     shown, baselines = list(shown), sorted(baselines)
     order = baselines if len(baselines) <= len(PALETTE) else shown
-    return dict(zip(shown, (PALETTE[order.index(name)] for name in shown), strict=True))
+    return {name: PALETTE[order.index(name)] for name in shown}
