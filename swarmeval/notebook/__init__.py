@@ -1,13 +1,15 @@
 """The first and last calls of a parameterized notebook."""
 
 import ast
-from contextlib import suppress
 from typing import Any
 
-from swarmeval.bundled import EXAMPLES
+from IPython.core.getipython import get_ipython
+
+from swarmeval.bundled import EXAMPLES, NOTEBOOKS
 from swarmeval.errors import unknown_choice
+from swarmeval.notebook.stale import StaleGuard, assigned_names
 from swarmeval.reports import provenance as record
-from swarmeval.reports.parameters import declared, notebook_file, running
+from swarmeval.reports.parameters import declared, notebook_file, read_notebook, running
 from swarmeval.views.blocks import Section
 
 _NOTEBOOKS = {"attempts.csv": "comparison", "records.json": "records", "runs.jsonl": "runs"}
@@ -16,34 +18,91 @@ _BEGUN = "_swarmeval_begun"
 
 
 def begin(namespace: dict[str, Any], example: str) -> Any:
-    """Refuse a misspelt parameter, of which papermill only warns, and return the paths to load.
+    """Start a run of a notebook, and return the paths to load.
 
-    Pass the notebook's `globals()`. With `paths = None`, the bundled `example` is loaded.
+    It refuses a misspelt parameter, of which papermill only warns, and calls `guard`.
+
+    Args:
+        namespace: The notebook's `globals()`.
+        example: The bundled example to load if the parameter `paths` is None.
+
+    >>> from swarmeval import notebook
+    >>> notebook.begin({"paths": "results.csv"}, example="attempts.csv")
+    'results.csv'
     """
     notebook = _NOTEBOOKS[example]
-    valid = dict.fromkeys(declared(notebook_file(notebook)))
-    unknown = []
-    for cell in namespace.get("In", []):
-        if cell.startswith(_INJECTED):
-            unknown = [name for name in _assigned(cell) if name not in valid]
-        else:
-            valid |= dict.fromkeys(_assigned(cell))
-    if unknown:
-        raise unknown_choice("parameter", unknown[0], valid)
+    guard(notebook)
+    _refuse_unknown_parameters(notebook, namespace.get("In", []))
     paths = EXAMPLES / example if namespace["paths"] is None else namespace["paths"]
     namespace[_BEGUN] = notebook, paths
     return paths
 
 
+def guard(notebook: str) -> None:
+    """After a cell fails, refuse the cells that would show the results of an earlier run.
+
+    Args:
+        notebook: The bundled notebook whose variables to watch, such as "tour".
+
+    Outside Jupyter and IPython it does nothing.
+
+    >>> from swarmeval import notebook
+    >>> notebook.guard("tour")
+    """
+    shell = get_ipython()  # type: ignore[no-untyped-call]
+    if shell is None:
+        return
+    file = NOTEBOOKS / f"{notebook}.ipynb"
+    names = []
+    for cell in read_notebook(file)["cells"]:
+        if cell["cell_type"] == "code":
+            names += assigned_names(cell["source"])
+    watcher = StaleGuard.of(shell)
+    watcher.parameters = list(declared(file))
+    watcher.results = [name for name in dict.fromkeys(names) if name not in watcher.parameters]
+
+
 def provenance(namespace: dict[str, Any]) -> Section:
-    """The inputs' hashes, the parameters, and the command that rebuilds the report."""
+    """Close a notebook that called `begin`.
+
+    Args:
+        namespace: The notebook's `globals()`.
+
+    Returns:
+        A section with the inputs' hashes, the parameters, and the command that rebuilds the report.
+
+    >>> from swarmeval import notebook
+    >>> variables = {"paths": None, "margin": 3.0}
+    >>> paths = notebook.begin(variables, example="attempts.csv")
+    >>> notebook.provenance(variables).summary["provenance"]["parameters"]["margin"]
+    3.0
+    """
+    shell = get_ipython()  # type: ignore[no-untyped-call]
+    if shell is not None:
+        StaleGuard.of(shell).refuse_stale(set(namespace))
     notebook, paths = namespace[_BEGUN]
     names = declared(notebook_file(running(notebook)))  # A copy may have more.
-    return record.provenance(notebook, paths, {n: namespace[n] for n in names if n in namespace})
+    parameters = {name: namespace[name] for name in names if name in namespace}
+    return record.provenance(notebook, paths, parameters)
 
 
-def _assigned(cell: str) -> list[str]:
-    with suppress(SyntaxError):
+def _refuse_unknown_parameters(notebook: str, cells_run: list[str]) -> None:
+    valid = list(declared(notebook_file(notebook)))
+    unknown = []
+    for cell in cells_run:
+        if cell.startswith(_INJECTED):
+            unknown = [name for name in _stored_names(cell) if name not in valid]
+        else:
+            valid += _stored_names(cell)
+    if unknown:
+        raise unknown_choice("parameter", unknown[0], dict.fromkeys(valid))
+
+
+def _stored_names(cell: str) -> list[str]:
+    """Every name that a cell assigns, at any depth."""
+    try:
         nodes = ast.walk(ast.parse(cell))
-        return [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-    return []
+    except SyntaxError:
+        return []
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    return [name.id for name in names if isinstance(name.ctx, ast.Store)]
