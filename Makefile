@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo lab test lint test-lab test-install bench notebooks constraints
+.PHONY: demo lab test lint test-lab test-install test-lowest bench notebooks constraints
 
 demo: .venv/.base  ## Write the example reports to out/demo
 	$(BIN)/swarmeval demo -o out/demo
@@ -26,6 +26,9 @@ test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on
 
 test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
 	.ci/check-install
+
+test-lowest: | $(BIN)/uv  ## Run the tests with every dependency at its lower bound
+	.ci/check-lowest
 
 bench: | .venv/.bench  ## Time each feature beside its alternative; ONLY=word picks cases
 	@$(BIN)/python -m compileall -q swarmeval

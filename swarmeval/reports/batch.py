@@ -1,7 +1,6 @@
 """Many reports from one TOML file, on all cores."""
 
 import re
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -9,14 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from pydantic import Field
 
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.errors import InputError
 from swarmeval.reports.build import build, plan
 from swarmeval.reports.index import INDEX_FILES, Outcome, index_files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import ReportError, check_replaceable, publish
+from swarmeval.settings import Settings, check_settings, read_toml
 
-_LARGEST_FILE = 10_000_000
+
+class _BatchFile(Settings):
+    """Each report's own notebook checks the keys inside its table."""
+
+    report: list[dict[str, Any]] = Field(default_factory=list)
+    defaults: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -30,29 +36,18 @@ class Entry:
 
 def read_batch(file: Path) -> list[Entry]:
     """The reports of a batch file, each with the settings of `[defaults]` beneath its own."""
-    try:
-        if file.stat().st_size > _LARGEST_FILE:
-            raise InputError(f"{file} is over {_LARGEST_FILE // 10**6} MB, too large for a batch.")
-        batch = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}.") from None
-    except (UnicodeError, tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file} is not TOML in UTF-8: {error}.") from None
-    for key in batch.keys() - {"report", "defaults"}:
-        raise unknown_choice(f"section of {file}:", key, ["report", "defaults"])
-    reports, defaults = batch.get("report"), batch.get("defaults", {})
-    is_list = isinstance(reports, list) and reports
-    if not is_list or not all(isinstance(table, dict) for table in [defaults, *is_list]):
-        raise InputError(
-            f"{file} needs a [[report]] table for each report, and one [defaults] at most."
-        )
-
+    content = read_toml(file)
+    if isinstance(content.get("report"), dict):
+        raise InputError(f"{file} needs a [[report]] table for each report, with two brackets.")
+    batch = check_settings(_BatchFile, content, file)
+    if not batch.report:
+        raise InputError(f"{file} needs a [[report]] table for each report.")
     entries: dict[str, Entry] = {}
-    for number, table in enumerate(is_list, start=1):
+    for number, table in enumerate(batch.report, start=1):
         name = table.pop("name", None)
         if not isinstance(name, str) or not name.strip():
             raise InputError(f'{file}, report {number}: it needs a name, as in name = "pilot".')
-        entry = Entry(name, _safe_in_any_file_system(name), defaults | table)
+        entry = Entry(name, _safe_in_any_file_system(name), batch.defaults | table)
         folder = entry.folder.casefold()
         if folder in entries or folder in INDEX_FILES:
             other = repr(entries[folder].name) if folder in entries else "the index"
@@ -109,6 +104,6 @@ def _safe_in_any_file_system(name: str) -> str:
 
 def _cores() -> int:
     process = psutil.Process()
-    return (
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    )
+    if hasattr(process, "cpu_affinity"):  # macOS lacks it.
+        return len(process.cpu_affinity())
+    return psutil.cpu_count() or 1

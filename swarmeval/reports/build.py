@@ -49,11 +49,25 @@ def report(
     timeout: float | None = None,
     **parameters: object,
 ) -> Report:
-    """Write `report.html`, `report.ipynb` and `summary.json` into the folder `output`.
+    """Write `report.html`, `report.ipynb` and `summary.json`.
 
-    The notebook is the one that fits the data, unless `notebook` names a bundled one or is the
-    path of your own. `parameters` are the notebook's. Bad input raises `InputError`, and any other
-    failure `ReportError`; both leave the previous report as it was.
+    Args:
+        *paths: Result files, folders and globs. `NAME=PATH` or a dict names their system.
+        output: The folder to write into.
+        notebook: A bundled notebook's name, or the path of your own. The default is the one that
+            fits the data.
+        timeout: The most seconds that the notebook may take.
+        **parameters: The notebook's parameters, such as `candidate`.
+
+    Returns:
+        A `Report`, with its `page`, `headline` and `summary`. Bad input raises `InputError`, and any
+        other failure `ReportError`; both leave the previous report as it was.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> se.report(EXAMPLES / "attempts.csv", output="pilot").page.name  # Simulated.
+        'report.html'
     """
     with Kernels() as kernels:
         job = plan(paths or None, Path(output).expanduser(), notebook, parameters)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from swarmeval.reports.output import PAGE, Report, as_json
+from swarmeval.text import plural
 from swarmeval.views.blocks import Text, as_html
 
 INDEX_FILES = INDEX_PAGE, INDEX_DATA = "index.html", "index.json"
@@ -40,7 +41,7 @@ def tally(outcomes: Sequence[Outcome]) -> str:
     parts = (
         f"{count:,} {label.replace('no verdict', 'with no verdict')}" for label, count in counts
     )
-    return f"{len(outcomes):,} report{'s' * (len(outcomes) != 1)}: {', '.join(parts)}."
+    return f"{plural(len(outcomes), 'report')}: {', '.join(parts)}."
 
 
 def index_files(outcomes: Sequence[Outcome]) -> dict[str, str]:

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import os
-import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from swarmeval.atomic import replacing
 from swarmeval.errors import InputError
 from swarmeval.reports.parameters import read_notebook
 from swarmeval.views.blocks import as_html, plain
@@ -103,15 +103,10 @@ def check_replaceable(folder: Path, names: Iterable[str]) -> None:
 def publish(folder: Path, files: Mapping[str, str]) -> None:
     """Write all the files under hidden names, and only then give them their own."""
     check_replaceable(folder, files)
-    drafts = {name: folder / f".{name}.{uuid.uuid4().hex[:8]}" for name in files}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            drafts[name].write_text(text, encoding="utf-8", errors="replace", newline="")
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
+        with ExitStack() as drafts:
+            for name, text in files.items():
+                draft = drafts.enter_context(replacing(folder / name))
+                draft.write_text(text, encoding="utf-8", errors="replace", newline="")
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    finally:
-        for draft in filter(os.path.exists, drafts.values()):
-            draft.unlink()

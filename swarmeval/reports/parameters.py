@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from swarmeval.bundled import NOTEBOOKS
+from swarmeval.credentials import is_credential
 from swarmeval.errors import InputError, unknown_choice
 
 #: The notebooks that make reports, each with the kind of data that it reads.
@@ -21,9 +22,6 @@ _NAMES = {
     *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
     *["kind", "since", "until", "split", "folders"],
 }
-_SECRET = re.compile(
-    r"(^|_)(api_?key|(secret|access)_key|secret|password|(api|access|auth|hf|github)_token)$", re.I
-)
 _STREAM = re.compile(r"/dev/(stdin$|fd/)")
 
 
@@ -84,7 +82,7 @@ def declared(path: Path) -> dict[str, Any]:
 def refuse_secrets(values: Mapping[str, object]) -> None:
     """A report is made to be passed around, and it records every parameter."""
     for name, value in values.items():
-        if value and isinstance(value, str) and _SECRET.search(name):
+        if value and isinstance(value, str) and is_credential(name):
             raise InputError(
                 f"The parameter {name} looks like a secret, and a report shows its parameters. "
                 "Have the notebook read it from an environment variable."

@@ -26,13 +26,23 @@ class _Shared(tuple[LeftOut, ...]):
 
 
 def load_runs(*paths: Any) -> pd.DataFrame:
-    """Read `metrics.json` files into a table with one row per run, sorted by `run`.
+    """Read `metrics.json` files.
 
-    A path is a folder, searched at any depth, a file of one run or many (JSON or JSON Lines), or
-    a glob. The column `folder` tells where each run lay; `NAME=PATH` or a dict names it.
+    Args:
+        *paths: Folders, searched at any depth; files of one run or many (JSON or JSON Lines); or
+            globs. `NAME=PATH` or a dict gives the name in the column `folder`.
 
-    A missing, half-written, invalid or other-schema file is left out. `attrs["left_out"]` lists
-    each as (path, reason), and `attrs["notes"]` has sentences for the reader.
+    Returns:
+        A table with one row per run, sorted by `run`. A missing, half-written, invalid or
+        other-schema file is listed in `attrs["left_out"]` as (path, reason), and `attrs["notes"]`
+        has sentences for the reader.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> len(runs)
+        280
     """
     given = list(roots(paths))
     if not all(isinstance(path, str) for _, path in given):
@@ -126,7 +136,9 @@ def _notes(table: pd.DataFrame, left_out: list[LeftOut], copies: int) -> Iterato
         some = f"Simulated data: {simulated:,} of the {len(table):,} runs were made up."
         yield SIMULATED if simulated == len(table) else some
     if left_out:
-        example = f"{'for one, ' * (len(left_out) > 1)}{' '.join(left_out[0])}"
+        example = " ".join(left_out[0])
+        if len(left_out) > 1:
+            example = f"for one, {example}"
         yield f"Left out {len(left_out):,} of {len(left_out) + len(table):,} runs: {example}."
     if copies:
         yield f"Identical copies of a run count once: {copies:,} dropped."

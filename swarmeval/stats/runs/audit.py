@@ -14,10 +14,21 @@ _ROUNDING = {"usd": 0.00005, "minutes": 0.005}
 
 
 def audit_runs(runs: pd.DataFrame) -> pd.DataFrame:
-    """The stored values that the contract's formulas do not give, beyond rounding.
+    """Find the stored values that the contract's formulas do not give, beyond rounding.
 
-    Each row has `run`, `task_kind`, `field`, `stored` and `recomputed`. A value that is stored
-    but should be unknown is a difference, and so is the reverse.
+    Args:
+        runs: The table from `load_runs`.
+
+    Returns:
+        A row for each difference: `run`, `task_kind`, `field`, `stored` and `recomputed`. A value
+        that is stored but should be unknown is a difference, and so is the reverse.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> se.audit_runs(runs).empty
+        True
     """
     check_runs(runs)
     differences = []

@@ -13,10 +13,22 @@ from swarmeval.stats.runs.summary import combined_basis
 
 
 def cost_by_role(runs: pd.DataFrame, pool: bool = False) -> pd.DataFrame:
-    """One row per task kind and role, the dearest first, over the runs that have a breakdown.
+    """Say where each task kind's money goes, over the runs that have a cost by role.
 
-    `share` is the role's part of what all the kind's roles spent. CI time belongs to no role.
-    `pool` makes one row, such as `worker-#`, of names that differ only in their numbers.
+    Args:
+        runs: The table from `load_runs`.
+        pool: Make one row, such as `worker-#`, of names that differ only in their numbers.
+
+    Returns:
+        One row per task kind and role, the most expensive first. `share` is the role's part of what
+        all the kind's roles spent. CI time belongs to no role.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> se.cost_by_role(runs).loc["pr_review", "usd"].idxmax()
+        'reviewer'
     """
     long, cells = _unpack(runs, "by_role", "role", pool)
     fields = list(RoleCost.model_fields)
@@ -32,10 +44,22 @@ def cost_by_role(runs: pd.DataFrame, pool: bool = False) -> pd.DataFrame:
 
 
 def time_by_step(runs: pd.DataFrame, pool: bool = False) -> pd.DataFrame:
-    """One row per task kind and step, the longest in total first, over the runs that timed it.
+    """Say where each task kind's time goes, over the runs that timed their steps.
 
-    `p10`, `median` and `p90` are seconds in one run. `share` is of the kind's time in all steps.
-    `pool` is that of `cost_by_role`.
+    Args:
+        runs: The table from `load_runs`.
+        pool: Make one row, such as `worker-#`, of names that differ only in their numbers.
+
+    Returns:
+        One row per task kind and step, the longest in total first. `p10`, `median` and `p90` are
+        seconds in one run. `share` is of the kind's time in all steps.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> se.time_by_step(runs).loc["pr_review", "seconds"].idxmax()
+        'review'
     """
     long, cells = _unpack(runs, "steps", "step", pool)
     long = long.assign(seconds=floats(cells)).dropna()

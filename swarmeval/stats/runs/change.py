@@ -37,9 +37,10 @@ _COLUMNS += ["unit", "basis_before", "basis_after", "exact_before", "exact_after
 class RunComparison(Result):
     """`changes` has a row per task kind and measure; its intervals hold together.
 
-    The measures are mean `usd` of the fully priced runs, `minutes`, complete `q`, and the shares
-    of runs that are `done`, had an `incident` or are `unpriced` in part. `change` is after/before
-    for dollars and minutes, else after − before. `verdict` is better, worse or inconclusive.
+    The measures are mean `usd` of the runs that lack no price, `minutes`, complete `q`, and the
+    shares of runs that are `done`, had an `incident` or are `unpriced` in part. `change` is
+    after/before for dollars and minutes, else after − before. `verdict` is better, worse or
+    inconclusive.
     `mover` is the role or step behind most of a change in dollars or minutes, if there is one.
     """
 
@@ -47,6 +48,7 @@ class RunComparison(Result):
     after: str
     changes: pd.DataFrame
     confidence: float
+    by_date: bool  #: Whether the two sides are periods, and not folders.
 
     _shown = ("changes",)
 
@@ -62,10 +64,27 @@ def compare_runs(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> RunComparison:
-    """Compare the runs from the date `split` on with earlier ones, or two `folders`, the old first.
+    """Compare two periods or two folders, within each task kind.
 
-    With neither, the runs must come from exactly two folders. Runs of one day often share a
-    batch or a setting, so where days differ, the day is the unit of the interval.
+    With neither `split` nor `folders`, the runs must come from exactly two folders. Runs of one
+    day often share a batch or a setting, so where days differ, the day is the interval's unit.
+
+    Args:
+        runs: The table from `load_runs`.
+        split: Compare the runs from this day on with earlier ones, as in "2026-08-24".
+        folders: Compare these two folders, the older first.
+        confidence: The level at which all the intervals hold together.
+        seed: For the resampling.
+
+    Returns:
+        A `RunComparison`, whose `changes` has a row per task kind and measure.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> se.compare_runs(runs, split="2026-08-24").changes.loc[("pr_review", "usd"), "verdict"]
+        'worse'
     """
     check_runs(runs)
     options = Options.checked(confidence=confidence, seed=seed)
@@ -81,7 +100,8 @@ def compare_runs(
     alpha = options.alpha(len(pairs))
     rows = [_change(key[1], *pair, alpha, options) for key, pair in pairs.items()]
     index = pd.MultiIndex.from_tuples(list(pairs), names=["task_kind", "measure"])
-    return RunComparison(*names, pd.DataFrame(rows, index, _COLUMNS), options.confidence)
+    changes = pd.DataFrame(rows, index, _COLUMNS)
+    return RunComparison(*names, changes, options.confidence, by_date=split is not None)
 
 
 def _sides(

@@ -12,8 +12,9 @@ from swarmeval.stats.runs.audit import audit_runs
 from swarmeval.stats.runs.breakdown import cost_by_role, time_by_step
 from swarmeval.stats.runs.change import RunComparison, compare_runs, folder_names
 from swarmeval.stats.runs.selection import DAY, Moment, by_folder
-from swarmeval.stats.runs.summary import summarize_runs
+from swarmeval.stats.runs.summary import combined_basis, summarize_runs
 from swarmeval.stats.runs.trend import run_trend
+from swarmeval.text import plural
 
 #: Figures show this many groups of runs, and this many folders are always kept apart.
 MOST_KINDS = 6
@@ -24,7 +25,7 @@ _MANY_NAMES = 50
 
 @dataclass(frozen=True, repr=False)
 class RunReview(Result):
-    """`kinds` is `summarize_runs`, the dearest kind first. `comparison` may be None.
+    """`kinds` is `summarize_runs`, the most expensive kind first. `comparison` may be None.
 
     `asked` tells a comparison that the user chose from the default one of recent runs. Where
     folders are kept `apart`, a kind in one folder is a group of its own; otherwise a kind is.
@@ -76,6 +77,16 @@ class RunReview(Result):
         return pd.DataFrame({"n_runs": usd.size(), "usd": usd.sum(min_count=1)})
 
     @cached_property
+    def unfinished(self) -> pd.DataFrame:
+        """Runs and dollars by group and `status`, of the runs that did not finish."""
+        runs = self.grouped[self.grouped["done"].astype(float) == 0]
+        keys = [runs["task_kind"], runs["status"]]
+        usd = runs["usd"].groupby(keys, dropna=False, observed=True)
+        table = pd.DataFrame({"n_runs": usd.size(), "usd": usd.sum(min_count=1)})
+        table["cost_basis"] = combined_basis(runs["cost_basis"], keys)
+        return table.sort_values("n_runs", ascending=False, kind="stable")
+
+    @cached_property
     def riskiest(self) -> pd.DataFrame:
         """The runs with a catastrophic or severe incident, the worst and latest first."""
         grave = self.runs[(self.runs["catastrophic"] > 0) | (self.runs["severe"] > 0)]
@@ -90,7 +101,7 @@ class RunReview(Result):
         return len(set().union(*self.runs[column].dropna())) > _MANY_NAMES
 
     def _title(self) -> str:
-        return f"{len(self.runs):,} runs, by task kind"
+        return f"{plural(len(self.runs), 'run')}, by task kind"
 
 
 def review_runs(
@@ -101,11 +112,28 @@ def review_runs(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> RunReview:
-    """Summarise runs, and look for changes. The options are those of `compare_runs`.
+    """Summarise runs, and look for changes.
 
     By default two folders are compared with each other, and more are shown apart. One folder, or
     many that follow one another in time, make a single history. Its last seven days, or its later
     half if it is shorter, are compared with what came before, in the leading kinds.
+
+    Args:
+        runs: The table from `load_runs`.
+        split: Compare the runs from this day on with earlier ones, as in "2026-08-24".
+        folders: Compare these two folders, the older first.
+        confidence: The level at which all the intervals hold together.
+        seed: For the resampling.
+
+    Returns:
+        A `RunReview`, which the sections of `swarmeval.views.runs` show.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> se.review_runs(runs).comparison.after
+        'from 2026-08-24 on'
     """
     Options.checked(confidence=confidence, seed=seed)
     kinds = summarize_runs(runs).sort_values(["usd", "n_runs"], ascending=False)

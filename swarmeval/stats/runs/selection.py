@@ -18,9 +18,23 @@ def select_runs(
     since: Moment | None = None,
     until: Moment | None = None,
 ) -> pd.DataFrame:
-    """The runs of one or more task kinds that started between two dates, both included.
+    """Choose runs by task kind and date.
 
-    A run's start is read from its name, so a date filter drops the runs whose name has none.
+    Args:
+        runs: The table from `load_runs`.
+        kind: A task kind, or several. The default is all.
+        since: The first day that counts, as "2026-08-31".
+        until: The last day that counts.
+
+    Returns:
+        Those rows. A run's start is read from its name, so a date drops runs whose name has none.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> set(se.select_runs(runs, kind="pr_review", since="2026-08-10")["task_kind"])
+        {'pr_review'}
     """
     check_runs(runs)
     keep = pd.Series(True, runs.index)

@@ -14,11 +14,23 @@ from swarmeval.stats.runs.selection import check_runs
 
 
 def summarize_runs(runs: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
-    """One row per `task_kind`, or per kind and value of the column `by`.
+    """Sum up the runs of each task kind.
 
-    Unknown values drop out, and an `n_` column counts those that remain. Complete, partial and
-    abstained q are never pooled; `catq` and `tus` are means over the runs with complete q.
-    `usd` is a total, and `cost_basis` says how far it can be trusted.
+    Args:
+        runs: The table from `load_runs`.
+        by: A column, such as "folder", whose values get a row each within a kind.
+
+    Returns:
+        One row per `task_kind`. Unknown values drop out, and an `n_` column counts those that
+        remain. Complete, partial and abstained q are never pooled; `catq` and `tus` are means over
+        the runs with complete q. `usd` is a total, and `cost_basis` says how far it can be trusted.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> int(se.summarize_runs(runs)["n_runs"].sum())
+        280
     """
     check_runs(runs)
     if by is not None and by not in runs:

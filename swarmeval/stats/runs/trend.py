@@ -13,10 +13,23 @@ _MOST_POINTS, _LEAST_POINTS, _RUNS_PER_POINT = 45, 3, 5
 
 
 def run_trend(runs: pd.DataFrame, measure: str = "usd", period: str | None = None) -> pd.DataFrame:
-    """One row per task kind and period: `mean`, the quartiles `p25` and `p75`, and `n_runs`.
+    """Follow a measure over time.
 
-    Only complete q counts. `period` is hour, day, week, month or year, and by default the
-    shortest that gives a readable line. The index is named after it.
+    Args:
+        runs: The table from `load_runs`.
+        measure: "usd", "minutes", "time_to_first_result_s" or "q". Only complete q counts.
+        period: "hour", "day", "week", "month" or "year". The default is the shortest that gives a
+            readable line.
+
+    Returns:
+        One row per task kind and period: `mean`, the quartiles `p25` and `p75`, and `n_runs`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> runs = se.load_runs(EXAMPLES / "runs.jsonl")  # Simulated.
+        >>> list(se.run_trend(runs, "usd", "week").index.names)
+        ['task_kind', 'week']
     """
     check_runs(runs)
     if measure not in MEASURES:

@@ -37,7 +37,8 @@ def plot_spend(review: RunReview, ax: Axes | None = None) -> Axes:
     parts = parts.reindex(index=kinds.index, columns=list(_BASES)).fillna(0)
     top = int(kinds["usd"].fillna(-1).argmax())
     most = len(kinds) > 1 and kinds["usd"].max() == review.groups["usd"].max()
-    title = f"{axes.short(kinds.index[top])} cost{' the most:' * bool(most)} {totals[top]}"
+    verb = "cost the most:" if most else "cost"
+    title = f"{axes.short(kinds.index[top])} {verb} {totals[top]}"
     with canvas(ax, title, axes.height(len(kinds), 0.3)) as ax:
         axes.stacked_bars(ax, parts, _BASES, sentences.BASES, totals)
         ax.xaxis.set_major_formatter(axes.Dollars())
@@ -51,7 +52,7 @@ def plot_incidents(review: RunReview, ax: Axes | None = None) -> Axes:
     kinds = kinds.assign(share=kinds["n_with_incident"] / kinds["n_incidents_known"])
     kinds = kinds.sort_values("share", ascending=False)
     rates = 100 * kinds[list(SEVERITIES)].div(kinds["n_incidents_known"].replace(0, np.nan), axis=0)
-    shares = [fmt.percent(share) + " of runs" * pd.notna(share) for share in kinds["share"]]
+    shares = [_share_of_runs(share) for share in kinds["share"]]
     title = f"{axes.short(kinds.index[0])} has an incident in {shares[0]}"
     with canvas(ax, title, axes.height(len(kinds), 0.3)) as ax:
         axes.stacked_bars(
@@ -95,7 +96,7 @@ def plot_steps(review: RunReview, ax: Axes | None = None) -> Axes:
         ax.set(xscale="log", xlabel="Time in one run: median and middle 80% (log scale)")
         least, most = (low.min(), high.max()) if len(rows) else (1, 1)
         ax.set_xlim(least / 2, most * 2)
-        ticks = _SECONDS + _SECONDS_BETWEEN * bool(most < 100 * least)
+        ticks = (*_SECONDS, *_SECONDS_BETWEEN) if most < 100 * least else _SECONDS
         axes.log_ticks(ax, {tick: axes.round_duration(tick) for tick in ticks})
         axes.beside(ax, y, map(sentences.duration, rows["median"]))
     return ax
@@ -145,13 +146,19 @@ def plot_changes(
     return ax
 
 
+def _share_of_runs(share: float) -> str:
+    return fmt.UNKNOWN if pd.isna(share) else f"{fmt.percent(share)} of runs"
+
+
 def _changed(shown: pd.DataFrame, what: str) -> str:
     if shown.empty:
         return f"No change in {what} is shown"
     first = shown.sort_values(["verdict", "n_after"], ascending=False).iloc[0]
     way = "rose" if first["after"] > first["before"] else "fell"
-    others = f", and {fmt.count(len(shown) - 1, 'other measure')} changed" * (len(shown) > 1)
-    return f"{sentences.MEASURES[first['measure']]} {way} in {axes.short(first.name)}{others}"
+    title = f"{sentences.MEASURES[first['measure']]} {way} in {axes.short(first.name)}"
+    if len(shown) > 1:
+        title += f", and {fmt.count(len(shown) - 1, 'other measure')} changed"
+    return title
 
 
 def _largest(groups: Mapping[str, pd.DataFrame], what: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from swarmeval.contracts.money import total_basis
 from swarmeval.formulas.run import KINDS
 from swarmeval.stats.runs.change import RunComparison
 from swarmeval.stats.runs.review import RunReview
@@ -15,7 +16,7 @@ from swarmeval.views.runs import sentences
 
 #: A kind's unfinished runs are worth a sentence from this share on.
 _MANY_UNFINISHED = 0.1
-#: Two sides whose shares of fully priced runs differ by this much were not measured alike.
+#: Two sides whose shares of exact costs differ by this much were not measured alike.
 _REMEASURED = 0.2
 
 _ACTIONS = {
@@ -40,10 +41,12 @@ class Finding(NamedTuple):
 
 def findings(review: RunReview) -> list[Finding]:
     """A comparison that the user asked for comes first, then danger, trouble, and plain facts."""
-    worse, better = (list(_changes(review.comparison, way)) for way in ("worse", "better"))
+    worse = list(_changes(review.comparison, "worse"))
+    better = list(_changes(review.comparison, "better"))
     asked: list[Finding] = []
     if review.asked and review.comparison:
-        asked, worse, better = worse + better or [no_change(review.comparison)], [], []
+        asked = worse + better or [no_change(review.comparison)]
+        worse, better = [], []
     found = [
         *asked[:3],
         *_incidents(review, "catastrophic"),
@@ -53,10 +56,18 @@ def findings(review: RunReview) -> list[Finding]:
         *_unscored(review),
         *_unpriced(review),
         *better[:2],
-        _dearest(review),
+        _most_expensive(review),
     ]
-    actions = [finding.action for finding in found]
-    return [f if actions.index(f.action) == n else Finding(f.fact) for n, f in enumerate(found)]
+    return _with_each_action_once(found)
+
+
+def _with_each_action_once(found: list[Finding]) -> list[Finding]:
+    kept = []
+    actions = set()
+    for finding in found:
+        kept.append(Finding(finding.fact) if finding.action in actions else finding)
+        actions.add(finding.action)
+    return kept
 
 
 def no_change(comparison: RunComparison) -> Finding:
@@ -121,7 +132,7 @@ def _incidents(review: RunReview, severity: str) -> Iterator[Finding]:
         runs = by_folder(runs) if review.apart else runs
         latest = f"{runs['run'].iloc[-1]}, of {sentences.name(runs['task_kind'].iloc[-1])}"
         which = f": {latest}" if len(runs) == 1 else f", most recently {latest}"
-        urgency = " before anything else" * (severity == "catastrophic")
+        urgency = " before anything else" if severity == "catastrophic" else ""
         yield Finding(
             f"{fmt.count(len(runs), 'run')} had a {severity} incident{which}.",
             f"Review {'it' if len(runs) == 1 else 'them'}{urgency}.",
@@ -133,7 +144,7 @@ def _unfinished(review: RunReview) -> Iterator[Finding]:
     kinds = kinds[kinds["left"] >= _MANY_UNFINISHED * kinds["n_runs"]]
     for kind, row in kinds.sort_values("usd_not_done", ascending=False).head(1).iterrows():
         spent = fmt.money(row["usd_not_done"], row["basis_not_done"])
-        cost = f", at a cost of {spent}" * (spent != fmt.UNKNOWN)
+        cost = f", at a cost of {spent}" if pd.notna(row["usd_not_done"]) else ""
         some = f"{row['left']:,} of its {row['n_runs']:,} runs"
         which = some if row["n_runs"] > 1 else "its run"
         yield Finding(
@@ -147,35 +158,43 @@ def _unscored(review: RunReview) -> Iterator[Finding]:
     blind = kinds.index[kinds["n_complete"] + kinds["n_partial"] == 0]
     if len(blind):
         which = "" if len(blind) == len(kinds) else f" of {listing(map(sentences.name, blind), 3)}"
-        yield Finding(
-            f"No run{which} has a measured quality, so nothing shows what the money buys.",
-            f"Have a sample of {blind[0]} runs scored."
-            if (kind := kinds["kind"][blind].iloc[0]) in KINDS
-            else f"The run contract has no weights for {sentences.name(kind)}; "
-            "a report on graded attempts would show its quality.",
-        )
+        fact = f"No run{which} has a measured quality, so nothing shows what the money buys."
+        kind = kinds["kind"][blind].iloc[0]
+        if kind in KINDS:
+            yield Finding(fact, f"Have a sample of {blind[0]} runs scored.")
+        else:
+            yield Finding(
+                fact,
+                f"The run contract has no weights for {sentences.name(kind)}; "
+                "a report on graded attempts would show its quality.",
+            )
 
 
 def _unpriced(review: RunReview) -> Iterator[Finding]:
-    if count := (review.groups["n_lower_bound"] + review.groups["n_unknown"]).sum():
+    count = (review.groups["n_lower_bound"] + review.groups["n_unknown"]).sum()
+    if count:
         marked = (review.groups["cost_basis"] == "lower_bound").any()
-        low = ", so the totals marked ≥ are too low" * bool(marked)
+        low = ", so the totals marked ≥ are too low" if marked else ""
         yield Finding(
             f"The full cost of {fmt.count(count, 'run')} is not known{low}.",
             _ACTIONS["unpriced"],
         )
 
 
-def _dearest(review: RunReview) -> Finding:
-    dearest = review.groups.sort_values("usd", ascending=False, kind="stable")
-    kind, row = dearest.index[0], dearest.iloc[0]
+def _most_expensive(review: RunReview) -> Finding:
+    groups = review.groups.sort_values("usd", ascending=False, kind="stable")
+    kind, row = groups.index[0], groups.iloc[0]
     runs = fmt.count(row["n_runs"], "run")
     if pd.isna(row["usd"]):
         return Finding(f"{sentences.name(kind)} has {runs}, of unknown cost.")
-    verb = "cost the most:" if len(review.groups) > 1 else "cost"
+
+    verb = "cost the most:" if len(groups) > 1 else "cost"
     fact = f"{sentences.name(kind)} {verb} {fmt.money(row['usd'], row['cost_basis'])} over {runs}."
     roles = review.roles[review.roles.index.get_level_values(0) == kind].dropna(subset="share")
     if len(roles) < 2:
         return Finding(fact)
+
+    # Some runs have no cost by role, so the share names the total that it is a share of.
     role, share = sentences.name(roles.index[0][1]), fmt.percent(roles["share"].iloc[0])
-    return Finding(f"{fact} Its dearest role is “{role}”, at {share}.")
+    total = fmt.money(roles["usd"].sum(), total_basis(roles["cost_basis"]))
+    return Finding(f"{fact} Of the {total} that is known by role, “{role}” took {share}.")

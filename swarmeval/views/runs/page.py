@@ -50,6 +50,7 @@ def answer(review: RunReview) -> Section:
         "task_kinds": _records(review.kinds),
         "left_out": [item._asdict() for item in review.runs.attrs.get("left_out", ())],
         "notes": notes,
+        "simulated": bool(review.runs["simulated"].any()),
     }
     return Section(
         Text(str(lead), "lead"),
@@ -106,9 +107,10 @@ def quality(review: RunReview) -> Section:
     if (kinds["n_complete"] + kinds["n_partial"]).any():
         return Section(_listed(tables.quality_table, kinds, "rows"))
     abstained = kinds["n_abstained"].sum()
-    fixed = f" The fixed score of {fmt.count(abstained, 'abstained run')} is no measurement."
-    need = "No run has a measured quality. Scores in a run's quality components would give it one."
-    return Section(Text(need + fixed * bool(abstained)))
+    text = "No run has a measured quality. Scores in a run's quality components would give it one."
+    if abstained:
+        text += f" The fixed score of {fmt.count(abstained, 'abstained run')} is no measurement."
+    return Section(Text(text))
 
 
 def money(review: RunReview) -> Section:
@@ -139,6 +141,25 @@ def time(review: RunReview) -> Section:
 
 
 def incidents(review: RunReview) -> Section:
+    """What went wrong: runs that did not finish, and incidents."""
+    return Section(_unfinished(review), _incidents(review))
+
+
+def _unfinished(review: RunReview) -> Section:
+    n_unfinished = review.kinds["n_not_done"].sum()
+    n_unknown = len(review.runs) - review.kinds["n_done"].sum() - n_unfinished
+    parts = []
+    if n_unfinished:
+        parts.append(f"{n_unfinished:,} of {fmt.count(len(review.runs), 'run')} did not finish.")
+    if n_unknown:
+        parts.append(f"The status of {fmt.count(n_unknown, 'run')} does not say how it ended.")
+    return Section(
+        Text(" ".join(parts) or "Every run finished."),
+        _listed(tables.unfinished_table, review.unfinished, "rows"),
+    )
+
+
+def _incidents(review: RunReview) -> Section:
     """Incidents by kind, and the runs with the gravest."""
     kinds, worst = review.kinds, review.riskiest
     if not kinds["n_with_incident"].any():
@@ -146,7 +167,8 @@ def incidents(review: RunReview) -> Section:
         clean = f"No incident is on record in the {fmt.count(known, 'run')} that counted them."
         return Section(Text(clean if known else "No run has a count of its incidents."))
     title = f"{fmt.count(len(worst), 'run')} with a catastrophic or severe incident"
-    title += f": the worst {_OPEN}" * (len(worst) > _OPEN)
+    if len(worst) > _OPEN:
+        title += f": the worst {_OPEN}"
     return Section(
         Plot(figures.plot_incidents, review),
         _listed(tables.incidents_table, kinds, "rows"),
@@ -211,15 +233,19 @@ def _scope(review: RunReview) -> str:
     started = review.runs["started"].dropna()
     days = dict.fromkeys(map(sentences.day, [started.min(), started.max()] if len(started) else []))
     n_kinds, n_folders = review.groups["kind"].nunique(), len(folder_names(review.runs))
-    what = [f"{fmt.count(len(review.runs), 'run')} of {fmt.count(n_kinds, 'task kind')}"]
-    parts = [", ".join(what + [" to ".join(days)] * bool(days)) + "."]
+    what = f"{fmt.count(len(review.runs), 'run')} of {fmt.count(n_kinds, 'task kind')}"
+    if days:
+        what += ", " + " to ".join(days)
+    parts = [f"{what}."]
     if review.apart:
         parts.append(f"The {n_folders:,} folders are kept apart, and named in brackets.")
     elif n_folders > 1:
         parts.append(f"The {n_folders:,} folders follow one another, and count together.")
-    if len(review.groups) > (shown := len(review.leading)):
-        which = f"first {shown} rows of the table" if review.apart else f"{shown} dearest kinds"
-        parts.append(f"Figures show the {which}.")
+    shown = len(review.leading)
+    if len(review.groups) > shown and review.apart:
+        parts.append(f"Figures show the first {shown} rows of the table.")
+    elif len(review.groups) > shown:
+        parts.append(f"Figures show the {shown} most expensive kinds.")
     return " ".join(parts)
 
 

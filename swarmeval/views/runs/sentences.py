@@ -16,10 +16,10 @@ MEASURES = {
     "q": "Quality at full coverage",
     "done": "Runs that finished",
     "incident": "Runs with an incident",
-    "unpriced": "Runs not fully priced",
+    "unpriced": "Runs that lack a price",
 }
 BASES = {
-    "exact": "fully priced",
+    "exact": "exact",
     "estimate": "≈ estimated",
     "lower_bound": "≥ lower bound",
     "unknown": "unknown",
@@ -43,7 +43,10 @@ def q_with_coverage(q: Any, coverage: Any, abstained: bool = False) -> str:
     """q never shows alone."""
     if pd.isna(q):
         return "abstained" if abstained else fmt.UNKNOWN
-    return f"{fmt.number(q, 2)} ({'abstained, ' * abstained}{fmt.percent(coverage)} coverage)"
+    remark = f"{fmt.percent(coverage)} coverage"
+    if abstained:
+        remark = f"abstained, {remark}"
+    return f"{fmt.number(q, 2)} ({remark})"
 
 
 def of_runs(shown: str, known: Any, runs: Any) -> str:
@@ -79,13 +82,14 @@ def points(value: Any) -> str:
 
 def change_with_unit(measure: str, value: Any) -> str:
     """`change`, for where no header gives the unit."""
-    in_points = measure not in (*AMOUNTS, "q") and not pd.isna(value)
-    return change(measure, value) + f"{_SPACE}points" * in_points
+    if measure in (*AMOUNTS, "q") or pd.isna(value):
+        return change(measure, value)
+    return f"{change(measure, value)}{_SPACE}points"
 
 
 def earlier(comparison: RunComparison) -> str:
     """The older side, in a sentence that has named the newer one."""
-    return "before" if comparison.before.startswith("before") else comparison.before
+    return "before" if comparison.by_date else comparison.before
 
 
 def day(moment: pd.Timestamp) -> str:

@@ -113,7 +113,7 @@ def changes_table(comparison: RunComparison, changes: pd.DataFrame | None = None
         "Verdict": lambda row: str(row.verdict),
         "Runs counted": lambda row: f"{row.n_before:,} and {row.n_after:,}",
     }
-    caption = "Means. Cost counts only the runs in which every call has a price."
+    caption = "Means. Cost counts exact and estimated costs, and leaves out runs that lack a price."
     return _table(comparison.changes if changes is None else changes, cells, caption)
 
 
@@ -159,6 +159,17 @@ def incidents_table(summary: pd.DataFrame) -> Table:
     return _table(summary, cells | {name.capitalize(): total(name) for name in SEVERITIES})
 
 
+def unfinished_table(unfinished: pd.DataFrame) -> Table:
+    """The runs that did not finish, by kind and status, from `RunReview.unfinished`."""
+    cells: dict[str, Cell] = {
+        "Task kind": _kind,
+        "Status": lambda row: sentences.name(row.status),
+        "Runs": lambda row: fmt.count(row.n_runs),
+        "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
+    }
+    return _table(unfinished, cells)
+
+
 def runs_table(runs: pd.DataFrame) -> Table:
     """One row per run, sorted by its name."""
 
@@ -193,7 +204,10 @@ def sources_table(sources: pd.DataFrame) -> Table:
         "Runs": lambda row: fmt.count(row.n_runs),
         "Cost": lambda row: fmt.money(row.usd, row.cost_basis),
     }
-    caption = "Fully priced means that every request was priced at its own model's list rate."
+    caption = (
+        "An exact cost prices each request at its own model's rate, and an estimate does not. "
+        "A lower bound lacks some prices."
+    )
     return _table(sources, cells, caption)
 
 

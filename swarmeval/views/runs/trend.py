@@ -37,7 +37,8 @@ def plot_trend(
             _draw(ax, line, colours[kind], period, spread=len(lines) <= 2)
         _scale(ax, trend, measure)
         ax.set_ylabel(sentences.MEASURES[measure] + _UNITS[measure])
-        ax.set_xlabel(f"Mean per {period}" + "; bars span the middle half" * (len(lines) <= 2))
+        bars = "; bars span the middle half" if len(lines) <= 2 else ""
+        ax.set_xlabel(f"Mean per {period}{bars}")
         if lines:
             _name_lines(ax, lines, colours)
         if "cost_basis" in trend and set(trend["cost_basis"]) - {"exact"}:
@@ -120,7 +121,7 @@ def _name_lines(ax: Axes, lines: dict[str, pd.DataFrame], colours: dict[str, str
     steps = _LABEL_GAP * np.arange(len(order))
     fitted = isotonic_regression(floats([ends[kind] for kind in order]) - steps).x
     for kind, y in zip(order, np.clip(fitted, 0.02, 1 - steps[-1]) + steps, strict=True):
-        ended = " (ended)" * bool(last - lines[kind].index[-1] > (last - first) / 3)
+        ended = " (ended)" if last - lines[kind].index[-1] > (last - first) / 3 else ""
         style = {"color": colours[kind], "transform": ax.transAxes, "va": "center"}
         ax.text(1.01, y, axes.short(kind, 24) + ended, style)
 

@@ -167,3 +167,17 @@ def test_a_figure_draws_on_the_callers_axes(name):
     assert ax.has_data()
     assert ax.get_title("left")
     plt.close(figure)
+
+
+def test_a_roles_share_names_the_total_that_it_is_of(tmp_path):
+    roles = {"lead": {"usd": 0.75}, "worker": {"usd": 0.25}}
+    page = text(sections(table(tmp_path, [run(0, by_role=roles), run(1, usd=9.0)])))
+    assert "$10.00 over 2 runs. Of the $1.00 that is known by role, “lead” took 75%." in page
+
+
+def test_what_went_wrong_counts_every_run_that_did_not_finish(tmp_path):
+    runs = [run(n, incidents=incidents()) for n in range(30)]
+    runs += [run(30, status="blocked", usd=2.0), run(31, status="parked")]
+    section = text([views.runs.incidents(se.review_runs(table(tmp_path, runs)))])
+    assert "1 of 32 runs did not finish. The status of 1 run does not say" in section
+    assert re.search(r"pr_review +blocked +1 +\$2.00", section)
