@@ -60,8 +60,8 @@ def report(
         **parameters: The notebook's parameters, such as `candidate`.
 
     Returns:
-        A `Report`, with its `page`, `headline` and `summary`. Bad input raises `InputError`, and any
-        other failure `ReportError`; both leave the previous report as it was.
+        A `Report`, with its `page`, `headline` and `summary`. Bad input raises `InputError`, and
+        any other failure `ReportError`; both leave the previous report as it was.
 
     Example:
         >>> import swarmeval as se
