@@ -1,7 +1,8 @@
 """How far a cost can be trusted."""
 
+import math
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 CostBasis = Literal["exact", "estimate", "lower_bound", "unknown"]
 COST_BASES: tuple[CostBasis, ...] = get_args(CostBasis)
@@ -19,3 +20,28 @@ def total_basis(parts: Iterable[str]) -> CostBasis:
     if bases & {"unknown", "lower_bound"}:
         return "lower_bound"
     return "estimate" if "estimate" in bases else "exact"
+
+
+class Cost(NamedTuple):
+    """Dollars, or None if they are unknown, and how far they can be trusted."""
+
+    usd: float | None
+    basis: CostBasis
+
+
+UNKNOWN_COST = Cost(None, "unknown")
+
+
+def total_cost(costs: Iterable[Cost]) -> Cost:
+    """The sum of some costs. A sum of nothing is unknown, and so is "at least $0"."""
+    parts = list(costs)
+    usd = math.fsum(part.usd or 0 for part in parts)
+    basis = total_basis(part.basis for part in parts)
+    if not usd and basis not in PRICED:
+        return UNKNOWN_COST
+    return Cost(usd, basis)
+
+
+def at_least(cost: Cost) -> Cost:
+    """The cost of something that may have spent more than we saw."""
+    return Cost(cost.usd, "lower_bound") if cost.usd else UNKNOWN_COST

@@ -14,8 +14,9 @@ from swarmeval.loaders.merge.retries import drop_superseded, number_repeats
 from swarmeval.loaders.merge.shards import join_pieces
 from swarmeval.loaders.merge.system_names import settle_names
 from swarmeval.loaders.merge.task_sets import settle_task_sets
+from swarmeval.loaders.price_files import load_prices
 from swarmeval.loaders.source import OldSource, Options, Results, Table
-from swarmeval.pricing.prices import Prices, PriceTable
+from swarmeval.pricing.prices import PriceTable
 from swarmeval.tables.columns import checked_columns
 from swarmeval.tables.notes import add_notes
 from swarmeval.text import listing
@@ -52,7 +53,7 @@ def load_attempts(
         [scorer] if isinstance(scorer, str) else scorer or (),
         [wide] if isinstance(wide, str) else wide or False,
         bool(reprice),
-        Prices(prices, free),
+        load_prices(prices, free),
     )
     rates = options.prices
     items = distinct_inputs(paths)

@@ -12,7 +12,7 @@ from typing import Any
 import genai_prices
 from genai_prices.data_snapshot import get_snapshot
 
-from swarmeval.pricing.prices import Rates, Tariff
+from swarmeval.pricing.tariffs import ONE_HOUR_FACTOR, Rates, Tariff
 
 #: The prefixes of Inspect and LiteLLM that differ from the package's names for providers.
 _PROVIDERS = {
@@ -26,9 +26,11 @@ _PROVIDERS = {
 }
 _RELEASE = re.compile(r"([-@](20\d{6}|20\d\d-\d\d-\d\d|\d\d-\d\d|\d{3,4}|latest))?(-v\d(:\d)?)?$")
 _REGION = re.compile(r"^(us|eu|apac|global)\.")
+#: Service tiers that never cost less than the standard one.
+_FASTER_TIERS = ("priority", "fast", "ultrafast")
 
 
-def list_tariff(model: str, day: date | None = None) -> Tariff | None:
+def list_tariff(model: str, day: date | None, service_tier: str | None) -> Tariff | None:
     """The list price of `name` or `provider/name` on a day, or today, outside off-peak hours."""
     provider, name = _split(model)
     try:
@@ -37,9 +39,28 @@ def list_tariff(model: str, day: date | None = None) -> Tariff | None:
         return None
     if not _is_listed(name, info):
         return None
-    hours = (datetime.combine(day or datetime.now(UTC), time(hour), UTC) for hour in range(24))
-    by_hour = (_tariff(info.get_prices(hour)) for hour in hours)
-    return max(filter(None, by_hour), default=None)
+
+    today = datetime.now(UTC).date()
+    standard = _peak_tariff(info, day or today, None)
+    if service_tier is None or standard is None:
+        return standard
+    # The list gives a tier's price only from the day that it was checked, so try today's too.
+    for when in (day or today, today):
+        tariff = _peak_tariff(info, when, service_tier)
+        if tariff != _peak_tariff(info, when, None):
+            return tariff
+    return standard._replace(is_floor=True) if service_tier in _FASTER_TIERS else None
+
+
+def _peak_tariff(info: Any, day: date, service_tier: str | None) -> Tariff | None:
+    """The tariff at the most expensive hour of a day."""
+    # Each provider has one of these names for the tier.
+    context = None
+    if service_tier:
+        context = dict.fromkeys(("service_tier", "processing", "speed"), service_tier)
+    hours = [datetime.combine(day, time(hour), UTC) for hour in range(24)]
+    tariffs = [_tariff(info.get_prices(hour, context)) for hour in hours]
+    return max(filter(None, tariffs), key=lambda tariff: tariff.rates, default=None)
 
 
 def _split(model: str) -> tuple[str | None, str]:
@@ -75,16 +96,33 @@ def _names(clause: Any) -> Iterator[str]:
 def _tariff(price: Any) -> Tariff | None:
     if not price.input_mtok or price.output_mtok is None:  # Only the user declares a model free.
         return None
-    parts = [getattr(price, f"{name}_mtok") for name in Rates._fields]
-    parts = [price.input_mtok if part is None else part for part in parts]
-    starts = sorted({tier.start for part in parts for tier in getattr(part, "tiers", ())})
-
-    def rate(part: Any, prompt: int) -> float:
-        dearer = [tier.price for tier in getattr(part, "tiers", ()) if prompt > tier.start]
-        return float(dearer[-1] if dearer else getattr(part, "base", part))
-
+    starts = set()
+    for name in Rates._fields:
+        starts.update(tier.start for tier in getattr(getattr(price, f"{name}_mtok"), "tiers", ()))
+    searches = price.web_searches_kcount
     return Tariff(
-        Rates(*(rate(part, 0) for part in parts)),
+        _rates(price, prompt=0),
         f"the list prices of genai-prices {genai_prices.__version__}",
-        tuple((start, Rates(*(rate(part, start + 1) for part in parts))) for start in starts),
+        tuple((start, _rates(price, prompt=start + 1)) for start in sorted(starts)),
+        web_search=None if searches is None else _rate(searches, prompt=0),
     )
+
+
+def _rates(price: Any, prompt: int) -> Rates:
+    """The rates for a prompt of some length, with the usual value for each that is not listed."""
+    uncached = _rate(price.input_mtok, prompt)
+    rates = dict.fromkeys(Rates._fields, uncached)
+    rates["cache_write_1h"] = ONE_HOUR_FACTOR * uncached
+    for name in Rates._fields:
+        listed = getattr(price, f"{name}_mtok")
+        if listed is not None:
+            rates[name] = _rate(listed, prompt)
+    return Rates(**rates)
+
+
+def _rate(listed: Any, prompt: int) -> float:
+    """A listed rate is a number, or a base with higher tiers for long prompts."""
+    for tier in reversed(getattr(listed, "tiers", ())):
+        if prompt > tier.start:
+            return float(tier.price)
+    return float(getattr(listed, "base", listed))

@@ -1,57 +1,21 @@
-"""Price tokens: by the user's own table, as free, or at list prices."""
+"""Price calls: by the user's own table, as free, or at list prices."""
 
-import math
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from datetime import date
 from fnmatch import fnmatchcase
 from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from swarmeval.contracts.money import CostBasis
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.contracts.calls import Call
+from swarmeval.contracts.money import PRICED, UNKNOWN_COST, Cost, at_least, total_cost
+from swarmeval.pricing.own_prices import own_tariffs
+from swarmeval.pricing.tariffs import FREE, Tariff
 from swarmeval.text import listing
 
+#: What a user may give as `prices`. `loaders.price_files.load_prices` reads it.
 PriceTable = str | PathLike[str] | Mapping[str, Any]
 
-
-class Rates(NamedTuple):
-    """Dollars per million tokens, in the order of the attempts table's token columns."""
-
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-
-    def cost(self, tokens: Iterable[Any]) -> Any:
-        """The dollars for four token counts, or for four columns of them."""
-        return sum(rate * count for rate, count in zip(self, tokens, strict=True)) / 1e6
-
-
-class Tariff(NamedTuple):
-    """A model's rates, and the dearer ones for a call whose prompt is over some length."""
-
-    rates: Rates
-    source: str
-    tiers: tuple[tuple[int, Rates], ...] = ()
-
-    def at(self, prompt: float) -> Rates:
-        """The rates of a call with so many prompt tokens, cached ones included."""
-        return next((rates for start, rates in reversed(self.tiers) if prompt > start), self.rates)
-
-    @property
-    def basis(self) -> CostBasis:
-        return "exact" if self.source == FREE else "estimate"
-
-
-class Cost(NamedTuple):
-    usd: float | None
-    basis: CostBasis
-
-
-FREE, OWN = "no cost, as declared", "your own prices"
 _UNUSED = (
     "Your prices were not used. Check the models' names, or pass reprice=True to replace the "
     "dollars that the files have."
@@ -59,37 +23,101 @@ _UNUSED = (
 #: No listed model charges more for a prompt of this length, so the list need not be loaded.
 _SHORT_PROMPT = 30_000
 _DATE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
+_MOST_FAULTS = 5
 
 
 class Prices:
     """Look up what a model costs. An unknown model has no price, and is never free.
 
-    `prices` is a dict, or a TOML, JSON or CSV file, of dollars per million tokens by model:
-    `{"my-model": {"input": 0.5, "output": 1.5}}`, with optional `cache_read` and `cache_write`.
+    `prices` gives dollars per million tokens by model, and `source` is what errors call it.
     `free` names the models that cost nothing, and may hold patterns such as `ollama/*`.
+
+    >>> from swarmeval.contracts.calls import Call
+    >>> from swarmeval.pricing.prices import Prices
+    >>> prices = Prices({"mine": {"input": 2, "output": 10}})
+    >>> prices.price(Call(model="mine", input_tokens=50_000, output_tokens=1_000)).cost
+    Cost(usd=0.11, basis='estimate')
     """
 
-    def __init__(self, prices: PriceTable | None = None, free: str | Iterable[str] | None = None):
-        self._own = _own_rates({} if prices is None else prices)
-        self._free = [name.casefold() for name in ([free] if isinstance(free, str) else free or ())]
-        self._tariffs: dict[tuple[str, date | None], Tariff | None] = {}
+    def __init__(
+        self,
+        prices: Mapping[str, Any] | None = None,
+        free: str | Iterable[str] | None = None,
+        source: str = "prices",
+    ) -> None:
+        self._own = {} if prices is None else own_tariffs(prices, source)
+        names = [free] if isinstance(free, str) else free or ()
+        self._free = [name.casefold() for name in names]
+        self._tariffs: dict[tuple[str, date | None, str | None], Tariff | None] = {}
         self._used: dict[str, Tariff | None] = {}
+        self._faults: dict[str, None] = {}
         #: Whether the user gave any price.
         self.declared = bool(self._own or self._free)
 
-    def tariff(self, model: str, day: date | None = None) -> Tariff | None:
-        """The model's tariff on a day, or today. None if it has none."""
-        if (model, day) not in self._tariffs:
-            self._tariffs[model, day] = self.own_tariff(model) or _listed(model, day)
-        return self._tariffs[model, day]
+    def price(
+        self,
+        call: Call,
+        *,
+        system: str | None = None,
+        day: date | None = None,
+        reprice: bool = False,
+    ) -> Call:
+        """The call with its `cost_usd` and `cost_basis`.
 
-    def of(self, model: str | None, system: str | None, day: date | None = None) -> Tariff | None:
-        """The tariff to price an attempt at. With no model, the user may price its system."""
+        Dollars that the call states stand, unless `reprice` is set and its tokens can be priced.
+        `day` chooses the list prices, and is today by default. If the call names no model, the
+        user's price for its `system` applies.
+        """
+        cost = call.cost
+        if call.status != "refused" and (cost.usd is None or reprice):
+            by_tokens = self._cost_of_tokens(call, system, day)
+            if cost.usd is None or by_tokens.basis in PRICED:
+                cost = by_tokens
+        if call.status == "cached" and cost.usd and cost.basis == "exact":
+            cost = Cost(cost.usd, "estimate")  # Nobody was billed this time.
+        if call.fault and cost.basis != "exact" and len(self._faults) < _MOST_FAULTS:
+            self._faults[call.fault] = None
+        return call.but(cost_usd=cost.usd, cost_basis=cost.basis)
+
+    def tariff(
+        self, model: str, day: date | None = None, service_tier: str | None = None
+    ) -> Tariff | None:
+        """The model's tariff on a day, or today. None if it has none."""
+        key = (model, day, service_tier)
+        if key not in self._tariffs:
+            self._tariffs[key] = self.own_tariff(model) or _listed(model, day, service_tier)
+        return self._tariffs[key]
+
+    def of(
+        self,
+        model: str | None,
+        system: str | None,
+        day: date | None = None,
+        service_tier: str | None = None,
+    ) -> Tariff | None:
+        """The tariff of a model, or with no model the user's for a system. `notes` tells of it."""
         if model is not None:
-            self._used[model] = self.tariff(model, day)
-            return self._used[model]
-        if system is not None and (tariff := self.own_tariff(system)):
-            return self._used.setdefault(system, tariff)
+            tariff = self.tariff(model, day, service_tier)
+            self._used[f"{model} ({service_tier})" if service_tier else model] = tariff
+            return tariff
+        if system is None or not self.declared:
+            return None
+        tariff = self.own_tariff(system)
+        if tariff:
+            self._used[system] = tariff
+        return tariff
+
+    def own_tariff(self, model: str) -> Tariff | None:
+        """The tariff that the user declared for a model, if any."""
+        parts = model.strip().casefold().split("/")
+        names = ["/".join(parts[start:]) for start in range(len(parts))]
+        # A provider's reply adds a date to the name that was asked for.
+        undated = [_DATE.sub("", name) for name in names]
+        for name in names + undated:
+            if name in self._own:
+                return self._own[name]
+            if any(name == free or fnmatchcase(name, free) for free in self._free):
+                return FREE
         return None
 
     def is_tiered(self, model: str, prompt: float, day: date | None) -> bool:
@@ -97,111 +125,68 @@ class Prices:
         tariff = self.tariff(model, day) if prompt > _SHORT_PROMPT else None
         return tariff is not None and tariff.at(prompt) != tariff.rates
 
-    def call(
-        self,
-        model: str,
-        input_tokens: float,
-        output_tokens: float,
-        cache_read_tokens: float = 0,
-        cache_creation_tokens: float = 0,
-    ) -> Cost:
-        """The cost of one call. `input_tokens` excludes the cached ones."""
+    def notes(self) -> list[str]:
+        """Sentences on the prices that were used or missing, and on usage that was not clear."""
+        notes = []
+        used = [tariff for tariff in self._used.values() if tariff]
+        if self.declared and not any(tariff.declared for tariff in used):
+            notes.append(_UNUSED)
+
+        models_by_source: dict[str | None, list[str]] = {}
+        for model, tariff in sorted(self._used.items()):
+            models_by_source.setdefault(tariff.source if tariff else None, []).append(model)
+        for source, models in models_by_source.items():
+            if source:
+                notes.append(f"The tokens of {listing(models)} are priced at {source}.")
+            else:
+                notes.append(
+                    f"No price is known for {listing(models)}. Give one with the prices option, "
+                    "or declare a model free."
+                )
+        for fault in self._faults:
+            notes.append(f"Some costs are lower bounds or unknown, because {fault}.")
+        return notes
+
+    def _cost_of_tokens(self, call: Call, system: str | None, day: date | None) -> Cost:
+        has_tokens = any(call.tokens)
+        if not has_tokens and not self.declared:
+            return UNKNOWN_COST
+        if call.parts:
+            parts = [
+                self.price(part, system=system, day=day, reprice=True) for part in _parts(call)
+            ]
+            cost = total_cost([part.cost for part in parts])
+        else:
+            tariff = self.of(call.model, system, day, call.service_tier)
+            if tariff is FREE:
+                return Cost(0.0, "exact")
+            if tariff is None or not has_tokens:
+                return UNKNOWN_COST
+            cost = tariff.cost(call)
+        return cost if call.is_counted or cost == (0, "exact") else at_least(cost)
+
+    def call(self, model: str, *tokens: int) -> Cost:
+        """The cost of one call with these counts of `TOKEN_COLUMNS`."""
         tariff = self.tariff(model)
         if tariff is None:
-            return Cost(None, "unknown")
-        prompt = input_tokens + cache_read_tokens + cache_creation_tokens
-        tokens = (input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens)
-        return Cost(tariff.at(prompt).cost(tokens), tariff.basis)
-
-    def notes(self) -> list[str]:
-        """Sentences on the prices that `of` gave, and on the user's that it never needed."""
-        models: dict[str | None, list[str]] = {}
-        for model, tariff in sorted(self._used.items()):
-            models.setdefault(tariff and tariff.source, []).append(model)
-        unused = self.declared and not models.keys() & {OWN, FREE}
-        return [_UNUSED] * unused + [
-            f"The tokens of {listing(names)} are priced at {source}."
-            if source
-            else f"No price is known for {listing(names)}. Give one with the prices option, "
-            "or declare a model free."
-            for source, names in models.items()
-        ]
-
-    def own_tariff(self, model: str) -> Tariff | None:
-        """The tariff that the user declared for a model, if any."""
-        parts = model.strip().casefold().split("/")
-        names = ["/".join(parts[start:]) for start in range(len(parts))]
-        # A provider's reply adds a date to the name that was asked for.
-        for name in (*names, *(_DATE.sub("", name) for name in names)):
-            if name in self._own:
-                rates = self._own[name]
-                return Tariff(rates, OWN if any(rates) else FREE)
-            if any(name == free or fnmatchcase(name, free) for free in self._free):
-                return Tariff(Rates(0, 0, 0, 0), FREE)
-        return None
+            return UNKNOWN_COST
+        return Cost(tariff.at(sum(tokens) - tokens[1]).cost(tokens), tariff.basis)
 
 
-def _listed(model: str, day: date | None) -> Tariff | None:
+def _parts(call: Call) -> list[Call]:
+    """A call's parts, each with its model and service tier. The first bears the web searches."""
+    parts = [
+        part.but(
+            model=part.model or call.model, service_tier=part.service_tier or call.service_tier
+        )
+        for part in call.parts
+    ]
+    if not any(part.web_searches for part in parts):
+        parts[0] = parts[0].but(web_searches=call.web_searches)
+    return parts
+
+
+def _listed(model: str, day: date | None, service_tier: str | None) -> Tariff | None:
     from swarmeval.pricing.list_prices import list_tariff
 
-    return list_tariff(model.strip().casefold(), day)
-
-
-def _own_rates(prices: PriceTable) -> dict[str, Rates]:
-    source = "prices"
-    if isinstance(prices, str | PathLike):
-        source, prices = str(prices), _read_prices(Path(prices).expanduser())
-        if not prices:
-            raise InputError(f"{source} has no prices.")
-    if not isinstance(prices, Mapping):
-        raise InputError(f"{source} must give each model's rates under its name.")
-    return {
-        str(model).strip().casefold(): _rates(rates, f"{source}, model {model!r}")
-        for model, rates in prices.items()
-    }
-
-
-def _rates(given: Any, where: str) -> Rates:
-    if not isinstance(given, Mapping):
-        raise InputError(f'{where}: expected rates such as {{"input": 0.5, "output": 1.5}}.')
-    if strays := [name for name in given if name not in Rates._fields]:
-        if isinstance(given[strays[0]], Mapping):
-            raise InputError(f'{where}: put a name with a dot in quotes, as in ["gpt-4.1"].')
-        raise InputError(f"{where}: {unknown_choice('rate', strays[0], Rates._fields)}")
-    known = {name: rate for name, rate in given.items() if rate is not None}
-    rates = {"cache_read": known.get("input"), "cache_write": known.get("input")} | known
-    for name in Rates._fields:
-        rate = rates.get(name)
-        if rate is None:
-            raise InputError(f"{where} has no {name} price.")
-        if isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 <= rate < math.inf:
-            raise InputError(f"{where}: {name} is {rate!r}, not dollars per million tokens.")
-    return Rates(**{name: float(rates[name] or 0) for name in Rates._fields})
-
-
-def _read_prices(path: Path) -> Any:
-    from swarmeval.loaders.files import read_json, read_utf8, reading
-    from swarmeval.loaders.formats.table.read import read_tables
-    from swarmeval.tables.cells import Cells
-
-    with reading(path):
-        if path.suffix.lower() == ".toml":
-            return tomllib.loads(read_utf8(path).decode())
-        if path.suffix.lower() == ".json":
-            return read_json(path)
-    fields = dict.fromkeys(("model", *Rates._fields), ())
-    cells = Cells(next(iter(read_tables(path, fields).values())), str(path), fields, Rates._fields)
-    if not all(name in cells for name in ("model", "input", "output")):
-        raise InputError(f"{path} needs the columns model, input and output.")
-    models = cells.text("model", required=True)
-    cells.reject(models.duplicated(), "model", "which an earlier row has priced.")
-    rates = {
-        name: cells.numbers(name, required=name in ("input", "output")).tolist()
-        for name in Rates._fields
-        if name in cells
-    }
-    cells.raise_problems()
-    return {
-        model: {name: column[row] for name, column in rates.items() if not math.isnan(column[row])}
-        for row, model in enumerate(models)
-    }
+    return list_tariff(model.strip().casefold(), day, service_tier)

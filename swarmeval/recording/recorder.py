@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from swarmeval.loaders.price_files import load_prices
 from swarmeval.pricing.prices import Prices, PriceTable
 from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults
@@ -64,7 +65,7 @@ class Recorder(Scope):
         self._plan = {"budget_usd": budget_usd, "target_time_s": target_time_s}
         self._prices: Prices = _NoPrices()
         with self.faults.caught("prices"):
-            self._prices = Prices(prices, free)
+            self._prices = load_prices(prices, free)
             self._prices.tariff("")  # Loads the list prices now, and not inside a timed attempt.
         publisher_of(self.folder).refresh = self.write
 
@@ -145,7 +146,7 @@ class Recorder(Scope):
 class _NoPrices(Prices):
     """Stands in for a faulty price table, since list prices are not what its owner asked for."""
 
-    def tariff(self, model: str, day: date | None = None) -> None:
+    def tariff(self, model: str, day: date | None = None, service_tier: str | None = None) -> None:
         return None
 
 

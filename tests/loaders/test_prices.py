@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
+from swarmeval.loaders.price_files import load_prices
 from swarmeval.pricing.prices import _SHORT_PROMPT, Prices
 from tests.loaders.builders import notes, write
 
@@ -93,12 +94,12 @@ def test_bad_rates_name_their_model(rates):
         ("p.csv", "model,input,output\nmine,,4\n", "row 2: input is empty"),
         ("p.csv", "model,input,output\n", "has no prices"),
         ("p.toml", "[gpt-4.1]\ninput = 1\noutput = 4", "name with a dot in quotes"),
-        ("p.toml", "[mine]\ninput = 1", "has no output price"),
+        ("p.toml", "[mine]\ninput = 1", "output is missing"),
     ],
 )
 def test_bad_price_files(tmp_path, name, text, message):
     with pytest.raises(se.InputError, match=message):
-        Prices(write(tmp_path / name, text))
+        load_prices(write(tmp_path / name, text))
 
 
 def test_prices_that_were_not_used_are_noted():

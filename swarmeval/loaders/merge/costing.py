@@ -1,62 +1,66 @@
-"""Put dollars on the attempts that have tokens."""
+"""Put dollars on the attempts that have calls or tokens."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.money import total_basis
-from swarmeval.loaders.source import Row, Usage
-from swarmeval.pricing.prices import Cost, Prices, Tariff
+from swarmeval.contracts.calls import Call, attempt_columns
+from swarmeval.contracts.money import PRICED
+from swarmeval.pricing.prices import Prices
 
 
-def price_row(row: Row, prices: Prices, reprice: bool, day: date | None) -> Row:
-    """A harness's row, with its `usage` turned into tokens and dollars, and others' kept apart."""
+def price_row(
+    row: dict[str, Any], prices: Prices, reprice: bool, day: date | None
+) -> dict[str, Any]:
+    """A harness's row with tokens and dollars in place of its `usage`, a list of `Call`.
 
-    def total(parts: Iterable[Usage], system: str | None) -> Cost:
-        return _total([_cost(p, partial(prices.of, p.model, system, day), reprice) for p in parts])
+    The row is `cut_short` if it may have made other calls. Its own `cost_usd` stands, unless
+    `reprice` is set and all its calls can be priced.
+    """
+    priced = dict(row)
+    cut_short = priced.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
+    usage = [_as_call(part) for part in priced.pop("usage", ())]
+    keeps_cost = bool(row.get("cost_usd")) and not reprice
 
-    parts: Sequence[Usage] = row.pop("usage", ())
-    cut_short = row.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
-    for account in {part.account for part in parts} - {"cost_usd"}:
-        apart = total((part for part in parts if part.account == account), None)
-        row[account] = None if apart.basis == "lower_bound" else apart.usd
-    if own := [part for part in parts if part.account == "cost_usd"]:
-        counts = map(sum, zip(*(part.tokens for part in own), strict=True))
-        row.update(zip(TOKEN_COLUMNS, counts, strict=True))
-        if models := sorted({part.model for part in own if part.model}):
-            row["model"] = " + ".join(models)
-        if reprice or not row.get("cost_usd"):
-            cost = total(own, row["system"])
-            if not row.get("cost_usd") or cost.basis not in ("unknown", "lower_bound"):
-                row["cost_usd"], row["cost_basis"] = cost
-    if cut_short and row.get("cost_usd"):
-        row["cost_basis"] = "lower_bound"
-    return row
+    calls = []
+    for call in usage:
+        if call.purpose != "system":
+            calls.append(prices.price(call, day=day, reprice=reprice))
+        elif keeps_cost:
+            calls.append(call)
+        else:
+            calls.append(prices.price(call, system=row.get("system"), day=day, reprice=reprice))
+
+    columns = attempt_columns(calls, cut_short=cut_short)
+    own = [call for call in calls if call.purpose == "system"]
+    if not own or keeps_cost or (row.get("cost_usd") and columns["cost_basis"] not in PRICED):
+        del columns["cost_usd"], columns["cost_basis"]
+    if not own:
+        for name in TOKEN_COLUMNS:
+            del columns[name]
+    priced.update(columns)
+
+    models = {call.model for call in own if call.model}
+    if models:
+        priced["model"] = " + ".join(sorted(models))
+    if cut_short and priced.get("cost_usd"):
+        priced["cost_basis"] = "lower_bound"
+    return priced
 
 
-def _total(costs: Sequence[Cost]) -> Cost:
-    if len(costs) == 1:
-        return costs[0]
-    usd = math.fsum(cost.usd or 0 for cost in costs)
-    basis = total_basis(cost.basis for cost in costs)
-    return Cost(None, "unknown") if not usd and basis != "exact" else Cost(usd, basis)
-
-
-def _cost(part: Usage, find_tariff: Callable[[], Tariff | None], reprice: bool) -> Cost:
-    """$0 beside tokens is a missing price. Dollars stand if there is no other price for them."""
-    if part.usd and not reprice:
-        return Cost(part.usd, "exact")
-    if not any(part.tokens):
-        return Cost(0.0, "exact")
-    if tariff := find_tariff():
-        return Cost(tariff.at(part.prompt if part.one_call else 0).cost(part.tokens), tariff.basis)
-    return Cost(part.usd, "exact") if part.usd else Cost(None, "unknown")
+def _as_call(part: Any) -> Call:
+    if isinstance(part, Call):
+        return part
+    return Call(
+        model=part.model,
+        purpose=part.account.removesuffix("cost_usd").rstrip("_") or "system",
+        cost_usd=part.usd,
+        is_total=not part.one_call,
+        **dict(zip(TOKEN_COLUMNS, part.tokens, strict=True)),
+    )
 
 
 def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFrame:
@@ -80,7 +84,7 @@ def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFr
         if not (counted[members].any() or prices.declared):
             continue
         if tariff := prices.of(model or None, system):
-            free = not any(tariff.rates)
+            free = tariff.is_free
             members = members if free else members[counted[members]]
             at = rows[members]
             usd[at] = 0 if free else tariff.rates.cost(tokens[members].T)

@@ -1,0 +1,200 @@
+"""The one record of a model call, and how calls add up to an attempt's tokens and cost.
+
+`pricing.usage` makes a `Call` from a provider's reply, and `Prices.price` gives it a cost.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from pydantic import PlainSerializer, PlainValidator
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.money import UNKNOWN_COST, Cost, CostBasis, at_least, total_cost
+
+#: Whose call it is. Only the system's own calls count toward its cost.
+Purpose = Literal["system", "judge", "simulator"]
+
+#: - `ok`: the model answered.
+#: - `unfinished`: it was cancelled, timed out or is under way, so it may cost more than we saw.
+#: - `refused`: the provider turned it down, and billed nothing.
+#: - `cached`: it was replayed from a local cache. It counts at what it would have cost.
+CallStatus = Literal["ok", "unfinished", "refused", "cached"]
+
+Tokens = tuple[int, int, int, int]
+
+
+class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One request to a model. None means unknown.
+
+    >>> from swarmeval.contracts.calls import Call
+    >>> Call(agent="planner", input_tokens=900, output_tokens=100).tokens
+    (900, 100, 0, 0)
+    """
+
+    #: The agent or role that made the call.
+    agent: str | None = None
+    purpose: Purpose = "system"
+    model: str | None = None
+    status: CallStatus = "ok"
+    #: Seconds since 1970, UTC.
+    start: float | None = None
+    end: float | None = None
+
+    #: `input_tokens` excludes cached tokens, and `output_tokens` includes reasoning.
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_creation_tokens: int | None = None
+
+    #: Until the call is priced, this is what the provider or the file stated, and has no basis.
+    cost_usd: float | None = None
+    cost_basis: CostBasis | None = None
+
+    #: The part of `cache_creation_tokens` that is kept for an hour, at a higher price.
+    one_hour_cache_tokens: int = 0
+    web_searches: int = 0
+    #: Such as `flex` or `priority`. None is the standard tier.
+    service_tier: str | None = None
+    #: Whether it sums several calls, so that the rates of one long prompt do not apply.
+    is_total: bool = False
+    #: The passes that are billed one by one, as in compaction. The call's tokens are their sum.
+    parts: tuple["Call", ...] = ()
+    #: What was not understood in the usage. The tokens are then lower bounds.
+    fault: str | None = None
+
+    def but(self, **changes: Any) -> "Call":
+        """A copy with other values in some fields."""
+        return msgspec.structs.replace(self, **changes)
+
+    @property
+    def tokens(self) -> Tokens:
+        """The counts of `TOKEN_COLUMNS`, with 0 for those that are unknown."""
+        return (
+            self.input_tokens or 0,
+            self.output_tokens or 0,
+            self.cache_read_tokens or 0,
+            self.cache_creation_tokens or 0,
+        )
+
+    @property
+    def prompt_tokens(self) -> int:
+        """All the tokens that were sent, cached ones included."""
+        uncached, _, read, written = self.tokens
+        return uncached + read + written
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether `tokens` holds everything that the call used."""
+        if self.status == "refused":
+            return True
+        if self.status == "unfinished" or self.fault:
+            return False
+        return self.input_tokens is not None and self.output_tokens is not None
+
+    @property
+    def cost(self) -> Cost:
+        """The call's cost. $0 with no basis is a missing price, and not a free call."""
+        if self.status == "refused":
+            return Cost(0.0, "exact")
+        if self.cost_usd is None:
+            return UNKNOWN_COST
+        if self.cost_basis:
+            return Cost(self.cost_usd, self.cost_basis)
+        return Cost(self.cost_usd, "exact") if self.cost_usd else UNKNOWN_COST
+
+
+class Total(NamedTuple):
+    """What some calls used together."""
+
+    cost: Cost
+    #: The counts of `TOKEN_COLUMNS`, or None if some call's tokens are unknown.
+    tokens: Tokens | None
+
+    def columns(self) -> dict[str, Any]:
+        """The cost and token columns of the attempts table."""
+        counts = self.tokens or (None, None, None, None)
+        columns: dict[str, Any] = dict(zip(TOKEN_COLUMNS, counts, strict=True))
+        columns["cost_usd"], columns["cost_basis"] = self.cost
+        return columns
+
+
+def roll_up(calls: Sequence[Call], *, cut_short: bool = False) -> Total:
+    """Add up priced calls. Work with no metered call has an unknown cost, and is never free.
+
+    `cut_short` says that there may have been other calls, so the cost is a lower bound.
+
+    >>> from swarmeval.contracts.calls import Call, roll_up
+    >>> roll_up([Call(cost_usd=0.25), Call(status="unfinished")]).cost
+    Cost(usd=0.25, basis='lower_bound')
+    """
+    sent = [call for call in calls if call.status != "refused"]
+    if not sent:
+        return Total(UNKNOWN_COST, None)
+
+    cost = total_cost([call.cost for call in sent])
+    if cut_short:
+        return Total(at_least(cost), None)
+    if not all(call.is_counted for call in sent):
+        return Total(cost, None)
+    return Total(cost, total_tokens(sent))
+
+
+def total_tokens(calls: Sequence[Call]) -> Tokens:
+    """The sum of the tokens that are known."""
+    uncached = output = read = written = 0
+    for call in calls:
+        uncached += call.input_tokens or 0
+        output += call.output_tokens or 0
+        read += call.cache_read_tokens or 0
+        written += call.cache_creation_tokens or 0
+    return uncached, output, read, written
+
+
+def attempt_columns(calls: Sequence[Call], *, cut_short: bool = False) -> dict[str, Any]:
+    """An attempt's columns from its priced calls: tokens, `cost_usd` and `cost_basis`.
+
+    A judge's and a simulator's dollars go to `judge_cost_usd` and `simulator_cost_usd`. Those
+    have no basis column, so they are unknown unless all their calls have a price.
+    """
+    own = [call for call in calls if call.purpose == "system"]
+    columns = roll_up(own, cut_short=cut_short).columns()
+    if len(own) == len(calls):
+        return columns
+    for purpose in ("judge", "simulator"):
+        others = [call for call in calls if call.purpose == purpose]
+        if others:
+            usd, basis = roll_up(others).cost
+            columns[f"{purpose}_cost_usd"] = None if basis == "lower_bound" else usd
+    return columns
+
+
+def rerun_columns(costs: Sequence[Cost]) -> dict[str, Any]:
+    """The columns that tell what an attempt's replaced tries spent, given each try's cost."""
+    usd, basis = total_cost(costs)
+    return {"reruns": len(costs), "rerun_cost_usd": usd, "rerun_cost_basis": basis}
+
+
+#: The fields that described a call in version 1 of the journal and of the ledger.
+VERSION_1_FIELDS = ("role", "purpose", "model", "usd", *TOKEN_COLUMNS)
+
+
+def call_from_version_1(line: Mapping[str, Any]) -> Call:
+    """The call that a line of version 1 describes. Its basis and status are the caller's to add."""
+    fields = {name: line[name] for name in VERSION_1_FIELDS if name in line}
+    fields["agent"] = fields.pop("role", None)
+    fields["cost_usd"] = fields.pop("usd", None)
+    return _from_json(fields)
+
+
+def _from_json(value: object) -> Call:
+    call = value if isinstance(value, Call) else msgspec.convert(value, Call)
+    if min(*call.tokens, call.cost_usd or 0) < 0:
+        raise ValueError("a call's tokens and cost cannot be negative")
+    return call
+
+
+#: A `Call` as a field of a pydantic model. It is stored as an object, without its defaults.
+StoredCall = Annotated[
+    Call, PlainValidator(_from_json), PlainSerializer(lambda call: msgspec.to_builtins(call))
+]
