@@ -12,10 +12,12 @@ from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.codes import codes, combined_codes, distinct_names, task_set_codes
+from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.options import choose_systems
 from swarmeval.stats.core.result import Result
 from swarmeval.tables.records import as_records
 from swarmeval.tables.rollup import to_records
+from swarmeval.text import plural
 
 METRICS = ("completion", "quality", "cost_efficiency", "speed", "robustness")
 
@@ -38,16 +40,16 @@ class ContractGains(Result):
     uncompared_sets: list[str]  #: Task sets that only the candidate has, or only its baselines.
 
     _made_by = "contract_gains"
-    _shown = ("sets", "gains")
+    _shown = ("gains",)
+    _columns = {"gains": ("valid", "cause", "g_e", "g_e_c")}  # noqa: RUF012
 
     def within(self, task_set: str | None = None) -> "ContractGains":
         """The figures of one task set, by its `name` in `sets`. The default is the first."""
         sets = self.sets[:1] if task_set is None else self.sets[self.sets["name"] == task_set]
         if sets.empty:
             raise unknown_choice("task set", task_set, self.sets["name"])
-        gains, metrics = (
-            t[t.droplevel(-1).index.isin(sets.index)] for t in (self.gains, self.metrics)
-        )
+        gains = self.gains[self.gains.index.droplevel("baseline").isin(sets.index)]
+        metrics = self.metrics[self.metrics.index.droplevel("system").isin(sets.index)]
         rank = formulas.validity(gains["g_e"], gains["g_e_c"]).min()
         valid = formulas.VALIDITY[rank]
         return ContractGains(
@@ -55,15 +57,16 @@ class ContractGains(Result):
         )
 
     def _title(self) -> str:
-        return f"{self.candidate}: swarm_valid is {self.swarm_valid}"
-
-
-def at_spend(gains: pd.DataFrame, spend_usd: Any) -> Floats:
-    """G_E,c for rows of `ContractGains.gains` at each spend, as (rows, spends)."""
-    names = ("q_swarm", "q_base", "c_base", "n_agent", "budget_usd")
-    row = {name: floats(gains[name])[:, None] for name in names}
-    c_swarm = formulas.cost_term(row | {"actual_cost_usd": spend_usd})
-    return formulas.gains(row["q_swarm"], c_swarm, row["q_base"], row["c_base"], True)["g_e_c"]
+        if self.swarm_valid is None:
+            return f"Whether {self.candidate} passes the contract is unknown: swarm_valid is None."
+        task_sets = plural(len(self.sets), "task set")
+        if self.swarm_valid:
+            return f"{self.candidate} passes the contract on {task_sets}: swarm_valid is True."
+        failed = self.sets["swarm_valid"].eq(False).sum()
+        return (
+            f"{self.candidate} fails the contract on {failed:,} of {task_sets}: "
+            "swarm_valid is False."
+        )
 
 
 def contract_gains(
@@ -74,43 +77,56 @@ def contract_gains(
 ) -> ContractGains:
     """The five unified metrics, G_E, G_E,c and `swarm_valid` for every task set of the records.
 
-    `gains.cause` says what decided each comparison: "quality"; "cost term" for a gain in quality
-    that still fails; "spending" for a pass that would fail at the baseline's CostEfficiency;
-    "different inputs" where the inputs that both sides have give the other result; or
-    "unknown cost".
+    Args:
+        records: A table of records, as from `load_records`, or a list of records.
+        candidate: The system on trial. The default is the one called "swarm".
+        baselines: The systems to compare it with. The default is all the others.
+        symmetric_cost: False sets each baseline's cost term C to 1.
+
+    Returns:
+        The figures. `gains["cause"]` says what decided each comparison: "quality"; "cost term"
+        for a gain in quality that still fails; "spending" for a pass that would fail at the
+        baseline's CostEfficiency; "different inputs" where the inputs that both sides have give
+        the other result; or "unknown cost".
+
+    >>> import swarmeval as se
+    >>> from swarmeval.bundled import EXAMPLES
+    >>> records = se.load_records(EXAMPLES / "records.json")  # Simulated.
+    >>> se.contract_gains(records, baselines=["single"]).swarm_valid
+    True
     """
     table = as_records(records)
     systems = choose_systems(table["system"].unique(), candidate, baselines)
     metrics = _metrics(table[table["system"].isin(systems)], systems)
-    task_set, ours = metrics.pop("set").to_numpy(), metrics["system"].eq(systems[0]).to_numpy()
-    own_row = np.full(task_set.max() + 1, -1)
-    own_row[task_set[ours]] = np.flatnonzero(ours)
-    paired = ~ours & (own_row[task_set] >= 0)
-    if not paired.any():
-        raise InputError(f"No baseline has a record with a task_set_id that {systems[0]} has.")
+    task_set = metrics.pop("set").to_numpy()
+    is_candidate = metrics["system"].eq(systems[0]).to_numpy()
 
-    gains = _gains(metrics.iloc[own_row[task_set[paired]]], metrics[paired], symmetric_cost)
+    # Pair each row of a baseline with the candidate's row for the same task set.
+    candidate_row = np.full(task_set.max() + 1, -1)
+    candidate_row[task_set[is_candidate]] = np.flatnonzero(is_candidate)
+    is_paired = ~is_candidate & (candidate_row[task_set] >= 0)
+    if not is_paired.any():
+        raise InputError(f"No baseline has a record with a task_set_id that {systems[0]} has.")
+    set_of_pair = task_set[is_paired]
+    gains = _gains(metrics.iloc[candidate_row[set_of_pair]], metrics[is_paired], symmetric_cost)
+
+    # A rank is 0 for a fail, 0.5 for unknown and 1 for a pass, so the lowest one decides.
     ranks = formulas.validity(gains["g_e"], gains["g_e_c"])
-    starts = np.flatnonzero(np.diff(task_set[paired], prepend=-1))
-    every = distinct_names(
-        metrics.iloc[np.flatnonzero(np.diff(task_set, prepend=-1))], "task_set_id"
-    )
-    sets = (
-        gains[_SET]
-        .iloc[starts]
-        .assign(
-            name=every[task_set[paired][starts]],
-            swarm_valid=_valid(np.minimum.reduceat(ranks, starts)),
-        )
+    starts = _run_starts(set_of_pair)
+    set_names = distinct_names(metrics.iloc[_run_starts(task_set)], "task_set_id")
+    sets = gains[_SET].iloc[starts]
+    sets = sets.assign(
+        name=set_names[set_of_pair[starts]], swarm_valid=_valid(np.minimum.reduceat(ranks, starts))
     )
     uncompared = sorted(set(systems[1:]).difference(gains["baseline"].unique()))
-    uncompared_sets = list(every.delete(task_set[paired][starts]))
+    uncompared_sets = list(set_names.delete(set_of_pair[starts]))
+    overall_rank = ranks.min()
+    if uncompared or uncompared_sets:
+        overall_rank = min(overall_rank, 0.5)
     return ContractGains(
         candidate=systems[0],
         symmetric_cost=symmetric_cost,
-        swarm_valid=formulas.VALIDITY[
-            min(ranks.min(), 0.5 if uncompared or uncompared_sets else 1)
-        ],
+        swarm_valid=formulas.VALIDITY[overall_rank],
         sets=sets.set_index(_SET),
         gains=gains.assign(valid=_valid(ranks)).set_index([*_SET, "baseline"]),
         metrics=metrics.set_index([*_SET, "system"]),
@@ -124,8 +140,21 @@ def contract_of(
 ) -> ContractGains | None:
     """The contract's figures for the data and systems of an assessment.
 
-    Attempts need `budget_usd`, as in `to_records`. Without it it is None, as it is when the
-    candidate or every baseline has no grade. A system with no grade on a task set rules out a pass.
+    Args:
+        result: The result of `assess`.
+        budget_usd: For attempts, the budget of one pass over a task set, as in `to_records`.
+        symmetric_cost: False sets each baseline's cost term C to 1.
+
+    Returns:
+        The same as `contract_gains`. It is None for attempts with no budget, and when the
+        candidate or every baseline has no grade. A system with no grade on a task set rules out
+        a pass.
+
+    >>> import swarmeval as se
+    >>> from swarmeval.bundled import EXAMPLES
+    >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+    >>> se.contract_of(result, budget_usd=10).swarm_valid
+    False
     """
     Assessment.expect(result)
     if not result.paired and budget_usd is not None:
@@ -136,20 +165,34 @@ def contract_of(
         return contract_gains(
             result.data, result.candidate, list(result.gains.index), symmetric_cost
         )
+    return _contract_of_attempts(result, budget_usd, symmetric_cost)
+
+
+def _contract_of_attempts(
+    result: Assessment, budget_usd: Any, symmetric_cost: bool
+) -> ContractGains | None:
     attempts = result.indexed.attempts
-    tested = attempts["test_pass_rate" if "test_pass_rate" in attempts else "score"].notna()
-    graded = set(attempts["system"][tested].unique())
+    grade = "test_pass_rate" if "test_pass_rate" in attempts else "score"
+    graded = set(attempts["system"][attempts[grade].notna()].unique())
     baselines = [name for name in result.gains.index if name in graded]
     if result.candidate not in graded or not baselines or not result.gains["n_tasks"].any():
         return None
     records = to_records(attempts, budget_usd)
     found = contract_gains(records, result.candidate, baselines, symmetric_cost)
-    ran = len(combined_codes(attempts, [name for name in ("system", *_SET) if name in attempts])[1])
-    return replace(
-        found,
-        swarm_valid=None if found.swarm_valid and len(found.metrics) < ran else found.swarm_valid,
-        uncompared=sorted({*found.uncompared, *result.gains.index.difference(baselines)}),
-    )
+
+    # A system that has no grade on a task set has no record of it.
+    key = [name for name in ("system", *_SET) if name in attempts]
+    _, first_rows = combined_codes(attempts, key)
+    lacks_records = len(found.metrics) < len(first_rows)
+    if found.swarm_valid and lacks_records:
+        found = replace(found, swarm_valid=None)
+    ungraded = result.gains.index.difference(baselines)
+    return replace(found, uncompared=sorted({*found.uncompared, *ungraded}))
+
+
+def _run_starts(sorted_codes: Codes) -> Codes:
+    """The position at which each value first appears."""
+    return np.flatnonzero(np.diff(sorted_codes, prepend=-1))
 
 
 def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
@@ -180,10 +223,11 @@ def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
 
 
 def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd.DataFrame:
-    a, b = (
-        {name: floats(side[name]) for name in (*METRICS, *_KEPT, "c")} for side in (ours, theirs)
-    )
+    columns = (*METRICS, *_KEPT, "c")
+    a = {name: floats(ours[name]) for name in columns}
+    b = {name: floats(theirs[name]) for name in columns}
     gains = formulas.gains(a["quality"], a["c"], b["quality"], b["c"], symmetric_cost)
+    # The candidate's C, and its G_E,c, if it had the baseline's CostEfficiency.
     at_par = a["n_agent"] * b["c"] / b["n_agent"]
     par_gain = formulas.gains(a["quality"], at_par, b["quality"], b["c"], symmetric_cost)["g_e_c"]
     shared = difference(*formulas.shared_quality(a, b))
@@ -195,7 +239,9 @@ def _gains(ours: pd.DataFrame, theirs: pd.DataFrame, symmetric_cost: bool) -> pd
         "cost term": gains["g_e_c"] <= 0,
         "spending": par_gain <= 0,
     }
-    cause = pd.Index([*causes, "quality"])[np.select(list(causes.values()), range(5), 5)]
+    # The first cause that applies counts. A pass to which none applies is won on quality.
+    first = np.select(list(causes.values()), range(len(causes)), default=len(causes))
+    cause = pd.Index([*causes, "quality"])[first]
 
     # G_E,c is 0 where C_swarm = Q_swarm · C_base / Q_base, and positive at any greater spend.
     room = a["quality"] * gains["c_base"] / a["n_agent"] - 0.5 * b["quality"]

@@ -12,7 +12,7 @@ from pytest import approx
 from scipy import stats
 
 import swarmeval as se
-from swarmeval.stats.contract import at_spend
+from swarmeval.stats.contract_details import at_spend
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.slices import task_set_slices
 from tests.stats.studies import SUB, SWARM, assess, record, tries
