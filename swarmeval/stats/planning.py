@@ -25,7 +25,7 @@ _AIMS = ("better", "worse", "equivalent")
 _COLUMNS = (
     *("verdict", "detectable_gain", "task_share", "repeat_share", "assumed_gain", "aim"),
     *("more_tasks", "more_tasks_usd", "more_repeats", "more_repeats_usd", "cheaper"),
-    "total_tasks",
+    *("total_tasks", "candidate_tries", "baseline_tries"),
     *("reruns", "reruns_usd", "cost_basis"),
 )
 
@@ -36,7 +36,8 @@ class Plan(Result):
 
     A count is infinite where no number would do, and missing where nothing needs settling or the
     data cannot tell. `reruns` counts the errors and missing tries to make good first.
-    `total_tasks` is the size of the study after those and `more_tasks`.
+    `total_tasks` is the size of the study after those and `more_tasks`. Each new task needs
+    `candidate_tries` and `baseline_tries`, the means so far, and its price covers them all.
     """
 
     assessment: Assessment
@@ -48,10 +49,19 @@ class Plan(Result):
     _shown = ("table",)
 
     def power_at(self, baseline: str, tasks: Any) -> Floats:
-        """The chance that a study of so many tasks reaches a verdict against a baseline."""
+        """The chance that a study of so many tasks reaches a verdict against a baseline.
+
+        Args:
+            baseline: its name.
+            tasks: the size of the whole study, as a number or an array.
+
+        Returns:
+            A chance from 0 to 1 for each size, or NaN if the data cannot tell.
+        """
         if baseline not in self.table.index:
             raise unknown_choice("baseline", baseline, self.table.index)
-        if (design := self._designs.get(baseline)) is None:
+        design = self._designs.get(baseline)
+        if design is None:
             return floats(tasks) * np.nan
         return floats(design.powers(floats(tasks) / design.unit_size).max(axis=0))
 
@@ -62,60 +72,106 @@ class Plan(Result):
 def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> Plan:
     """Size a study that shows a true gain of `gain` points with the given power.
 
-    A `gain` of 0 plans to show equivalence. Without `gain`, each inconclusive comparison is
-    planned at its observed gain, for whichever verdict comes sooner.
+    Args:
+        result: what `assess` returned, for attempts.
+        gain: the true gain to plan for. 0 plans to show equivalence. By default each
+            inconclusive comparison is planned at its observed gain, for whichever verdict comes
+            sooner.
+        power: the chance that the larger study reaches that verdict.
+
+    Returns:
+        A `Plan`. Its `table` has, by baseline, the tasks or repeats to add, and their price.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
+    ... })
+    >>> se.plan(se.assess(attempts)).table.loc["single", ["aim", "cheaper"]].tolist()
+    ['better', 'tasks']
     """
     Assessment.expect(result)
     power = check_range("power", power, 0.5, 0.999)
-    gain = None if gain is None else check_range("gain", gain, -100, 100)
-    indexed, matrix, pairs = result.indexed, result.matrix, result.matrix.pairs
-    dollars = matrix if result.options.cost == "usd" else indexed.matrix("usd")
-    price, basis = dollars.mean_cost(), dollars.basis()
-    deviations = indexed.score - matrix.score.ravel()[indexed.cells]
-    within = known_mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
-    within[looks_cached(indexed)] = np.nan
-    scope = pairs.scope(result.options.tasks)
+    if gain is not None:
+        gain = check_range("gain", gain, -100, 100)
+    matrix = result.matrix
+    prices, bases = _prices(result)
+    within = _variance_within_tasks(result)
+    scope = matrix.pairs.scope(result.options.tasks)
 
     rows, designs = {}, {}
     for row, (name, found) in enumerate(result.gains.iterrows()):
         sides = [0, row + 1]
-        counted = ~np.isnan(pairs.ours.score[row] + pairs.theirs.score[row])
-        tries = matrix.tries[sides]
+        tries, graded, price = matrix.tries[sides], matrix.graded[sides], prices[sides]
         usual = known_mean(np.where(tries > 0, tries, np.nan))
-        reruns = (
-            np.where(tries > 0, tries - matrix.graded[sides], usual[:, None]) * scope[row]
-        ).sum(-1)
+        lacking = np.where(tries > 0, tries - graded, usual[:, None])
+        reruns = lacking[:, scope[row]].sum(axis=-1)
         rows[name] = {
             "verdict": found["verdict"],
+            "candidate_tries": usual[0],
+            "baseline_tries": usual[1],
             "reruns": ceil(reruns.sum()),
-            "reruns_usd": reruns[reruns > 0] @ price[sides][reruns > 0],
-            "cost_basis": total_basis(basis[sides]),
+            "reruns_usd": reruns[reruns > 0] @ price[reruns > 0],
+            "cost_basis": total_basis(bases[sides]),
         }
-        spread = paired_spread(pairs.ours.score[row], pairs.theirs.score[row], matrix.units)
-        if spread.units < 2:
+        design = _design(result, row, within[sides], gain)
+        if design is None:
             continue
-        gaps = np.abs(pairs.ours.score[row] - pairs.theirs.score[row])[counted]
-        designs[str(name)] = design = _Design(
-            spread=spread,
-            gain=(found["gain"] if gain is None else gain) / 100,
-            step=gaps @ gaps / gaps.sum() if gaps.max() > NOISE else 1,
-            within=within[sides],
-            repeats=matrix.graded[sides][:, counted],
-            alpha=result.options.alpha(len(result.gains)),
-            margin=0 if gain else result.options.margin / 100,
-        )
-        share = np.clip(ratio(design.repeat_variance(0), spread.variance), 0, 1)
+        designs[str(name)] = design
+        share = np.clip(ratio(design.repeat_variance(0), design.spread.variance), 0, 1)
         rows[name] |= {
             "detectable_gain": 100 * design.detectable(power),
             "task_share": 1 - float(share),
             "repeat_share": float(share),
         }
         if gain is not None or found["verdict"] == "inconclusive":
-            regained = scope[row] & (matrix.graded[sides] == 0).any(axis=0)
-            tasks = int((counted | regained).sum())
-            rows[name] |= _next_steps(design, power, tasks, price[sides], usual)
+            regained = scope[row] & (graded == 0).any(axis=0)
+            tasks = design.repeats.shape[1] + int(regained.sum())
+            rows[name] |= _next_steps(design, power, tasks, price, usual)
     table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))
     return Plan(result, power, table, designs)
+
+
+def _prices(result: Assessment) -> tuple[Floats, Any]:
+    """Each system's dollars per try, and their basis. With no upper bound, it is the least."""
+    dollars = result.matrix if result.options.cost == "usd" else result.indexed.matrix("usd")
+    costs = dollars.system_costs()
+    unbounded = np.isinf(costs["cost_max"])
+    return (
+        np.where(unbounded, costs["cost_min"], costs["cost_per_task"]),
+        np.where(unbounded, "lower_bound", costs["cost_basis"]),
+    )
+
+
+def _variance_within_tasks(result: Assessment) -> Floats:
+    """Each system's variance between the repeats of a task. It is NaN without real repeats."""
+    indexed, matrix = result.indexed, result.matrix
+    deviations = indexed.score - matrix.score.ravel()[indexed.cells]
+    within = known_mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
+    within[looks_cached(indexed)] = np.nan
+    return within
+
+
+def _design(result: Assessment, row: int, within: Floats, gain: float | None) -> "_Design | None":
+    """One baseline's comparison as a pilot, unless it has fewer than two tasks or groups."""
+    matrix = result.matrix
+    ours, theirs = matrix.pairs.ours.score[row], matrix.pairs.theirs.score[row]
+    spread = paired_spread(ours, theirs, matrix.units)
+    if spread.units < 2:
+        return None
+    counted = ~np.isnan(ours + theirs)
+    gaps = np.abs(ours - theirs)[counted]
+    return _Design(
+        spread=spread,
+        gain=(result.gains["gain"].iloc[row] if gain is None else gain) / 100,
+        step=gaps @ gaps / gaps.sum() if gaps.max() > NOISE else 1,
+        within=within,
+        repeats=matrix.graded[[0, row + 1]][:, counted],
+        alpha=result.options.alpha(len(result.gains)),
+        margin=0 if gain else result.options.margin / 100,
+    )
 
 
 def _next_steps(
@@ -209,6 +265,7 @@ class _Design:
             future = replace(self, gain=gain).future(self.spread.units)
             low = future.interval(self.alpha)[0]
             step = float(ndtri(power) * np.sqrt(future.variance) - low)
-            if (gain := gain + step) > 1 or abs(step) < 1e-6:
+            gain += step
+            if gain > 1 or abs(step) < 1e-6:
                 break
         return gain if gain <= 1 else np.inf

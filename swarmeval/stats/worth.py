@@ -1,23 +1,48 @@
 """Is it worth it? Cost per success, break-even values, and each system's chance of being best."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import Floats, difference, floats, ratio
+from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.frontier import on_frontier
+from swarmeval.stats.core.cost_ratios import finite
+from swarmeval.stats.core.frontier import best_buy_range, on_frontier
 from swarmeval.stats.core.intervals import Spread, correlation, known_mean, unit_sums
 from swarmeval.stats.core.options import CostAxis
-from swarmeval.stats.core.ratios import Estimate, price_interval, ratio_of_totals, resampled_sums
+from swarmeval.stats.core.ratios import Estimate, RatioMargins, price_interval, resampled_sums
 from swarmeval.stats.core.result import Result
 
 DRAWS = 2_000  # Enough to give a chance to within about one percentage point.
 MIN_UNITS = 10  # Resamples of fewer tasks or groups look far more certain than the study is.
+
+
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """Resamples of the tasks, as arrays of (systems, draws). A system left out has NaN."""
+
+    quality: Floats
+    cost_min: Floats
+    cost_max: Floats  #: Also NaN where there is no upper bound.
+
+    @property
+    def can_win(self) -> Any:
+        """By system: whether it can be shown to be the best buy."""
+        return ~np.isnan(self.cost_max + self.quality).all(axis=-1)
+
+    def best_buy_chances(self, value: float) -> Floats:
+        """By system: the share of draws in which it is the best buy, whatever is incomplete."""
+        most = np.nan_to_num(value * self.quality - self.cost_min, nan=-np.inf)
+        leads = np.isclose(most, most.max(axis=0), rtol=1e-12, atol=0)
+        share = leads / leads.sum(axis=0)
+        if self.cost_max is not self.cost_min and len(most) > 1:
+            least = value * self.quality - self.cost_max
+            runner_up = np.partition(most, -2, axis=0)[-2]
+            share = np.where((least == most) | (least > runner_up), share, 0)
+        return floats(share.mean(axis=-1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,28 +53,44 @@ class Worth(Result):
     systems: pd.DataFrame  #: Cost per task and per success with intervals, and `frontier_chance`.
     gains: pd.DataFrame  #: By baseline: cost ratio and break-even value with intervals.
     best_buys: pd.DataFrame  #: Along the frontier: the values of a solved task at which each wins.
-    _cost: Floats
-    _quality: Floats
+    _draws: _Draws
 
     _made_by = "worth"
     _shown = ("systems", "gains", "best_buys")
 
     def acceptability(self, values: Any = None) -> pd.DataFrame:
-        """For each value of a solved task, each priced system's chance of being the best buy.
+        """For each value of a solved task, each system's chance of being the best buy.
 
-        The best buy has the greatest value × quality − cost. The default values span the frontier.
-        It has no columns for a study of fewer than ten tasks or groups.
+        The best buy has the greatest value × quality − cost. It counts only if it stays the best
+        whatever the incomplete costs are, so the chances can add up to less than 1.
+
+        Args:
+            values: what one solved task is worth. The default values span the frontier.
+
+        Returns:
+            Values × systems. A system whose cost has no upper bound has no column, and no system
+            has one in a study of fewer than ten tasks or groups.
+
+        >>> import swarmeval as se
+        >>> import pandas as pd
+        >>> attempts = pd.DataFrame({
+        ...     "system": ["swarm"] * 40 + ["single"] * 40,
+        ...     "task_id": [*range(40), *range(40)],
+        ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+        ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
+        ... })
+        >>> se.worth(se.assess(attempts)).acceptability([1, 100]).idxmax(axis=1).tolist()
+        ['single', 'swarm']
         """
         values = self._spanning_values() if values is None else np.atleast_1d(floats(values))
         if not (np.isfinite(values) & (values >= 0)).all():
             raise InputError("The value of a solved task must be a number from 0 up.")
-        priced = np.flatnonzero(~np.isnan(self._cost + self._quality).all(axis=-1))
-        chances = np.zeros((len(values), len(priced)))
-        for row, value in enumerate(values if len(priced) else []):
-            net = np.nan_to_num(value * self._quality[priced] - self._cost[priced], nan=-np.inf)
-            best = np.isclose(net, net.max(axis=0), 1e-12, 0)
-            chances[row] = (best / best.sum(axis=0)).mean(axis=-1)
-        return pd.DataFrame(chances, pd.Index(values, name="value"), self.systems.index[priced])
+        shown = self._draws.can_win
+        chances = np.zeros((len(values), shown.sum()))
+        if shown.any():
+            for row, value in enumerate(values):
+                chances[row] = self._draws.best_buy_chances(value)[shown]
+        return pd.DataFrame(chances, pd.Index(values, name="value"), self.systems.index[shown])
 
     def _spanning_values(self) -> Floats:
         marks = floats([*self.best_buys["from_value"], *self.systems["cost_per_success"]])
@@ -62,51 +103,84 @@ class Worth(Result):
 
 
 def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
-    """Weigh quality against cost: in dollars, or with `cost="tokens"` or `cost="time"`."""
+    """Weigh quality against cost.
+
+    Args:
+        result: what `assess` returned.
+        cost: "usd", "tokens" or "time". The default is the cost axis of `result`.
+
+    Returns:
+        A `Worth`: each system's cost per solved task, the break-even value against each
+        baseline, and the values of a solved task at which each system is the best buy.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+    ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
+    ... })
+    >>> se.worth(se.assess(attempts)).best_buys["from_value"].round(2).to_dict()
+    {'single': 0.0, 'swarm': 4.0}
+    """
     Assessment.expect(result)
     result = result.but(cost=cost)
-    systems = result.systems[["quality", "cost_basis", "on_frontier"]].assign(**own_costs(result))
-    costs, qualities = _draws(result)
-    known = ~np.isnan(costs + qualities).all(axis=-1)
-    systems["frontier_chance"] = np.where(
-        known, on_frontier(costs, qualities).mean(axis=-1), np.nan
-    )
-    gains = result.gains.filter(regex="^(gain|verdict|cost_|extra_cost|break_even(?!_usd))")
-    return Worth(result, systems, gains, _best_buys(result.systems), costs, qualities)
+    kept = ["quality", "cost_basis", "n_tasks", "n_cost_tasks", "cost_min", "cost_max"]
+    systems = result.systems[[*kept, "on_frontier"]].assign(**own_costs(result))
+    draws = _resample(result)
+    chance = on_frontier(draws.cost_max, draws.quality, rival_cost=draws.cost_min).mean(axis=-1)
+    systems["frontier_chance"] = np.where(draws.can_win, chance, np.nan)
+    gains = result.gains.filter(regex="^(gain|verdict|cost_|extra_cost|break_even(?!_usd))|_cost")
+    return Worth(result, systems, gains, _best_buys(result.systems), draws)
+
+
+def with_costs(result: Assessment) -> Assessment | None:
+    """The result on the first cost axis that two systems have and not all at 0, its own first."""
+    for axis in dict.fromkeys([result.options.cost, *get_args(CostAxis)]):
+        other = result.but(cost=axis)
+        costs = other.systems["cost_per_task"]
+        if costs.count() >= min(2, len(costs)) and not costs.eq(0).all():
+            return other
+    return None
 
 
 def own_costs(result: Assessment) -> dict[str, Floats]:
-    """Each system's cost per task and per success, with intervals that hold one at a time."""
+    """Each system's cost per task and per success, with intervals that hold one at a time.
+
+    The intervals allow for incomplete costs.
+    """
     matrix, options, table = result.matrix, result.options, result.systems
     units = result.indexed.units
-    spent, ran = unit_sums(np.nan_to_num(matrix.cost), units), unit_sums(matrix.tries > 0, units)
-    df = Spread.of(matrix.cost, units).df
-    _, low, high = ratio_of_totals(
-        spent, ran, df, options.alpha(1), options.resamples, options.seed
+    least, most = (unit_sums(finite(cost), units) for cost in (matrix.cost_min, matrix.cost_max))
+    ran = unit_sums(matrix.tries > 0, units)
+    df = Spread.of(matrix.cost_min, units).df
+    margins = RatioMargins.of(least, ran, df, options.alpha(1), options.resamples, options.seed)
+    value = floats(table["cost_per_task"])
+    high = np.where(np.isinf(table["cost_max"]), np.inf, margins.interval(most, ran).high)
+    cost = Estimate(
+        value, np.minimum(margins.interval(least, ran).low, value), np.maximum(high, value)
     )
-    cost = Estimate(floats(table["cost_per_task"]), low, high)
     quality = Estimate(*(floats(table[name]) / 100 for name in ("quality", "low", "high")))
-    least, most = price_interval(cost, quality, correlation(matrix.cost, matrix.score, units))
-    known = np.where(np.isnan(cost.value), np.nan, 1)
-    open_ended = table["cost_basis"] == "lower_bound"
+    per_success = price_interval(cost, quality, correlation(matrix.cost, matrix.score, units))
     return {
         "cost_per_task": cost.value,
-        "cost_per_task_low": low * known,
-        "cost_per_task_high": np.where(open_ended, np.inf, high) * known,
+        "cost_per_task_low": cost.low,
+        "cost_per_task_high": cost.high,
         "cost_per_success": floats(table["cost_per_success"]),
-        "cost_per_success_low": least * known,
-        "cost_per_success_high": np.where(open_ended, np.inf, most) * known,
+        "cost_per_success_low": per_success[0],
+        "cost_per_success_high": per_success[1],
     }
 
 
-def _draws(result: Assessment) -> tuple[Floats, Floats]:
-    """Each system's cost and quality in resamples of the tasks, as (systems, draws)."""
+def _resample(result: Assessment) -> _Draws:
+    """Each system's quality and cost in resamples of the tasks, placed as on the frontier."""
     matrix, table, seed = result.matrix, result.systems, result.options.seed
-    series = [matrix.cost, matrix.tries > 0, matrix.score, matrix.graded > 0]
-    sums = resampled_sums(
-        unit_sums(np.nan_to_num(np.concatenate(series)), matrix.units), DRAWS, seed
-    )
-    spent, ran, scored, graded = np.split(sums, 4)
+    series = [matrix.score, matrix.graded > 0, matrix.tries > 0, matrix.cost_min]
+    if matrix.incomplete.any():
+        series.append(matrix.cost_max)
+    sums = resampled_sums(unit_sums(finite(np.concatenate(series)), matrix.units), DRAWS, seed)
+    scored, graded, ran, *spent = np.split(sums, len(series))
 
     # One more task, decided by a coin, keeps a tie on few tasks from looking certain. The coins
     # are dealt by rank, so that names change nothing.
@@ -115,17 +189,24 @@ def _draws(result: Assessment) -> tuple[Floats, Floats]:
     quality = ratio(scored + coins, graded) - known_mean(matrix.score)[:, None]
     quality += floats(table["frontier_quality"])[:, None] / 100
 
-    scale = np.nan_to_num(ratio(table["frontier_cost"], table["cost_per_task"]), nan=1)
     enough = len(np.unique(matrix.units[matrix.tries[0] > 0])) >= MIN_UNITS
-    scale = np.where(table["cost_basis"].isin(PRICED) & enough, scale, np.nan)
-    return ratio(spent, ran) * scale[:, None], quality
+    scale = np.nan_to_num(ratio(table["frontier_cost"], table["cost_per_task"]), nan=1)
+
+    def placed(totals: Floats, bound: str) -> Floats:
+        usable = np.isfinite(table[bound]) & enough
+        return ratio(totals, ran) * np.where(usable, scale, np.nan)[:, None]
+
+    least = placed(spent[0], "cost_min")
+    most = placed(spent[1], "cost_max") if len(spent) > 1 else least
+    return _Draws(quality, least, most)
 
 
 def _best_buys(systems: pd.DataFrame) -> pd.DataFrame:
-    hull = systems[systems["on_frontier"]].sort_values("frontier_cost", kind="stable")
-    cost, quality = floats(hull["frontier_cost"]), floats(hull["frontier_quality"]) / 100
-    steps = ratio(np.diff(cost), difference(quality[1:], quality[:-1]))
-    table = pd.DataFrame(index=hull.index)
-    table["from_value"] = pd.Series(np.append(0, steps)[: len(hull)], hull.index).ffill()
-    table["to_value"] = pd.Series(np.append(steps, np.inf)[: len(hull)], hull.index).bfill()
-    return table
+    """The values at which each system is the best buy, whatever the incomplete costs are."""
+    start, end = best_buy_range(
+        floats(systems["frontier_cost_max"]),
+        floats(systems["frontier_quality"]) / 100,
+        rival_cost=floats(systems["frontier_cost_min"]),
+    )
+    table = pd.DataFrame({"from_value": np.abs(start), "to_value": end}, systems.index)
+    return table.iloc[np.argsort(floats(systems["frontier_cost"]), kind="stable")].dropna()

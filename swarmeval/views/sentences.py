@@ -1,5 +1,6 @@
 """The sentences of a verdict."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from swarmeval.contracts.money import MARKS, PRICED
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core import verdicts
+from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
@@ -21,12 +23,13 @@ VERBS = {
     "inconclusive": "is not shown to differ from",
 }
 COST_MEANINGS = {
-    "dominant": "at least as good, and cheaper",
-    "trade-off": "better but dearer, or worse but cheaper",
-    "dominated": "no better, and dearer",
-    "unproven": "dearer, with no gain shown",
+    "dominant": "at least as good, and costs less",
+    "trade-off": "better but costs more, or worse but costs less",
+    "dominated": "no better, and costs more",
+    "unproven": "costs more, with no gain shown",
     "unclear": "quality or cost is not settled",
 }
+_SPENT_LESS = {"usd": "cost less", "tokens": "used fewer tokens", "time": "took less time"}
 _AXIS_COLUMNS = {"usd": "cost_usd", "tokens": "input_tokens and output_tokens", "time": "time_s"}
 
 
@@ -38,6 +41,53 @@ def amount(value: Any, options: Options, basis: str = "exact") -> str:
     return fmt.marked(value, shown, basis)
 
 
+def cost_per_task(row: Any, options: Options) -> str:
+    """A system's cost per task, and the tasks that it was measured on if some are left out."""
+    shown = amount(row["cost_per_task"], options, row["cost_basis"])
+    if row["cost_basis"] in PRICED and row["cost_min"] != row["cost_max"]:
+        return f"{shown} on {fmt.count(row['n_cost_tasks'], 'task')}"
+    return shown
+
+
+def cost_range(row: Any, options: Options) -> str:
+    """The least and the most that a system's cost per task can be, given its incomplete costs."""
+    return amount_span(row["cost_min"], row["cost_max"], options)
+
+
+def amount_span(low: float, high: float, options: Options) -> str:
+    """Two costs as a range, which may have no upper end."""
+    if high == math.inf and pd.notna(low):
+        return f"{amount(low, options)} or more"
+    ends = amount(low, options), amount(high, options)
+    return ends[0] if ends[0] == ends[1] else fmt.span(*ends)
+
+
+def incomplete_costs(result: Assessment) -> str:
+    """Which systems have incomplete costs, and what that means for the figures."""
+    systems = result.systems
+    partial = systems[(systems["n_incomplete_costs"] > 0) & systems["cost_min"].notna()]
+    if partial.empty:
+        return ""
+    partial = partial.sort_values("n_incomplete_costs", ascending=False, kind="stable")
+    noun = "attempt" if result.paired else "task"
+    counts = [
+        f"{fmt.count(count, noun)} of {name}"
+        for name, count in partial["n_incomplete_costs"].items()
+    ]
+    text = (
+        f"The {AXIS_NOUNS[result.options.cost]} data is incomplete for {fmt.joined(counts, most=3)}"
+        ": missing, a lower bound, or cut short by an error. The figures use the tasks with "
+        "complete data, and the intervals and verdicts allow for the rest."
+    )
+    unbounded = partial.index[np.isinf(partial["cost_max"])]
+    if len(unbounded):
+        text += (
+            f" For {fmt.joined(unbounded, most=3)} over a fifth is incomplete, so there is no "
+            "upper bound."
+        )
+    return text
+
+
 def level(options: Options) -> str:
     """The confidence level: "95%"."""
     return f"{100 * options.confidence:g}%"
@@ -45,7 +95,8 @@ def level(options: Options) -> str:
 
 def points(value: Any, *, sign: bool = False) -> str:
     """Points to one decimal, or to more where one would hide which side of 0 they are on."""
-    return fmt.number(value, 1 if not 0.0005 < abs(value) < 0.05 else 3, sign=sign)
+    tiny = 0.0005 < abs(value) < 0.05
+    return fmt.number(value, 3 if tiny else 1, sign=sign)
 
 
 def interval(row: Any, sign: bool = True) -> str:
@@ -57,13 +108,16 @@ def cost_ratio(row: Any) -> str:
     """The cost ratio, marked by the side whose cost is not exact."""
     if row["cost_basis"] != "lower_bound":
         return fmt.marked(row["cost_ratio"], fmt.times(row["cost_ratio"]), row["cost_basis"])
-    floor, ceiling = row["cost_ratio_low"] > 0, row["cost_ratio_high"] < float("inf")
-    if floor == ceiling:
-        return fmt.UNKNOWN
-    if row["cost_ratio"] == np.inf:  # The baseline is free.
+    least, most = row["cost_ratio_min"], row["cost_ratio_max"]
+    if least == math.inf:  # The baseline is free.
         return "∞"
-    mark = MARKS["lower_bound"] if floor else "≤"
-    return f"{mark}\N{NO-BREAK SPACE}{fmt.times(row['cost_ratio'])}"
+    if least > 0 and most < math.inf:
+        return fmt.span(fmt.times(least), fmt.times(most))
+    if least > 0:
+        return f"{MARKS['lower_bound']}\N{NO-BREAK SPACE}{fmt.times(least)}"
+    if most < math.inf:
+        return f"≤\N{NO-BREAK SPACE}{fmt.times(most)}"
+    return fmt.UNKNOWN
 
 
 def ratio_header(options: Options) -> str:
@@ -74,7 +128,7 @@ def ratio_header(options: Options) -> str:
 def add_costs(result: Assessment) -> str:
     """Which column to fill in, and for whom."""
     column = (_AXIS_COLUMNS if result.paired else COST_FIELDS)[result.options.cost]
-    lacking = result.systems.index[~result.systems["cost_basis"].isin(PRICED)]
+    lacking = result.systems.index[~np.isfinite(result.systems["cost_max"])]
     if lacking.empty:
         return f"some system needs a {column} above 0"
     if len(lacking) == len(result.systems):
@@ -83,9 +137,9 @@ def add_costs(result: Assessment) -> str:
 
 
 def weighed(result: Assessment) -> "pd.Index[str]":
-    """The systems that compete for the frontier: those with a full cost and a quality."""
+    """The systems that can be on the frontier: those with a quality and an upper bound on cost."""
     systems = result.systems
-    return systems.index[systems["cost_basis"].isin(PRICED) & systems["frontier_quality"].notna()]
+    return systems.index[np.isfinite(systems["cost_max"]) & systems["frontier_quality"].notna()]
 
 
 def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
@@ -100,7 +154,24 @@ def deciding(gains: pd.DataFrame) -> str:
 
 
 def headline(result: Assessment) -> str:
-    """The answer, in a plain sentence or two. An uncertain range of quality comes first."""
+    """The answer, in a plain sentence or two. An uncertain range of quality comes first.
+
+    Args:
+        result: what `assess` returned.
+
+    Returns:
+        Plain text.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+    ... })
+    >>> headline(se.assess(attempts)).partition(" (")[0]
+    'swarm is better: it scores 50.0 points more than single'
+    """
     Assessment.expect(result)
     if result.gains.empty:
         own = result.systems.iloc[0]
@@ -124,24 +195,19 @@ def unsure_ranges(result: Assessment, names: list[str]) -> str:
         f"{name} at {points(row['quality_min'])}–{points(row['quality_max'])}"
         for name, row in systems.iterrows()
     ]
+    if not ranges:
+        return ""
     ungraded = systems["n_errors"].sum()
-    cause = f"{fmt.count(ungraded, 'ungraded attempt')} leave{'s' * int(ungraded == 1)}"
-    return f"{cause} {fmt.joined(ranges, most=3)} points." if ranges else ""
+    verb = "leaves" if ungraded == 1 else "leave"
+    return f"{fmt.count(ungraded, 'ungraded attempt')} {verb} {fmt.joined(ranges, most=3)} points."
 
 
-def swayed(gains: pd.DataFrame) -> bool:
-    """Whether errors and missing tasks could move an interval by more than half a point."""
-    return bool(
-        (gains["low"] - gains["worst_low"] + gains["best_high"] - gains["high"]).max() > 0.5
-    )
+swayed = unknowns_matter
 
 
 def uneven_inputs(result: Assessment) -> str:
     """A warning, if a gain leaves out a quality input that one of its two sides has."""
-    grid = result.matrix
-    own = np.broadcast_arrays(grid.score[0], grid.score[1:])
-    shared = grid.pairs.ours.score, grid.pairs.theirs.score
-    if not grid.inputs or np.allclose(own, shared, equal_nan=True):
+    if not result.matrix.pairs_drop_inputs:
         return ""
     return (
         "The systems do not all have the same quality inputs. Each gain uses only those that both "
@@ -169,41 +235,75 @@ def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
         "equivalent": f"ties with {rival}: the gain is {signed} points",
         "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
     }[row["verdict"]]
-    wins = row["verdict"] == "better"
-    after = _pays_off(gains, name, options) if wins else _open_ends(row, options)
-    return f"{candidate} {claim} {within}{_at_cost(row, options)}. {after}".strip()
+    parts = [f"{candidate} {claim} {within}{_at_cost(row, options)}.", _unknowns(row, options)]
+    if row["verdict"] == "better":
+        parts.append(_pays_off(gains, name, options))
+    return " ".join(filter(None, parts))
 
 
 def _at_cost(row: Any, options: Options) -> str:
+    """The cost ratio as the end of a sentence, with the tasks that it was measured on."""
     noun, shown = AXIS_NOUNS[options.cost], cost_ratio(row)
     if shown == fmt.UNKNOWN:
         return ""
-    if row["cost_basis"] in PRICED and row["cost_ratio"] in (0, np.inf):
-        return f", and {'that baseline' if row['cost_ratio'] else 'it'} is free"
-    return f", at {shown} the {noun}" if 0 < row["cost_ratio"] < np.inf else ""
+    if row["cost_ratio_max"] == 0:
+        return ", and it is free"
+    if row["cost_ratio_min"] == math.inf:
+        return ", and that baseline is free"
+    if not 0 < row["cost_ratio"] < math.inf:
+        return ""
+    if row["n_incomplete_costs"] and row["n_cost_tasks"]:
+        tasks = fmt.count(row["n_cost_tasks"], "task")
+        return f", at {shown} the {noun} on the {tasks} with complete {noun} data"
+    return f", at {shown} the {noun}"
 
 
 def _pays_off(gains: pd.DataFrame, named: str, options: Options) -> str:
+    """What a win is worth, against the baseline that it is hardest to pay off against."""
+    noun = AXIS_NOUNS[options.cost]
     if (gains["cost_verdict"] == "dominant").all():
-        return "It is also cheaper." if gains["cost_ratio"].any() else ""
-    if not gains["cost_basis"].isin(PRICED).all():
-        return f"Whether it pays off is unknown: {AXIS_NOUNS[options.cost]} data is missing."
-    if gains["break_even"].isna().all():
-        return ""
+        is_free = not gains["cost_ratio"].any()
+        return "" if is_free else f"On these tasks it also {_SPENT_LESS[options.cost]}."
+    # A free baseline has an infinite ratio too, but nothing about it is unknown.
+    unbounded = np.isinf(gains["cost_ratio_max"]) & np.isfinite(gains["cost_ratio_min"])
+    if (unbounded | ~gains["cost_basis"].isin(PRICED)).any():
+        return f"Whether it pays off is unknown: {noun} data is missing."
     values = gains["break_even"]
-    rival = named if values[named] == values.max() else str(values.idxmax())
-    value = amount(values[rival], options, gains["cost_basis"][rival])
-    subject = "It" if rival == named else f"Against {rival}, it"
-    return f"{subject} pays off if one more solved task is worth over {value}."
-
-
-def _open_ends(row: Any, options: Options) -> str:
-    looks = verdicts.read(row["low"], row["high"], options.margin)
-    if looks == row["verdict"]:
+    if values.isna().all():
         return ""
+    rival = named if values[named] == values.max() else str(values.idxmax())
+    subject = "It" if rival == named else f"Against {rival}, it"
+    basis = gains["cost_basis"][rival]
+    value = amount(values[rival], options, basis)
+    text = f"{subject} pays off if one more solved task is worth over {value}"
+    most = gains["break_even_max"].max()
+    if most > values[rival] and amount(most, options, basis) != value:
+        text += f", or {amount(most, options, basis)} if the incomplete costs go against it"
+    return f"{text}."
+
+
+def _unknowns(row: Any, options: Options) -> str:
+    """What errors and missing tasks could do to a comparison, if they move its gain."""
     gaps = {"ungraded attempt": row["n_errors"], "missing task": row["n_missing"]}
-    causes = " and ".join(fmt.count(n, noun) for noun, n in gaps.items() if n)
-    return f"It looks {looks}, but {causes or 'what is unknown'} could overturn that."
+    counts = [fmt.count(count, noun) for noun, count in gaps.items() if count]
+    causes = " and ".join(counts) or "unknown results"
+    worst, best = points(row["worst_gain"], sign=True), points(row["best_gain"], sign=True)
+    looks = verdicts.read(row["low"], row["high"], options.margin)
+    # The least favourable gain for "worse" is the highest.
+    if looks == "worse":
+        extreme, shown = row["best_gain"], f"at best the gain is {best} points"
+    else:
+        extreme, shown = row["worst_gain"], f"at worst the gain is {worst} points"
+    if looks == "equivalent":
+        shown = f"the gain could be from {worst} to {best} points"
+        moved = worst != best
+    else:
+        moved = points(extreme, sign=True) != points(row["gain"], sign=True)
+
+    if looks != row["verdict"]:
+        overturn = f"It looks {looks}, but {causes} could overturn that"
+        return f"{overturn}: {shown}." if moved else f"{overturn}."
+    return f"Counting the {causes}, {shown}." if moved else ""
 
 
 def tally(gains: pd.DataFrame, nouns: str = "baselines") -> str:
@@ -215,8 +315,10 @@ def tally(gains: pd.DataFrame, nouns: str = "baselines") -> str:
     if not decided:
         return f"{VERBS['inconclusive']} any of {len(gains)} {nouns}"
     if len(counts) == 1:
-        return f"{VERBS[decided[0]]} {'both' if len(gains) == 2 else f'all {len(gains)}'} {nouns}"
-    return f"{fmt.joined(f'{VERBS[v]} {counts[v]}' for v in decided)} of {len(gains)} {nouns}"
+        every = "both" if len(gains) == 2 else f"all {len(gains)}"
+        return f"{VERBS[decided[0]]} {every} {nouns}"
+    parts = [f"{VERBS[verdict]} {counts[verdict]}" for verdict in decided]
+    return f"{fmt.joined(parts)} of {len(gains)} {nouns}"
 
 
 def capital(text: str) -> str:

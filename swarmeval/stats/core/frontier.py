@@ -9,18 +9,37 @@ from swarmeval.formulas.arrays import NOISE, Floats, difference, ratio
 from swarmeval.stats.core.matrix import Mask
 
 
-def on_frontier(cost: Floats, quality: Floats) -> Mask:
-    """Which systems (the first axis) are on the frontier. One with an unknown value is not."""
-    found = np.zeros(cost.shape, bool)
+def best_buy_range(
+    cost: Floats, quality: Floats, rival_cost: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """The values of a solved task from which, and up to which, each system is the best buy.
+
+    Systems are the first axis. Each is weighed at its `cost` against the others at their
+    `rival_cost`, which is the same unless given. Both ends are NaN for a system that is never the
+    best buy, or whose cost or quality is unknown or infinite.
+    """
+    rival_cost = cost if rival_cost is None else rival_cost
+    rival_cost = np.where(np.isinf(rival_cost), np.nan, rival_cost)
+    cost = np.where(np.isinf(cost), np.nan, cost)
+    start, end = np.full((2, *cost.shape), np.nan)
     for system in range(len(cost)):
-        saves, gains = difference(cost, cost[system]), difference(quality[system], quality)
+        saves = difference(rival_cost, cost[system])
+        saves[system] = 0
+        gains = difference(quality[system], quality)
         # Against each rival, the value of a solved task at which the two are level.
         level = ratio(-saves, gains)
         above = np.where((gains > 0) & ~np.isnan(level), level, 0).max(axis=0, initial=0)
         below = np.where((gains < 0) & ~np.isnan(level), level, np.inf).min(axis=0)
         undercut = ((gains == 0) & (saves < 0)).any(axis=0)
-        found[system] = (below > 0) & (above <= below * (1 + 1e3 * NOISE)) & ~undercut
-    return found & ~np.isnan(cost + quality)
+        wins = (below > 0) & (above <= below * (1 + 1e3 * NOISE)) & ~undercut
+        wins &= ~np.isnan(cost[system] + quality[system])
+        start[system], end[system] = np.where(wins, [above, below], np.nan)
+    return start, end
+
+
+def on_frontier(cost: Floats, quality: Floats, rival_cost: Floats | None = None) -> Mask:
+    """Which systems are the best buy at some value. The arguments are `best_buy_range`'s."""
+    return ~np.isnan(best_buy_range(cost, quality, rival_cost)[0])
 
 
 def best_mix(cost: Floats, quality: Floats, budget: float) -> dict[int, float]:
@@ -30,8 +49,12 @@ def best_mix(cost: Floats, quality: Floats, budget: float) -> dict[int, float]:
     """
     hull = sorted(np.flatnonzero(on_frontier(cost, quality)).tolist(), key=cost.__getitem__)
     within = [system for system in hull if difference(cost[system], budget) <= 0]
-    if len(within) in (0, len(hull)):
-        return dict.fromkeys(within[-1:], 1.0)
-    cheap, dear = within[-1], hull[len(within)]
-    share = float(difference(budget, cost[cheap]) / (cost[dear] - cost[cheap]))
-    return {cheap: 1 - share, dear: share} if share else {cheap: 1.0}
+    if not within:
+        return {}
+    if len(within) == len(hull):
+        return {within[-1]: 1.0}
+    cheap, costly = within[-1], hull[len(within)]
+    share = float(difference(budget, cost[cheap]) / (cost[costly] - cost[cheap]))
+    if share == 0:
+        return {cheap: 1.0}
+    return {cheap: 1 - share, costly: share}

@@ -20,13 +20,14 @@ from swarmeval.stats.core.codes import (
     per_task,
     task_key,
 )
+from swarmeval.stats.core.costs import AttemptCosts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import CostAxis
 
 MAX_CELLS = 20_000_000
 
-_EXACT, _, _LOWER_BOUND, _UNKNOWN = range(len(COST_BASES))
+_EXACT, _ESTIMATE, _LOWER_BOUND, _UNKNOWN = range(len(COST_BASES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +49,9 @@ class IndexedAttempts:
         system = codes(attempts["system"], systems)
         if (system < 0).any():
             attempts, system = attempts[system >= 0], system[system >= 0]
-        key = [*task_key(attempts, ["task_set_id", "task_id"]), *([split] if split else [])]
-        key = list(dict.fromkeys(key))
+        key = task_key(attempts, ["task_set_id", "task_id"])
+        if split and split not in key:
+            key.append(split)
         task, first = combined_codes(attempts, key)
         if len(systems) * len(first) > MAX_CELLS:
             raise InputError(
@@ -87,7 +89,8 @@ class IndexedAttempts:
 
     def total(self, values: Any) -> Floats:
         """Sum by cell the values that are known."""
-        sums = np.bincount(self.cells, np.nan_to_num(floats(values)), np.prod(self.shape))
+        values = floats(values)
+        sums = np.bincount(self.cells, np.where(np.isnan(values), 0, values), np.prod(self.shape))
         return floats(sums).reshape(self.shape)
 
     def mean(self, values: Floats) -> Floats:
@@ -113,37 +116,64 @@ class IndexedAttempts:
         return floats(self.attempts["status"].eq("ok").to_numpy(bool)[self.rows])
 
     def spend(self, axis: CostAxis) -> tuple[Floats, Codes]:
-        """Each attempt's cost on an axis, and its position in `COST_BASES`."""
-        if axis == "usd":
-            return self.column("cost_usd"), codes(self.attempts["cost_basis"], COST_BASES)[
-                self.rows
-            ]
+        """What each attempt is known to have spent on an axis, and its position in `COST_BASES`."""
+        if axis == "tokens":
+            return self._tokens()
         if axis == "time":
-            amount, whole = self.column("time_s"), np.True_
-        else:
-            parts = floats([self.column(name) for name in TOKEN_COLUMNS])
-            amount = np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
-            total, whole = self.column("total_tokens"), ~np.isnan(parts[0] + parts[1])
-            amount = np.where(whole | np.isnan(total), amount, total)
-            whole |= ~np.isnan(total)
-        return amount, np.where(np.isnan(amount), _UNKNOWN, np.where(whole, _EXACT, _LOWER_BOUND))
+            seconds = self.column("time_s")
+            return seconds, np.where(np.isnan(seconds), _UNKNOWN, _EXACT)
+        return self.column("cost_usd"), codes(self.attempts["cost_basis"], COST_BASES)[self.rows]
+
+    def _tokens(self) -> tuple[Floats, Codes]:
+        """The sum of the token columns, or `total_tokens` where input or output is missing."""
+        parts = floats([self.column(name) for name in TOKEN_COLUMNS])
+        total = self.column("total_tokens")
+        has_parts = ~np.isnan(parts[0] + parts[1])
+        has_total = ~np.isnan(total)
+        tokens = np.where(has_total & ~has_parts, total, np.nansum(parts, axis=0))
+        basis = np.where(has_parts | has_total, _EXACT, _LOWER_BOUND)
+
+        # No tokens means that none were counted, unless the attempt is declared to be free.
+        uncounted = tokens == 0
+        if uncounted.any():
+            dollars, dollar_basis = self.spend("usd")
+            uncounted &= ~((basis == _EXACT) & (dollars == 0) & (dollar_basis == _EXACT))
+        return np.where(uncounted, np.nan, tokens), np.where(uncounted, _UNKNOWN, basis)
+
+    def costs(self, axis: CostAxis) -> AttemptCosts:
+        """Each attempt's cost with its bounds. An error never finished, so its cost is incomplete."""
+        spent, basis = self.spend(axis)
+        complete = (basis < _LOWER_BOUND) & ~np.isnan(spent) & ~np.isnan(self.score)
+        return AttemptCosts.of(spent, basis, complete, self.cells // len(self.tasks))
 
     def matrix(self, axis: CostAxis) -> Matrix:
         """Average each task's repeats."""
-        tries, graded = self.total(np.ones(len(self.cells))), self.total(~np.isnan(self.score))
-        amount, basis = self.spend(axis)
-        bases = np.zeros(tries.size, np.uint8)
-        np.bitwise_or.at(bases, self.cells, (1 << basis).astype(np.uint8))
+        tries = self._count(slice(None))
+        graded = self._count(~np.isnan(self.score))
+        costs = self.costs(axis)
+        incomplete = self._count(~costs.complete)
+        least = most = ratio(self.total(costs.least), tries)
+        if incomplete.any():
+            most = ratio(self.total(costs.most), tries)
         return Matrix(
             units=self.units,
             columns=np.arange(len(self.tasks)),
             tries=tries,
             graded=graded,
-            score=self.mean(self.score),
+            score=ratio(self.total(self.score), graded),
             inputs=self._inputs(graded),
-            cost=ratio(self.total(amount), tries),
-            bases=bases.reshape(self.shape),
+            weights=np.sign(tries),
+            cost=np.where(incomplete > 0, np.nan, least),
+            cost_min=least,
+            cost_max=most,
+            incomplete=incomplete,
+            estimated=self._count(costs.basis == _ESTIMATE) > 0,
         )
+
+    def _count(self, attempts: Any) -> Floats:
+        """How many of the selected attempts each cell has."""
+        counts = np.bincount(self.cells[attempts], minlength=np.prod(self.shape))
+        return floats(counts).reshape(self.shape)
 
     def paired_scores(self, matrix: Matrix) -> Floats:
         """Each attempt's score on the quality inputs that the candidate has for its task."""

@@ -7,20 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.contracts.money import COST_BASES, total_basis
 from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.formulas.record import shared_quality
-from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.costs import TaskCosts, basis_of
+from swarmeval.stats.core.intervals import Codes
 
 Mask = NDArray[np.bool_]
-
-#: The basis of a total, for each set of its parts' bases, written as one bit per basis.
-_TOTAL_BASIS = np.array(
-    [
-        total_basis(basis for bit, basis in enumerate(COST_BASES) if bits >> bit & 1)
-        for bits in range(1 << len(COST_BASES))
-    ]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +25,12 @@ class Matrix:
     graded: Floats
     score: Floats  #: The mean of the graded tries, from 0 to 1.
     inputs: dict[str, Floats]  #: The contract's three inputs, if the data has them.
-    cost: Floats  #: The known spend over all tries, per try. `basis` says if some is unknown.
-    bases: NDArray[np.uint8]
+    weights: Floats  #: The tasks that a cell stands for: 1, a record's many, or 0 if not run.
+    cost: Floats  #: The spend per try. It is NaN unless all the task's costs are complete.
+    cost_min: Floats  #: The same for every task that was run, with incomplete costs at their least.
+    cost_max: Floats  #: With incomplete costs at their most, which may be infinite.
+    incomplete: Floats  #: The tries whose cost is incomplete.
+    estimated: Mask  #: Whether any try's cost is an estimate.
 
     def take(self, tasks: Codes) -> "Matrix":
         """The same for slices of equal layout, given as (slices, tasks). Arrays gain that axis."""
@@ -42,19 +38,45 @@ class Matrix:
         arrays["units"] = self.units[tasks[0]]
         return Matrix(inputs={name: v[:, tasks] for name, v in self.inputs.items()}, **arrays)
 
-    def basis(self, systems: Any = slice(None), where: Any = True) -> NDArray[np.str_]:
-        """The basis of each system's total cost over the tasks in `where`."""
-        bits = np.bitwise_or.reduce(np.where(where, self.bases[systems], 0), axis=-1)
-        return np.asarray(_TOTAL_BASIS[bits])
+    @property
+    def costs(self) -> TaskCosts:
+        return TaskCosts(
+            self.cost, self.cost_min, self.cost_max, self.estimated, self.tries, self.incomplete
+        )
 
-    def pair_basis(self) -> NDArray[np.str_]:
-        """The basis of the candidate's and each baseline's costs together, where both ran."""
-        bits = np.where(self.pairs.both_ran, self.bases[0] | self.bases[1:], 0)
-        return np.asarray(_TOTAL_BASIS[np.bitwise_or.reduce(bits, axis=-1)])
+    @cached_property
+    def shared_costs(self) -> tuple[TaskCosts, TaskCosts]:
+        """The candidate's and each baseline's costs on the tasks that both ran."""
+        shared = self.pairs.both_ran
+        return self.costs[0].on(shared), self.costs[1:].on(shared)
 
-    def mean_cost(self, weights: Any = 1.0) -> Floats:
-        """Each system's cost per task."""
-        return np.where(self.basis() == "unknown", np.nan, known_mean(self.cost, weights))
+    def system_costs(self) -> dict[str, Any]:
+        """The cost columns of `Assessment.systems`, with one value per system."""
+        costs = self.costs.on(self.tries > 0)
+        measured, least, most = costs.means(self.weights)
+        return {
+            "cost_per_task": measured,
+            "cost_basis": basis_of(costs.known, costs.complete, costs.estimated),
+            "n_cost_tasks": np.round((self.weights * costs.complete).sum(axis=-1)).astype(int),
+            "n_incomplete_costs": np.ceil(costs.incomplete.sum(axis=-1)).astype(int),
+            "cost_min": least,
+            "cost_max": most,
+        }
+
+    def basis(self) -> Any:
+        return self.system_costs()["cost_basis"]
+
+    def mean_cost(self) -> Any:
+        return self.system_costs()["cost_per_task"]
+
+    @property
+    def pairs_drop_inputs(self) -> bool:
+        """Whether any gain leaves out a quality input that only one of its two sides has."""
+        if not self.inputs:
+            return False
+        own = np.broadcast_arrays(self.score[0], self.score[1:])
+        shared = self.pairs.ours.score, self.pairs.theirs.score
+        return not np.allclose(own, shared, equal_nan=True)
 
     @cached_property
     def pairs(self) -> "Pairs":
@@ -66,14 +88,17 @@ class Matrix:
             )
             # A side that is alone on a task keeps its own score if the other's inputs are unknown.
             both = ~np.isnan(ours + theirs)
-            ours, theirs = (
-                np.where(~np.isnan(own) & (both | ~np.isnan(points)), points / 100, own)
-                for points, own in zip(shared, (ours, theirs), strict=True)
-            )
-        return Pairs(
-            Side(ours, *np.broadcast_arrays(self.tries[0], self.graded[0], theirs)[:2]),
-            Side(theirs, self.tries[1:], self.graded[1:]),
-        )
+            ours = _prefer_shared(ours, shared[0], both)
+            theirs = _prefer_shared(theirs, shared[1], both)
+        tries = np.broadcast_to(self.tries[0], theirs.shape)
+        graded = np.broadcast_to(self.graded[0], theirs.shape)
+        return Pairs(Side(ours, tries, graded), Side(theirs, self.tries[1:], self.graded[1:]))
+
+
+def _prefer_shared(own: Floats, shared_points: Floats, both_graded: Mask) -> Floats:
+    """A side's scores on the inputs that both sides have, where that can be told."""
+    use_shared = ~np.isnan(own) & (both_graded | ~np.isnan(shared_points))
+    return np.where(use_shared, shared_points / 100, own)
 
 
 @dataclass(frozen=True, eq=False)

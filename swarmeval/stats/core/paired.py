@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmeval.formulas.arrays import NOISE, Floats, difference
+from swarmeval.formulas.arrays import NOISE, Floats
+from swarmeval.stats.core.cost_ratios import CostComparison, compare_costs, finite
 from swarmeval.stats.core.intervals import (
     Spread,
     correlation,
@@ -15,7 +16,7 @@ from swarmeval.stats.core.intervals import (
 )
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.ratios import Estimate, ratio_of_totals
+from swarmeval.stats.core.ratios import Estimate, RatioMargins
 
 Columns = dict[str, Any]
 
@@ -35,19 +36,27 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
     errors = ours.tries - ours.graded + theirs.tries - theirs.graded
     unknown = (scope & (np.isnan(gaps) | (errors > 0))).any(axis=-1)
 
-    def least_favourable(outcome: int, observed: Floats) -> Floats:
+    gain = np.where(np.abs(spread.mean) < NOISE, 0, spread.mean)
+    observed = Estimate(gain, low, high)
+
+    def if_unknowns_score(outcome: int) -> Estimate:
+        """The gain if the candidate's unknown results were all this, and the baseline's not."""
         if not unknown.any():
             return observed
         bound = np.where(scope, ours.bound(outcome), np.nan)
-        ends = paired_spread(bound, theirs.bound(1 - outcome), matrix.units).interval(alpha)
-        return np.where(unknown, ends[outcome], observed)
+        extreme = paired_spread(bound, theirs.bound(1 - outcome), matrix.units)
+        found = Estimate(extreme.mean, *extreme.interval(alpha))
+        return Estimate(*np.where(unknown, found, observed))
 
+    worst, best = if_unknowns_score(0), if_unknowns_score(1)
     return {
-        "gain": 100 * np.where(np.abs(spread.mean) < NOISE, 0, spread.mean),
+        "gain": 100 * gain,
         "low": 100 * low,
         "high": 100 * high,
-        "worst_low": 100 * np.fmin(low, least_favourable(0, low)),
-        "best_high": 100 * np.fmax(high, least_favourable(1, high)),
+        "worst_gain": 100 * np.fmin(gain, worst.value),
+        "best_gain": 100 * np.fmax(gain, best.value),
+        "worst_low": 100 * np.fmin(low, worst.low),
+        "best_high": 100 * np.fmax(high, best.high),
         "n_tasks": (~np.isnan(gaps)).sum(axis=-1),
         "wins": (gaps > NOISE).sum(axis=-1),
         "losses": (gaps < -NOISE).sum(axis=-1),
@@ -58,22 +67,34 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
 
 
 def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
-    shared = matrix.pairs.both_ran
-    ours, theirs = (np.where(shared, cost, np.nan) for cost in (matrix.cost[0], matrix.cost[1:]))
-    extra = Spread.of(ours - theirs, matrix.units)
-    totals = [unit_sums(np.nan_to_num(cost), matrix.units) for cost in (ours, theirs)]
-    times = ratio_of_totals(totals[0], totals[1], extra.df, alpha, options.resamples, options.seed)
+    ours, theirs = matrix.shared_costs
+    units = matrix.units
+    extra = Spread.of(ours.least - theirs.least, units)
+    critical = t_critical(extra.df, alpha)
 
-    # Costs are skewed, so the extra cost takes the wider of its t interval and the ratio's.
-    base = known_mean(theirs)
-    value = difference(known_mean(ours), base)
-    half = t_critical(extra.df, alpha) * np.sqrt(extra.variance)
-    with np.errstate(invalid="ignore"):
-        low = np.fmin(value - half, (times.low - 1) * base)
-        high = np.fmax(value + half, (times.high - 1) * base)
+    def totals(costs: Floats) -> Floats:
+        return unit_sums(finite(costs), units)
+
+    # One bootstrap, of the known spend, shapes the intervals at both bounds.
+    margins = RatioMargins.of(
+        totals(ours.least), totals(theirs.least), extra.df, alpha, options.resamples, options.seed
+    )
+
+    def compare(above: Floats, below: Floats) -> CostComparison:
+        times = margins.interval(totals(above), totals(below))
+        gap = extra
+        if above is not ours.least or below is not theirs.least:
+            gap = Spread.of(above - below, units)
+        half = critical * np.sqrt(gap.variance)
+        # Costs are skewed, so the extra cost takes the wider of its t interval and the ratio's.
+        base = known_mean(below)
+        with np.errstate(invalid="ignore"):
+            low = np.fmin(gap.mean - half, (times.low - 1) * base)
+            high = np.fmax(gap.mean + half, (times.high - 1) * base)
+        return CostComparison(times, Estimate(gap.mean, low, high))
+
     gaps = matrix.pairs.ours.score - matrix.pairs.theirs.score
     return {
-        "cost_ratio": times,
-        "extra_cost": Estimate(value, low, high),
-        "correlation": correlation(gaps, ours - theirs, matrix.units),
+        "costs": compare_costs(matrix, compare),
+        "correlation": correlation(gaps, ours.amount - theirs.amount, units),
     }

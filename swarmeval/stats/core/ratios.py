@@ -1,5 +1,6 @@
 """Intervals for costs: a ratio of totals, and a cost divided by a gain that may be zero."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,10 @@ from swarmeval.stats.core.intervals import t_critical
 _BLOCK = 1 << 19  # Counts drawn at a time: few enough to stay in the processor's cache.
 _POOLS = 10_000  # Past this many columns, random pools of them are resampled.
 _RESOLVED = 0.05  # The bootstrap is trusted this far into its tails, and extrapolated beyond.
+
+#: A sample of heavy-tailed costs usually lacks the tasks that cost the most. This gives how many
+#: such tasks an interval allows for, by the weight of the tail. It is linear in between.
+UNSEEN_TASKS = {0.85: 0.0, 1.5: 3.0}
 
 
 class Estimate(NamedTuple):
@@ -45,19 +50,77 @@ def ratio_of_totals(
 
     The columns are the resampled units. Neither end is nearer than Student's t would put it.
     """
-    a, b = (np.nan_to_num(ratio(x, x.sum(axis=-1, keepdims=True))) for x in (above, below))
-    # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
-    error = np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1))
-    level = max(alpha, _RESOLVED)
-    tails = _tails(a, b, error, level, resamples, seed)
-    # Skewed costs have far tails like those of a t distribution with few degrees of freedom.
-    few = np.minimum(df, 1.5 * np.sqrt(np.abs(df)))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        stretch = t_critical(few, alpha) / t_critical(few, level)
-        down, up = np.maximum(tails, t_critical(df, level)) * stretch
+    return RatioMargins.of(above, below, df, alpha, resamples, seed).interval(above, below)
+
+
+@dataclass(frozen=True)
+class RatioMargins:
+    """How far the interval of each row's ratio of totals reaches, down and up."""
+
+    down: Floats  #: In standard errors of the ratio's logarithm.
+    up: Floats
+    unseen_below: Floats  #: The share of a side's total that costly, unseen tasks could add.
+    unseen_above: Floats
+
+    @classmethod
+    def of(
+        cls, above: Floats, below: Floats, df: Floats, alpha: float, resamples: int, seed: int
+    ) -> "RatioMargins":
+        a, b = _shares(above), _shares(below)
+        level = max(alpha, _RESOLVED)
+        tails = _tails(a, b, _standard_error(a, b), level, resamples, seed)
+        # Skewed costs have far tails like those of a t distribution with few degrees of freedom.
+        few = np.minimum(df, 1.5 * np.sqrt(np.abs(df)))
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            stretch = t_critical(few, alpha) / t_critical(few, level)
+            down, up = np.maximum(tails, t_critical(df, level)) * stretch
+        # A task that is costly for both sides alike does not move the ratio, so take differences.
+        return cls(
+            down=down,
+            up=up,
+            unseen_below=_unseen_tasks(b) * (b - a).max(axis=-1, initial=0),
+            unseen_above=_unseen_tasks(a) * (a - b).max(axis=-1, initial=0),
+        )
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")
+    def interval(self, above: Floats, below: Floats) -> Estimate:
+        """The ratio of these totals, with its interval."""
         value = above.sum(axis=-1) / below.sum(axis=-1)
+        error = _standard_error(_shares(above), _shares(below))
         error = np.where((value == 0) | np.isinf(value), 0, error)
-        return Estimate(value, value * np.exp(-down * error), value * np.exp(up * error))
+        low = value * np.exp(-self.down * error) / (1 + self.unseen_below)
+        high = value * np.exp(self.up * error) * (1 + self.unseen_above)
+        return Estimate(value, low, high)
+
+
+def _shares(costs: Floats) -> Floats:
+    """Each column's share of its row's total. A total of 0 has shares of 0."""
+    total = costs.sum(axis=-1, keepdims=True)
+    return floats(costs / np.where(total == 0, 1, total))
+
+
+def _standard_error(a: Floats, b: Floats) -> Floats:
+    """That of the log ratio, from the two sides' shares."""
+    # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
+    return floats(np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1)))
+
+
+def _unseen_tasks(costs: Floats) -> Floats:
+    """How many more tasks like the most costly one to allow for, in each row.
+
+    The weight of the tail is Hill's estimate on the upper half of the costs: the mean logarithm of
+    a cost over the median. Both are counted from the lowest cost, so a fixed charge hides nothing.
+    """
+    ordered = np.sort(costs, axis=-1)
+    last = costs.shape[-1] - 1
+    count = (ordered > 0).sum(axis=-1, keepdims=True)
+    lowest = np.take_along_axis(ordered, np.minimum(last + 1 - count, last), axis=-1)
+    median = np.take_along_axis(ordered, last - count // 2, axis=-1)
+    upper = ordered[..., last // 2 :]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        excess = np.where(upper > median, np.log((upper - lowest) / (median - lowest)), 0)
+    weight = excess.sum(axis=-1) / np.maximum(count[..., 0] // 2, 1)
+    return floats(np.interp(weight, list(UNSEEN_TASKS), list(UNSEEN_TASKS.values())))
 
 
 def _tails(a: Floats, b: Floats, error: Floats, alpha: float, resamples: int, seed: int) -> Floats:
@@ -97,6 +160,7 @@ def price_interval(cost: Estimate, gain: Estimate, correlation: Any) -> tuple[Fl
         value = ratio(b + root, a) if side > 0 else ratio(c, b + root)
         value = np.where(np.isnan(value) & (side > 0), np.inf, value)
         value = np.where(cost_end <= 0, 0, np.where(gain_end <= 0, np.inf, value))
+        value = np.where(cost_end == np.inf, np.inf, value)
         return np.where(np.isnan(cost_end + gain_end), np.nan, value)
 
     high = crossing(cost.high, gain.low, +1)

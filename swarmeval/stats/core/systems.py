@@ -1,35 +1,36 @@
 """Each system's own quality and cost."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.money import PRICED
-from swarmeval.formulas.arrays import Floats, ratio
+from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.core.frontier import on_frontier
 from swarmeval.stats.core.intervals import Spread, known_mean
-from swarmeval.stats.core.matrix import Mask, Matrix, Side
+from swarmeval.stats.core.matrix import Matrix, Side
 from swarmeval.stats.core.options import Options
+
+#: A system counts as `adjusted` if its place on the frontier differs from what was measured by
+#: more than so many points of quality, or this share of its cost.
+ADJUSTED_POINTS, ADJUSTED_SHARE = 0.5, 0.02
 
 
 def systems_table(
     matrix: Matrix, names: Sequence[str], gains: pd.DataFrame, options: Options, paired: bool
 ) -> pd.DataFrame:
     """The table `Assessment.systems`. Its intervals hold one at a time, not together."""
-    weights = np.sign(matrix.tries) if paired else matrix.tries
-    tasks = weights.sum(axis=-1)
-    graded = weights if paired else matrix.graded
-    quality = known_mean(matrix.score, graded)
-    spread = (
-        Spread.of(matrix.score, matrix.units)
-        if paired
-        else Spread.widest(quality, graded.sum(axis=-1))
-    )
+    weights = matrix.weights
+    if paired:
+        quality = known_mean(matrix.score)
+        spread = Spread.of(matrix.score, matrix.units)
+    else:
+        quality = known_mean(matrix.score, matrix.graded)
+        spread = Spread.widest(quality, matrix.graded.sum(axis=-1))
     low, high = spread.score_interval(options.alpha(1))
     side = Side(matrix.score, matrix.tries, matrix.graded)
-    cost, basis = matrix.mean_cost(weights), matrix.basis()
-    x, y = _like_for_like(cost, 100 * quality, np.isin(basis, PRICED), gains)
+    costs = matrix.system_costs()
     return pd.DataFrame(
         {
             "quality": 100 * quality,
@@ -37,28 +38,52 @@ def systems_table(
             "quality_max": 100 * known_mean(side.bound(1), weights),
             "low": 100 * low,
             "high": 100 * high,
-            "n_tasks": np.round(tasks).astype(int),
+            "n_tasks": np.round(weights.sum(axis=-1)).astype(int),
             "n_attempts": matrix.tries.sum(axis=-1).astype(int),
             "n_errors": np.ceil((matrix.tries - matrix.graded).sum(axis=-1)).astype(int),
-            "cost_per_task": cost,
-            "cost_basis": basis,
-            "cost_per_success": ratio(cost, quality),
-            "on_frontier": on_frontier(np.where(np.isin(basis, PRICED), x, np.nan), y),
-            "frontier_cost": x,
-            "frontier_quality": y,
+            **costs,
+            "cost_per_success": ratio(costs["cost_per_task"], quality),
+            **_frontier_columns(matrix, costs, 100 * quality, floats(gains["gain"])),
         },
         index=pd.Index(names, name="system"),
     )
 
 
-def _like_for_like(
-    cost: Floats, quality: Floats, priced: Mask, gains: pd.DataFrame
-) -> tuple[Floats, Floats]:
-    """Place each baseline by its paired gain and cost ratio, so skipping hard tasks wins nothing.
+def _frontier_columns(
+    matrix: Matrix, costs: dict[str, Any], quality: Floats, gains: Floats
+) -> dict[str, Any]:
+    """Place each baseline by the tasks it shares with the candidate, so skipping some wins nothing.
 
     When all systems were graded on the same tasks and inputs, these are their own means.
     """
-    y = quality[0] - np.append(0, gains["gain"])
-    x = ratio(cost[0], np.append(1, gains["cost_ratio"]))
-    x = np.where(priced[0] & priced & ~np.isnan(x) & ~np.isclose(x, cost, 1e-9, 0), x, cost)
-    return x, np.where(np.isnan(quality[0]) | np.isclose(y, quality, 0, 1e-9), quality, y)
+    placed = quality[0] - np.append(0, gains)
+    as_measured = np.isnan(quality[0]) | np.isclose(placed, quality, rtol=0, atol=1e-9)
+    placed = np.where(as_measured, quality, placed)
+    scale = _cost_scale(matrix)
+    least, most = costs["cost_min"] * scale, costs["cost_max"] * scale
+    comparable = ~np.isnan(least + placed)
+    moved = (np.abs(placed - quality) > ADJUSTED_POINTS) | (np.abs(scale - 1) > ADJUSTED_SHARE)
+    return {
+        "on_frontier": on_frontier(most, placed, rival_cost=least),
+        "off_frontier": comparable & ~on_frontier(least, placed, rival_cost=most),
+        "frontier_cost": costs["cost_per_task"] * scale,
+        "frontier_cost_min": least,
+        "frontier_cost_max": most,
+        "frontier_quality": placed,
+        "adjusted": moved,
+    }
+
+
+def _cost_scale(matrix: Matrix) -> Floats:
+    """By system, the factor that carries its cost from its own tasks to the candidate's.
+
+    It goes by way of the tasks that the two share, and is 1 if they ran the same tasks.
+    """
+    if (matrix.weights == matrix.weights[0]).all():
+        return np.ones(len(matrix.weights))
+    own = matrix.costs.means(matrix.weights)[0]
+    shared = np.minimum(matrix.weights[0], matrix.weights[1:])
+    ours, theirs = (side.means(shared)[0] for side in matrix.shared_costs)
+    ours_shared, theirs_shared = ratio(ours, own[0]), ratio(theirs, own[1:])
+    scale = np.append(1, ratio(theirs_shared, ours_shared))
+    return np.where((scale > 0) & ~np.isclose(scale, 1, rtol=1e-9, atol=0), scale, 1)

@@ -8,8 +8,10 @@ from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.core.codes import codes, distinct_names, task_set_codes
+from swarmeval.stats.core.cost_ratios import CostComparison, compare_costs
+from swarmeval.stats.core.costs import has_upper_bound
 from swarmeval.stats.core.intervals import Codes, Spread, known_mean
-from swarmeval.stats.core.matrix import Matrix
+from swarmeval.stats.core.matrix import Matrix, Side
 from swarmeval.stats.core.options import CostAxis, Options
 from swarmeval.stats.core.paired import Columns
 from swarmeval.stats.core.ratios import Estimate
@@ -36,36 +38,72 @@ def record_matrix(
     )
     values["score"] = formulas.quality(dict(values.items())) / 100  # type: ignore[arg-type]
     values["graded"] = np.fmin(values["total_tasks"], _graded_tasks(records))
-    share = ratio(values["graded"], values["total_tasks"])
-    cost, basis = _spend(records, options.cost)
-    # A task with no grade may never have been run, and then the total leaves out its cost.
-    values["basis"] = np.where(share < 1, np.maximum(basis, COST_BASES.index("lower_bound")), basis)
     if options.errors == "fail":
+        share = ratio(values["graded"], values["total_tasks"])
         values[_SCORES] = values[_SCORES].mul(share, axis=0)
         values["graded"] = values["total_tasks"]
-    values["cost"] = ratio(np.nan_to_num(cost), records["total_tasks"])
-    values["cell"] = codes(records["system"], systems) * len(first) + task_set
+    cost, basis = _spend(records, options.cost)
+    values["cost_min"] = ratio(np.nan_to_num(cost), records["total_tasks"])
+    values["estimated"] = floats(basis == COST_BASES.index("estimate"))
+    # A task with no grade never finished, or was never run, so the total lacks some of its cost.
+    priced = basis < COST_BASES.index("lower_bound")
+    values["incomplete"] = values["total_tasks"] - np.where(priced, values["graded"], 0)
+    values["system"] = codes(records["system"], systems)
+    values["cell"] = values["system"] * len(first) + task_set
     values = values[values["total_tasks"] > 0].sort_values(list(values.columns))
-    bases = np.zeros(len(systems) * len(first), np.uint8)
-    np.bitwise_or.at(bases, values["cell"], (1 << values["basis"].to_numpy()).astype(np.uint8))
-    # A repeat's scores count by the share of its tasks that was graded.
-    weights = values[_SCORES].notna().mul(values["graded"] / values["total_tasks"], axis=0)
-    values[_SCORES] *= weights
-    means = values.groupby("cell").mean()
-    means[_SCORES] = values.groupby("cell")[_SCORES].sum() / weights.groupby(values["cell"]).sum()
-    means = means.reindex(range(len(bases)))
+    values["cost_max"] = _most_cost(values)
+
+    means = _average_repeats(values).reindex(range(len(systems) * len(first)))
     table = {str(name): floats(mean).reshape(len(systems), -1) for name, mean in means.items()}
+    tries = np.nan_to_num(table["total_tasks"])
     matrix = Matrix(
         units=np.arange(len(first)),
         columns=np.arange(len(first)),
-        tries=np.nan_to_num(table["total_tasks"]),
+        tries=tries,
         graded=np.nan_to_num(table["graded"]),
         score=table["score"],
         inputs={name: table[name] for name in formulas.QUALITY_INPUTS},
-        cost=table["cost"],
-        bases=bases.reshape(len(systems), -1),
+        weights=tries,
+        cost=np.where(table["incomplete"] > 0, np.nan, table["cost_min"]),
+        cost_min=table["cost_min"],
+        cost_max=np.where(table["unbounded"] > 0, np.inf, table["cost_max"]),
+        incomplete=np.nan_to_num(table["incomplete"]),
+        estimated=table["estimated"] > 0,
     )
     return matrix, distinct_names(records.iloc[first], "task_set_id").rename("task set")
+
+
+def _average_repeats(values: pd.DataFrame) -> pd.DataFrame:
+    """The means by cell. A repeat's scores count by the share of its tasks that was graded."""
+    cells = values["cell"]
+    means = values.assign(unbounded=np.isinf(values["cost_max"])).groupby("cell").mean()
+    weights = values[_SCORES].notna().mul(values["graded"] / values["total_tasks"], axis=0)
+    scores = values[_SCORES] * weights
+    means[_SCORES] = scores.groupby(cells).sum() / weights.groupby(cells).sum()
+    return means
+
+
+def _most_cost(values: pd.DataFrame) -> Floats:
+    """The most that each record's cost per task can be.
+
+    Records do not show the most costly attempt. But if the standard deviation of costs is at most
+    `COST_SPREAD` times their mean, a share p of the tasks cannot average more than
+    mean × (1 + COST_SPREAD × √((1 − p) / p)). The mean is that of the most costly record.
+    """
+    system, known = values["system"].to_numpy(), floats(values["cost_min"])
+    tasks, incomplete = floats(values["total_tasks"]), floats(values["incomplete"])
+    if not incomplete.any():
+        return known
+    all_tasks = floats(np.bincount(system, tasks)[system])
+    all_incomplete = floats(np.bincount(system, incomplete)[system])
+    highest = np.zeros(system.max() + 1)
+    np.maximum.at(highest, system, np.fmax(known, ratio(known * tasks, tasks - incomplete)))
+    odds = ratio(all_tasks - all_incomplete, all_incomplete)
+    each = highest[system] * (1 + COST_SPREAD * np.sqrt(odds))
+    most = np.where(
+        has_upper_bound(all_incomplete, all_tasks), known + each * incomplete / tasks, np.inf
+    )
+    return np.where(incomplete > 0, most, known)
 
 
 def _graded_tasks(records: pd.DataFrame) -> Floats:
@@ -95,33 +133,39 @@ def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
     graded = np.minimum(ours.graded, theirs.graded)
     gain = _gain(ours.score, theirs.score, graded, alpha)
 
-    def least_favourable(outcome: int) -> Estimate:
-        a, b = (
-            fill
-            + np.nan_to_num((side.bound(fill) - fill) * np.minimum(ratio(side.tries, scope), 1))
-            for side, fill in ((ours, outcome), (theirs, 1 - outcome))
-        )
-        return _gain(a, b, scope, alpha)
+    def filled(side: Side, outcome: int) -> Floats:
+        """A side's scores if its errors, and the tasks that it lacks, had this outcome."""
+        share_run = np.minimum(ratio(side.tries, scope), 1)
+        return outcome + np.nan_to_num((side.bound(outcome) - outcome) * share_run)
 
+    worst = _gain(filled(ours, 0), filled(theirs, 1), scope, alpha)
+    best = _gain(filled(ours, 1), filled(theirs, 0), scope, alpha)
     tasks = shared.sum(axis=-1)
-    a, b = (known_mean(cost + 0 * shared, shared) for cost in (matrix.cost[0], matrix.cost[1:]))
     reach = -ndtri(alpha / 2) * COST_SPREAD * np.sqrt(ratio(1, tasks))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        times = Estimate(*(a / b * np.exp(side * reach * np.sqrt(2)) for side in (0, -1, 1)))
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def compare(above: Floats, below: Floats) -> CostComparison:
+        a, b = known_mean(above, shared), known_mean(below, shared)
+        factor, half = np.exp(reach * np.sqrt(2)), reach * np.hypot(a, b)
+        return CostComparison(
+            times=Estimate(a / b, a / b / factor, a / b * factor),
+            extra=Estimate(a - b, a - b - half, a - b + half),
+        )
+
     errors = ours.tries - ours.graded + theirs.tries - theirs.graded
-    half = reach * np.hypot(a, b)
     return {
         "gain": 100 * gain.value,
         "low": 100 * gain.low,
         "high": 100 * gain.high,
-        "worst_low": 100 * np.fmin(gain.low, least_favourable(0).low),
-        "best_high": 100 * np.fmax(gain.high, least_favourable(1).high),
+        "worst_gain": 100 * np.fmin(gain.value, worst.value),
+        "best_gain": 100 * np.fmax(gain.value, best.value),
+        "worst_low": 100 * np.fmin(gain.low, worst.low),
+        "best_high": 100 * np.fmax(gain.high, best.high),
         "n_tasks": np.round(graded.sum(axis=-1)).astype(int),
         **dict.fromkeys(["wins", "losses", "ties"], np.full(tasks.shape, np.nan)),
         "n_errors": np.ceil((errors * (scope > 0)).sum(axis=-1)).astype(int),
         "n_missing": np.ceil((scope - shared).sum(axis=-1)).astype(int),
-        "cost_ratio": times,
-        "extra_cost": Estimate(difference(a, b), a - b - half, a - b + half),
+        "costs": compare_costs(matrix, compare),
         "correlation": 0.0,
     }
 

@@ -1,0 +1,111 @@
+"""Costs that may be incomplete: what was measured, and the least and the most that they can be.
+
+A cost is incomplete if it is missing, a lower bound, or that of an attempt that ended in an
+error. A measured figure uses complete costs only. A claim must hold at both bounds.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmeval.formulas.arrays import NOISE, Floats
+from swarmeval.stats.core.intervals import Codes, known_mean
+
+Mask = NDArray[np.bool_]
+
+#: If a greater share of a system's attempts has an incomplete cost, there is no upper bound.
+MOST_INCOMPLETE = 0.2
+
+
+def has_upper_bound(incomplete: Floats, attempts: Floats) -> Mask:
+    """Whether few enough of the attempts have an incomplete cost."""
+    return incomplete <= MOST_INCOMPLETE * attempts * (1 + NOISE)
+
+
+@dataclass(frozen=True, eq=False)
+class AttemptCosts:
+    """The cost of each attempt, with its bounds."""
+
+    amount: Floats  #: NaN if the cost is incomplete.
+    least: Floats  #: What is known to have been spent.
+    most: Floats  #: For an incomplete cost, that of the system's most costly attempt, or infinity.
+    complete: Mask
+    basis: Codes  #: The position in `COST_BASES`.
+
+    @classmethod
+    def of(cls, spent: Floats, basis: Codes, complete: Mask, system: Codes) -> "AttemptCosts":
+        """Bound the costs. `spent` may be NaN, and `system` numbers each attempt's system."""
+        if complete.all():
+            return cls(spent, spent, spent, complete, basis)
+        least = np.where(np.isnan(spent), 0, spent)
+        attempts = np.bincount(system).astype(float)
+        highest = np.zeros(len(attempts))
+        np.maximum.at(highest, system, least)
+        highest[~has_upper_bound(np.bincount(system, ~complete), attempts)] = np.inf
+        return cls(
+            amount=np.where(complete, spent, np.nan),
+            least=least,
+            most=np.where(complete, spent, highest[system]),
+            complete=complete,
+            basis=basis,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TaskCosts:
+    """Costs per try, as arrays of (systems, tasks). They are NaN where a task was not run."""
+
+    amount: Floats  #: Also NaN if any try at the task has an incomplete cost.
+    least: Floats
+    most: Floats
+    estimated: Mask  #: Whether any try's cost is an estimate.
+    tries: Floats
+    incomplete: Floats  #: How many of the tries have an incomplete cost.
+
+    def __getitem__(self, index: Any) -> "TaskCosts":
+        return TaskCosts(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    def on(self, tasks: Mask) -> "TaskCosts":
+        """The costs on only these tasks, among which too many may be incomplete for a bound."""
+        tries = np.where(tasks, self.tries, 0)
+        incomplete = np.where(tasks, self.incomplete, 0)
+        amount = np.where(tasks, self.amount, np.nan)
+        if not incomplete.any():
+            return TaskCosts(amount, amount, amount, self.estimated & tasks, tries, incomplete)
+        bounded = has_upper_bound(incomplete.sum(axis=-1), tries.sum(axis=-1))
+        most = np.where(tasks, self.most, np.nan)
+        most[(incomplete > 0) & ~bounded[..., None]] = np.inf
+        least = np.where(tasks, self.least, np.nan)
+        return TaskCosts(amount, least, most, self.estimated & tasks, tries, incomplete)
+
+    @property
+    def complete(self) -> Mask:
+        return ~np.isnan(self.amount)
+
+    @property
+    def known(self) -> Mask:
+        """By system: whether anything at all is known of its cost."""
+        return np.asarray((self.complete | (self.least > 0)).any(axis=-1))
+
+    def means(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """By system: the mean of the complete tasks, then the least and the most over all tasks.
+
+        With no complete task, the first is the least. All are NaN if nothing is known.
+        """
+        measured = known_mean(self.amount, weights)
+        if not self.incomplete.any():
+            return measured, measured, measured
+        least = np.where(self.known, known_mean(self.least, weights), np.nan)
+        most = np.where(self.known, known_mean(self.most, weights), np.nan)
+        return np.where(np.isnan(measured), least, measured), least, most
+
+
+def basis_of(known: Mask, complete: Mask, estimated: Mask) -> NDArray[np.str_]:
+    """The basis of a figure that uses the `complete` tasks, or the known spend if there is none."""
+    return np.select(
+        [~known, ~complete.any(axis=-1), (complete & estimated).any(axis=-1)],
+        ["unknown", "lower_bound", "estimate"],
+        "exact",
+    )
