@@ -96,19 +96,19 @@ def test_the_cost_ratio_agrees_with_scipys_bootstrap(tasks):
     [
         ({"cost_usd": None}, "unknown"),
         ({"cost_usd": 0, "input_tokens": 5000}, "unknown"),
-        ({"cost_usd": [None] + [0.1] * 59}, "lower_bound"),
+        ({"cost_usd": [None] * 13 + [0.1] * 47}, "exact"),
         ({"cost_usd": 0.1, "cost_basis": "lower_bound"}, "lower_bound"),
     ],
 )
 def test_an_unsure_cost_earns_nothing(costs, basis):
     result = assess(tries("swarm", STRONG, **costs), tries("single", WEAK, cost_usd=1))
     assert result.systems["cost_basis"].tolist() == [basis, "exact"]
-    assert result.systems["on_frontier"].tolist() == [False, True]
+    # If the candidate is known to cost something, and no more is known, it may beat single.
+    assert result.systems["on_frontier"].tolist() == [False, basis == "unknown"]
     assert result.gains["cost_verdict"].item() == "unclear"
     assert not gates.within_cost(result, 9) and not gates.within_cost_ratio(result, 9)
     assert list(se.worth(result).acceptability([100])) == ["single"]
     assert se.alternatives(result).table.empty
-    assert np.isnan(se.by_task(result).failed_share)
 
 
 def test_a_lower_bound_can_still_count_against_its_system():

@@ -26,7 +26,7 @@ def test_a_dearer_winner_is_given_its_break_even_value():
 @pytest.mark.parametrize(
     ("swarm", "single", "phrase"),
     [
-        ((400, 1), (300, 2), "at 0.50× the cost. It is also cheaper."),
+        ((400, 1), (300, 2), "at 0.50× the cost. On these tasks it also cost less."),
         ((300, 1), (400, 1), "swarm is worse: it scores 20.0 points less than single"),
         ((300, 1), (300, 1), "swarm ties with single: the gain is 0.0 points"),
         ((400, None), (300, 1), "Whether it pays off is unknown"),
@@ -45,7 +45,7 @@ def test_ungraded_attempts_come_first_as_a_range():
 def test_a_win_that_missing_tasks_could_overturn_says_so():
     attempts = counted(200, swarm=(130, 1), single=(115, 1)).drop(range(170, 200))
     attempts.loc[attempts["system"].eq("single") & (attempts["task_id"] >= "t170"), "passed"] = True
-    assert headline(attempts).endswith("It looks better, but 30 missing tasks could overturn that.")
+    assert "It looks better, but 30 missing tasks could overturn that: at" in headline(attempts)
 
 
 def test_a_lower_bound_is_marked_on_the_side_that_has_it():

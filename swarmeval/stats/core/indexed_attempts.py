@@ -141,7 +141,7 @@ class IndexedAttempts:
         return np.where(uncounted, np.nan, tokens), np.where(uncounted, _UNKNOWN, basis)
 
     def costs(self, axis: CostAxis) -> AttemptCosts:
-        """Each attempt's cost with its bounds. An error never finished, so its cost is incomplete."""
+        """Each attempt's cost with its bounds. That of an error is incomplete."""
         spent, basis = self.spend(axis)
         complete = (basis < _LOWER_BOUND) & ~np.isnan(spent) & ~np.isnan(self.score)
         return AttemptCosts.of(spent, basis, complete, self.cells // len(self.tasks))
