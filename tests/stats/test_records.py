@@ -190,7 +190,7 @@ def test_a_repeat_of_a_few_tasks_counts_for_those_alone():
         ([{"actual_cost_usd": 0, "cost_basis": "exact"}], "exact"),
         ([{"actual_cost_usd": 1, "cost_basis": "estimate"}], "estimate"),
         ([{"actual_cost_usd": 1}, {"actual_cost_usd": None}], "lower_bound"),
-        ([{"actual_cost_usd": 1, "graded_tasks": 190}], "lower_bound"),
+        ([{"actual_cost_usd": 1, "graded_tasks": 159}], "lower_bound"),
     ],
 )
 def test_an_unsure_cost_of_a_record_earns_nothing(repeats, basis):
