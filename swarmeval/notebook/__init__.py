@@ -26,9 +26,10 @@ def begin(namespace: dict[str, Any], example: str) -> Any:
         namespace: The notebook's `globals()`.
         example: The bundled example to load if the parameter `paths` is None.
 
-    >>> from swarmeval import notebook
-    >>> notebook.begin({"paths": "results.csv"}, example="attempts.csv")
-    'results.csv'
+    Example:
+        >>> from swarmeval import notebook
+        >>> notebook.begin({"paths": "results.csv"}, example="attempts.csv")
+        'results.csv'
     """
     notebook = _NOTEBOOKS[example]
     guard(notebook)
@@ -46,8 +47,9 @@ def guard(notebook: str) -> None:
 
     Outside Jupyter and IPython it does nothing.
 
-    >>> from swarmeval import notebook
-    >>> notebook.guard("tour")
+    Example:
+        >>> from swarmeval import notebook
+        >>> notebook.guard("tour")
     """
     shell = get_ipython()  # type: ignore[no-untyped-call]
     if shell is None:
@@ -71,11 +73,12 @@ def provenance(namespace: dict[str, Any]) -> Section:
     Returns:
         A section with the inputs' hashes, the parameters, and the command that rebuilds the report.
 
-    >>> from swarmeval import notebook
-    >>> variables = {"paths": None, "margin": 3.0}
-    >>> paths = notebook.begin(variables, example="attempts.csv")
-    >>> notebook.provenance(variables).summary["provenance"]["parameters"]["margin"]
-    3.0
+    Example:
+        >>> from swarmeval import notebook
+        >>> variables = {"paths": None, "margin": 3.0}
+        >>> paths = notebook.begin(variables, example="attempts.csv")
+        >>> notebook.provenance(variables).summary["provenance"]["parameters"]["margin"]
+        3.0
     """
     shell = get_ipython()  # type: ignore[no-untyped-call]
     if shell is not None:

@@ -1,7 +1,7 @@
 """The record contract's figures for whole tables of records, from the evaluator's own formulas."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ class ContractGains(Result):
 
     _made_by = "contract_gains"
     _shown = ("gains",)
-    _columns = {"gains": ("valid", "cause", "g_e", "g_e_c")}  # noqa: RUF012
+    _columns: ClassVar = {"gains": ("valid", "cause", "g_e", "g_e_c")}
 
     def within(self, task_set: str | None = None) -> "ContractGains":
         """The figures of one task set, by its `name` in `sets`. The default is the first."""
@@ -89,11 +89,12 @@ def contract_gains(
         baseline's CostEfficiency; "different inputs" where the inputs that both sides have give
         the other result; or "unknown cost".
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> records = se.load_records(EXAMPLES / "records.json")  # Simulated.
-    >>> se.contract_gains(records, baselines=["single"]).swarm_valid
-    True
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> records = se.load_records(EXAMPLES / "records.json")  # Simulated.
+        >>> se.contract_gains(records, baselines=["single"]).swarm_valid
+        True
     """
     table = as_records(records)
     systems = choose_systems(table["system"].unique(), candidate, baselines)
@@ -150,11 +151,12 @@ def contract_of(
         candidate or every baseline has no grade. A system with no grade on a task set rules out
         a pass.
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
-    >>> se.contract_of(result, budget_usd=10).swarm_valid
-    False
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.contract_of(result, budget_usd=10).swarm_valid
+        False
     """
     Assessment.expect(result)
     if not result.paired and budget_usd is not None:

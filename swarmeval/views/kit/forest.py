@@ -1,6 +1,7 @@
 """Gains with their intervals, one row each."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,58 +11,109 @@ from matplotlib.ticker import MaxNLocator
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
-from swarmeval.views.kit.format import label
+from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.theme import ACCENT, FAINT, GREY, INK, canvas
 
 MOST_ROWS = 40
+#: The width of a character, as a share of the font size. It is an average, with room to spare.
+_CHARACTER = 0.52
 
 
 def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
-    """The candidate's gain over each baseline, the best baseline on top."""
+    """Draw the candidate's gain and cost ratio against each baseline, the best baseline on top.
+
+    Args:
+        result: The result of `assess`.
+        ax: The axes to draw on. The default is a new figure.
+
+    Returns:
+        The axes. Their label is the finding that the title states.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.plot_gains(result).get_label()
+        'swarm beats all 4 baselines'
+    """
     Assessment.expect(result)
     gains = result.gains.sort_values("gain", kind="stable")
-    title = f"{label(result.candidate)} {sentences.tally(gains)}"
-    return forest(gains, map(label, gains.index), title, result.options, ax)
+    names = fmt.labels([result.candidate, *gains.index])
+    title = f"{names[0]} {sentences.tally(gains)}"
+    return forest(gains, names[1:], title, result.options, ax, with_costs=True)
 
 
 def forest(
-    rows: pd.DataFrame, names: Iterable[str], title: str, options: Options, ax: Axes | None
+    rows: pd.DataFrame,
+    names: Iterable[str],
+    title: str,
+    options: Options,
+    ax: Axes | None,
+    with_costs: bool = False,
 ) -> Axes:
     """Draw rows like those of `Assessment.gains`. An open dot is inconclusive."""
-    hidden, rows = len(rows) - MOST_ROWS, rows[:MOST_ROWS]
+    hidden = len(rows) - MOST_ROWS
+    rows = rows[:MOST_ROWS]
+    y = np.arange(len(rows))
+    size = 8.5 if len(rows) <= 15 else 7.5
+    decided = (rows["verdict"] != "inconclusive").to_numpy()
+    notes = [
+        f"Gain in points, with {sentences.level(options)} intervals",
+        f"Grey band: a tie, ±{options.margin:g} points.",
+    ]
     with canvas(ax, title, rows_height(len(rows))) as ax:
-        y, size = np.arange(len(rows)), 8.5 if len(rows) <= 15 else 7.5
-        decided = (rows["verdict"] != "inconclusive").to_numpy()
         ax.axvspan(-options.margin, options.margin, color=FAINT, lw=0)
         ax.axvline(0, color=INK, lw=0.7)
-        notes = [f"Grey band: a tie, ±{options.margin:g} points."]
         if sentences.swayed(rows):
-            for ends in (("worst_low", "low"), ("high", "best_high")):
-                ax.hlines(y, rows[ends[0]], rows[ends[1]], GREY, ":", lw=1)
+            ax.hlines(y, rows["worst_low"], rows["low"], GREY, ":", lw=1)
+            ax.hlines(y, rows["high"], rows["best_high"], GREY, ":", lw=1)
             notes.append("Dotted: how far missing results could move it.")
         if hidden > 0:
             notes.append(f"{hidden:,} more not shown.")
         ax.hlines(y, rows["low"], rows["high"], ACCENT, lw=np.where(decided, 2.0, 1.0))
         ax.scatter(rows["gain"], y, 26, np.where(decided, ACCENT, "white"), ec=ACCENT, zorder=3)
+
+        findings = [
+            f"{sentences.points(gain, sign=True)}  {verdict}"
+            for gain, verdict in zip(rows["gain"], rows["verdict"], strict=True)
+        ]
+        for row, finding in enumerate(findings):
+            _beside(ax, finding, row, 6, size=size, color=INK if decided[row] else GREY)
+        if with_costs and rows["cost_ratio"].notna().any():
+            start = 10 + max(map(len, findings)) * size * _CHARACTER
+            _cost_column(ax, rows, options, start, size)
+
         ax.set_yticks(y, list(names)[:MOST_ROWS], size=size)
-        for row, (gain, verdict) in enumerate(zip(rows["gain"], rows["verdict"], strict=True)):
-            ax.annotate(
-                f"{sentences.points(gain, sign=True)}  {verdict}",
-                (1, row),
-                (6, 0),
-                xycoords=("axes fraction", "data"),
-                textcoords="offset points",
-                va="center",
-                size=size,
-                color=INK if decided[row] else GREY,
-            )
         ax.set_ylim(len(rows) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
-        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis = f"Gain in points, with {sentences.level(options)} intervals"
-        ax.set_xlabel("\n".join([axis, *notes]), size=8.5)
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        ax.set_xlabel("\n".join(notes), size=8.5)
     return ax
+
+
+def _cost_column(ax: Axes, rows: pd.DataFrame, options: Options, start: float, size: float) -> None:
+    """Write each row's cost ratio, in a column that starts `start` points right of the axes."""
+    ratios = [sentences.cost_ratio(row) for row in rows.to_dict("records")]
+    end = start + max(map(len, ratios)) * size * _CHARACTER
+    header = sentences.ratio_header(options)
+    _beside(ax, header, -0.6, end, size=size, color=GREY, ha="right", va="bottom")
+    for row, ratio in enumerate(ratios):
+        # The header is as far right as any cell, so the layout need not measure them all.
+        _beside(ax, ratio, row, end, size=size, ha="right", in_layout=False)
+
+
+def _beside(ax: Axes, text: str, row: float, offset: float, **style: Any) -> None:
+    """Write text at the height of a row, `offset` points right of the axes."""
+    ax.annotate(
+        text,
+        (1, row),
+        (offset, 0),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        annotation_clip=False,
+        **{"va": "center", **style},
+    )
 
 
 def rows_height(rows: int) -> float:

@@ -34,7 +34,8 @@ class Plot(Block):
         ax = self._draw()
         figure = _figure(ax)
         plt.close(figure)
-        if engine := figure.get_layout_engine():
+        engine = figure.get_layout_engine()
+        if engine is not None:
             with theme():
                 engine.execute(figure)
                 figure.set_layout_engine(None)  # With "none", every save would draw it twice.
@@ -66,7 +67,18 @@ class Plot(Block):
 
 
 def save_figure(ax: Axes, path: str | Path) -> None:
-    """Write the figure of `ax` as `.pdf`, `.svg` or `.png`, with its text kept as text."""
+    """Write the figure of `ax` as `.pdf`, `.svg` or `.png`, with its text kept as text.
+
+    Args:
+        ax: The axes that a `plot_` function returned.
+        path: The file to write. Its ending chooses the format.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.save_figure(se.views.plot_gains(result), "gains.pdf")
+    """
     path = Path(path)
     path.write_bytes(_render(ax, path.suffix.removeprefix(".").lower()))
 

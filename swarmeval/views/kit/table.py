@@ -12,6 +12,7 @@ from swarmeval.views.blocks import Block, as_html, as_markdown, plain
 from swarmeval.views.kit.format import UNKNOWN
 
 _NUMERIC = re.compile(rf"({UNKNOWN}|—|no success)$|[≈≥≤<>]?\s?[+−]?\$?[\d∞][\d.,]*($|[\s%×–])")
+_HIGHLIGHTED_ROW = '<tr class="highlight" style="font-weight:600">'
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{char: "{" + char + "}" for char in "[]*"},
@@ -55,10 +56,9 @@ class Table(Block):
         self.caption = caption
         self.highlight = highlight
         self._rows = [list(self.columns), *zip(*self.columns.values(), strict=True)]
-        self._right = [
-            position > 0 and all(map(_NUMERIC.match, cells))
-            for position, cells in enumerate(self.columns.values())
-        ]
+        self._right = [all(map(_NUMERIC.match, cells)) for cells in self.columns.values()]
+        if self._right:
+            self._right[0] = False  # The first column holds names, even if they look like numbers.
 
     def to_text(self) -> str:
         rows = [[plain(cell) for cell in row] for row in self._rows]
@@ -78,18 +78,21 @@ class Table(Block):
         return "\n".join([*lines, "", as_markdown(self.caption)]).rstrip()
 
     def to_html(self) -> str:
-        def line(row: Iterable[str], tag: str, bold: bool = False) -> str:
-            cells = "".join(
-                f'<{tag} style="text-align:{"right" if right else "left"}">{as_html(cell)}</{tag}>'
-                for cell, right in zip(row, self._right, strict=True)
-            )
-            return ('<tr class="highlight" style="font-weight:600">' if bold else "<tr>") + cells
+        def cells(row: Iterable[str], tag: str) -> str:
+            html = ""
+            for cell, right in zip(row, self._right, strict=True):
+                side = "right" if right else "left"
+                html += f'<{tag} style="text-align:{side}">{as_html(cell)}</{tag}>'
+            return html
 
         head, *rows = self._rows
-        body = "".join(line(row, "td", row[0] == self.highlight) + "</tr>\n" for row in rows)
+        body = ""
+        for row in rows:
+            start = _HIGHLIGHTED_ROW if row[0] == self.highlight else "<tr>"
+            body += f"{start}{cells(row, 'td')}</tr>\n"
         caption = f'<p class="note">{as_html(self.caption)}</p>' if self.caption else ""
         return (
-            f'<div class="table"><table><thead>{line(head, "th")}</tr></thead>\n'
+            f'<div class="table"><table><thead><tr>{cells(head, "th")}</tr></thead>\n'
             f"<tbody>{body}</tbody></table></div>{caption}"
         )
 
@@ -116,7 +119,8 @@ class Table(Block):
         """Write a `.md`, `.tex` or `.csv` file."""
         path = Path(path)
         writers = {".md": self.to_markdown, ".tex": self.to_latex, ".csv": self.to_csv}
-        if (suffix := path.suffix.lower()) not in writers:
+        suffix = path.suffix.lower()
+        if suffix not in writers:
             raise unknown_choice("table format", suffix, writers)
         encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark.
         path.write_text(writers[suffix]().rstrip("\n") + "\n", encoding=encoding, newline="")

@@ -50,11 +50,12 @@ def contract_section(
     Returns:
         The section, or one line that says what the contract's figures need.
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
-    >>> se.views.contract_section(result, budget_usd=10).summary["swarm_valid"]
-    False
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.contract_section(result, budget_usd=10).summary["swarm_valid"]
+        False
     """
     if contract is not None:
         contract = as_contract(contract, budget_usd)
@@ -78,11 +79,12 @@ def task_sets_section(result: Assessment, contract: ContractGains | None = None)
     Returns:
         The section.
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
-    >>> se.views.task_sets_section(result).blocks[0]
-    By the contract, swarm fails on 5 of 5 task sets.
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
+        >>> se.views.task_sets_section(result).blocks[0]
+        By the contract, swarm fails on 5 of 5 task sets.
     """
     Assessment.expect(result)
     if result.paired:
@@ -203,11 +205,12 @@ def plot_spend(
     Returns:
         The axes.
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
-    >>> se.views.plot_spend(result).get_label()
-    'At the same quality, G_E,c is positive only if swarm spends over $34.07'
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
+        >>> se.views.plot_spend(result).get_label()
+        'At the same quality, G_E,c is positive only if swarm spends over $34.07'
     """
     figures = as_contract(contract, budget_usd)
     found = spend_curves(figures, task_set) if figures else None

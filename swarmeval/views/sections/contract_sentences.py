@@ -171,11 +171,12 @@ def contract_table(
     Returns:
         A table with a row for each task set and baseline.
 
-    >>> import swarmeval as se
-    >>> from swarmeval.bundled import EXAMPLES
-    >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
-    >>> se.views.contract_table(result).columns["Contract"][:4]
-    ['pass', 'pass', 'fail', 'pass']
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_records(EXAMPLES / "records.json"))  # Simulated.
+        >>> se.views.contract_table(result).columns["Contract"][:4]
+        ['pass', 'pass', 'fail', 'pass']
     """
     if not isinstance(gains, pd.DataFrame):
         contract = as_contract(gains, budget_usd)
