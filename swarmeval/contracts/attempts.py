@@ -142,6 +142,7 @@ _COLUMNS = (
     Column("usage", "outcome", "any", "token_usage usage_metadata"),
     Column("reruns", "outcome", "any"),
     Column("rerun_cost_usd", "outcome", "any"),
+    Column("rerun_cost_basis", "outcome", "any"),
     Column("interrupted_cost_usd", "outcome", "any"),
 )
 

@@ -23,6 +23,9 @@ CallStatus = Literal["ok", "unfinished", "refused", "cached"]
 
 Tokens = tuple[int, int, int, int]
 
+#: While a table is loaded, this column holds each row's `Call`, or a tuple of them, or None.
+CALL_COLUMN = "_call"
+
 
 class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One request to a model. None means unknown.

@@ -120,6 +120,10 @@ class Prices:
                 return FREE
         return None
 
+    def is_free(self, model: str) -> bool:
+        """Whether the user declared that a model costs nothing."""
+        return self.declared and self.own_tariff(model) is FREE
+
     def is_tiered(self, model: str, prompt: float, day: date | None) -> bool:
         """Whether one call with so many prompt tokens would cost more than the usual rates."""
         tariff = self.tariff(model, day) if prompt > _SHORT_PROMPT else None

@@ -235,9 +235,10 @@ def _partly_counted(
     usage: Mapping[str, Any], counts: dict[str, int], strangers: dict[str, int], call: Call
 ) -> Call:
     """The call of a usage that lacks its input or its output."""
-    if not (counts or strangers):
+    has_numbers = any(isinstance(value, int | float | dict) and value for value in usage.values())
+    if not (counts or strangers) and (call.cost_usd is not None or not has_numbers):
         return call
-    names = listing(name for name, value in usage.items() if value is not None)
+    names = listing(str(name) for name, value in usage.items() if value is not None)
     return call.but(
         output_tokens=counts.get("output"),
         fault=f"the usage does not give both input and output tokens, but only {names}",

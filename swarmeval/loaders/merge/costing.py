@@ -1,15 +1,19 @@
 """Put dollars on the attempts that have calls or tokens."""
 
+from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.calls import Call, attempt_columns
-from swarmeval.contracts.money import PRICED
+from swarmeval.contracts.calls import CALL_COLUMN, Call, attempt_columns, rerun_columns, roll_up
+from swarmeval.contracts.money import PRICED, Cost, CostBasis
 from swarmeval.pricing.prices import Prices
+
+_Rows = NDArray[np.intp]
 
 
 def price_row(
@@ -18,7 +22,8 @@ def price_row(
     """A harness's row with tokens and dollars in place of its `usage`, a list of `Call`.
 
     The row is `cut_short` if it may have made other calls. Its own `cost_usd` stands, unless
-    `reprice` is set and all its calls can be priced.
+    `reprice` is set and all its calls can be priced. `earlier_tries` lists the calls of each try
+    that this one replaced.
     """
     priced = dict(row)
     cut_short = priced.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
@@ -43,6 +48,14 @@ def price_row(
             del columns[name]
     priced.update(columns)
 
+    earlier_costs = []
+    for earlier in priced.pop("earlier_tries", ()):
+        paid = [call for call in earlier if call.purpose == "system"]
+        paid = [prices.price(c, system=row.get("system"), day=day, reprice=reprice) for c in paid]
+        earlier_costs.append(roll_up(paid).cost)
+    if earlier_costs:
+        priced.update(rerun_columns(earlier_costs))
+
     models = {call.model for call in own if call.model}
     if models:
         priced["model"] = " + ".join(sorted(models))
@@ -66,27 +79,70 @@ def _as_call(part: Any) -> Call:
 def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFrame:
     """Price the rows of a checked table that have no dollars, or with `reprice` all that can be.
 
-    A row is the total of its calls, so the dearer rates of one long call do not apply.
+    A row with calls in `CALL_COLUMN` is priced by them, and any other row by its token columns.
     """
-    if not ("input_tokens" in table or prices.declared):
+    has_calls = CALL_COLUMN in table
+    if not (has_calls or "input_tokens" in table or prices.declared):
         return table
-    rows = np.flatnonzero(np.isnan(table["cost_usd"].to_numpy()) | reprice)
-    if not len(rows):
-        return table
-    usd = table["cost_usd"].to_numpy(copy=True)
-    wanted = table.reindex(columns=["model", "system", *TOKEN_COLUMNS]).iloc[rows]
-    tokens = wanted[list(TOKEN_COLUMNS)].fillna(dict.fromkeys(TOKEN_COLUMNS[2:], 0)).to_numpy(float)
-    counted = ~np.isnan(tokens).any(axis=1) & tokens.any(axis=1)
+    usd = table["cost_usd"].to_numpy(dtype=float, copy=True)
+    wanted = np.isnan(usd) | reprice
+    if not wanted.any():
+        return table.drop(columns=CALL_COLUMN) if has_calls else table
+
     basis = table["cost_basis"].to_numpy(dtype=object, copy=True)
-    wanted["model"] = wanted["model"].astype("str").fillna("")
-    groups: dict[Any, Any] = wanted.groupby(["model", "system"]).indices
-    for (model, system), members in groups.items():
-        if not (counted[members].any() or prices.declared):
-            continue
-        if tariff := prices.of(model or None, system):
-            free = tariff.is_free
-            members = members if free else members[counted[members]]
-            at = rows[members]
-            usd[at] = 0 if free else tariff.rates.cost(tokens[members].T)
-            basis[at] = np.where((basis[at] == "lower_bound") & (not free), basis[at], tariff.basis)
+    was_lower_bound = basis == "lower_bound"
+    if has_calls:
+        by_calls = wanted & table[CALL_COLUMN].notna().to_numpy()
+        wanted &= ~by_calls
+        for row, cost in _costs_by_calls(table, np.flatnonzero(by_calls), prices, reprice):
+            if cost.usd is not None and (np.isnan(usd[row]) or cost.basis in PRICED):
+                usd[row], basis[row] = cost
+        table = table.drop(columns=CALL_COLUMN)
+    for rows, dollars, their_basis in _costs_by_tokens(table, np.flatnonzero(wanted), prices):
+        usd[rows], basis[rows] = dollars, their_basis
+    basis[was_lower_bound & (usd > 0)] = "lower_bound"
     return table.assign(cost_usd=usd, cost_basis=pd.array(basis, dtype="str"))
+
+
+def _costs_by_calls(
+    table: pd.DataFrame, rows: _Rows, prices: Prices, reprice: bool
+) -> Iterator[tuple[int, Cost]]:
+    """The cost of each of these rows. A lone usage may be the total of the attempt's calls."""
+    columns = table.reindex(columns=["model", "system", CALL_COLUMN]).iloc[rows]
+    cells = [columns[name].tolist() for name in columns]
+    for row, model, system, held in zip(rows.tolist(), *cells, strict=True):
+        model = model if isinstance(model, str) and model else None
+        if isinstance(held, Call):
+            call = held.but(model=held.model or model, is_total=True)
+            yield row, prices.price(call, system=system, reprice=reprice).cost
+            continue
+        named = [call.but(model=call.model or model) for call in held]
+        priced = [prices.price(call, system=system, reprice=reprice) for call in named]
+        yield row, roll_up(priced).cost
+
+
+def _costs_by_tokens(
+    table: pd.DataFrame, rows: _Rows, prices: Prices
+) -> Iterator[tuple[_Rows, Any, CostBasis]]:
+    """Each group of these rows that has one tariff, with their dollars and its basis.
+
+    A row is the total of its calls, so the higher rates of one long call do not apply.
+    """
+    columns = table.reindex(columns=["model", "system", *TOKEN_COLUMNS]).iloc[rows]
+    no_cache = dict.fromkeys(TOKEN_COLUMNS[2:], 0)
+    tokens = columns[list(TOKEN_COLUMNS)].fillna(no_cache).to_numpy(float)
+    counted = ~np.isnan(tokens).any(axis=1) & tokens.any(axis=1)
+    columns["model"] = columns["model"].astype("str").fillna("")
+
+    groups: dict[Any, Any] = columns.groupby(["model", "system"]).indices
+    for (model, system), members in groups.items():
+        with_tokens = members[counted[members]]
+        if not len(with_tokens) and not prices.is_free(model or system):
+            continue
+        tariff = prices.of(model or None, system)
+        if tariff is None:
+            continue
+        if tariff.is_free:
+            yield rows[members], 0, tariff.basis
+        else:
+            yield rows[with_tokens], tariff.rates.cost(tokens[with_tokens].T), tariff.basis
