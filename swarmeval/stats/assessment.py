@@ -1,25 +1,44 @@
 """Is the candidate better than its baselines, and at what cost?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from swarmeval.contracts.attempts import TASK_KEY
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core import paired, unpaired, verdicts
+from swarmeval.stats.core.confirmation import confirm, explain
 from swarmeval.stats.core.gains import judge
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.matrix import Matrix
-from swarmeval.stats.core.options import Options, choose_systems
+from swarmeval.stats.core.options import (
+    CostAxis,
+    ErrorRule,
+    Options,
+    RepeatRule,
+    TaskRule,
+    choose_systems,
+)
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import systems_table
+from swarmeval.stats.reruns import Reruns, Screened, screen
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.tables.records import as_records, is_records
-from swarmeval.text import listing
+from swarmeval.text import listing, plural
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+_DEFAULT = Options()
+_CLAIMS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "equivalent": "ties with",
+    "inconclusive": "is not shown to beat",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,65 +50,167 @@ class Assessment(Result):
     systems: pd.DataFrame  #: By system, the candidate first.
     gains: pd.DataFrame  #: By baseline.
     options: Options
-    data: pd.DataFrame  #: The validated attempts or records.
+    data: pd.DataFrame  #: The validated attempts or records, all of them.
     matrix: Matrix
     task_names: "pd.Index[str]"  #: Of the matrix's columns: tasks, or the task sets of records.
-    _indexed: IndexedAttempts | None
+    #: The systems whose number of tries at a task depends on how the first tries went.
+    reruns: tuple[Reruns, ...]
+    _screened: Screened | None
 
     _made_by = "assess"
     _shown = ("gains", "systems")
+    _columns: ClassVar = {
+        "gains": ("gain", "low", "high", "verdict", "cost_ratio", "cost_verdict"),
+        "systems": ("quality", "n_tasks", "n_errors", "cost_per_task", "cost_basis"),
+    }
 
     @property
     def paired(self) -> bool:
         """False for records, which have no tasks to pair."""
-        return self._indexed is not None
+        return self._screened is not None
+
+    @property
+    def screened(self) -> Screened:
+        """The attempts after the search for reruns."""
+        if self._screened is None:
+            raise InputError("This needs attempts, one row per try. Records hold only totals.")
+        return self._screened
 
     @property
     def indexed(self) -> IndexedAttempts:
-        """The attempts by system and task."""
-        if self._indexed is None:
-            raise InputError("This needs attempts, one row per try. Records hold only totals.")
-        return self._indexed
+        """The attempts that are scored, by system and task."""
+        return self.screened.indexed
 
     @property
     def notes(self) -> list[str]:
         """What the loader had to say of the files."""
         return list(self.data.attrs.get("notes", []))
 
-    def but(self, **changes: Any) -> "Assessment":
-        """Assess again, with other options."""
-        options = self.options.but(**changes)
-        if options == self.options:
+    def but(
+        self,
+        *,
+        candidate: str | None = None,
+        baselines: str | Sequence[str] | None = None,
+        **options: Any,
+    ) -> "Assessment":
+        """Assess the same data again, with some choices changed.
+
+        Args:
+            candidate: Another system to put on trial. The present candidate then becomes a
+                baseline, unless `baselines` says otherwise.
+            baselines: Any other systems of the data.
+            **options: Any options of `assess`. None leaves an option as it is.
+
+        Returns:
+            An `Assessment`. This one is unchanged.
+
+        Example:
+            >>> import swarmeval as se
+            >>> from swarmeval.bundled import EXAMPLES
+            >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+            >>> list(result.but(candidate="single", baselines="swarm", margin=5).gains.index)
+            ['swarm']
+        """
+        _refuse_unknown(options)
+        changed = self.options.but(**options)
+        present = systems = list(self.systems.index)
+        if candidate is not None or baselines is not None:
+            candidate = self.candidate if candidate is None else candidate
+            if baselines is None:
+                baselines = [name for name in present if name != str(candidate)]
+            systems = choose_systems(self.data["system"].unique(), candidate, baselines)
+        if systems == present and changed == self.options:
             return self
-        return _assess(self.data, list(self.systems.index), options)
+        same_scores = (changed.errors, changed.repeats) == (
+            self.options.errors,
+            self.options.repeats,
+        )
+        if self._screened and systems == present and same_scores:
+            return assess_screened(self.data, self._screened, changed)
+        return _assess(self.data, systems, changed)
 
     def _title(self) -> str:
-        kind = "paired" if self.paired else "unpaired"
-        return (
-            f"{self.candidate}: {self.verdict} "
-            f"({100 * self.options.confidence:g}% simultaneous, {kind} intervals)"
-        )
+        if self.gains.empty:
+            return f"{self.candidate} has no baseline to be compared with."
+        row = verdicts.deciding(list(self.gains["verdict"]), list(self.gains["gain"]))
+        rival = self.gains.iloc[row]
+        title = f"{self.candidate} {_CLAIMS[self.verdict]} {rival.name}"
+        if rival["n_tasks"]:
+            title += (
+                f": {rival['gain']:+.1f} points ({100 * self.options.confidence:g}% interval "
+                f"{rival['low']:+.1f} to {rival['high']:+.1f})"
+            )
+        if len(self.gains) > 1:
+            title += f". The verdict over {plural(len(self.gains), 'baseline')}: {self.verdict}"
+        if self.reruns:
+            names = listing(each.system for each in self.reruns)
+            title += f". Only some tasks of {names} were tried again: see .reruns"
+        return f"{title}."
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        gains = self.gains.sort_values("gain", kind="stable")
+        return {"gains": gains, "systems": self.systems.loc[[self.candidate, *gains.index]]}
 
 
 def assess(
     table: Any,
     candidate: str | None = None,
     baselines: str | Sequence[str] | None = None,
-    **options: Any,
+    *,
+    margin: float = _DEFAULT.margin,
+    confidence: float = _DEFAULT.confidence,
+    tasks: TaskRule = _DEFAULT.tasks,
+    errors: ErrorRule = _DEFAULT.errors,
+    repeats: RepeatRule = _DEFAULT.repeats,
+    cost: CostAxis = _DEFAULT.cost,
+    resamples: int = _DEFAULT.resamples,
+    seed: int = _DEFAULT.seed,
+    **unknown: object,
 ) -> Assessment:
-    """Compare a candidate with its baselines, on a table of attempts or of records.
+    """Compare a candidate with its baselines: is it better, and what does it cost?
 
-    The candidate is "swarm" unless named, and the baselines are all other systems unless listed.
+    Args:
+        table: A DataFrame or a list of rows, of attempts or of records.
+        candidate: The system on trial. The default is the one called "swarm".
+        baselines: A name or a list. The default is all other systems.
+        margin: Systems within this many points of each other tie.
+        confidence: The level at which all the intervals of gain hold together.
+        tasks: "shared" declares that a smaller task list was by design.
+        errors: "fail" scores errors as the system's own failures.
+        repeats: What to do where some tasks have more tries than others. "auto" scores only
+            first tries if the extra tries followed from how those went. "first" always does so,
+            and "all" declares that the extra tries were planned.
+        cost: The cost axis: "usd", "tokens" or "time".
+        resamples: The size of the bootstrap of costs.
+        seed: The seed of that bootstrap.
+        **unknown: Any other keyword raises an `InputError` that names the nearest option.
 
-    Options:
-        margin: systems within this many points of each other tie (2).
-        confidence: the level at which all the intervals of gain hold together (0.95).
-        tasks: "shared" declares that a smaller task list was by design ("all").
-        errors: "fail" scores errors as the system's own failures ("unknown").
-        cost: the cost axis, "usd", "tokens" or "time" ("usd").
-        resamples, seed: for the bootstrap of costs (10,000 and 0).
+    Returns:
+        An `Assessment`, with the `verdict`, the `gains` by baseline and the `systems`.
+
+    Example:
+        >>> import pandas as pd
+        >>> import swarmeval as se
+        >>> table = pd.DataFrame({
+        ...     "system": ["swarm"] * 40 + ["single"] * 40,
+        ...     "task_id": list(range(40)) * 2,
+        ...     "score": [1] * 36 + [0] * 4 + [1] * 24 + [0] * 16,
+        ... })
+        >>> result = se.assess(table, candidate="swarm")
+        >>> result.verdict, round(float(result.gains.loc["single", "gain"]))
+        ('better', 30)
     """
-    checked = Options.checked(**options)
+    _refuse_unknown(unknown)
+    options = Options.checked(
+        margin=margin,
+        confidence=confidence,
+        tasks=tasks,
+        errors=errors,
+        repeats=repeats,
+        cost=cost,
+        resamples=resamples,
+        seed=seed,
+    )
     if isinstance(table, pd.DataFrame):
         frame = table
     elif isinstance(table, list | tuple) and all(isinstance(r, Mapping | BaseModel) for r in table):
@@ -97,39 +218,104 @@ def assess(
     else:
         raise InputError("assess takes a table. Read files with load_attempts or load_records.")
     data = as_records(frame) if is_records(frame) else as_attempts(frame)
-    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), checked)
+    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), options)
+
+
+def result_of(
+    given: object, kind: type[AnyResult], compute: Callable[[Assessment], AnyResult]
+) -> AnyResult:
+    """`given` if it is a result of this kind, or else that result for the assessment given."""
+    if isinstance(given, Assessment):
+        return compute(given)
+    if not isinstance(given, kind):
+        raise InputError(
+            f"This takes the result of se.{kind._made_by} or of se.assess, "
+            f"not this {type(given).__name__}."
+        )
+    return given
+
+
+def assessment_of(given: object) -> Assessment:
+    """`given` if it is an assessment, or else the assessment that this result came from."""
+    found = getattr(given, "assessment", given) if isinstance(given, Result) else given
+    Assessment.expect(found)
+    return cast(Assessment, found)
+
+
+def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
+    """Assess attempts that are already arranged and searched for reruns."""
+    indexed = screened.indexed
+    matrix, alpha = indexed.matrix(options.cost), options.alpha(len(indexed.systems) - 1)
+    measured, withheld = paired.measure(matrix, options, alpha), np.zeros(0, bool)
+    if screened.cautious:
+        measured, withheld = confirm(measured, screened.cautious.matrix(options.cost), alpha)
+    columns = judge(measured, matrix, options, indexed.systems, indexed.task_names)
+
+    # A mere suspicion is reported only for the two sides of a verdict that it changed.
+    doubted = {indexed.systems[row + 1] for row in np.flatnonzero(withheld)}
+    if doubted:
+        doubted.add(indexed.systems[0])
+    reruns = (*screened.shown, *(each for each in screened.suspected if each.system in doubted))
+    found = _assessment(
+        explain(columns, withheld), data, matrix, indexed.systems, indexed.task_names, options
+    )
+    return replace(found, reruns=reruns, _screened=screened)
 
 
 def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
     if is_records(data):
-        indexed, measure = None, unpaired.measure
-        matrix, names = unpaired.record_matrix(data, systems, options)
-        # Records of zero tasks can share a task set too, and the contract compares them.
-        ours, theirs = (
-            data["task_set_id"][data["system"].isin(s)] for s in (systems[:1], systems[1:])
-        )
-        meet = ours.isin(theirs).any()
-    else:
-        indexed, measure = IndexedAttempts.of(_own_errors(data, options), systems), paired.measure
-        matrix, names = indexed.matrix(options.cost), indexed.task_names
-        meet = matrix.pairs.both_ran.any()
-    if len(systems) > 1 and not meet:
+        return _assess_records(data, systems, options)
+    indexed = IndexedAttempts.of(_own_errors(data, options), systems)
+    result = assess_screened(data, screen(indexed, options.repeats), options)
+    if len(systems) > 1 and not result.matrix.pairs.both_ran.any():
         raise _nothing_shared(data, systems)
-    measured = measure(matrix, options, options.alpha(len(systems) - 1))
+    return result
+
+
+def _assess_records(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
+    matrix, names = unpaired.record_matrix(data, systems, options)
+    # Records of zero tasks can share a task set too, and the contract compares them.
+    ours = data["task_set_id"][data["system"] == systems[0]]
+    theirs = data["task_set_id"][data["system"].isin(systems[1:])]
+    if len(systems) > 1 and not ours.isin(theirs).any():
+        raise _nothing_shared(data, systems)
+    measured = unpaired.measure(matrix, options, options.alpha(len(systems) - 1))
     columns = judge(measured, matrix, options, systems, names)
-    columns["break_even_usd"] = columns["break_even"] * (1 if options.cost == "usd" else np.nan)
-    gains = pd.DataFrame(columns, index=pd.Index(systems[1:], name="baseline", dtype=str))
+    return _assessment(columns, data, matrix, systems, names, options)
+
+
+def _assessment(
+    columns: paired.Columns,
+    data: pd.DataFrame,
+    matrix: Matrix,
+    systems: list[str],
+    task_names: "pd.Index[str]",
+    options: Options,
+) -> Assessment:
+    in_dollars = columns["break_even"] if options.cost == "usd" else np.nan
+    gains = pd.DataFrame(
+        columns | {"break_even_usd": in_dollars},
+        index=pd.Index(systems[1:], name="baseline", dtype=str),
+    )
     return Assessment(
         candidate=systems[0],
         verdict=verdicts.overall(columns["verdict"]),
-        systems=systems_table(matrix, systems, gains, options, paired=indexed is not None),
+        systems=systems_table(matrix, systems, gains, options, paired=not is_records(data)),
         gains=gains,
         options=options,
         data=data,
         matrix=matrix,
-        task_names=names,
-        _indexed=indexed,
+        task_names=task_names,
+        reruns=(),
+        _screened=None,
     )
+
+
+def _refuse_unknown(options: Mapping[str, object]) -> None:
+    unknown = options.keys() - Options.model_fields.keys()
+    if unknown:
+        valid = ["candidate", "baselines", *Options.model_fields]
+        raise unknown_choice("option", min(unknown), valid)
 
 
 def _own_errors(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:

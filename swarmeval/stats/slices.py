@@ -3,22 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import InputError, unknown_choice
-from swarmeval.formulas.record import QUALITY_INPUTS
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment import Assessment, assess_screened
 from swarmeval.stats.core import paired, unpaired, verdicts
-from swarmeval.stats.core.codes import CONFLICT, codes, per_task
+from swarmeval.stats.core.codes import CONFLICT
+from swarmeval.stats.core.confirmation import confirm, explain
 from swarmeval.stats.core.gains import judge
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes, known_mean
-from swarmeval.stats.core.matrix import Mask
+from swarmeval.stats.core.matrix import Mask, Matrix
+from swarmeval.stats.core.outcome_columns import outcome_reason
 from swarmeval.stats.core.result import Result
+from swarmeval.stats.core.task_columns import task_values
+from swarmeval.tables.columns import describes
+from swarmeval.text import listing, plural
 
 MAX_SLICES = 5_000
 NO_VALUE = "(no value)"
@@ -27,78 +30,75 @@ NO_VALUE = "(no value)"
 #: rate some sizes of slice would overshoot it.
 _ALLOWANCE = 0.8
 
-#: Slicing on an outcome would select the result that it then reports.
-_OUTCOMES = {
-    *("system", "score", "passed", "status", "answer", "cost_usd", "cost_basis", "time_s"),
-    *("total_tokens", "judge_cost_usd", "simulator_cost_usd"),
-    *("recovered_failures", "total_failures"),
-    *TOKEN_COLUMNS,
-    *QUALITY_INPUTS,
-}
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Slices(Result):
-    """The intervals hold together over all slices and baselines."""
+    """The comparison in each slice. The intervals hold together over all slices and baselines."""
 
     assessment: Assessment
     by: str
     verdicts: pd.DataFrame  #: By slice: the overall verdict, its tasks, and the deciding baseline.
     gains: pd.DataFrame  #: By slice and baseline, with the columns of `Assessment.gains`.
-    systems: pd.DataFrame  #: By slice and system: quality, cost_per_task, cost_basis.
+    systems: pd.DataFrame  #: By slice and system: `quality`, and the costs of `Assessment.systems`.
 
     _made_by = "slices"
-    _shown = ("verdicts", "gains")
+    _shown = ("gains",)
+    _columns: ClassVar = {"gains": ("gain", "low", "high", "verdict", "n_tasks", "cost_ratio")}
 
     def gains_in(self, value: object) -> pd.DataFrame:
-        """The gains within one slice, by baseline."""
+        """The gains within the slice that has this value, by baseline."""
         if value not in self.verdicts.index:
             raise unknown_choice(self.by, value, self.verdicts.index)
         return self.gains[self.gains.index.get_level_values(0) == value].droplevel(0)
 
+    def deciding_gains(self) -> pd.DataFrame:
+        """Each slice's row of `gains` for the baseline that decides its verdict.
+
+        Slices with a verdict come first, and then the greatest gain.
+        """
+        rows = self.gains.loc[list(self.verdicts["baseline"].items())]
+        order = np.lexsort([-rows["gain"].fillna(-np.inf), rows["verdict"] == "inconclusive"])
+        return rows.iloc[order]
+
     def _title(self) -> str:
-        return (
-            f"{self.assessment.candidate} by {self.by}, corrected for {len(self.verdicts)} slices"
-        )
+        counts = self.verdicts["verdict"].value_counts()
+        found = listing(f"{verdict} in {count:,}" for verdict, count in counts.items())
+        total = plural(len(self.verdicts), "slice")
+        return f"{self.assessment.candidate} is {found} of {total} by {self.by}."
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        deciding = self.deciding_gains()
+        return {"gains": pd.concat([deciding, self.gains.drop(deciding.index)])}
 
 
-def slice_columns(result: Assessment) -> list[str]:
-    """The columns that describe tasks, not tries, and that have more than one value."""
-    indexed = result.indexed
-    names = [name for name in indexed.attempts if name not in {*_OUTCOMES, "task_id", "repeat"}]
-    found = {str(name): _task_values(indexed, str(name)) for name in names}
-    return [
-        name
-        for name, (values, labels) in found.items()
-        if CONFLICT not in values and 1 < len(labels) <= min(MAX_SLICES, max(len(values) / 2, 10))
-    ]
+def slices(result: Assessment, by: str = "scenario", *, known_before: bool = False) -> Slices:
+    """Repeat the comparison within each value of a column, corrected for the number of slices.
 
+    Args:
+        result: What `assess` returned.
+        by: A column that describes the tasks. One that records how attempts went, such as a
+            failure label, is refused: it would choose the result.
+        known_before: Declares that the column's values were fixed before the attempts ran,
+            where the data makes it look like an outcome.
 
-def slice_values(result: Assessment, by: str) -> list[object]:
-    """The values of one of `slice_columns`."""
-    return _task_values(result.indexed, by)[1]
+    Returns:
+        `Slices`, with `verdicts` by slice, and `gains` by slice and baseline.
 
-
-def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
-    """Every system's attempts at the tasks that have this value, in one of `slice_columns`."""
-    indexed = result.indexed
-    values, labels = _task_values(indexed, by)
-    here = values[indexed.cells % len(indexed.tasks)] == labels.index(value)
-    return indexed.attempts.take(indexed.rows[here])
-
-
-def slices(result: Assessment, by: str = "scenario") -> Slices:
-    """Gains and costs for each value of a column, corrected for the number of slices."""
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> sorted(se.slices(result, by="difficulty").verdicts.index)
+        ['easy', 'hard', 'medium']
+    """
     Assessment.expect(result)
-    indexed, matrix = result.indexed, result.matrix
-    if not isinstance(by, str) or by not in indexed.attempts or by in _OUTCOMES:
-        raise unknown_choice(
-            "column to slice by", by, sorted(set(map(str, indexed.attempts)) - _OUTCOMES)
-        )
-    values, labels = _task_values(indexed, by)
+    _check_column(result, by, known_before)
+    indexed, cautious, matrix = result.indexed, result.screened.cautious, result.matrix
+    values, labels = task_values(indexed, by)
     if CONFLICT in values:
-        indexed = IndexedAttempts.of(indexed.attempts, indexed.systems, split=by)
-        matrix, (values, labels) = indexed.matrix(result.options.cost), _task_values(indexed, by)
+        indexed, cautious = IndexedAttempts.of(indexed.attempts, indexed.systems, split=by), None
+        matrix = indexed.matrix(result.options.cost)
+        values, labels = task_values(indexed, by)
     if len(labels) > MAX_SLICES:
         raise InputError(f"{by} has {len(labels):,} values, past the limit of {MAX_SLICES:,}.")
     if not matrix.pairs.both_ran.any():
@@ -110,9 +110,55 @@ def slices(result: Assessment, by: str = "scenario") -> Slices:
     names = [*labels, NO_VALUE]
     parts = {names[i]: tasks for i, tasks in zip(found, np.split(order, starts[1:]), strict=True)}
     compared = np.logical_or.reduceat(matrix.pairs.both_ran[:, order], starts, axis=1)
-    return _compare(
-        replace(result, matrix=matrix, task_names=indexed.task_names), by, parts, compared
+    study = replace(result, matrix=matrix, task_names=indexed.task_names)
+    first_tries = cautious.matrix(result.options.cost) if cautious else None
+    return replace(_compare(study, by, parts, compared, first_tries), assessment=result)
+
+
+def slice_columns(result: Assessment) -> list[str]:
+    """The columns that describe tasks, not tries or outcomes, and have more than one value."""
+    indexed = result.indexed
+    most = min(MAX_SLICES, max(len(indexed.tasks) / 2, 10))
+    found = []
+    for name in _not_known_outcomes(indexed):
+        if name in ("task_id", "repeat"):
+            continue
+        values, labels = task_values(indexed, name)
+        if CONFLICT not in values and 1 < len(labels) <= most and not outcome_reason(indexed, name):
+            found.append(name)
+    return found
+
+
+def slice_values(result: Assessment, by: str) -> list[object]:
+    """The values of one of `slice_columns`."""
+    return task_values(result.indexed, by)[1]
+
+
+def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
+    """Every system's attempts at the tasks that have this value, in one of `slice_columns`."""
+    return assess_slice(result, by, value).data
+
+
+def assess_slice(result: Assessment, by: str, value: object) -> Assessment:
+    """Assess the tasks that have one value of a column, with no correction for other slices.
+
+    Every baseline stays, so the verdict is not "better" if one of them lacks these tasks.
+    """
+    _check_column(result, by, known_before=False)
+    values, labels = task_values(result.indexed, by)
+    if value not in labels:
+        raise unknown_choice(by, value, labels)
+    chosen = values == labels.index(value)
+    if not result.matrix.tries[0, chosen].any():
+        raise InputError(f"{result.candidate} has no attempts in this slice.")
+    whole = result.screened
+    part = replace(
+        whole,
+        every_try=_only_tasks(whole.every_try, chosen),
+        indexed=_only_tasks(whole.indexed, chosen),
+        cautious=_only_tasks(whole.cautious, chosen) if whole.cautious else None,
     )
+    return assess_screened(result.data.loc[part.every_try.attempts.index], part, result.options)
 
 
 def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
@@ -121,10 +167,58 @@ def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
     return _compare(result, "task set", parts, result.matrix.pairs.both_ran)
 
 
-def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: Mask) -> Slices:
-    alpha, names = result.options.alpha(int(compared.sum())), list(result.systems.index)
-    alpha *= _ALLOWANCE if result.paired else 1
-    measure = paired.measure if result.paired else unpaired.measure
+def _not_known_outcomes(indexed: IndexedAttempts) -> list[str]:
+    names = map(str, indexed.attempts)
+    return [name for name in names if name != "system" and describes(name) != "outcome"]
+
+
+def _check_column(result: Assessment, by: str, known_before: bool) -> None:
+    indexed = result.indexed
+    if not isinstance(by, str) or by not in indexed.attempts or by == "system":
+        raise unknown_choice("column to slice by", by, sorted(_not_known_outcomes(indexed)))
+    if known_before:
+        return
+    if describes(by) == "outcome":
+        reason: str | None = "its value is known only after an attempt"
+    else:
+        reason = outcome_reason(indexed, by)
+    if reason is None:
+        return
+    others = slice_columns(result)
+    advice = f"Slice by {listing(others, most=10)}" if others else "Add a column about the tasks"
+    raise InputError(
+        f"{by} describes the outcome, not the task: {reason}. To slice by it would choose the "
+        f"result. {advice}. If {by} was fixed before the attempts ran, pass known_before=True "
+        "to se.slices."
+    )
+
+
+def _only_tasks(indexed: IndexedAttempts, chosen: Mask) -> IndexedAttempts:
+    """The same systems, on some of the tasks."""
+    system, task = np.divmod(indexed.cells, len(chosen))
+    here = chosen[task]
+    new_position = np.cumsum(chosen) - 1
+    return replace(
+        indexed,
+        tasks=indexed.tasks[chosen].reset_index(drop=True),
+        units=indexed.units[chosen],
+        attempts=indexed.attempts.take(indexed.rows[here]),
+        rows=np.arange(here.sum()),
+        cells=(system * chosen.sum() + new_position[task])[here],
+    )
+
+
+def _compare(
+    result: Assessment,
+    by: str,
+    parts: Mapping[Any, Codes],
+    compared: Mask,
+    first_tries: Matrix | None = None,
+) -> Slices:
+    names = list(result.systems.index)
+    alpha, measure = result.options.alpha(int(compared.sum())), unpaired.measure
+    if result.paired:
+        alpha, measure = alpha * _ALLOWANCE, paired.measure
     # The slices share the resamples, so that time grows slowly with their number.
     resamples = result.options.resamples
     options = result.options.but(resamples=max(resamples // len(parts), min(resamples, 500)))
@@ -136,8 +230,12 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
         alike[(np.diff(result.matrix.units[each]) > 0).tobytes()].append(number)
     gains, systems = [], []
     for numbers in alike.values():
-        part = result.matrix.take(np.array([tasks[number] for number in numbers]))
-        gains.append(judge(measure(part, options, alpha), part, options, names, result.task_names))
+        batch = np.array([tasks[number] for number in numbers])
+        part = result.matrix.take(batch)
+        measured, withheld = measure(part, options, alpha), np.zeros(0, bool)
+        if first_tries:
+            measured, withheld = confirm(measured, first_tries.take(batch), alpha)
+        gains.append(explain(judge(measured, part, options, names, result.task_names), withheld))
         systems.append(
             {
                 "quality": 100 * known_mean(part.score),
@@ -145,7 +243,8 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
                 "cost_basis": part.basis(),
             }
         )
-    gain, system = (_by_slice(each, list(alike.values())) for each in (gains, systems))
+    gain = _by_slice(gains, list(alike.values()))
+    system = _by_slice(systems, list(alike.values()))
     best = list(map(verdicts.deciding, gain["verdict"].tolist(), gain["gain"].tolist()))
     overall = {
         "verdict": list(map(verdicts.overall, gain["verdict"].tolist())),
@@ -161,27 +260,18 @@ def _compare(result: Assessment, by: str, parts: Mapping[Any, Codes], compared: 
     )
 
 
-def _task_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
-    column = indexed.attempts[name]
-    if column.dtype == object:
-        column = column.astype("str")
-    labels = pd.factorize(column, sort=True)[1].tolist()
-    n_tasks = len(indexed.tasks)
-    return per_task(codes(column)[indexed.rows], indexed.cells % n_tasks, n_tasks), labels
-
-
 def _by_slice(batches: list[paired.Columns], numbers: list[list[int]]) -> paired.Columns:
     """Join batches of (systems, slices) into arrays of (slices, systems), in the slices' order."""
     order = np.argsort(np.concatenate(numbers))
-    return {
-        name: np.concatenate(
-            [
-                np.asarray(batch[name], object if name == "reason" else None).reshape(-1, len(n)).T
-                for batch, n in zip(batches, numbers, strict=True)
-            ]
-        )[order]
-        for name in batches[0]
-    }
+    joined = {}
+    for name in batches[0]:
+        dtype = object if name == "reason" else None
+        parts = [
+            np.asarray(batch[name], dtype).reshape(-1, len(members)).T
+            for batch, members in zip(batches, numbers, strict=True)
+        ]
+        joined[name] = np.concatenate(parts)[order]
+    return joined
 
 
 def _table(

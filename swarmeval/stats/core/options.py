@@ -3,23 +3,26 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.settings import Settings, check_settings
 from swarmeval.text import listing
 
 CostAxis = Literal["usd", "tokens", "time"]
+TaskRule = Literal["all", "shared"]
+ErrorRule = Literal["unknown", "fail"]
+RepeatRule = Literal["auto", "first", "all"]
 
 
-class Options(BaseModel):
+class Options(Settings):
     """The options of `assess`, which describes them."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     margin: float = Field(2.0, ge=0, le=100)
     confidence: float = Field(0.95, ge=0.5, lt=1)
-    tasks: Literal["all", "shared"] = "all"
-    errors: Literal["unknown", "fail"] = "unknown"
+    tasks: TaskRule = "all"
+    errors: ErrorRule = "unknown"
+    repeats: RepeatRule = "auto"
     cost: CostAxis = "usd"
     resamples: int = Field(10_000, ge=100, le=100_000)
     seed: int = Field(0, ge=0)
@@ -27,13 +30,7 @@ class Options(BaseModel):
     @classmethod
     def checked(cls, **values: Any) -> "Options":
         """Build the options, and raise `InputError` for a bad one."""
-        for name in values.keys() - cls.model_fields.keys():
-            raise unknown_choice("option", name, ["candidate", "baselines", *cls.model_fields])
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            faults = (f"{e['loc'][0]} is {e['input']!r}. {e['msg']}." for e in error.errors())
-            raise InputError(" ".join(faults)) from None
+        return check_settings(cls, values, noun="option")
 
     def but(self, **changes: Any) -> "Options":
         """A copy with each change that is not None."""
@@ -54,7 +51,7 @@ def choose_systems(
     """
     names = sorted(systems)
     if candidate is None:
-        obvious = names if len(names) == 1 else [n for n in names if n.casefold() == "swarm"]
+        obvious = [name for name in names if name.casefold() == "swarm" or len(names) == 1]
         if len(obvious) != 1:
             raise InputError(
                 "No system is called 'swarm', so name the candidate (--candidate NAME). "
@@ -66,11 +63,14 @@ def choose_systems(
     others = [name for name in names if name != str(candidate)]
     if baselines is None:
         return [str(candidate), *others]
-    wanted = set(map(str, [baselines] if isinstance(baselines, str | int) else baselines))
+    if isinstance(baselines, str | int):
+        baselines = [baselines]
+    wanted = {str(name) for name in baselines}
     if str(candidate) in wanted:
         raise InputError(f"{candidate} is the candidate, so it cannot be one of the baselines.")
-    for name in sorted(wanted.difference(others)):
-        raise unknown_choice("baseline", name, others)
+    unknown = wanted.difference(others)
+    if unknown:
+        raise unknown_choice("baseline", min(unknown), others)
     return [str(candidate), *sorted(wanted)]
 
 

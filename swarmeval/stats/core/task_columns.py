@@ -1,0 +1,43 @@
+"""The values that a column of the attempts table gives to tries and to tasks."""
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.stats.core.codes import codes, per_task
+from swarmeval.stats.core.indexed_attempts import IndexedAttempts
+from swarmeval.stats.core.intervals import Codes
+
+
+def task_of(indexed: IndexedAttempts) -> Codes:
+    """Each attempt's task, as a column of the matrix."""
+    return indexed.cells % len(indexed.tasks)
+
+
+def system_of(indexed: IndexedAttempts) -> Codes:
+    """Each attempt's system, as a row of the matrix."""
+    return indexed.cells // len(indexed.tasks)
+
+
+def attempt_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
+    """Each attempt's position among the column's sorted values (-1 if blank), and those values."""
+    column = indexed.attempts[name]
+    if column.dtype == object:
+        column = column.astype("str")
+    values, labels = pd.factorize(column, sort=True)
+    return values[indexed.rows], labels.tolist()
+
+
+def task_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
+    """The same by task. A task whose attempts have several values gets `CONFLICT`."""
+    values, labels = attempt_values(indexed, name)
+    return per_task(values, task_of(indexed), len(indexed.tasks)), labels
+
+
+def task_sets(indexed: IndexedAttempts) -> Codes:
+    """A number for each task, the same for tasks of one task set and scenario."""
+    found = np.zeros(len(indexed.tasks), np.intp)
+    for name in ("task_set_id", "scenario"):
+        if name in indexed.attempts:
+            values, labels = task_values(indexed, name)
+            found = found * (len(labels) + 2) + values
+    return codes(pd.Series(found))

@@ -1,0 +1,232 @@
+"""Keep reruns from deciding a comparison.
+
+If only failures are tried again, a task's mean over its tries is too high. Where the data shows
+such a pattern, we judge on first tries and still count the money of all tries. Where it only
+suggests one, or the order of the tries is unknown, a win must hold on first tries too.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.money import COST_BASES
+from swarmeval.formulas.arrays import Floats
+from swarmeval.stats.core.codes import codes
+from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds
+from swarmeval.stats.core.indexed_attempts import IndexedAttempts
+from swarmeval.stats.core.intervals import Codes
+from swarmeval.stats.core.matrix import Mask
+from swarmeval.stats.core.options import RepeatRule
+from swarmeval.stats.core.task_columns import attempt_values, system_of, task_of, task_sets
+from swarmeval.tables.columns import describes
+
+#: The p-values below which a pattern counts as shown, and as suspected. The exact test of a
+#: perfect split is cautious on few tasks, so it has a level of its own.
+SHOWN, SHOWN_EXACTLY, SUSPECTED = 0.002, 0.02, 0.25
+
+#: A task set of this size whose tasks all have the same number of tries was planned that way.
+PLANNED_TASKS = 10
+
+_SPENT = ("time_s", "total_tokens", *TOKEN_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Reruns:
+    """One system's extra tries at some tasks, and what the verdict does with them."""
+
+    system: str
+    n_tasks: int  #: The tasks that have extra tries.
+    n_attempts: int  #: The extra tries.
+    kept: int  #: How many tries of each task count as its first tries.
+    #: What the extra tries seem to follow. It is None if `repeats="first"` set them aside.
+    after: Literal["failures", "passes"] | None
+    #: True if only the first tries are scored. False if all are, and a win must hold without them.
+    set_aside: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """A study, after the search for reruns."""
+
+    every_try: IndexedAttempts
+    indexed: IndexedAttempts  #: The attempts to score.
+    #: The same without the tries that are only suspected to be reruns. None if there are none.
+    cautious: IndexedAttempts | None = None
+    shown: tuple[Reruns, ...] = ()
+    suspected: tuple[Reruns, ...] = ()  #: Worth a word only where they change a verdict.
+
+
+@dataclass(frozen=True)
+class _Finding:
+    kept: int
+    after: Literal["failures", "passes"] | None
+    shown: bool
+    ordered: bool  #: Whether the `repeat` column can be trusted to say which tries came first.
+
+
+def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
+    """Find the systems whose number of tries depends on how the first tries went."""
+    if rule == "all" or "repeat" not in indexed.attempts:
+        return Screened(indexed, indexed)
+    graded = ~np.isnan(indexed.score)
+    total = indexed.total(np.ones(len(graded))).astype(np.intp)
+    n_graded = indexed.total(graded).astype(np.intp)
+    fewest = np.where(total > 0, total, total.max()).min(axis=-1)
+    uneven = np.flatnonzero(n_graded.max(axis=-1) > fewest)
+    if not len(uneven):
+        return Screened(indexed, indexed)
+
+    sets, system, task = task_sets(indexed), system_of(indexed), task_of(indexed)
+    position = _graded_before(indexed.cells, graded)
+    set_aside, doubtful = np.zeros((2, len(graded)), bool)
+    shown: list[Reruns] = []
+    suspected: list[Reruns] = []
+    for row in uneven.tolist():
+        varied = _in_varied_sets(total[row], sets)
+        mine = np.flatnonzero((system == row) & varied[task])
+        scored = mine[graded[mine]]
+        counts = total[row] * varied, n_graded[row] * varied
+        tries = Tries(task[scored], position[scored], indexed.score[scored], *counts, sets)
+        finding = _find(indexed, tries, rule)
+        if finding is None:
+            continue
+        order = position[mine] if finding.ordered else _implied_order(indexed, mine, finding)
+        extra = mine[order >= finding.kept]
+        certain = finding.shown and finding.ordered
+        (set_aside if certain else doubtful)[extra] = True
+        reruns = Reruns(
+            system=indexed.systems[row],
+            n_tasks=len(np.unique(task[extra])),
+            n_attempts=len(extra),
+            kept=finding.kept,
+            after=finding.after,
+            set_aside=certain,
+        )
+        (shown if finding.shown else suspected).append(reruns)
+
+    cautious = _without(indexed, set_aside | doubtful) if doubtful.any() else None
+    to_score = indexed
+    if set_aside.any():
+        to_score = _without(_charge_first_tries(indexed, set_aside), set_aside)
+    return Screened(indexed, to_score, cautious, tuple(shown), tuple(suspected))
+
+
+def _find(indexed: IndexedAttempts, tries: Tries, rule: RepeatRule) -> _Finding | None:
+    """What one system's numbers of tries say, or None if they look planned or random."""
+    evidence = rounds(tries)
+    if not evidence:
+        return None
+    if rule == "first":
+        return _Finding(evidence[0].first, None, shown=True, ordered=True)
+    suspects = [each for each in evidence if _least_p(each) < SUSPECTED / len(evidence)]
+    if not suspects:
+        return None
+
+    # The first round that stands out on its own is where the reruns began.
+    clear = [each for each in suspects if _least_p(each) < SHOWN_EXACTLY]
+    began = (clear or suspects)[0]
+    planned = _follows_a_task_column(indexed, tries.total)
+    numbered = pd.api.types.is_integer_dtype(indexed.attempts["repeat"])
+    # Reruns of failures start low and then rise. Any other course says that the order is wrong.
+    turns_back = began.z_start * began.z_change > 0
+    shown = SHOWN / len(evidence)
+    after: Literal["failures", "passes"] = "failures" if began.z_start > 0 else "passes"
+
+    if began.p_sorted < SHOWN_EXACTLY / len(evidence) and not planned:
+        return _Finding(began.first, after, shown=True, ordered=True)
+    if numbered and turns_back and p_value(began.z_change) < shown:
+        return _Finding(began.first, after, shown=True, ordered=True)
+    looks_ordered = turns_back and p_value(began.z_change) < SUSPECTED
+    if planned or (numbered and (looks_ordered or p_value(began.z_overall) > SHOWN_EXACTLY)):
+        return _Finding(began.first, after, shown=False, ordered=True)
+    after = "failures" if began.z_overall > 0 else "passes"
+    return _Finding(began.first, after, shown=p_value(began.z_overall) < shown, ordered=False)
+
+
+def _least_p(evidence: Round) -> float:
+    scores = (evidence.z_start, evidence.z_change, evidence.z_overall)
+    return min(evidence.p_sorted, *map(p_value, scores))
+
+
+def _graded_before(cells: Codes, graded: Mask) -> Codes:
+    """For attempts sorted by cell: how many graded tries of the same cell come before each."""
+    before = np.cumsum(graded) - graded
+    return np.asarray(before - before[np.searchsorted(cells, cells)])
+
+
+def _implied_order(indexed: IndexedAttempts, attempts: Codes, finding: _Finding) -> Codes:
+    """The attempts' positions if failures were rerun, the worst first; if passes, the best."""
+    cells, score = indexed.cells[attempts], indexed.score[attempts]
+    order = np.lexsort([score if finding.after == "failures" else -score, cells])
+    position = np.empty_like(order)
+    position[order] = _graded_before(cells[order], ~np.isnan(score[order]))
+    return np.where(np.isnan(score), 0, position)
+
+
+def _in_varied_sets(tries: Codes, sets: Codes) -> Mask:
+    """The tasks that were tried, except in task sets with the same number of tries throughout."""
+    ran = tries > 0
+    by_set = pd.Series(tries[ran]).groupby(sets[ran]).agg(["min", "max", "size"])
+    planned = (by_set["min"] == by_set["max"]) & (by_set["size"] >= PLANNED_TASKS)
+    return ran & ~np.isin(sets, by_set.index[planned])
+
+
+def _follows_a_task_column(indexed: IndexedAttempts, tries: Codes) -> bool:
+    """Whether the number of tries follows from a column that all systems share, as by design."""
+    task, ran = task_of(indexed), tries > 0
+    for name in map(str, indexed.attempts):
+        if describes(name) not in ("task", None):
+            continue
+        values, labels = attempt_values(indexed, name)
+        by_task = np.zeros(len(tries), np.intp)
+        by_task[task] = values
+        if len(labels) * PLANNED_TASKS > 2 * ran.sum() or (by_task[task] != values).any():
+            continue
+        if pd.Series(tries[ran]).groupby(by_task[ran]).nunique().max() == 1:
+            return True
+    return False
+
+
+def _without(indexed: IndexedAttempts, dropped: Mask) -> IndexedAttempts:
+    """The same systems and tasks, without some attempts. Every cell must keep one."""
+    rows = indexed.rows[~dropped]
+    return replace(
+        indexed,
+        attempts=indexed.attempts.take(rows),
+        rows=np.arange(len(rows)),
+        cells=indexed.cells[~dropped],
+    )
+
+
+def _charge_first_tries(indexed: IndexedAttempts, later: Mask) -> IndexedAttempts:
+    """Add what each task's later tries spent to the last try before them."""
+    starts = np.flatnonzero(~later)
+    payers = indexed.rows[starts]
+    attempts = indexed.attempts.copy()
+
+    def put(name: str, totals: Floats) -> None:
+        column = attempts[name].to_numpy(np.float64, na_value=np.nan, copy=True)
+        column[payers] = totals
+        attempts[name] = column
+
+    for name in _SPENT:
+        if name in attempts:
+            amounts = indexed.column(name)
+            if name in TOKEN_COLUMNS[2:]:  # A try with no count of cached tokens used none.
+                amounts = np.where(later, np.nan_to_num(amounts), amounts)
+            put(name, np.add.reduceat(amounts, starts))
+
+    # A sum with an unknown or unfinished part is a lower bound.
+    cost = indexed.column("cost_usd")
+    known = np.logical_or.reduceat(~np.isnan(cost), starts)
+    put("cost_usd", np.where(known, np.add.reduceat(np.nan_to_num(cost), starts), np.nan))
+    basis = codes(attempts["cost_basis"], COST_BASES)
+    lower_bound = COST_BASES.index("lower_bound")
+    parts = np.where(later & np.isnan(indexed.score), lower_bound, basis[indexed.rows])
+    least_sure = np.minimum(np.maximum.reduceat(parts, starts), lower_bound)
+    basis[payers] = np.where(known, least_sure, COST_BASES.index("unknown"))
+    attempts["cost_basis"] = np.array(COST_BASES)[basis]
+    return replace(indexed, attempts=attempts)
