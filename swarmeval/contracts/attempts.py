@@ -119,7 +119,9 @@ _COLUMNS = (
     Column("run", "try", "any"),
     Column("run_id", "try", "any"),
     Column("seed", "try", "any"),
+    # More about the try. To rename a column `remark` says that it tells no rows apart.
     Column("attempt_id", "try", "any"),
+    Column("remark", "try", "any", "remarks note notes comment comments"),
     # The outcome.
     Column(
         "prediction",

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,10 @@ class Cells:
 
     def __contains__(self, name: str) -> bool:
         return name in self.headers
+
+    def present(self, names: Iterable[str]) -> list[str]:
+        """Those of these columns that the table has."""
+        return [name for name in names if name in self.headers]
 
     def text(self, name: str, required: bool = False) -> pd.Series:
         """A column of names, without the spaces around them. An empty cell is missing."""

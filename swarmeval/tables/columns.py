@@ -17,6 +17,7 @@ ATTEMPT_FIELDS: Aliases = {
     column.name: column.headers[1:] for column in COLUMNS.values() if column.type != "any"
 }
 GRADES = columns_of_type("grade")
+NUMERIC = columns_of_type("grade", "count", "amount", "flag")
 #: Columns that stand for `repeat` only where a task has several rows, since they often mean more.
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 #: What a DataFrame's unnamed index is called once it is saved.

@@ -4,19 +4,24 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmeval.contracts.attempts import STATUSES
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
-from swarmeval.tables.columns import attempt_fields
-from swarmeval.text import plural
+from swarmeval.tables.columns import attempt_fields, headers_for
+from swarmeval.tables.outages import crashed_rows, outside_faults
+from swarmeval.text import listing, plural
 
 OK, FAILED, ERROR = range(len(STATUSES))
 #: The system hit a limit or gave up. That is `failed`, unless it earned a grade all the same.
 STOPPED = 3
+#: The row says only that the attempt came to an end, or says nothing.
+ENDED = 4
 _WORDS = {
-    OK: "ok success succeeded complete completed done finished graded pass passed resolved "
+    OK: "ok",
+    ENDED: "success succeeded complete completed done finished graded pass passed resolved "
     "unresolved correct incorrect",
     FAILED: "failed",
     STOPPED: "fail failure timeout timedout limit budget abstained emptypatch",
@@ -27,49 +32,122 @@ _STATUS = {word: code for code, words in _WORDS.items() for word in words.split(
 
 def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], list[str]]:
     """The grade columns and `status`, and notes. The score is 0 if failed and NaN on an error."""
-    grades: dict[str, Floats] = {}
-    if "score" in cells:
-        top = score_max or 1
-        grades["score"] = cells.numbers("score", 0, top, flags=True, hint=_scale_hint) / top
-    if "passed" in cells:
-        grades["passed"] = _passed(cells)
-    if len(grades) == 2 and (blank := np.isnan(grades["score"])).any():
-        # A system with no score at all comes from a table of passes, joined to this one.
-        systems = cells.frame["system"]
-        grades["score"] = np.where(systems.isin(systems[~blank]), grades["score"], grades["passed"])
-    stand_in = next(iter(grades.values())) if grades else np.full(len(cells.frame), np.nan)
-    if any(name in cells for name in QUALITY_INPUTS):
-        inputs = _quality_inputs(cells, stand_in)
-        grades = {**grades, "score": quality(inputs) / 100, **inputs}
-    elif "score" not in grades:
-        # Without `passed`, a second check would take another column, such as `success`, for it.
-        rivals = "passed" in attempt_fields(cells.headers.keys() - {"passed"})
-        grades = {"score": stand_in} | (grades if rivals else {})
-
+    grades = _read_scores(cells, score_max)
     score = grades["score"]
-    status = cells.codes(
-        "status",
-        _STATUS,
-        OK,
-        "not ok, failed or error. If the column means something else, rename it with "
-        f"columns={{{cells.headers.get('status')!r}: 'state'}}.",
-    )
-    stopped = status == STOPPED
-    status[stopped] = np.where(score[stopped] > 0, OK, FAILED)
-    status[(status == OK) & np.isnan(score)] = ERROR
+    status, notes = _read_status(cells, score)
     overruled = int(np.count_nonzero((status != OK) & (score > 0)))
     if status.any():
-        for name, values in grades.items():
-            unmeasured = np.isnan(values) & (name in QUALITY_INPUTS[1:])
-            values = np.where((status == FAILED) & ~unmeasured, 0, values)
-            grades[name] = np.where(status == ERROR, np.nan, values)
-    notes = share_notes(grades)
+        grades = {name: _under_status(name, values, status) for name, values in grades.items()}
+    notes += share_notes(grades)
+    if "score" in cells and "passed" in cells:
+        notes += _unscored_notes(cells, score)
     if overruled:
         notes.append(
             f"{cells.source}: the status of {plural(overruled, 'attempt')} overrules a score above "
             "0, because `failed` scores 0 and `error` has no grade."
         )
     return {**grades, "status": labels(status, STATUSES)}, notes
+
+
+def _read_scores(cells: Cells, score_max: float | None) -> dict[str, Floats]:
+    """`score` from 0 to 1, and the other grade columns that stay in the table."""
+    grades: dict[str, Floats] = {}
+    if "score" in cells:
+        top = score_max or 1
+        grades["score"] = cells.numbers("score", 0, top, flags=True, hint=_scale_hint) / top
+    if "passed" in cells:
+        grades["passed"] = _passed(cells)
+    if "score" in grades and "passed" in grades:
+        grades["score"] = _filled_from_passes(grades["score"], grades["passed"], cells)
+    score = next(iter(grades.values()), None)
+    if score is None or cells.present(QUALITY_INPUTS):
+        inputs = _quality_inputs(cells, score)
+        return {**grades, "score": quality(inputs) / 100, **inputs}
+    # Without `passed`, a second check would take another column, such as `success`, for it.
+    if "score" in grades or "passed" in attempt_fields(cells.headers.keys() - {"passed"}):
+        return {"score": score, **grades}
+    return {"score": score}
+
+
+def _filled_from_passes(score: Floats, passed: Floats, cells: Cells) -> Floats:
+    """Give a system with no scores its passes, but only if those are the same measure.
+
+    A judge that was down also leaves a system with no scores. Its `passed` is then false in every
+    row, or says something else, such as that the program ran to its end.
+    """
+    blank = np.isnan(score)
+    if not blank.any():
+        return score
+    systems = cells.frame["system"]
+    unscored = ~systems.isin(systems[~blank]).to_numpy()
+    has_both = ~blank & ~np.isnan(passed)
+    if not has_both.any() and not blank.all():  # A table of passes, joined to one of scores.
+        return np.where(unscored, passed, score)
+    if (score[has_both] != passed[has_both]).any():
+        return score
+    has_a_pass = systems.isin(systems[passed == 1]).to_numpy()
+    return np.where(unscored & has_a_pass, passed, score)
+
+
+def _unscored_notes(cells: Cells, score: Floats) -> list[str]:
+    systems = cells.frame["system"]
+    blank = np.isnan(score)
+    unscored = set(systems[blank].unique()) - set(systems[~blank].unique())
+    if not unscored:
+        return []
+    return [
+        f"{listing(sorted(map(str, unscored)))} has no {cells.headers['score']} in any row, so its "
+        f"grades are unknown. To judge all systems by {cells.headers['passed']}, pass "
+        f"columns={{{cells.headers['passed']!r}: 'score'}}."
+    ]
+
+
+def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[str]]:
+    """Each row's position in `STATUSES`, and notes on the scores of 0 that were crashes."""
+    status = cells.codes(
+        "status",
+        _STATUS,
+        ENDED,
+        "not ok, failed or error. If the column means something else, rename it with "
+        f"columns={{{cells.headers.get('status')!r}: 'state'}}.",
+    )
+    notes = []
+    for header in headers_for("error", cells.headers):
+        crashed = _crashes(cells, header, status, score)
+        if crashed.any():
+            status[crashed] = ERROR
+            notes.append(
+                f"The {header} column reports an error beside a score of 0 in "
+                f"{plural(int(crashed.sum()), 'attempt')}, whose grade therefore counts as "
+                f"unknown. To count them as failures, pass columns={{{header!r}: 'remark'}}."
+            )
+    stopped = status == STOPPED
+    status[stopped] = np.where(score[stopped] > 0, OK, FAILED)
+    status[status == ENDED] = OK
+    status[(status == OK) & np.isnan(score)] = ERROR
+    return status, notes
+
+
+def _crashes(
+    cells: Cells, header: str, status: NDArray[np.int8], score: Floats
+) -> NDArray[np.bool_]:
+    """The rows whose 0 stands for no grade. A grade above 0 stands, and so does a stated `ok`."""
+    crashed = np.zeros(len(score), dtype=bool)
+    undecided = (status == ENDED) | (status == STOPPED)
+    if undecided.any():
+        crashed |= undecided & crashed_rows(cells, header, score)
+    # Our own tables, which all have `cost_basis`, say `failed` only of the system's own doing.
+    if "cost_basis" not in cells and (status == FAILED).any():
+        crashed |= (status == FAILED) & outside_faults(cells, header)
+    return crashed & (score == 0)
+
+
+def _under_status(name: str, grades: Floats, status: NDArray[np.int8]) -> Floats:
+    """A failed attempt scores 0, and an error has no grade. A missing review stays missing."""
+    failed = status == FAILED
+    if name in ("code_review_score", "user_acceptance"):
+        failed &= ~np.isnan(grades)
+    return np.where(status == ERROR, np.nan, np.where(failed, 0, grades))
 
 
 def share_notes(table: Mapping[str, Any]) -> list[str]:
@@ -83,10 +161,10 @@ def share_notes(table: Mapping[str, Any]) -> list[str]:
 
 
 def _scale_hint(scores: Floats) -> str:
-    top = next((top for top in (5, 10, 100) if 1 < np.nanmax(scores) <= top), None)
-    if top is None:
-        return " For another scale, pass score_max."
-    return f" If scores run to {top}, pass score_max={top}."
+    for top in (5, 10, 100):
+        if 1 < np.nanmax(scores) <= top:
+            return f" If scores run to {top}, pass score_max={top}."
+    return " For another scale, pass score_max."
 
 
 def _passed(cells: Cells) -> Floats:
@@ -96,12 +174,13 @@ def _passed(cells: Cells) -> Floats:
     return values
 
 
-def _quality_inputs(cells: Cells, stand_in: Floats) -> dict[str, Floats]:
-    inputs = {
-        name: cells.numbers(name, 0, 100) if name in cells else np.full(len(stand_in), np.nan)
-        for name in QUALITY_INPUTS
-    }
-    # Rows with none of the inputs come from a table without them, joined to this one.
-    lacking = "test_pass_rate" not in cells or np.isnan(list(inputs.values())).all(axis=0)
-    inputs["test_pass_rate"] = np.where(lacking, 100 * stand_in, inputs["test_pass_rate"])
+def _quality_inputs(cells: Cells, score: Floats | None) -> dict[str, Floats]:
+    """The contract's three inputs. Where a row has no test pass rate, its score may stand in."""
+    inputs = {name: np.full(len(cells.frame), np.nan) for name in QUALITY_INPUTS}
+    for name in cells.present(QUALITY_INPUTS):
+        inputs[name] = cells.numbers(name, 0, 100)
+    if score is not None:
+        # Rows with none of the inputs come from a table without them, joined to this one.
+        lacking = "test_pass_rate" not in cells or np.isnan(list(inputs.values())).all(axis=0)
+        inputs["test_pass_rate"] = np.where(lacking, 100 * score, inputs["test_pass_rate"])
     return inputs

@@ -10,9 +10,10 @@ import pandas as pd
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord, misspelt
 from swarmeval.errors import InputError
-from swarmeval.tables.attempts import THE_TABLE, read_bases
+from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.cells import Cells
 from swarmeval.tables.columns import table_kind
+from swarmeval.tables.costs import read_bases
 from swarmeval.tables.grades import share_notes
 from swarmeval.tables.notes import NAMED, add_notes, lookalikes
 from swarmeval.tables.numbers import is_numeric

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import swarmeval as se
-from swarmeval.loaders.find import gather
+from swarmeval.loaders import progress
 from swarmeval.loaders.find.detect import detect_kind
 from swarmeval.loaders.formats.table import delimited
 from swarmeval.loaders.formats.table.write import WRITERS, write_table
@@ -166,7 +166,7 @@ def test_tables_of_different_shapes_join(tmp_path):
     found = [column(table, name) for name in ("score", "repeat", "input_tokens", "level")]
     assert found == [[1, 0.5], [2, 1], [None, 5], [3, None]]
     assert "settings.json" in notes(table)
-    assert "1 row that copied" in notes(table)
+    assert "an exact copy of another row" in [each["reason"] for each in table.attrs["left_out"]]
 
 
 def test_columns_maps_the_rest(load):
@@ -283,7 +283,7 @@ def test_one_name_typed_in_two_ways(load):
 
 
 def test_a_long_load_shows_progress(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(gather, "PATIENCE", -1)
+    monkeypatch.setattr(progress, "PATIENCE", -1)
     se.load_attempts(write(tmp_path / "a.csv", CLEAN))
     assert "Reading" in capsys.readouterr().err
 

@@ -40,9 +40,9 @@ def test_the_contracts_inputs_make_the_score():
     assert column(table, "score") == pytest.approx([0.655, 0.7])
 
 
-def test_zero_dollars_beside_tokens_is_unknown_unless_marked_exact():
+def test_zero_dollars_is_unknown_unless_marked_exact():
     table = frame(passed=[1] * 3, cost=0, tokens=[0, 5, 5], cost_basis=[None, None, "exact"])
-    assert column(as_attempts(table), "cost_usd") == [0, None, 0]
+    assert column(as_attempts(table), "cost_usd") == [None, None, 0]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_text_is_safe_in_a_spreadsheet_and_comes_back(cells):
 
 
 def test_joined_tables_keep_the_grades_of_a_system_that_has_only_passes():
-    scored = frame(score=[0.5, None], passed=[False, False])
+    scored = frame(score=[0.5, None])
     joined = pd.concat([scored, frame(passed=[True, False]).assign(system="other")])
     assert column(as_attempts(joined), "score") == [0.5, None, 1, 0]
 

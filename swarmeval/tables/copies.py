@@ -1,0 +1,59 @@
+"""Rows that claim to be the same attempt: a copy is left out, and a conflict is an error."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.errors import InputError
+from swarmeval.tables.cells import SHOWN, Place, as_text
+from swarmeval.tables.keys import row_codes
+from swarmeval.tables.left_out import LeftOut, add_left_out
+from swarmeval.text import listing
+
+
+def without_copies(attempts: pd.DataFrame, codes: Any, place: Place) -> pd.DataFrame:
+    """The table with one row for each attempt. `codes` are equal for rows of the same attempt."""
+    shared = np.flatnonzero(pd.Index(codes).duplicated(keep=False))
+    rows = attempts.iloc[shared].apply(_hashable)
+    is_copy = pd.Index(row_codes(rows)).duplicated()
+    _refuse_conflicts(rows[~is_copy], codes[shared[~is_copy]], place)
+    entries = [_entry(place(label)) for label in rows.index[is_copy]]
+    kept = np.delete(np.arange(len(attempts)), shared[is_copy])
+    return add_left_out(attempts.iloc[kept], entries)
+
+
+def _entry(location: str) -> LeftOut:
+    """`location` is a source and a place in it, as in `results.csv, row 14`."""
+    source, row, number = location.rpartition(", row ")
+    if row:
+        place = f"row {number}"
+    else:
+        source, _, place = location.partition(", ")
+    return LeftOut(source=source, place=place, reason="an exact copy of another row")
+
+
+def _hashable(column: pd.Series) -> pd.Series:
+    return as_text(column) if column.dtype == object else column
+
+
+def _refuse_conflicts(rows: pd.DataFrame, codes: Any, place: Place) -> None:
+    conflicts = np.flatnonzero(pd.Index(codes).duplicated())
+    if not len(conflicts):
+        return
+    lines = []
+    for later in conflicts[:SHOWN]:
+        earlier = int(np.argmax(codes == codes[later]))
+        pair = rows.iloc[[earlier, later]]
+        system, task = pair["system"].iloc[0], pair["task_id"].iloc[0]
+        differing = pair.columns[pair.nunique(dropna=False) > 1]
+        lines.append(
+            f"{place(pair.index[1])}: {system!r} already has this attempt at task {task!r} "
+            f"({place(pair.index[0])}), with another {listing(differing, most=3)}."
+        )
+    more = f"… and {len(conflicts) - SHOWN:,} more. " if len(conflicts) > SHOWN else ""
+    lines.append(
+        f"{more}Number repeated tries in a `repeat` column, and give different systems different "
+        "names. If a column names the benchmark, pass columns={'yours': 'task_set_id'}."
+    )
+    raise InputError("\n".join(lines))

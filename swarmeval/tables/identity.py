@@ -1,0 +1,200 @@
+"""Keep apart rows that share a name, but are of different systems or different tasks.
+
+Rows with the same system and task count as repeats. That is wrong if they differ in a setting,
+such as `n_agent`, or in the question. Such rows get the difference added to their name.
+"""
+
+import hashlib
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.credentials import may_contain_credential
+from swarmeval.tables.cells import Cells, as_text
+from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
+from swarmeval.tables.keys import row_codes
+from swarmeval.text import listing, plural
+
+#: Columns by name. Each is an array with a value for every row.
+Table = dict[str, Any]
+
+#: A longer value is shown in a name as a hash.
+_LONGEST_VALUE = 40
+#: On fewer tasks than this, an outcome could follow the runs by chance, as a setting does.
+_ENOUGH_TASKS = 5
+#: A header with one of these words labels or sums up a run, and is no setting.
+_ABOUT_A_RUN = re.compile(
+    r"run|seed|trial|fold|replica|iter(ation)?$|job|session|trace|id$|index|date|time|stamp|_at$"
+    r"|start|finish|path|file|log|dir|folder|url|host|node|machine|device|gpu|user|author"
+    r"|cost|tokens_used|score|acc|mean|avg|total|duration|latency|elapsed",
+    re.IGNORECASE,
+)
+_DATE = r"\d{4}-\d\d-\d\d"
+
+
+def separate_tasks(cells: Cells, table: Table) -> tuple[Any, list[str]]:
+    """Each row's task id, and notes. An id that stands for several tasks becomes several ids."""
+    task_ids, notes = table["task_id"], []
+    for name in ("subset", "question", "difficulty"):
+        for header in headers_for(name, cells.headers):
+            values = cells.text(header).reset_index(drop=True)
+            rows = _coded_rows(cells, table | {"task_id": task_ids}, _comparable(values))
+            if rows.drop_duplicates(["task", "value"])["task"].is_unique:
+                continue
+            if name == "difficulty":
+                # A judge or the system itself may rate it, so a difference alone proves nothing.
+                planned = _planned_systems(rows, fewest_tasks=2)
+                rows = rows[rows["system"].isin(planned)]
+            shared = rows.index[rows.groupby("task")["value"].transform("nunique") > 1]
+            if shared.empty:
+                continue
+            count = rows.loc[shared, "task"].nunique()
+            spelling = values.groupby(rows["value"]).transform("min")
+            task_ids = _with_detail(task_ids, shared, header, spelling)
+            notes.append(
+                f"{plural(count, 'task id')} came with more than one {header}, and each {header} "
+                f"counts as a task of its own. If they are the same, {_way_out(cells, header)}"
+            )
+    return task_ids, notes
+
+
+def separate_systems(cells: Cells, table: Table) -> tuple[Any, list[str]]:
+    """Each row's system, and notes. A name that stands for several systems becomes several."""
+    systems, notes = table["system"], []
+    for header in _possible_settings(cells, table):
+        values = pd.Series(table[header] if header in table else cells.text(header).array)
+        if not _differs_within_a_system(systems, values):
+            continue
+        rows = _coded_rows(cells, table | {"system": systems}, values)
+        split = rows.index[rows["system"].isin(_systems_to_split(cells, header, rows))]
+        if split.empty:
+            continue
+        old_names = systems[split].unique()
+        systems = _with_detail(systems, split, header, values)
+        notes.append(
+            f"{listing(old_names)} ran with more than one {header}, so these count as different "
+            f"systems: {listing(sorted(systems[split].unique()))}. "
+            f"If they are repeats, {_way_out(cells, header)}"
+        )
+    return systems, notes
+
+
+def _way_out(cells: Cells, header: str) -> str:
+    return f"pass columns={{{cells.headers[header]!r}: 'remark'}}."
+
+
+def _possible_settings(cells: Cells, table: Table) -> list[str]:
+    """The columns that describe the system, then unknown ones that stay the same through a run."""
+    known = [name for name in cells.headers if describes(name) == "system" and name != "system"]
+    known.sort(key=lambda name: (name != "model", name != "n_agent", name))
+    # Where the user numbered the repeats, a column that we do not know is no reason for doubt.
+    if "repeat" in table or not any(map(is_repeat_hint, cells.headers)):
+        return known
+    unknown = [name for name in cells.headers if not known_column(name)]
+    unknown = sorted(name for name in unknown if not _ABOUT_A_RUN.search(name))
+    if not unknown:
+        return known
+    runs = row_codes(pd.DataFrame({"system": table["system"], "run": _run_codes(cells, table)}))
+    sample = np.flatnonzero(runs == runs[0])[:100]
+    for name in unknown:
+        values = as_text(cells.frame[name].iloc[sample]).dropna()
+        if values.nunique() <= 1 and not values.str.match(_DATE).any():
+            known.append(name)
+    return known
+
+
+def _differs_within_a_system(systems: Any, values: pd.Series) -> bool:
+    rows = pd.DataFrame({"system": systems, "value": values}, copy=False)
+    pairs = rows[~pd.Index(row_codes(rows)).duplicated()].dropna()
+    return not pairs["system"].is_unique
+
+
+def _systems_to_split(cells: Cells, header: str, rows: pd.DataFrame) -> set[int]:
+    """The systems for which a column is a setting, and not something that they choose or cause."""
+    if not known_column(header):
+        return _planned_systems(rows, _ENOUGH_TASKS)
+    if header == "n_agent":
+        split = _planned_systems(rows, fewest_tasks=1)
+    else:
+        split = _planned_systems(rows, _ENOUGH_TASKS if "repeat" in cells else 2)
+
+    # One attempt cannot have two values of a setting.
+    attempt = ["system", "task", "run"]
+    if header == "model" and "repeat" not in cells and cells.headers["system"].lower() != "system":
+        attempt.remove("run")  # An `agent` or a `method` is not yet a system without its model.
+    if header in ("model", "n_agent") or rows["run"].nunique() > 1:
+        distinct = rows.drop_duplicates([*attempt, "value"])
+        split.update(distinct.loc[distinct.duplicated(attempt), "system"])
+    return split
+
+
+def _planned_systems(rows: pd.DataFrame, fewest_tasks: int) -> set[int]:
+    """The systems that tried a task with several values, in a pattern that shows a plan.
+
+    Either each run kept one value for all its tasks, or every task got the same mix of values.
+    A system that chooses its own model or team for each attempt shows neither pattern.
+    """
+    planned = set()
+    for _, own in rows.groupby("system"):
+        if own.drop_duplicates(["task", "value"])["task"].is_unique:
+            continue
+        runs = own.groupby("run")
+        fixed = runs["value"].nunique().max() == 1 and runs.size().mean() >= fewest_tasks
+        tries = own.groupby(["value", "task"]).size().groupby("value")
+        n_tasks = own["task"].nunique()
+        same_mix = (tries.size() == n_tasks).all() and tries.nunique().max() == 1
+        if fixed or (same_mix and n_tasks >= max(fewest_tasks, _ENOUGH_TASKS)):
+            planned.add(int(own["system"].iloc[0]))
+    return planned
+
+
+def _coded_rows(cells: Cells, table: Table, values: pd.Series) -> pd.DataFrame:
+    """The system, task, run and value as whole numbers, for each row that has a value."""
+    task_key = pd.DataFrame({name: table[name] for name in TASK_KEY if name in table}, copy=False)
+    rows = pd.DataFrame(
+        {
+            "system": pd.factorize(table["system"])[0],
+            "task": row_codes(task_key),
+            "run": _run_codes(cells, table),
+            "value": pd.factorize(values)[0],
+        }
+    )
+    return rows[rows["value"] >= 0]
+
+
+def _run_codes(cells: Cells, table: Table) -> Any:
+    """The same number for the rows of one repeat, or else of one seed and run id."""
+    if "repeat" in table:
+        return pd.factorize(table["repeat"])[0]
+    hints = {name: cells.text(name).array for name in cells.headers if is_repeat_hint(name)}
+    if not hints:
+        return np.zeros(len(cells.frame), dtype=np.int64)
+    return row_codes(pd.DataFrame(hints, copy=False))
+
+
+def _comparable(texts: pd.Series) -> pd.Series:
+    """A number for each text, which letter case and spacing do not change."""
+    codes, distinct = pd.factorize(texts)
+    tidy = distinct.str.lower().str.replace(r"\s+", " ", regex=True)
+    return pd.Series(np.append(pd.factorize(tidy)[0], np.nan)[codes])
+
+
+def _with_detail(names: Any, rows: pd.Index, header: str, values: pd.Series) -> Any:
+    """The names, with each of these rows' value added: `swarm (n_agent=2)`, `react (gpt-4o)`."""
+    every = pd.Series(names)
+    old, texts = every[rows], as_text(values[rows])
+    if header == "model":
+        return every.mask(every.index.isin(rows), old + " (" + texts + ")").array
+    details = texts.map({text: f"{header}={_shown(header, text)})" for text in texts.unique()})
+    opened = (old + " (").mask(old.str.endswith(")"), old.str[:-1] + ", ")
+    return every.mask(every.index.isin(rows), opened + details).array
+
+
+def _shown(header: str, text: str) -> str:
+    secret = may_contain_credential(f"{header}={text}")
+    if secret or len(text) > _LONGEST_VALUE or not text.isprintable():
+        return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+    return text
