@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,9 @@ from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.intervals import Spread, known_mean, paired_spread
 from swarmeval.stats.core.options import check_range
 from swarmeval.stats.core.result import Result
+from swarmeval.stats.core.verdicts import deciding
 from swarmeval.stats.reliability import looks_cached
+from swarmeval.text import plural
 
 MAX_TASKS, MAX_REPEATS = 1_000_000, 100
 
@@ -47,6 +49,12 @@ class Plan(Result):
 
     _made_by = "plan"
     _shown = ("table",)
+    _columns: ClassVar = {
+        "table": (
+            *("verdict", "detectable_gain", "reruns"),
+            *("more_tasks", "more_tasks_usd", "more_repeats", "more_repeats_usd"),
+        )
+    }
 
     def power_at(self, baseline: str, tasks: Any) -> Floats:
         """The chance that a study of so many tasks reaches a verdict against a baseline.
@@ -66,7 +74,39 @@ class Plan(Result):
         return floats(design.powers(floats(tasks) / design.unit_size).max(axis=0))
 
     def _title(self) -> str:
-        return f"What would settle each comparison, with {self.power:.0%} power"
+        result = self.assessment
+        if self.table.empty:
+            return f"{result.candidate} has no baseline, so there is nothing to settle."
+        row = self.table.iloc[deciding(list(result.gains["verdict"]), list(result.gains["gain"]))]
+        if result.verdict != "inconclusive" and pd.isna(row["more_tasks"]):
+            return f"The verdict on {result.candidate} is {result.verdict}. It needs no more runs."
+        steps = []
+        if row["reruns"]:
+            steps.append(f"run the {plural(row['reruns'], 'missing or ungraded attempt')}")
+        if row["cheaper"] == "repeats" and row["more_repeats"]:
+            steps.append(f"run every task {plural(int(row['more_repeats']), 'more time')}")
+        elif row["cheaper"] == "tasks" and row["more_tasks"]:
+            steps.append(f"add {plural(int(row['more_tasks']), 'task')}{tries_each(row)}")
+        if steps:
+            advice = ", then ".join(steps)
+            return f"To settle it against {row.name} with {self.power:.0%} power, {advice}."
+        if row["more_tasks"] == 0:
+            return f"Against {row.name}, a study of this size already has {self.power:.0%} power."
+        if pd.isna(row["more_tasks"]):
+            return f"Too few tasks are graded to plan the comparison with {row.name}."
+        return f"No study of up to {MAX_TASKS:,} tasks is likely to settle it against {row.name}."
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        closest_first = self.assessment.gains.sort_values("gain", kind="stable").index
+        return {"table": self.table.loc[closest_first]}
+
+
+def tries_each(row: Any) -> str:
+    """The tries that each new task needs, for a row of `Plan.table`. Empty if it needs one."""
+    ours, theirs = round(row["candidate_tries"], 1), round(row["baseline_tries"], 1)
+    if ours != theirs:
+        return f" with {ours:g} and {theirs:g} tries each for the candidate and the baseline"
+    return "" if ours == 1 else f" with {ours:g} tries each"
 
 
 def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> Plan:

@@ -1,7 +1,7 @@
 """Is it worth it? Cost per success, break-even values, and each system's chance of being best."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from swarmeval.stats.core.result import Result
 
 DRAWS = 2_000  # Enough to give a chance to within about one percentage point.
 MIN_UNITS = 10  # Resamples of fewer tasks or groups look far more certain than the study is.
+_UNITS = {"usd": "${}", "tokens": "{} tokens", "time": "{} seconds"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,10 @@ class Worth(Result):
 
     _made_by = "worth"
     _shown = ("systems", "gains", "best_buys")
+    _columns: ClassVar = {
+        "systems": ("quality", "cost_per_task", "cost_basis", "cost_per_success", "on_frontier"),
+        "gains": ("gain", "cost_ratio", "n_cost_tasks", "cost_verdict", "break_even"),
+    }
 
     def acceptability(self, values: Any = None) -> pd.DataFrame:
         """For each value of a solved task, each system's chance of being the best buy.
@@ -99,7 +104,36 @@ class Worth(Result):
         return floats(np.geomspace(least / 3, most * 30, 100))
 
     def _title(self) -> str:
-        return f"What {self.assessment.candidate} costs, in {self.assessment.options.cost}"
+        name, axis = self.assessment.candidate, self.assessment.options.cost
+        own = self.assessment.systems.iloc[0]
+        if own["off_frontier"]:
+            return f"{name} is not the best buy on these tasks, whatever a solved task is worth."
+        if name not in self.best_buys.index:
+            return f"Whether {name} is the best buy is unknown: costs or grades are incomplete."
+        if self.assessment.systems["frontier_cost_min"].count() < 2:
+            return f"No baseline has costs to weigh {name} against."
+        start, end = self.best_buys.loc[name]
+        limits = []
+        if start > 0:
+            limits.append(f"over {_amount(start, axis)}")
+        if end < np.inf:
+            limits.append(f"under {_amount(end, axis)}")
+        if not limits:
+            return f"{name} is the best buy on these tasks, whatever a solved task is worth."
+        return (
+            f"{name} is the best buy on these tasks if a solved task is worth "
+            f"{' and '.join(limits)}."
+        )
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        gains = self.gains.sort_values("gain", kind="stable")
+        systems = self.systems.loc[[self.assessment.candidate, *gains.index]]
+        return {"systems": systems, "gains": gains, "best_buys": self.best_buys}
+
+
+def _amount(value: float, axis: CostAxis) -> str:
+    digits = np.format_float_positional(value, precision=3, fractional=False, trim="-")
+    return _UNITS[axis].format(digits)
 
 
 def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:

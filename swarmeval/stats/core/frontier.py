@@ -4,8 +4,9 @@ That is the upper-left convex hull, since a team can split its tasks between two
 """
 
 import numpy as np
+import pandas as pd
 
-from swarmeval.formulas.arrays import NOISE, Floats, difference, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
 from swarmeval.stats.core.matrix import Mask
 
 
@@ -58,3 +59,18 @@ def best_mix(cost: Floats, quality: Floats, budget: float) -> dict[int, float]:
     if share == 0:
         return {cheap: 1.0}
     return {cheap: 1 - share, costly: share}
+
+
+def better_buy(systems: pd.DataFrame, name: str) -> list[str]:
+    """What keeps a system off the frontier, given `Assessment.systems`.
+
+    That is one system with at least its quality for no more cost, or else the two of a mix.
+    """
+    rivals = systems.drop(index=name)
+    cost, quality = floats(rivals["frontier_cost_max"]), floats(rivals["frontier_quality"])
+    budget = float(systems["frontier_cost_min"][name])
+    affordable = difference(cost, budget) <= 0
+    as_good = affordable & (difference(quality, systems["frontier_quality"][name]) >= 0)
+    if as_good.any():
+        return [rivals.index[np.where(as_good, quality, -np.inf).argmax()]]
+    return [rivals.index[row] for row in best_mix(cost, quality, budget)]

@@ -8,10 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from swarmeval.formulas.arrays import floats
-from swarmeval.stats.assessment import Assessment
+from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.stats.assessment import Assessment, assessment_of, result_of
+from swarmeval.stats.core.frontier import better_buy
+from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.worth import Worth
+from swarmeval.stats.worth import worth as make_worth
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import rows_height
@@ -23,84 +26,192 @@ _FEW = 6  # Up to this many systems, there is room for each one's interval.
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
-def plot_frontier(result: Assessment, ax: Axes | None = None) -> Axes:
-    """Each system's quality against its cost, with the frontier as a line."""
-    Assessment.expect(result)
-    systems = result.systems.dropna(subset=["frontier_cost", "frontier_quality"])
-    hull = systems[systems["on_frontier"]].sort_values("frontier_cost")
-    x, y = floats(systems["frontier_cost"]), floats(systems["frontier_quality"])
-    ours, best = systems.index == result.candidate, systems["on_frontier"].to_numpy()
-    bound = (systems["cost_basis"] == "lower_bound").to_numpy()
-    colors = np.where(ours, ACCENT, np.where(best, PALETTE[0], GREY))
+def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
+    """Each system's measured quality against its cost, with the frontier as a line.
+
+    A baseline that ran other tasks than the candidate also has a diamond, at its adjusted place.
+
+    Args:
+        result: what `assess` or `worth` returned.
+        ax: where to draw. The default is a new figure.
+
+    Returns:
+        The axes.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+    ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
+    ... })
+    >>> plot_frontier(se.assess(attempts)).get_ylabel()
+    'Quality in points'
+    """
+    result = assessment_of(result)
+    systems = result.systems.dropna(subset=["cost_per_task", "quality"])
+    is_ours = systems.index == result.candidate
+    on_frontier = systems["on_frontier"].to_numpy()
+    systems = systems.assign(
+        color=np.select([is_ours, on_frontier], [ACCENT, PALETTE[0]], GREY),
+        size=np.where(is_ours, 60, 24),
+        label=fmt.labels(systems.index),
+        may_cost_more=np.isinf(systems["cost_max"]) | (systems["cost_basis"] == "lower_bound"),
+        undecided=systems.index.isin(sentences.weighed(result)) & ~on_frontier,
+    )
+    systems["undecided"] &= ~systems["off_frontier"]
+    adjusted = systems[systems["adjusted"] & systems["frontier_quality"].notna()]
+    costs = floats([*systems["cost_per_task"], *adjusted["frontier_cost"]])
+    qualities = floats([*systems["quality"], *adjusted["frontier_quality"]])
+
     with canvas(ax, _frontier_title(result), max(3.4, rows_height(len(systems)))) as ax:
-        if len(hull) > 1:
-            # Mixes lie on straight lines, which a log axis bends.
-            corners = floats(hull["frontier_cost"])
-            steps = np.interp(np.linspace(0, len(hull) - 1, 400), range(len(hull)), corners)
-            line = np.interp(steps, corners, hull["frontier_quality"])
-            ax.plot(steps, line, color=PALETTE[0], lw=1, alpha=0.6)
-        few = len(systems) <= _FEW
-        if few:
-            ends = systems[["low", "high"]].add(y - systems["quality"], axis=0)
-            ends = ends.clip(y.min(initial=0), y.max(initial=100))
-            for cost, color, (low, high) in zip(x, colors, ends.to_numpy(), strict=True):
-                ax.plot([cost, cost], [low, high], color=color, lw=0.8, alpha=0.45)
-        size = np.where(ours, 60, 24)
-        ax.scatter(x[~bound], y[~bound], size[~bound], colors[~bound], ec="white", lw=0.5, zorder=3)
-        if bound.any():
-            ax.scatter(
-                x[bound], y[bound], size[bound], "white", marker=">", ec=colors[bound], zorder=3
-            )
+        _draw_frontier(ax, systems[on_frontier])
+        _draw_systems(ax, systems)
+        _draw_adjusted(ax, adjusted)
         ax.margins(0.12)
-        scale = cost_axis(ax, x, result.options)
-        low, high = ax.get_ylim()
-        pad = max(0, 6 - (high - low)) / 2
-        ax.set_ylim(max(low - pad, y.min(initial=0) - 4), min(high + pad, y.max(initial=100) + 4))
-        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        left_out = len(result.systems) - len(systems)
-        notes = {
-            "Line: the frontier.": len(hull) > 1,
-            f"Bars: {sentences.level(result.options)} intervals.": few,
-            "Baselines are placed by their paired gain.": (abs(y - systems["quality"]) > 0.5).any(),
-            "Triangle: at least this much.": bound.any(),
-            f"Left out, as unknown: {fmt.count(left_out, 'system')}.": left_out,
-        }
-        key = textwrap.wrap(" ".join(note for note, applies in notes.items() if applies), 74)
+        scale = cost_axis(ax, costs, result.options)
+        _quality_axis(ax, qualities)
+        key = textwrap.wrap(_key(result, systems, adjusted), 74)
         ax.set_xlabel("\n".join([_UNITS[result.options.cost] + scale, *key]), size=8.5)
-        ax.set_ylabel("Quality in points", size=8.5)
-        inks = np.where(ours | best, colors, INK)
-        order = np.lexsort([-y, ~best, ~ours])
-        names = [Label(label(systems.index[i]), x[i], y[i], inks[i], ours[i]) for i in order]
+        names = _names(systems, adjusted, result.candidate)
         if names:
             place_labels(ax, names, size=8 if len(names) <= 15 else 6.5)
     return ax
+
+
+def _draw_frontier(ax: Axes, hull: pd.DataFrame) -> None:
+    if len(hull) < 2:
+        return
+    # Mixes lie on straight lines, which a log axis bends.
+    hull = hull.sort_values("frontier_cost")
+    corners = floats(hull["frontier_cost"])
+    steps = np.interp(np.linspace(0, len(hull) - 1, 400), range(len(hull)), corners)
+    line = np.interp(steps, corners, hull["frontier_quality"])
+    ax.plot(steps, line, color=PALETTE[0], lw=1, alpha=0.6)
+
+
+def _draw_systems(ax: Axes, systems: pd.DataFrame) -> None:
+    """The measured points, which are those of the table of systems."""
+    if len(systems) <= _FEW:
+        for row in systems.to_dict("records"):
+            ends = [row["low"], row["high"]]
+            ax.plot([row["cost_per_task"]] * 2, ends, color=row["color"], lw=0.8, alpha=0.45)
+
+    def mark(rows: pd.DataFrame, growth: float = 1, **style: Any) -> None:
+        ax.scatter(rows["cost_per_task"], rows["quality"], growth * rows["size"], zorder=3, **style)
+
+    dots, triangles = systems[~systems["may_cost_more"]], systems[systems["may_cost_more"]]
+    mark(dots, c=list(dots["color"]), ec="white", lw=0.5)
+    if len(triangles):
+        mark(triangles, c="white", marker=">", ec=list(triangles["color"]))
+    if systems["undecided"].any():
+        mark(systems[systems["undecided"]], growth=2.6, fc="none", ec=PALETTE[0], lw=0.8)
+
+
+def _draw_adjusted(ax: Axes, adjusted: pd.DataFrame) -> None:
+    for row in adjusted.to_dict("records"):
+        x = row["cost_per_task"], row["frontier_cost"]
+        y = row["quality"], row["frontier_quality"]
+        ax.plot(x, y, color=row["color"], lw=0.7, ls=":")
+        ax.scatter(x[1], y[1], 20, "white", marker="D", ec=row["color"], lw=0.9, zorder=2.5)
+
+
+def _quality_axis(ax: Axes, qualities: Floats) -> None:
+    """Show at least 6 points of quality, and little beyond 0 to 100."""
+    low, high = ax.get_ylim()
+    pad = max(0, 6 - (high - low)) / 2
+    bottom, top = qualities.min(initial=0) - 4, qualities.max(initial=100) + 4
+    ax.set_ylim(max(low - pad, bottom), min(high + pad, top))
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.set_ylabel("Quality in points", size=8.5)
+
+
+def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> str:
+    """What the marks mean."""
+    notes = []
+    if systems["on_frontier"].sum() > 1:
+        notes.append("Line: the frontier.")
+    if len(systems) <= _FEW:
+        notes.append(f"Bars: {sentences.level(result.options)} intervals.")
+    if len(adjusted):
+        notes.append(
+            f"Dots are measured. Diamond: adjusted to the tasks of {label(result.candidate)}, by "
+            "the paired gain and cost ratio. The frontier uses the diamonds."
+        )
+    if systems["may_cost_more"].any():
+        notes.append("Triangle: may cost more, as its data is incomplete.")
+    if systems["undecided"].any():
+        notes.append("Ring: on the frontier or not, depending on incomplete costs.")
+    if len(systems) < len(result.systems):
+        left_out = fmt.count(len(result.systems) - len(systems), "system")
+        notes.append(f"Left out, as unknown: {left_out}.")
+    return " ".join(notes)
+
+
+def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str) -> list[Label]:
+    """The labels in order of importance: the candidate, the frontier, then by quality."""
+    order = np.lexsort([-systems["quality"], ~systems["on_frontier"], systems.index != candidate])
+    names = []
+    for name, row in systems.iloc[order].iterrows():
+        ink = INK if row["color"] == GREY else row["color"]
+        names.append(
+            Label(row["label"], row["cost_per_task"], row["quality"], ink, name == candidate)
+        )
+    if len(systems) <= _FEW:
+        for _, row in adjusted.iterrows():
+            text = f"{row['label']}, adjusted"
+            names.append(Label(text, row["frontier_cost"], row["frontier_quality"], INK))
+    return names
 
 
 def _frontier_title(result: Assessment) -> str:
     own, name = result.systems.iloc[0], label(result.candidate)
     noun = sentences.AXIS_NOUNS[result.options.cost]
     weighed = sentences.weighed(result)
+    if own["off_frontier"]:
+        rivals = fmt.labels(better_buy(result.systems, result.candidate))
+        rival = rivals[0] if len(rivals) == 1 else f"a mix of {fmt.joined(rivals)}"
+        return f"In this study, {name} is off the frontier: {rival} gave more for the {noun}"
     if result.candidate not in weighed:
         cause = "it has no grade" if pd.isna(own["quality"]) else f"{noun} data is missing"
         return f"{name} cannot be placed on the frontier: {cause}"
     if len(weighed) == 1 < len(result.systems):
         return f"There is no frontier: no baseline has both grades to compare and full {noun} data"
     if not own["on_frontier"]:
-        return f"In this study, {name} is off the frontier: baselines gave more for the {noun}"
+        return f"Incomplete {noun} data leaves open whether {name} is on the frontier"
     hull = result.systems[result.systems["on_frontier"]]
     cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
-    if len(cheaper) and result.gains["verdict"][rival := cheaper.idxmax()] != "better":
-        return (
-            f"{name} is on the frontier, but is not shown to beat {label(rival)}, which spends less"
-        )
+    if len(cheaper) and result.gains["verdict"][cheaper.idxmax()] != "better":
+        rival = label(cheaper.idxmax())
+        return f"{name} is on the frontier, but is not shown to beat {rival}, which spent less"
     if len(weighed) < len(result.systems):
         return f"{name} is on the frontier of the {len(weighed):,} systems with full data"
     return f"In this study, {name} is on the frontier of quality and {noun}"
 
 
-def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
-    """Each system's chance of being the best buy, by what a solved task is worth."""
-    Worth.expect(worth)
+def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axes:
+    """Each system's chance of being the best buy, by what a solved task is worth.
+
+    Args:
+        worth: what `worth` or `assess` returned.
+        ax: where to draw. The default is a new figure.
+
+    Returns:
+        The axes.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+    ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
+    ... })
+    >>> plot_acceptability(se.assess(attempts)).get_ylabel()
+    'Chance of being the best buy'
+    """
+    worth = result_of(worth, Worth, make_worth)
     curves, result = worth.acceptability(), worth.assessment
     peaks = curves.max().sort_values(ascending=False, kind="stable")
     rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate]
@@ -109,12 +220,14 @@ def plot_acceptability(worth: Worth, ax: Axes | None = None) -> Axes:
         colors = {result.candidate: ACCENT} | colors
     with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
         names = []
-        for name, color in colors.items():
+        for (name, color), text in zip(colors.items(), fmt.labels(colors), strict=True):
             curve, ours = curves[name], name == result.candidate
-            ax.plot(curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=2 + ours)
+            ax.plot(
+                curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=3 if ours else 2
+            )
             top = curve[curve >= curve.max() - 0.01]
             middle = len(top) // 2 if curve.max() > 0.1 else len(top) * 7 // 8
-            names.append(Label(label(name), top.index[middle], top.iloc[middle], color, ours))
+            names.append(Label(text, top.index[middle], top.iloc[middle], color, ours))
         ax.margins(x=0)
         scale = cost_axis(ax, floats(curves.index), result.options)
         ax.set_xlabel(f"Value of one solved task{scale}", size=8.5)
@@ -147,7 +260,7 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
         f"up to about {high}": likely[-1] < curves.index[-1],
     }
     when = " ".join(text for text, applies in ends.items() if applies) or "at any value of"
-    scope = "On what was graded, " * sentences.swayed(result.gains)
+    scope = "On what was graded, " if unknowns_matter(result.gains) else ""
     if len(curves.columns) < len(result.systems):
         scope = f"Of the {len(curves.columns):,} systems with full data, "
     return f"{scope}{name} is likely the best buy {when} a solved task"
@@ -160,22 +273,27 @@ def cost_axis(ax: Axes, values: Any, options: Options) -> str:
     logarithmic = span > 8
     if logarithmic and len(positive) == len(values):
         ax.set_xscale("log")
-        steps = (1, 2, 5) if span < 25 else (1, 3) if span < 300 else (1,)
-        ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
+        ax.xaxis.set_major_locator(LogLocator(subs=_ticks_per_decade(span), numticks=8))
     elif logarithmic:
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.set_xlim(-0.04 * values.max(initial=0) or -0.04, 1.2 * values.max(initial=0) or 1)
-    prefix = "$" if options.cost == "usd" else ""
 
     def tick(value: float, _: object) -> str:
-        digits = fmt.figures(value, 3)
-        whole, point, decimals = digits.partition(".")
+        whole, _, decimals = fmt.figures(value, 3).partition(".")
         decimals = decimals.rstrip("0")
-        return prefix + whole + (point + decimals.ljust(2 * len(prefix), "0") if decimals else "")
+        if options.cost != "usd":
+            return f"{whole}.{decimals}" if decimals else whole
+        return f"${whole}.{decimals.ljust(2, '0')}" if decimals else f"${whole}"
 
     ax.xaxis.set_major_formatter(tick)
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.tick_params(axis="x", which="minor", length=0)
     return " (log scale)" if logarithmic else ""
+
+
+def _ticks_per_decade(span: float) -> tuple[int, ...]:
+    if span < 25:
+        return (1, 2, 5)
+    return (1, 3) if span < 300 else (1,)

@@ -8,7 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
-from swarmeval.stats.planning import MAX_TASKS, Plan
+from swarmeval.stats.assessment import Assessment, result_of
+from swarmeval.stats.planning import MAX_TASKS, Plan, tries_each
+from swarmeval.stats.planning import plan as make_plan
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
@@ -21,9 +23,26 @@ from swarmeval.views.sections.slices import NO_BASELINE
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 
-def plan_section(plan: Plan) -> Section:
-    """What would settle the open comparisons, and what this study could have detected."""
-    Plan.expect(plan)
+def plan_section(plan: Plan | Assessment) -> Section:
+    """What would settle the open comparisons, and what this study could have detected.
+
+    Args:
+        plan: what `plan` or `assess` returned.
+
+    Returns:
+        A section, which shows itself in a notebook.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
+    ... })
+    >>> "could settle the comparison" in plan_section(se.assess(attempts)).to_text()
+    True
+    """
+    plan = result_of(plan, Plan, make_plan)
     if plan.table.empty:
         return Section(NO_BASELINE)
     return Section(
@@ -81,9 +100,12 @@ def what_would_settle(plan: Plan) -> str:
 
 
 def _still_open(plan: Plan) -> str:
-    n = (plan.table["verdict"] == "inconclusive").sum()
-    rest = f", though {fmt.count(n, 'comparison')} {'is' if n == 1 else 'are'} still open"
-    return f"The overall verdict needs no more runs{rest if n else ''}."
+    settled = "The overall verdict needs no more runs"
+    count = (plan.table["verdict"] == "inconclusive").sum()
+    if not count:
+        return f"{settled}."
+    verb = "is" if count == 1 else "are"
+    return f"{settled}, though {fmt.count(count, 'comparison')} {verb} still open."
 
 
 def _assumption(row: Any, candidate: str, power: float) -> str:
@@ -103,7 +125,7 @@ def _assumption(row: Any, candidate: str, power: float) -> str:
 
 def _way(row: Any, more: str) -> str:
     ways = {
-        "tasks": f"adding {fmt.count(row['more_tasks'], 'task')}",
+        "tasks": f"adding {fmt.count(row['more_tasks'], 'task')}{tries_each(row)}",
         "repeats": f"running every task {fmt.count(row['more_repeats'], 'more time')}",
     }
     return ways[more] + _price(row, f"more_{more}")
@@ -114,19 +136,41 @@ def _price(row: Any, name: str) -> str:
     return f" ({fmt.money(price, row['cost_basis'])})" if math.isfinite(price) else ""
 
 
-def plan_table(plan: Plan) -> Table:
-    """By baseline: the smallest detectable gain, the source of the noise, and what to add."""
+def plan_table(plan: Plan | Assessment) -> Table:
+    """By baseline: the smallest detectable gain, the source of the noise, and what to add.
+
+    Args:
+        plan: what `plan` or `assess` returned.
+
+    Returns:
+        A table, which shows itself in a notebook.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
+    ... })
+    >>> "More tasks" in plan_table(se.assess(attempts)).to_text()
+    True
+    """
+    plan = result_of(plan, Plan, make_plan)
     table = plan.table.loc[plan.assessment.gains.sort_values("gain", kind="stable").index]
 
     def more(name: str) -> Any:
         def cell(row: Row) -> str:
             if pd.isna(row[name]) or row[name] == 0:
                 return NONE
-            return (
-                "not enough" if math.isinf(row[name]) else fmt.count(row[name]) + _price(row, name)
-            )
+            if math.isinf(row[name]):
+                return "not enough"
+            tries = tries_each(row) if name == "more_tasks" else ""
+            return fmt.count(row[name]) + tries + _price(row, name)
 
         return cell if table[name].notna().any() else None
+
+    def aim(row: Row) -> str:
+        return NONE if pd.isna(row["aim"]) else row["aim"]
 
     def detectable(row: Row) -> str:
         gain = row["detectable_gain"]
@@ -140,9 +184,7 @@ def plan_table(plan: Plan) -> Table:
         "From repeats": (lambda row: fmt.percent(row["repeat_share"])) if split else None,
         "More tasks": more("more_tasks"),
         "Or more repeats": more("more_repeats"),
-        "To show": (lambda row: NONE if pd.isna(row["aim"]) else row["aim"])
-        if table["aim"].notna().any()
-        else None,
+        "To show": aim if table["aim"].notna().any() else None,
     }
     caption = (
         "The detectable gain is the least true gain, in points, that a study like this one shows "
@@ -155,16 +197,36 @@ def plan_table(plan: Plan) -> Table:
     return tabulate(table, cells, caption=caption)
 
 
-def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
-    """The chance of a verdict as tasks are added, for the closest open comparisons."""
-    Plan.expect(plan)
+def plot_power(plan: Plan | Assessment, ax: Axes | None = None) -> Axes:
+    """The chance of a verdict as tasks are added, for the closest open comparisons.
+
+    Args:
+        plan: what `plan` or `assess` returned.
+        ax: where to draw. The default is a new figure.
+
+    Returns:
+        The axes.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
+    ... })
+    >>> plot_power(se.assess(attempts)).get_ylabel()
+    'Chance of a verdict'
+    """
+    plan = result_of(plan, Plan, make_plan)
     more = _reachable(plan)[:4]
     now = plan.assessment.gains["n_tasks"][more.index]
     total = plan.table["total_tasks"][more.index]
     title = "No comparison is waiting for more tasks"
-    for name, count in more[:1].items():
-        tasks = fmt.count(count, "more task")
-        title = f"{tasks} could settle the comparison with {label(name)}"
+    if len(more):
+        closest = more.index[0]
+        tasks = fmt.count(more[closest], "more task") + tries_each(plan.table.loc[closest])
+        title = f"{tasks} could settle the comparison with {label(closest)}"
+    texts = dict(zip(more.index, fmt.labels(more.index, 26), strict=True))
     with canvas(ax, title, 3.0) as ax:
         ax.axhline(plan.power, color=GREY, lw=0.6, ls=":")
         names = []
@@ -173,7 +235,7 @@ def plot_power(plan: Plan, ax: Axes | None = None) -> Axes:
             needed = total[name]
             ax.plot(sizes, plan.power_at(name, sizes), color=color)
             ax.scatter([needed], [plan.power], 22, color, zorder=3)
-            names.append(Label(label(name, 26), needed, plan.power, color))
+            names.append(Label(texts[name], needed, plan.power, color))
         ax.set(xscale="log", ylim=(0, 1.05), yticks=np.linspace(0, 1, 6))
         low, high = ax.get_xlim()
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))

@@ -2,19 +2,21 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED
 from swarmeval.formulas.arrays import difference
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment import Assessment, assessment_of
+from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options, check_range
-from swarmeval.stats.worth import MIN_UNITS, Worth, worth
+from swarmeval.stats.worth import MIN_UNITS, Worth, with_costs, worth
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
-from swarmeval.views.sections.answer import needs_costs, with_costs
+from swarmeval.views.sections.answer import needs_costs
 from swarmeval.views.sections.frontier import plot_acceptability
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
@@ -22,15 +24,35 @@ MOST_VALUE = 1e15
 _TOO_FEW = f"With fewer than {MIN_UNITS} independent tasks, it is too early to give the chances."
 
 
-def worth_section(result: Assessment, value: float | None = None) -> Section:
-    """Best buys, cost per success and break-even values. `value` is that of one solved task."""
-    Assessment.expect(result)
+def worth_section(result: Assessment | Worth, value: float | None = None) -> Section:
+    """Best buys, cost per success and break-even values.
+
+    Args:
+        result: what `assess` or `worth` returned.
+        value: what one solved task is worth. If given, the section names the best buy at it.
+
+    Returns:
+        A section, which shows itself in a notebook. Without dollars it counts tokens or time.
+
+    >>> import swarmeval as se
+    >>> import pandas as pd
+    >>> attempts = pd.DataFrame({
+    ...     "system": ["swarm"] * 40 + ["single"] * 40,
+    ...     "task_id": [*range(40), *range(40)],
+    ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
+    ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
+    ... })
+    >>> "swarm from $4.00" in worth_section(se.assess(attempts)).to_text()
+    True
+    """
+    given, result = result, assessment_of(result)
     if value is not None:
         check_range("value", value, 0, MOST_VALUE)
     priced = with_costs(result)
     if priced is None:
         return Section(needs_costs(result, "To see what quality costs"))
-    found, own_axis = worth(priced), priced is result
+    own_axis = priced is result
+    found = given if own_axis and isinstance(given, Worth) else worth(priced)
     noun = sentences.AXIS_NOUNS[priced.options.cost]
     choice = len(sentences.weighed(priced)) > 1
     chances = choice and found.systems["frontier_chance"].notna().any()
@@ -51,33 +73,59 @@ def _best_buys(found: Worth) -> str:
         return "There is no best buy to choose."
     # Systems that are level share a range, and one that is level with a mix has none.
     buys = buys[difference(buys["to_value"], buys["from_value"]) > 0]
-    (_, first), *rest = (
-        (start, " or ".join(rows.index)) for start, rows in buys.groupby("from_value")
-    )
-    if not rest:
-        return f"On these results the best buy is {first}, whatever a solved task is worth."
-    steps = [f"{name} from {sentences.amount(start, result.options)}" for start, name in rest]
-    return (
-        "The best buy depends on what one solved task is worth. On these results it is "
-        f"{first} at the lowest values, then {fmt.joined(steps, most=8)}."
-    )
+    if buys.empty:
+        return "Incomplete costs leave the best buy open, whatever a solved task is worth."
+    ranges = [
+        (" or ".join(rows.index), rows["from_value"].min(), rows["to_value"].max())
+        for _, rows in buys.groupby("from_value")
+    ]
+    names, starts, ends = zip(*ranges, strict=True)
+    if (starts[0], ends[0]) == (0, math.inf):
+        return f"On these results the best buy is {names[0]}, whatever a solved task is worth."
+    lead = "The best buy depends on what one solved task is worth. On these results it is"
+    if difference(starts, [0, *ends[:-1]]).any() or ends[-1] < math.inf:
+        spans = [_range_of(*each, result.options) for each in ranges]
+        return (
+            f"{lead} {fmt.joined(spans, most=8)}. At other values, incomplete costs leave it open."
+        )
+    steps = [_range_of(name, start, math.inf, result.options) for name, start, _ in ranges[1:]]
+    return f"{lead} {names[0]} at the lowest values, then {fmt.joined(steps, most=8)}."
+
+
+def _range_of(name: str, start: float, end: float, options: Options) -> str:
+    """A system with the values at which it is the best buy."""
+    low, high = sentences.amount(start, options), sentences.amount(end, options)
+    if end == math.inf:
+        return f"{name} from {low}"
+    return f"{name} from {low} to {high}" if start else f"{name} up to {high}"
 
 
 def _reservations(found: Worth) -> str:
     """What the choice of a best buy leaves out."""
     result, weighed = found.assessment, sentences.weighed(found.assessment)
-    priced = result.systems["cost_basis"].isin(PRICED)
-    unpriced, ungraded = priced.index[~priced], priced.index[priced].difference(weighed)
-    noun = sentences.AXIS_NOUNS[result.options.cost]
-    texts = {
-        f"Left out, with {noun} data missing: {fmt.joined(unpriced)}.": len(unpriced),
-        f"Left out, with no grades to compare: {fmt.joined(ungraded)}.": len(ungraded),
-        "This rests on what was graded, and errors or missing tasks could change it.": (
-            len(weighed) > 1 and sentences.swayed(result.gains[result.gains.index.isin(weighed)])
-        ),
-        _TOO_FEW: len(weighed) > 1 and found.systems["frontier_chance"].isna().all(),
-    }
-    return " ".join(sentence for sentence, applies in texts.items() if applies)
+    systems, noun = result.systems, sentences.AXIS_NOUNS[result.options.cost]
+    unpriced = systems.index[systems["cost_max"].isna()]
+    unbounded = systems.index[np.isinf(systems["cost_max"])]
+    ungraded = systems.index[np.isfinite(systems["cost_max"])].difference(weighed)
+    adjusted = systems.index[systems["adjusted"]].intersection(weighed)
+    parts = []
+    if len(unpriced):
+        parts.append(f"Left out, with {noun} data missing: {fmt.joined(unpriced)}.")
+    if len(unbounded):
+        parts.append(
+            f"Not shown to be a best buy, with {noun} data missing: {fmt.joined(unbounded)}."
+        )
+    if len(ungraded):
+        parts.append(f"Left out, with no grades to compare: {fmt.joined(ungraded)}.")
+    if len(weighed) < 2:
+        return " ".join(parts)
+    if len(adjusted):
+        parts.append(f"Adjusted to the tasks of {result.candidate}: {fmt.joined(adjusted)}.")
+    if unknowns_matter(result.gains[result.gains.index.isin(weighed)]):
+        parts.append("This rests on what was graded, and errors or missing tasks could change it.")
+    if found.systems["frontier_chance"].isna().all():
+        parts.append(_TOO_FEW)
+    return " ".join(parts)
 
 
 def best_buy_at(found: Worth, value: float) -> str:
@@ -88,6 +136,8 @@ def best_buy_at(found: Worth, value: float) -> str:
         return "A best buy needs two systems that have grades and a full cost."
     if chances.empty:
         return _TOO_FEW
+    if not chances.any():
+        return "Incomplete costs leave the best buy open at this value of a solved task."
     best = chances.idxmax()
     text = (
         f"If a solved task is worth {sentences.amount(value, result.options)}, "
@@ -114,19 +164,18 @@ def success_table(found: Worth) -> Table:
 
     cells: Cells = {
         "System": lambda row: row["system"],
-        f"{noun} per task": lambda row: sentences.amount(
-            row["cost_per_task"], options, row["cost_basis"]
-        ),
+        f"{noun} per task": lambda row: sentences.cost_per_task(row, options),
         f"{noun} per success": per_success,
         f"{sentences.level(options)} interval": lambda row: _amounts(
             row, "cost_per_success", options
         ),
         "Chance on frontier": frontier if rivals else None,
     }
+    caption = "Failed attempts are paid for too." + (meaning if rivals else "")
     return tabulate(
         found.systems.sort_values("cost_per_success", kind="stable"),
         cells,
-        caption="Failed attempts are paid for too." + (meaning if rivals else ""),
+        caption=f"{caption} {sentences.incomplete_costs(found.assessment)}".strip(),
         highlight=found.assessment.candidate,
     )
 
@@ -136,12 +185,20 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
     pays = gains["break_even"].notna().any()
 
     def ratios(row: Row) -> str:
-        if row["cost_basis"] in PRICED and not 0 < row["cost_ratio"] < math.inf:
+        if row["cost_ratio_max"] == 0 or row["cost_ratio_min"] == math.inf:
             return NONE  # One side is free.
+        if row["cost_basis"] in PRICED and pd.isna(row["cost_ratio"]):
+            return NONE  # Both are.
         low, high = fmt.times(row["cost_ratio_low"]), fmt.times(row["cost_ratio_high"])
-        open_ends = row["cost_ratio_low"] == 0, row["cost_ratio_high"] == math.inf
-        spans = {(0, 1): f"{low} or more", (1, 0): f"{high} or less", (1, 1): fmt.UNKNOWN}
-        return spans.get(open_ends, fmt.span(low, high))
+        has_low, has_high = row["cost_ratio_low"] > 0, row["cost_ratio_high"] < math.inf
+        if has_low and has_high:
+            return fmt.span(low, high)
+        if has_low:
+            return f"{low} or more"
+        return f"{high} or less" if has_high else fmt.UNKNOWN
+
+    def tasks(row: Row) -> str:
+        return fmt.count(row["n_cost_tasks"], "task") if row["n_cost_tasks"] else NONE
 
     def value(row: Row) -> str:
         if row["cost_basis"] in PRICED and pd.isna(row["break_even"]):
@@ -155,6 +212,7 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
         "Baseline": lambda row: row["baseline"],
         sentences.ratio_header(options): sentences.cost_ratio,
         f"{sentences.level(options)} interval": ratios,
+        "Measured on": tasks if gains["n_incomplete_costs"].any() else None,
         "Break-even value": value if pays else None,
         "Its interval": ends if pays else None,
     }
@@ -167,5 +225,4 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
 
 
 def _amounts(row: Row, name: str, options: Options) -> str:
-    low, high = (sentences.amount(row[f"{name}_{end}"], options) for end in ("low", "high"))
-    return f"{low} or more" if high == "∞" else fmt.span(low, high)
+    return sentences.amount_span(row[f"{name}_low"], row[f"{name}_high"], options)
