@@ -25,6 +25,11 @@ from swarmeval.stats.worth import own_costs
 LEVELS = {"middling": 0.3, "near ceiling": 3.6, "near floor": -3.2}
 #: How far each baseline falls short of it. One is its equal, and one is ahead.
 HANDICAPS = (0.7, 0.0, 0.3, -0.3)
+#: For `cost_claims`: first equal costs with heavy tails, then real savings.
+COST_DESIGNS = (
+    *((1.0, 2.0, 2.0), (1.0, 2.0, 0.5), (1.0, 2.0, 0.0), (1.0, 1.0, 0.0)),
+    *((0.8, 0.5, 0.5), (0.7, 1.0, 1.0), (0.7, 1.0, 0.0), (0.2, 2.0, 2.0)),
+)
 
 _PRICES = ("break_even", "cost_per_success")
 
@@ -62,7 +67,8 @@ class World:
     def true_scores(self) -> Floats:
         """By Gauss-Hermite quadrature over the normal effects that `scores` draws."""
         nodes, weights = np.polynomial.hermite_e.hermegauss(80)
-        spread = np.sqrt(1.0**2 + 0.5**2 + (0.7**2 if self.groups else 0))
+        group_spread = 0.7 if self.groups else 0
+        spread = np.sqrt(1.0**2 + 0.5**2 + group_spread**2)
         return floats(expit(self._ability[:, None] + spread * nodes) @ weights / weights.sum())
 
     def scores(self, rng: np.random.Generator, studies: int) -> Floats:
@@ -161,6 +167,37 @@ def cost_coverage(
     return pd.DataFrame(rows)
 
 
+def cost_claims(
+    studies: int = 4_000,
+    sizes: Iterable[int] = (30, 100, 300),
+    designs: Iterable[tuple[float, float, float]] = COST_DESIGNS,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """How often the interval says that the candidate costs less, and that it costs more.
+
+    A design is the true cost ratio, then σ of the candidate's and the baseline's log-normal costs.
+    At a ratio of 1, every claim is false.
+    """
+    rng = np.random.default_rng(seed)
+    rows = []
+    for (times, our_sigma, their_sigma), tasks in product(designs, sizes):
+        ours = times * rng.lognormal(-(our_sigma**2) / 2, our_sigma, (studies, tasks))
+        theirs = rng.lognormal(-(their_sigma**2) / 2, their_sigma, (studies, tasks))
+        df = np.full(studies, tasks - 1.0)
+        found = ratio_of_totals(ours, theirs, df, Options().alpha(1), 1_000, seed)
+        rows.append(
+            {
+                "ratio": times,
+                "candidate_sigma": our_sigma,
+                "baseline_sigma": their_sigma,
+                "tasks": tasks,
+                "costs_less": (found.high < 1).mean(),
+                "costs_more": (found.low > 1).mean(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
 def price_coverage(
     studies: int = 1_000, sizes: Iterable[int] = (30, 200), seed: int = 0
 ) -> pd.DataFrame:
@@ -182,8 +219,10 @@ def price_coverage(
             price = np.where(table["system"] == "swarm", 3, 1) * (2 - table["score"])
             table["cost_usd"] = price * rng.lognormal(size=len(table))
             result = assess(table, resamples=500)
-            found = {**result.gains.iloc[0], **{k: v[0] for k, v in own_costs(result).items()}}
-            ends.append([[found[f"{name}_{end}"] for name in _PRICES] for end in ("low", "high")])
+            found = {**result.gains.iloc[0], **pd.DataFrame(own_costs(result)).iloc[0]}
+            lows = [found[f"{name}_low"] for name in _PRICES]
+            highs = [found[f"{name}_high"] for name in _PRICES]
+            ends.append([lows, highs])
         low, high = floats(ends).transpose(1, 2, 0)
         covered = (low <= floats(truth)[:, None]) & (floats(truth)[:, None] <= high)
         shares = known_mean(np.where(np.isnan(low), np.nan, covered))
@@ -215,7 +254,8 @@ def planned_power(pilots: int = 40, studies: int = 100, seed: int = 0) -> pd.Dat
     return pd.DataFrame(rows).drop(columns="groups")
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Print every table."""
     cells = coverage().fillna({"groups": 0}).astype({"groups": int})
     worst = cells.pivot_table("coverage", ["groups", "tasks"], ["level", "binary"], "min")
     widths = cells.query("tasks == 200 and groups == 0 and level == 'middling'")
@@ -224,8 +264,13 @@ if __name__ == "__main__":
         "Width against Šidák's paired t": widths.drop(columns=["groups", "coverage"]),
         "Least coverage with rare collapses": collapse_coverage(),
         "Coverage of the cost ratio": cost_coverage(),
+        "Claims about cost": cost_claims(),
         "Coverage of prices": price_coverage(),
         "Power reached when planning for 80%": planned_power(pilots=200),
     }
     for title, table in tables.items():
         print(f"{title} (simulated)\n{table.round(3).to_string()}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -14,6 +14,7 @@ from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
+from swarmeval.views.sections.reruns_sentences import reruns
 
 AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
 VERBS = {
@@ -184,7 +185,9 @@ def headline(result: Assessment) -> str:
             "There is no baseline to compare it with."
         ).strip()
     ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
-    return f"{ranges} {comparison(result.candidate, result.gains, result.options)}".strip()
+    extra_tries = any(not each.set_aside for each in result.reruns)
+    verdict = comparison(result.candidate, result.gains, result.options, extra_tries)
+    return " ".join(filter(None, [ranges, verdict, reruns(result)]))
 
 
 def unsure_ranges(result: Assessment, names: list[str]) -> str:
@@ -215,8 +218,13 @@ def uneven_inputs(result: Assessment) -> str:
     )
 
 
-def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
-    """The verdict of a table of gains, against the baseline that decides it."""
+def comparison(
+    candidate: str, gains: pd.DataFrame, options: Options, extra_tries: bool = False
+) -> str:
+    """The verdict of a table of gains, against the baseline that decides it.
+
+    `extra_tries` says that the scores include tries that may have depended on earlier results.
+    """
     name = deciding(gains)
     row = gains.loc[name].to_dict()
     if not row["n_tasks"]:
@@ -235,7 +243,10 @@ def comparison(candidate: str, gains: pd.DataFrame, options: Options) -> str:
         "equivalent": f"ties with {rival}: the gain is {signed} points",
         "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
     }[row["verdict"]]
-    parts = [f"{candidate} {claim} {within}{_at_cost(row, options)}.", _unknowns(row, options)]
+    parts = [
+        f"{candidate} {claim} {within}{_at_cost(row, options)}.",
+        _unknowns(row, options, extra_tries),
+    ]
     if row["verdict"] == "better":
         parts.append(_pays_off(gains, name, options))
     return " ".join(filter(None, parts))
@@ -282,7 +293,7 @@ def _pays_off(gains: pd.DataFrame, named: str, options: Options) -> str:
     return f"{text}."
 
 
-def _unknowns(row: Any, options: Options) -> str:
+def _unknowns(row: Any, options: Options, extra_tries: bool) -> str:
     """What errors and missing tasks could do to a comparison, if they move its gain."""
     gaps = {"ungraded attempt": row["n_errors"], "missing task": row["n_missing"]}
     counts = [fmt.count(count, noun) for noun, count in gaps.items() if count]
@@ -301,6 +312,8 @@ def _unknowns(row: Any, options: Options) -> str:
         moved = points(extreme, sign=True) != points(row["gain"], sign=True)
 
     if looks != row["verdict"]:
+        if extra_tries:
+            causes = fmt.joined([*counts, "the extra tries"])
         overturn = f"It looks {looks}, but {causes} could overturn that"
         return f"{overturn}: {shown}." if moved else f"{overturn}."
     return f"Counting the {causes}, {shown}." if moved else ""
