@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from swarmeval.contracts.calls import Call
 from swarmeval.contracts.metrics import RunMetrics
-from swarmeval.formulas.measured import Call, build_metrics, run_name
+from swarmeval.formulas.measured import build_metrics, run_name
 from swarmeval.formulas.run import KINDS
 
 RUNS, DAYS = 280, 28
@@ -61,7 +62,8 @@ def simulate_run(rng: np.random.Generator, started: datetime) -> RunMetrics:
         usd *= 2.1 if role == "reviewer" and started >= DEARER_FROM else 1
         tokens = round(usd / USD_PER_TOKEN)
         priced = role != "coder" or rng.random() > 0.1
-        calls.append(Call(role, round(usd, 4) if priced else None, tokens, tokens // 12))
+        call = Call(agent=role, input_tokens=tokens, output_tokens=tokens // 12)
+        calls.append(call.but(cost_usd=round(usd, 4), cost_basis="exact") if priced else call)
         steps[step] = round(seconds * effort * rng.lognormal(0, 0.3), 1)
 
     names = list(KINDS[kind].weights) if status == "done" else []

@@ -3,26 +3,15 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import Call, roll_up
 from swarmeval.contracts.metrics import SEVERITIES, RunMetrics
+from swarmeval.contracts.money import PRICED
 from swarmeval.formulas import run as formulas
 from swarmeval.formulas.arrays import known
-
-
-@dataclass(frozen=True)
-class Call:
-    """One model request. None is unknown, and `input_tokens` excludes cached tokens."""
-
-    role: str = "agent"
-    usd: float | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_creation_tokens: int | None = None
 
 
 def run_name(started: datetime, key: str) -> str:
@@ -44,7 +33,7 @@ def build_metrics(
     components: Mapping[str, float | None] | None = None,
     abstained: bool = False,
 ) -> RunMetrics:
-    """Apply the contract's formulas. An unpriced or cancelled call is one whose `usd` is None.
+    """Apply the contract's formulas. `calls` are the system's own, with their prices.
 
     `incidents` counts by severity: `{}` says that there were none, and None that nobody looked.
     A run that was `cut_short` may have had requests under way, so its cost is a lower bound.
@@ -90,26 +79,30 @@ def build_metrics(
 def _cost(calls: Sequence[Call], cut_short: bool) -> dict[str, Any]:
     if not calls:
         return {"usd": None, "cost_partial": None}
-    roles = defaultdict(list)
+    calls_by_role = defaultdict(list)
     for call in calls:
-        roles[call.role].append(call)
-    unpriced = sum(call.usd is None for call in calls)
-    return _totals(calls, ["usd", *TOKEN_COLUMNS]) | {
+        calls_by_role[call.agent or "agent"].append(call)
+    by_role = {}
+    for role, own in calls_by_role.items():
+        by_role[role] = {"usd": roll_up(own).cost.usd, "calls": len(own)}
+        by_role[role].update(_known_tokens(own, ["input_tokens", "output_tokens"]))
+
+    usd, basis = roll_up(calls, cut_short=cut_short).cost
+    return {
+        "usd": usd,
+        **_known_tokens(calls, TOKEN_COLUMNS),
         "source": "spans",
-        "cost_partial": cut_short or unpriced > 0,
-        "unpriced_calls": unpriced,
+        "cost_partial": basis not in PRICED,
+        "unpriced_calls": sum(call.cost.basis not in PRICED for call in calls),
         "llm_calls": len(calls),
-        "by_role": {
-            role: _totals(own, ["usd", "input_tokens", "output_tokens"]) | {"calls": len(own)}
-            for role, own in roles.items()
-        },
+        "by_role": by_role,
     }
 
 
-def _totals(calls: Sequence[Call], fields: Iterable[str]) -> dict[str, Any]:
-    """Each field's sum over the calls that know it, or None if none does."""
-    seen = {
-        name: [value for call in calls if (value := getattr(call, name)) is not None]
-        for name in fields
-    }
-    return {name: sum(values) if values else None for name, values in seen.items()}
+def _known_tokens(calls: Sequence[Call], names: Iterable[str]) -> dict[str, int | None]:
+    """Each count's sum over the calls that know it, or None if none does."""
+    sums = {}
+    for name in names:
+        counts = [getattr(call, name) for call in calls if getattr(call, name) is not None]
+        sums[name] = sum(counts) if counts else None
+    return sums

@@ -1,5 +1,5 @@
 """Turning measured attempts into files: the attempts table and both contracts.
 
-A `Recorder` appends `events` to a `journal`. `replay` turns them into attempts, which `study`
-writes, and the `publisher` keeps those files up to date.
+A `Recorder` appends events to a `journal`. The `publisher` replays them, and has `study` write the
+files. Reading and replaying a journal is in `loaders.formats.recorder`, since loading needs it too.
 """

@@ -1,26 +1,18 @@
-"""The events of a folder, on disk as soon as they happen.
+"""Write the events of a folder to disk as soon as they happen.
 
 Each process appends to a file of its own, so processes and machines can share a folder.
 """
 
-import heapq
 import os
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 
-from pydantic import ValidationError
+from swarmeval.loaders.formats.recorder.events import Event, new_id
+from swarmeval.loaders.formats.recorder.folder import EVENTS_SUFFIX, JOURNAL, journal_sizes
 
-from swarmeval.errors import InputError
-from swarmeval.recording.events import EVENT, Event, new_id
-
-FOLDER = "journal"
-#: Not `.jsonl`, which the loaders would take for results.
-_SUFFIX = ".events"
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
@@ -28,8 +20,8 @@ class Journal:
     """Use `journal_of`, which gives the one that all threads of this process share."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder / FOLDER
-        self._file = self.folder / f"{new_id()}{_SUFFIX}"
+        self.folder = folder / JOURNAL
+        self._file = self.folder / f"{new_id()}{EVENTS_SUFFIX}"
         self._lock = threading.RLock()
         self._unsaved: deque[bytes] = deque()
 
@@ -48,25 +40,16 @@ class Journal:
 
     def size(self) -> int:
         """The bytes that all processes have written, or have yet to write from this one."""
-        return sum(path.stat().st_size for path in self._files()) + sum(map(len, self._unsaved))
+        return sum(journal_sizes(self.folder.parent).values()) + sum(map(len, self._unsaved))
 
     def rescue(self) -> Path | None:
         """Put the events that could not be written in a temporary folder, and return the file."""
         if not self._unsaved:
             return None
-        path = Path(tempfile.mkdtemp(prefix="swarmeval-"), FOLDER, f"{new_id()}{_SUFFIX}")
+        path = Path(tempfile.mkdtemp(prefix="swarmeval-"), JOURNAL, f"{new_id()}{EVENTS_SUFFIX}")
         path.parent.mkdir()
         path.write_bytes(b"".join(self._unsaved))
         return path
-
-    def read(self) -> list[Event]:
-        """Every process's events, each once, in order. A line that was cut short is passed over."""
-        files = [list(_events(path)) for path in self._files()]
-        events = heapq.merge(*files, key=attrgetter("at"))
-        return list({event.id: event for event in events}.values())
-
-    def _files(self) -> list[Path]:
-        return sorted(self.folder.glob(f"*{_SUFFIX}"))
 
     def _flush(self) -> None:
         with self._lock:
@@ -90,18 +73,6 @@ class Journal:
                 raise OSError("the disk is full")
         finally:
             os.close(descriptor)
-
-
-def _events(path: Path) -> Iterator[Event]:
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                yield EVENT.validate_json(line)
-            except ValidationError as error:
-                if error.errors()[0]["type"] != "json_invalid":
-                    raise InputError(
-                        f"{path}, line {number} was edited, or written by a newer swarmeval."
-                    ) from None
 
 
 journal_of = cache(Journal)

@@ -7,11 +7,15 @@ from contextlib import suppress
 from contextvars import ContextVar, Token
 from typing import Any, Self
 
+from pydantic import ValidationError
+
+from swarmeval.contracts.calls import Call
 from swarmeval.errors import InputError
+from swarmeval.loaders.formats.recorder import events as ev
 from swarmeval.pricing.prices import Prices
-from swarmeval.recording import events as ev
+from swarmeval.pricing.usage import Stream
 from swarmeval.recording.faults import Faults, guarded
-from swarmeval.recording.usage import price, read_reply
+from swarmeval.recording.given import GivenFields
 
 CURRENT: ContextVar["LiveAttempt | None"] = ContextVar("swarmeval_attempt", default=None)
 #: The attempts whose blocks any thread of this process is in.
@@ -53,8 +57,8 @@ class LiveAttempt(Scope):
         """Record a model request, from its reply or from `fields`, which come first.
 
         The fields are `role`, `model`, `usd`, `input_tokens` (cached ones excluded),
-        `output_tokens`, `cache_read_tokens`, `cache_creation_tokens`, and `purpose`: "judge" or
-        "simulator" keeps the cost apart from the system's.
+        `output_tokens`, `cache_read_tokens`, `cache_creation_tokens`, `service_tier`, `start`,
+        `end`, and `purpose`: "judge" or "simulator" keeps the cost apart from the system's.
 
         For a request that may be cancelled, call this before sending it, and `done` on the result
         afterwards. A request that is never done marks the attempt's cost as a lower bound.
@@ -177,31 +181,57 @@ class LiveCall:
         self.faults = attempt.faults
         self._attempt = attempt
         self._id = ev.new_id()
+        self._stream = Stream()
+        self._has_reply = False
         self._given: dict[str, Any] = {}
-        self._read: dict[str, Any] = {"model": attempt._began and attempt._began.model}
-        self._saved: dict[str, Any] | None = None
+        #: When the request was sent, if it was recorded before its reply.
+        self._start: float | None = None
+        self._saved: Call | None = None
 
     @guarded
     def done(self, /, reply: object = None, **fields: Any) -> None:
         """Add what is now known of the request. The arguments are those of `LiveAttempt.call`."""
-        attempt = self._attempt
-        self._given |= _known(fields)
+        self._given.update({name: value for name, value in fields.items() if value is not None})
         try:
-            self._read |= {} if reply is None else _known(read_reply(reply))
-            known = self._read | self._given
-            if reply is not None and known == self._saved:  # As for most chunks of a stream.
-                return
-            event = attempt._event(ev.Called, call=self._id, **known)
-            event.usd, event.estimated = price(event, attempt._prices)
-        except Exception:  # The request goes on record all the same, with no known cost.
-            self._saved = None
-            attempt._record(ev.Called, call=self._id)
-            whose = {name: self._given[name] for name in self._given.keys() & {"role", "purpose"}}
-            attempt._record(ev.Called, call=self._id, **whose)
+            before = self._stream.call
+            if reply is not None:
+                self._stream.add(reply)
+                self._has_reply = True
+            if self._saved and not fields and self._stream.call is before:
+                return  # Most chunks of a stream tell nothing new.
+            call = self._attempt._prices.price(self._describe())
+        except Exception:
+            self._save_as_unknown()
             raise
-        self._saved = known
-        attempt._save(event)
+        self._save(call)
+        if call.fault:
+            self.faults.note("call", f"{call.fault}. Its tokens are unknown.")
 
+    def _describe(self) -> Call:
+        """The call as the reply and the user's fields tell it."""
+        call = GivenFields(**self._given).applied_to(self._stream.call)
+        began = self._attempt._began
+        model = call.model or (began.model if began else None)
+        call = call.but(model=ev.as_name(model))
 
-def _known(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+        has_result = self._has_reply or call.cost_usd is not None or call.is_counted
+        if not has_result:
+            self._start = self._start or time.time()
+            return call.but(status="unfinished", start=call.start or self._start)
+        if self._start is None:
+            return call
+        return call.but(start=call.start or self._start, end=call.end or time.time())
+
+    def _save(self, call: Call) -> None:
+        self._attempt._record(ev.Called, call=self._id, details=call)
+        self._saved = call
+
+    def _save_as_unknown(self) -> None:
+        """A request with a bad value goes on record all the same, with no known cost."""
+        call = Call(fault="a value of the call could not be recorded")
+        for name in ("role", "purpose"):
+            if name in self._given:
+                with suppress(ValidationError):
+                    call = GivenFields(**{name: self._given[name]}).applied_to(call)
+        self._save(call)
+        self._saved = None

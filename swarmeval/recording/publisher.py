@@ -4,7 +4,7 @@ import atexit
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,11 +12,15 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from swarmeval.loaders.formats.recorder import events as ev
+from swarmeval.loaders.formats.recorder.attempt_events import AttemptEvents, by_attempt
+from swarmeval.loaders.formats.recorder.folder import ATTEMPTS, journal_sizes, stamp
+from swarmeval.loaders.formats.recorder.journal import read_journal
+from swarmeval.loaders.formats.recorder.replay import replay
 from swarmeval.pricing.prices import Prices
 from swarmeval.recording.faults import log
 from swarmeval.recording.journal import journal_of
-from swarmeval.recording.replay import late_prices, plans, replay, stories
-from swarmeval.recording.study import not_ours, write_study, written_rows
+from swarmeval.recording.study import not_ours, write_files, written_rows
 
 #: A refresh waits this many seconds at least, and this many times as long as the last one took.
 LEAST_WAIT_S, _PATIENCE = 1.0, 20
@@ -66,18 +70,29 @@ class Publisher:
         if not journal.folder.is_dir():
             return None
         with FileLock(journal.folder / "lock", timeout=_LOCK_WAIT_S):
-            self._published_bytes = journal.size()
-            told = stories(journal.read())
-            if not told:
+            sizes, recorded = self._read()
+            if not recorded:
                 return None
-            ours = {story.began.attempt for story in told}
-            if any(row.get("attempt_id") not in ours for row in written_rows(self._folder)):
-                raise not_ours(self._folder / "attempts.jsonl", "from this journal")
-            for story in told if prices.declared else ():
-                for event in list(late_prices(story, prices)):
+            earlier = written_rows(self._folder)
+            ours = {each.began.attempt for each in recorded}
+            if any(row.get("attempt_id") not in ours for row in earlier):
+                raise not_ours(self._folder / ATTEMPTS, "from this journal")
+
+            late_prices = list(_late_prices(recorded, prices))
+            if late_prices:
+                for event in late_prices:
                     journal.append(event)
-                    story.events.append(event)
-            return write_study(self._folder, replay(told), **plans(told))
+                sizes, recorded = self._read()
+            results = replay(recorded)
+            write_files(self._folder, results, earlier)
+            stamp(self._folder, sizes)
+            return results.attempts
+
+    def _read(self) -> tuple[dict[str, int], list[AttemptEvents]]:
+        """The journal's sizes and its attempts. Events that arrive meanwhile count as unread."""
+        sizes = journal_sizes(self._folder)
+        self._published_bytes = sum(sizes.values())
+        return sizes, by_attempt(read_journal(self._folder))
 
     def _at_exit(self) -> None:
         """Publish what is new, the work of child processes included, and save what is unsaved."""
@@ -94,6 +109,26 @@ class Publisher:
                 self._folder,
                 rescued,
             )
+
+
+def _late_prices(recorded: list[AttemptEvents], prices: Prices) -> Iterator[ev.Priced]:
+    """The user's own prices for the calls that had none when they were made."""
+    if not prices.declared:
+        return
+    for each in recorded:
+        for event_id, call in each.calls().items():
+            if call.cost.usd is not None:
+                continue
+            models = {part.model for part in (call, *call.parts)}
+            if not any(model and prices.own_tariff(model) for model in models):
+                continue
+            usd, basis = prices.price(call).cost
+            if usd is not None:
+                # An old time keeps the event from looking like new work on the attempt.
+                began = each.began
+                yield ev.Priced(
+                    attempt=began.attempt, at=began.at, called=event_id, usd=usd, basis=basis
+                )
 
 
 publisher_of = cache(Publisher)

@@ -12,15 +12,17 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from swarmeval.loaders.formats.recorder import events as ev
+from swarmeval.loaders.formats.recorder.attempt_events import by_attempt, task_of
+from swarmeval.loaders.formats.recorder.journal import read_journal
+from swarmeval.loaders.formats.recorder.replay import DERIVED, GIVEN
+from swarmeval.loaders.formats.recorder.results import uncounted
 from swarmeval.loaders.price_files import load_prices
 from swarmeval.pricing.prices import Prices, PriceTable
-from swarmeval.recording import events as ev
 from swarmeval.recording.faults import Faults
 from swarmeval.recording.journal import journal_of
 from swarmeval.recording.live import CURRENT, LiveAttempt, NoAttempt, Scope
 from swarmeval.recording.publisher import publisher_of
-from swarmeval.recording.replay import DERIVED, GIVEN, stories, task_of
-from swarmeval.recording.study import uncounted
 from swarmeval.tables.columns import attempt_fields
 from swarmeval.tables.rollup import ALL
 from swarmeval.text import listing
@@ -32,18 +34,30 @@ _OUTCOMES = (ev.Ended, ev.Graded, ev.GaveUp)
 class Recorder(Scope):
     """Records attempts in `folder`, and writes them as attempts, records and run metrics.
 
-        with Recorder("results", "swarm", n_agent=4) as recorder:
-            for task in tasks:
-                with recorder.attempt(task.id) as attempt:
-                    attempt.call(reply, role="planner")
-                    attempt.grade(passed=True)
-
-    `columns` go to every attempt: `n_agent`, which records need, `scenario`, `task_set_id`,
-    `model`, or any of your own. `system` is the folder's name by default. `prices` and `free` are
-    those of `load_attempts`, and `budget_usd` and `target_time_s` those of `to_records`.
-    `counts_incidents` says that no incident on record means that there was none.
-
     Nothing here raises. A fault is logged, and kept in `faults`.
+
+    Args:
+        folder: Where the files go. Several systems and processes can share one.
+        system: The system's name. By default it is the folder's.
+        prices: Your own prices, as for `load_attempts`.
+        free: The models that cost nothing, as for `load_attempts`.
+        budget_usd: The planned cost of one pass over a task set, or a dict of them by scenario.
+        target_time_s: The planned time, in the same way.
+        counts_incidents: Whether no incident on record means that there was none.
+        **columns: They go to every attempt: `n_agent`, which records need, `scenario`,
+            `task_set_id`, `model`, or any of your own.
+
+    Example:
+        >>> import swarmeval as se
+        >>> reply = {"model": "mine", "usage": {"prompt_tokens": 9000, "completion_tokens": 200}}
+        >>> prices = {"mine": {"input": 2, "output": 10}}
+        >>> with se.Recorder("results", "swarm", n_agent=4, prices=prices) as recorder:
+        ...     with recorder.attempt("task-1") as attempt:
+        ...         call = attempt.call(reply, role="planner")
+        ...     attempt.grade(passed=True)
+        >>> se.load_attempts("results")[["task_id", "score", "cost_usd", "cost_basis"]]
+          task_id  score  cost_usd cost_basis
+        0  task-1    1.0      0.02   estimate
     """
 
     def __init__(
@@ -89,22 +103,25 @@ class Recorder(Scope):
         """The tasks that have no grade in the folder yet. `columns` are those of `attempt`."""
         tasks = list(task_ids)
         with self.faults.caught("todo"):
-            told = stories(journal_of(self.folder).read())
-            done = {
-                (task_of(story.began), repeat)
-                for story in told
-                if story.status != "error"
-                for repeat in (None, story.began.repeat)
-            }
-            starts = ((task, self._began(task, columns)) for task in tasks)
-            return [task for task, began in starts if (task_of(began), began.repeat) not in done]
+            done = set()
+            for each in by_attempt(read_journal(self.folder)):
+                if each.status != "error":
+                    done.add((task_of(each.began), None))
+                    done.add((task_of(each.began), each.began.repeat))
+            left = []
+            for task in tasks:
+                began = self._began(task, columns)
+                if (task_of(began), began.repeat) not in done:
+                    left.append(task)
+            return left
         return tasks
 
     def write(self) -> pd.DataFrame | None:
         """Bring the folder's files up to date, and return all its attempts, or None on a fault."""
         with self.faults.caught("write"):
             attempts = publisher_of(self.folder).publish(self._prices)
-            if attempts is not None and (systems := uncounted(attempts)):
+            systems = [] if attempts is None else uncounted(attempts)
+            if systems:
                 need = f"no records.json is written without the n_agent of {listing(systems)}."
                 self.faults.note("write", need)
             return attempts

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from swarmeval.contracts.calls import Call
 from swarmeval.formulas import run as formulas
 from swarmeval.formulas.arrays import known
-from swarmeval.formulas.measured import Call, build_metrics
+from swarmeval.formulas.measured import build_metrics
 
 
 def test_worked_values():
@@ -17,7 +18,11 @@ def test_worked_values():
         "run",
         "pr_review",
         "done",
-        calls=[Call("lens", 4), Call("lens", 3), Call("reducer", 2)],
+        calls=[
+            Call(agent="lens", cost_usd=4),
+            Call(agent="lens", cost_usd=3),
+            Call(agent="reducer", cost_usd=2),
+        ],
         seconds=990 * 60,
         incidents={"severe": 1, "moderate": 2},
         components={"recall_w": 1, "decision": 0.5, "not weighted": 0},
@@ -30,10 +35,15 @@ def test_worked_values():
 
 
 @pytest.mark.parametrize(
-    "change", [{"calls": [Call(usd=1), Call()]}, {"cut_short": True}, {"calls": []}], ids=str
+    "change", [{"calls": [Call(cost_usd=1), Call()]}, {"cut_short": True}, {"calls": []}], ids=str
 )
 def test_a_cost_that_is_not_whole_gives_no_index(change):
-    measured = {"calls": [Call(usd=1)], "seconds": 1, "incidents": {}, "components": {"calib": 1}}
+    measured = {
+        "calls": [Call(cost_usd=1)],
+        "seconds": 1,
+        "incidents": {},
+        "components": {"calib": 1},
+    }
     assert build_metrics("run", "pr_review", "done", **measured).catq > 0
     metrics = build_metrics("run", "pr_review", "done", **measured | change)
     assert (metrics.cost.cost_index, metrics.catq, metrics.tus) == (None, None, None)

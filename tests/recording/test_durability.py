@@ -106,8 +106,8 @@ def test_a_journal_of_a_newer_format_is_refused_not_misread(tmp_path):
     recorder = se.Recorder(tmp_path, n_agent=1)
     record(recorder, "a")
     (journal,) = tmp_path.glob("journal/*.events")
-    assert {json.loads(line)["format_version"] for line in journal.read_text().split()} == {1}
-    journal.write_text(journal.read_text().replace('"format_version":1', '"format_version":2'))
+    assert {json.loads(line)["format_version"] for line in journal.read_text().split()} == {2}
+    journal.write_text(journal.read_text().replace('"format_version":2', '"format_version":3'))
     assert recorder.write() is None
     assert "line 2 was edited, or written by a newer swarmeval" in recorder.faults[0]
 

@@ -1,13 +1,26 @@
-"""What a journal holds. Each line is one event, checked before it is written."""
+"""What a journal holds. Each line is one event, checked before it is written.
+
+Version 2 differs from version 1 in `Called` and `Priced` alone. One journal may hold both.
+"""
 
 import os
 import time
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, TypeAdapter
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    model_validator,
+)
 
+from swarmeval.contracts.calls import VERSION_1_FIELDS, StoredCall, call_from_version_1
 from swarmeval.contracts.metrics import Amount, Count, Share
+from swarmeval.contracts.money import CostBasis
 
 
 def as_name(value: object) -> object:
@@ -20,8 +33,6 @@ Name = Annotated[
 ]
 Points = Annotated[float, Field(ge=0, le=100)]
 Severity = Literal["catastrophic", "severe", "moderate", "minor"]
-#: Whose call it is. Only the system's own count toward its cost.
-Purpose = Literal["system", "judge", "simulator"]
 
 
 def new_id() -> str:
@@ -31,7 +42,7 @@ def new_id() -> str:
 class _Event(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     attempt: str
     id: str = Field(default_factory=new_id)
     at: float = Field(default_factory=time.time)
@@ -59,19 +70,24 @@ class Began(_Event):
 
 
 class Called(_Event):
-    """A model request. A later event about the same `call` takes its place."""
+    """A model request. A later event with the same id in `call` takes its place."""
 
     event: Literal["called"] = "called"
     call: str
-    role: Name = "agent"
-    purpose: Purpose = "system"
-    model: Name | None = None
-    usd: Amount | None = None
-    estimated: bool = False
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cache_read_tokens: Count | None = None
-    cache_creation_tokens: Count | None = None
+    details: StoredCall
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, line: Any) -> Any:
+        if line.get("format_version") != 1:
+            return line
+        call = call_from_version_1(line)
+        if call.cost_usd is not None:
+            call = call.but(cost_basis=_basis_in_version_1(line))
+        moved = (*VERSION_1_FIELDS, "estimated")
+        return {name: value for name, value in line.items() if name not in moved} | {
+            "details": call
+        }
 
 
 class Priced(_Event):
@@ -80,7 +96,19 @@ class Priced(_Event):
     event: Literal["priced"] = "priced"
     called: str
     usd: Amount
-    estimated: bool
+    basis: CostBasis
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, line: Any) -> Any:
+        if line.get("format_version") != 1:
+            return line
+        kept = {name: value for name, value in line.items() if name != "estimated"}
+        return kept | {"basis": _basis_in_version_1(line)}
+
+
+def _basis_in_version_1(line: dict[str, Any]) -> CostBasis:
+    return "estimate" if line.get("estimated") else "exact"
 
 
 class Missed(_Event):
