@@ -6,8 +6,9 @@ from datetime import datetime
 import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.formulas.measured import Call
-from swarmeval.recording.study import Attempt, write_study
+from swarmeval.contracts.calls import call_from_version_1
+from swarmeval.loaders.formats.recorder.results import Attempt
+from swarmeval.recording.study import write_study
 from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import Plan
 from swarmeval.runner.results.late_reviews import late_reviews
@@ -22,7 +23,8 @@ def write_results(plan: Plan) -> pd.DataFrame | None:
     calls = defaultdict(list)
     for entry in Ledger(output.ledger).entries:
         if entry.purpose == "system":
-            calls[entry.run_id].append(Call(entry.role, entry.usd, *entry.tokens))
+            call = call_from_version_1(entry.model_dump())
+            calls[entry.run_id].append(call.but(cost_basis="estimate" if entry.usd else "exact"))
     attempts = [
         Attempt(
             {
