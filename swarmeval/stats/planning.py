@@ -98,7 +98,11 @@ class Plan(Result):
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         closest_first = self.assessment.gains.sort_values("gain", kind="stable").index
-        return {"table": self.table.loc[closest_first]}
+        table = self.table.loc[closest_first]
+        # A comparison that is settled needs nothing, which is not the same as an unknown amount.
+        settled = (table["verdict"] != "inconclusive") & table["more_tasks"].isna()
+        table.loc[settled, table.columns.str.startswith("more_")] = 0
+        return {"table": table}
 
 
 def tries_each(row: Any) -> str:

@@ -34,15 +34,28 @@ class _Draws:
         """By system: whether it can be shown to be the best buy."""
         return ~np.isnan(self.cost_max + self.quality).all(axis=-1)
 
-    def best_buy_chances(self, value: float) -> Floats:
-        """By system: the share of draws in which it is the best buy, whatever is incomplete."""
-        most = np.nan_to_num(value * self.quality - self.cost_min, nan=-np.inf)
-        leads = np.isclose(most, most.max(axis=0), rtol=1e-12, atol=0)
+    def bounds(self, favourable: bool) -> tuple[Floats, Floats]:
+        """A system's own cost and its rivals', with incomplete costs for it or against it."""
+        if favourable:
+            return self.cost_min, self.cost_max
+        return self.cost_max, self.cost_min
+
+    def frontier_chances(self, favourable: bool = False) -> Floats:
+        """By system: the share of draws in which it is on the frontier."""
+        own, rivals = self.bounds(favourable)
+        shares = on_frontier(own, self.quality, rival_cost=rivals).mean(axis=-1)
+        return np.where(self.can_win, shares, np.nan)
+
+    def best_buy_chances(self, value: float, favourable: bool = False) -> Floats:
+        """By system: the share of draws in which it is the best buy. A tie is shared."""
+        own, rivals = self.bounds(favourable)
+        net = np.nan_to_num(value * self.quality - rivals, nan=-np.inf)
+        best = net.max(axis=0)
+        leads = np.isclose(net, best, rtol=1e-12, atol=0)
         share = leads / leads.sum(axis=0)
-        if self.cost_max is not self.cost_min and len(most) > 1:
-            least = value * self.quality - self.cost_max
-            runner_up = np.partition(most, -2, axis=0)[-2]
-            share = np.where((least == most) | (least > runner_up), share, 0)
+        if own is not rivals and len(net) > 1:
+            best_other = np.where(leads, np.partition(net, -2, axis=0)[-2], best)
+            share = np.where(own == rivals, share, value * self.quality - own > best_other)
         return floats(share.mean(axis=-1))
 
 
@@ -63,7 +76,7 @@ class Worth(Result):
         "gains": ("gain", "cost_ratio", "n_cost_tasks", "cost_verdict", "break_even"),
     }
 
-    def acceptability(self, values: Any = None) -> pd.DataFrame:
+    def acceptability(self, values: Any = None, favourable: bool = False) -> pd.DataFrame:
         """For each value of a solved task, each system's chance of being the best buy.
 
         The best buy has the greatest value × quality − cost. It counts only if it stays the best
@@ -71,6 +84,7 @@ class Worth(Result):
 
         Args:
             values: what one solved task is worth. The default values span the frontier.
+            favourable: take the incomplete costs in each system's favour, for its highest chance.
 
         Returns:
             Values × systems. A system whose cost has no upper bound has no column, and no system
@@ -94,7 +108,7 @@ class Worth(Result):
         chances = np.zeros((len(values), shown.sum()))
         if shown.any():
             for row, value in enumerate(values):
-                chances[row] = self._draws.best_buy_chances(value)[shown]
+                chances[row] = self._draws.best_buy_chances(value, favourable)[shown]
         return pd.DataFrame(chances, pd.Index(values, name="value"), self.systems.index[shown])
 
     def _spanning_values(self) -> Floats:
@@ -163,8 +177,9 @@ def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
     kept = ["quality", "cost_basis", "n_tasks", "n_cost_tasks", "cost_min", "cost_max"]
     systems = result.systems[[*kept, "on_frontier"]].assign(**own_costs(result))
     draws = _resample(result)
-    chance = on_frontier(draws.cost_max, draws.quality, rival_cost=draws.cost_min).mean(axis=-1)
-    systems["frontier_chance"] = np.where(draws.can_win, chance, np.nan)
+    systems["frontier_chance"] = systems["frontier_chance_max"] = draws.frontier_chances()
+    if result.matrix.incomplete.any():
+        systems["frontier_chance_max"] = draws.frontier_chances(favourable=True)
     gains = result.gains.filter(regex="^(gain|verdict|cost_|extra_cost|break_even(?!_usd))|_cost")
     return Worth(result, systems, gains, _best_buys(result.systems), draws)
 

@@ -121,6 +121,12 @@ def cost_ratio(row: Any) -> str:
     return fmt.UNKNOWN
 
 
+def chance(least: float, most: float) -> str:
+    """A chance, as a range if incomplete costs could move it."""
+    ends = fmt.percent(least), fmt.percent(most)
+    return ends[0] if most - least < 0.02 else fmt.span(*ends)
+
+
 def ratio_header(options: Options) -> str:
     """The header of a column of cost ratios."""
     return {"usd": "Cost ratio", "tokens": "Token ratio", "time": "Time ratio"}[options.cost]
@@ -146,7 +152,10 @@ def weighed(result: Assessment) -> "pd.Index[str]":
 def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
     """What these cost verdicts mean."""
     shown = set(found)
-    return " ".join(f"{capital(k)}: {text}." for k, text in COST_MEANINGS.items() if k in shown)
+    meanings = [
+        f"{capital(word)}: {text}." for word, text in COST_MEANINGS.items() if word in shown
+    ]
+    return " ".join([*meanings, "Costs are as measured on these tasks."])
 
 
 def deciding(gains: pd.DataFrame) -> str:

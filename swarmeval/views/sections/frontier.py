@@ -230,7 +230,10 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
             names.append(Label(text, top.index[middle], top.iloc[middle], color, ours))
         ax.margins(x=0)
         scale = cost_axis(ax, floats(curves.index), result.options)
-        ax.set_xlabel(f"Value of one solved task{scale}", size=8.5)
+        lines = [f"Value of one solved task{scale}"]
+        if result.systems["n_incomplete_costs"][curves.columns].any():
+            lines.append("Each line takes the incomplete costs against its own system.")
+        ax.set_xlabel("\n".join(lines), size=8.5)
         ax.set(ylim=(-0.02, 1.16), yticks=np.linspace(0, 1, 5))
         ax.set_ylabel("Chance of being the best buy", size=8.5)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -245,10 +248,13 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     if result.candidate not in curves:
         return f"The best buy among the systems with full data, which {name} lacks"
     peak = curves[result.candidate].max()
-    if peak < 0.005:
-        return f"{name} is very unlikely to be the best buy, at any value of a solved task"
     if peak < 0.75:
-        return f"The chance that {name} is the best buy peaks at {fmt.percent(peak)}"
+        highest = peak
+        if result.systems["n_incomplete_costs"].any():
+            highest = worth.acceptability(favourable=True)[result.candidate].max()
+        if highest < 0.005:
+            return f"{name} is very unlikely to be the best buy, at any value of a solved task"
+        return f"The chance that {name} is the best buy peaks at {sentences.chance(peak, highest)}"
     likely = curves.index[curves[result.candidate] > 0.5]
     half_step = np.sqrt(curves.index[1] / curves.index[0])
     low, high = (

@@ -138,13 +138,18 @@ def best_buy_at(found: Worth, value: float) -> str:
         return _TOO_FEW
     if not chances.any():
         return "Incomplete costs leave the best buy open at this value of a solved task."
-    best = chances.idxmax()
+    highest = found.acceptability(value, favourable=True).iloc[0]
+
+    def chance(name: str) -> str:
+        return sentences.chance(chances[name], highest[name])
+
+    best = str(chances.idxmax())
     text = (
         f"If a solved task is worth {sentences.amount(value, result.options)}, "
-        f"the likeliest best buy is {best}, with a chance of {fmt.percent(chances.max())}."
+        f"the likeliest best buy is {best}, with a chance of {chance(best)}."
     )
     if best != result.candidate and result.candidate in chances:
-        text += f" For {result.candidate} it is {fmt.percent(chances[result.candidate])}."
+        text += f" For {result.candidate} it is {chance(result.candidate)}."
     return text
 
 
@@ -153,10 +158,13 @@ def success_table(found: Worth) -> Table:
     options = found.assessment.options
     noun = sentences.capital(sentences.AXIS_NOUNS[options.cost])
     rivals = found.systems["frontier_chance"].count() > 1
+    tasks_differ = found.systems["n_tasks"].nunique() > 1
     meaning = " A system is on the frontier if no other, and no mix of two, gives as much for less."
 
     def frontier(row: Row) -> str:
-        return NONE if pd.isna(row["frontier_chance"]) else fmt.percent(row["frontier_chance"])
+        if pd.isna(row["frontier_chance"]):
+            return NONE
+        return sentences.chance(row["frontier_chance"], row["frontier_chance_max"])
 
     def per_success(row: Row) -> str:
         value = sentences.amount(row["cost_per_success"], options, row["cost_basis"])
@@ -164,6 +172,7 @@ def success_table(found: Worth) -> Table:
 
     cells: Cells = {
         "System": lambda row: row["system"],
+        "Tasks": (lambda row: fmt.count(row["n_tasks"])) if tasks_differ else None,
         f"{noun} per task": lambda row: sentences.cost_per_task(row, options),
         f"{noun} per success": per_success,
         f"{sentences.level(options)} interval": lambda row: _amounts(
