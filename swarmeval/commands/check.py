@@ -1,21 +1,27 @@
 """`swarmeval check`: the verdict with no kernel, and an exit code for CI."""
 
 import json
+import math
 from argparse import ArgumentParser, Namespace
 
 import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
+from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
 from swarmeval.stats import gates
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
+from swarmeval.stats.set_apart import spend_set_apart
 from swarmeval.text import listing
 from swarmeval.views import sentences, tables
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
+from swarmeval.views.left_out import left_out_section
 from swarmeval.views.sections import contract_sentences
 from swarmeval.views.sections.alternatives_sentences import same_spend
+from swarmeval.views.sections.set_apart_sentences import set_apart
+from swarmeval.views.summary import summary
 
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
 
@@ -50,62 +56,88 @@ def run(args: Namespace) -> int:
     passed = all(checks.values())
     if args.json:
         rows = [{"check": name, "passed": outcome} for name, outcome in checks.items()]
-        found = tables.summary(result) | (
-            contract_sentences.contract_summary(contract) if contract else {}
-        )
-        print(
-            json.dumps(
-                FORMAT | {"rule": args.rule, "passed": passed, "checks": rows} | found, indent=2
-            )
-        )
+        found = FORMAT | {"rule": args.rule, "passed": passed, "checks": rows} | summary(result)
+        if contract:
+            found |= contract_sentences.contract_summary(contract)
+        print(json.dumps(found, indent=2))
     else:
-        page = _page(result, contract, checks, args.rule == "contract")
+        page = _page(result, contract, checks, args.rule)
         print(page.to_markdown() if args.markdown else page.to_text())
     return 0 if passed else 1
 
 
 def _checks(result: Assessment, contract: ContractGains | None, args: Namespace) -> dict[str, bool]:
-    name, margin = result.candidate, result.options.margin
-    noun = sentences.AXIS_NOUNS[result.options.cost]
-    if contract and args.rule == "contract":
-        apart = f" (no task set in common with {listing(contract.uncompared)})"
-        claim = f"{name} has swarm_valid{apart if contract.uncompared else ''}"
-        checks = {claim: contract.swarm_valid is True}
-    elif args.rule == "no-worse":
-        checks = {
-            f"{name} is at most {margin:g} points below every baseline": gates.no_worse(result)
-        }
-    else:
-        checks = {f"{name} is better than every baseline": result.verdict == "better"}
+    """The rule and each ceiling in words, with whether it passed."""
+    claim, passed = _rule(result, contract, args.rule)
+    checks = {claim: passed}
     if args.max_cost is not None:
-        own = result.systems.iloc[0]
-        spent = sentences.amount(own["cost_per_task"], result.options, own["cost_basis"])
-        ceiling = sentences.amount(args.max_cost, result.options)
-        checks[f"a task takes at most {ceiling} (measured: {spent})"] = gates.within_cost(
-            result, args.max_cost
-        )
+        passed = gates.within_cost(result, args.max_cost)
+        checks[_cost_claim(result, args.max_cost)] = passed
     if args.max_cost_ratio is not None:
-        checks[
-            f"it takes at most {fmt.times(args.max_cost_ratio)} the {noun} of every baseline"
-        ] = gates.within_cost_ratio(result, args.max_cost_ratio)
+        passed = gates.within_cost_ratio(result, args.max_cost_ratio)
+        checks[_cost_ratio_claim(result, args.max_cost_ratio)] = passed
     return checks
 
 
+def _rule(result: Assessment, contract: ContractGains | None, rule: str) -> tuple[str, bool]:
+    name = result.candidate
+    if contract and rule == "contract":
+        claim = f"{name} has swarm_valid"
+        if contract.uncompared:
+            claim += f" (no task set in common with {listing(contract.uncompared)})"
+        return claim, contract.swarm_valid is True
+    if rule == "no-worse":
+        claim = f"{name} is at most {result.options.margin:g} points below every baseline"
+        return claim, gates.no_worse(result)
+    return f"{name} is better than every baseline", result.verdict == "better"
+
+
+def _cost_claim(result: Assessment, ceiling: float) -> str:
+    own, options = result.systems.iloc[0], result.options
+    measured = f"measured: {sentences.cost_per_task(own, options)}"
+    if own["n_incomplete_costs"] and own["cost_basis"] in PRICED:
+        measured += f"; with the incomplete ones: {sentences.cost_range(own, options)}"
+    return f"a task takes at most {sentences.amount(ceiling, options)} ({measured})"
+
+
+def _cost_ratio_claim(result: Assessment, ceiling: float) -> str:
+    noun = sentences.AXIS_NOUNS[result.options.cost]
+    claim = f"it takes at most {fmt.times(ceiling)} the {noun} of every baseline"
+    gains = result.gains
+    if not gains["n_incomplete_costs"].any():
+        return claim
+    most = gains["cost_ratio_max"].max(skipna=False)
+    bound = f"up to {fmt.times(most)}" if math.isfinite(most) else "no upper bound"
+    return f"{claim} (with the incomplete {noun} data: {bound})"
+
+
 def _page(
-    result: Assessment, contract: ContractGains | None, checks: dict[str, bool], in_full: bool
+    result: Assessment, contract: ContractGains | None, checks: dict[str, bool], rule: str
 ) -> Section:
-    remark = contract_sentences.disagreement(result, contract) if contract else ""
-    if contract and in_full:
-        remark = remark or contract_sentences.contract_sentence(contract)
-    won = result.paired and result.verdict == "better"
-    instead = same_spend(se.alternatives(result)) if won else ""
+    other_uses = ""
+    if result.paired and result.verdict == "better":
+        other_uses = same_spend(se.alternatives(result))
+    notes = [*result.notes, sentences.incomplete_costs(result), *set_apart(spend_set_apart(result))]
+    notes = [note for note in notes if note]
     return Section(
         Text(sentences.headline(result), "lead"),
-        Text(instead) if instead else None,
+        Text(other_uses) if other_uses else None,
         tables.gains_table(result) if len(result.gains) else None,
         tables.open_questions(result.gains),
-        Text(remark) if remark else None,
-        contract_sentences.contract_table(contract.gains) if contract and in_full else None,
-        Bullets(result.notes) if result.notes else None,
+        _contract_part(result, contract, rule) if contract else None,
+        Bullets(notes) if notes else None,
+        left_out_section(result.data),
         Bullets(f"{'Passed' if ok else 'Not passed'}: {name}." for name, ok in checks.items()),
+    )
+
+
+def _contract_part(result: Assessment, contract: ContractGains, rule: str) -> Section:
+    """The contract's figures if it is the rule. Otherwise only a disagreement with the evidence."""
+    disagreement = contract_sentences.disagreement(result, contract)
+    if rule != "contract":
+        return Section(Text(disagreement) if disagreement else None)
+    return Section(
+        Text(disagreement or contract_sentences.contract_sentence(contract)),
+        contract_sentences.contract_table(contract),
+        contract_sentences.terms(contract),
     )

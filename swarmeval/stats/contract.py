@@ -186,7 +186,8 @@ def _contract_of_attempts(
     key = [name for name in ("system", *_SET) if name in attempts]
     _, first_rows = combined_codes(attempts, key)
     lacks_records = len(found.metrics) < len(first_rows)
-    if found.swarm_valid and lacks_records:
+    scores_reruns = any(not each.set_aside for each in result.reruns)
+    if found.swarm_valid and (lacks_records or scores_reruns):
         found = replace(found, swarm_valid=None)
     ungraded = result.gains.index.difference(baselines)
     return replace(found, uncompared=sorted({*found.uncompared, *ungraded}))

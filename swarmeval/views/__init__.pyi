@@ -13,9 +13,9 @@ from .sections.contract import contract_section as contract_section
 from .sections.contract import plot_spend as plot_spend
 from .sections.contract import task_sets_section as task_sets_section
 from .sections.contract_sentences import contract_table as contract_table
+from .sections.data import data_section as data_section
 from .sections.frontier import plot_acceptability as plot_acceptability
 from .sections.frontier import plot_frontier as plot_frontier
-from .sections.method import data_section as data_section
 from .sections.method import method_section as method_section
 from .sections.plan import plan_section as plan_section
 from .sections.plan import plan_table as plan_table

@@ -1,6 +1,5 @@
 """Widgets to choose a candidate, a slice, a margin and a value, and to look at single tasks."""
 
-from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any
 
@@ -9,15 +8,18 @@ import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment import Assessment, assess
-from swarmeval.stats.slices import slice_columns, slice_rows, slice_values
+from swarmeval.stats.coverage import task_contrasts
+from swarmeval.stats.slices import assess_slice, slice_columns, slice_values
 from swarmeval.stats.tasks import by_task
 from swarmeval.stats.worth import Worth, worth
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Block, Section, Text
+from swarmeval.views.blocks import Block, Heading, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
+from swarmeval.views.kit.table import Table
 from swarmeval.views.sections.answer import answer
+from swarmeval.views.sections.data import data_section
 from swarmeval.views.sections.worth import best_buy_at
 from swarmeval.views.tables import Cells, gains_table, open_questions, tabulate
 
@@ -32,55 +34,44 @@ _SLICE_WARNING = (
 
 
 class Explorer:
-    """Explore a table of attempts. Options go to `assess`.
+    """Controls for exploring a study in Jupyter.
 
-    `result` is the assessment on show, or None where the choices leave nothing to compare.
+    Args:
+        attempts: A table of attempts, or the result of `assess` on one.
+        candidate: The system on trial at first. The default is the assessment's candidate, or
+            the system called "swarm", or else the first in the table.
+        **options: The options of `assess`.
+
+    Attributes:
+        result: The assessment on show, or None where the choices leave nothing to compare.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> explorer = se.views.Explorer(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> explorer.candidate.value = "single"
+        >>> explorer.result.verdict
+        'worse'
     """
 
     def __init__(
-        self, attempts: pd.DataFrame, candidate: str | None = None, **options: Any
+        self, attempts: pd.DataFrame | Assessment, candidate: str | None = None, **options: Any
     ) -> None:
-        attempts = as_attempts(attempts)
-        if candidate is None and not attempts["system"].str.casefold().eq("swarm").any():
-            candidate = attempts["system"].iloc[0]
-        self._whole = whole = assess(attempts, candidate, **options)
-        self.result: Assessment | None = whole
-        names, candidate = sorted(whole.systems.index), whole.candidate
-
-        def control(kind: Any, description: str, **settings: Any) -> Any:
-            return kind(description=description, style={"description_width": "120px"}, **settings)
-
-        columns = [("nothing", None), *((name, name) for name in slice_columns(whole))]
-        self.candidate = control(widgets.Dropdown, "Candidate", options=names, value=candidate)
-        self.by = control(widgets.Dropdown, "Slice by", options=columns)
-        self.slice = control(widgets.Dropdown, "Slice", disabled=True)
-        margin = whole.options.margin
-        number, unit = widgets.BoundedFloatText, _UNITS[whole.options.cost]
-        self.margin = control(number, "Margin, points", value=margin, max=100, step=0.5)
-        self.value = control(number, f"Task worth, {unit}", value=1, max=1e9, step=0.1)
-        self.task = control(
-            widgets.Dropdown, "Task", layout={"width": "600px", "max_width": "100%"}
-        )
+        self._whole = _first_assessment(attempts, candidate, options)
+        self.result: Assessment | None = self._whole
         self._worth: Worth | None = None
-        self._parts = [widgets.HTML().add_class("jp-RenderedHTMLCommon") for _ in range(6)]
-        self.verdict, self.best_buy, *self._figures, self.gains, self.detail = self._parts
-        for figure in self._figures:
-            figure.layout = {"flex": "1 1 400px", "max_width": "560px"}
+        self._make_controls()
+        self._make_outputs()
+        self.widget = self._layout()
 
         self.by.observe(self._list_slices, "value")
-        for widget in (self.candidate, self.slice):
-            widget.observe(self._assess, "value")
+        self.candidate.observe(self._assess, "value")
+        self.slice.observe(self._assess, "value")
         self.margin.observe(lambda _: self._assess(margin_only=True), "value")
-        self.value.observe(self._price, "value")
-        self.task.observe(self._drill, "value")
-        controls = [self.candidate], [self.by, self.slice], [self.margin, self.value]
-        *rows, figures = (
-            widgets.HBox(row, layout={"flex_flow": "row wrap"})
-            for row in (*controls, self._figures)
-        )
-        shown = self.verdict, self.best_buy, figures, self.gains, self.task, self.detail
-        self.widget = widgets.VBox([*rows, *shown, widgets.HTML(_STYLE)])
+        self.value.observe(self._show_best_buy, "value")
+        self.task.observe(self._show_task, "value")
         self._assess()
+        _show(self.notes, Heading("Notes on the whole study", 4), data_section(self._whole))
 
     def __repr__(self) -> str:
         return f"Explorer: {sentences.headline(self.result)}" if self.result else "Explorer"
@@ -88,85 +79,150 @@ class Explorer:
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
 
+    def _make_controls(self) -> None:
+        whole = self._whole
+        dropdown, number = widgets.Dropdown, widgets.BoundedFloatText
+        systems = sorted(whole.systems.index)
+        columns = [("nothing", None), *((name, name) for name in slice_columns(whole))]
+        margin, unit = whole.options.margin, _UNITS[whole.options.cost]
+        self.candidate = _control(dropdown, "Candidate", options=systems, value=whole.candidate)
+        self.by = _control(dropdown, "Slice by", options=columns)
+        self.slice = _control(dropdown, "Slice", disabled=True)
+        self.margin = _control(number, "Margin, points", value=margin, max=100, step=0.5)
+        self.value = _control(number, f"Task worth, {unit}", value=1, max=1e9, step=0.1)
+        self.task = _control(dropdown, "Task", layout={"width": "600px", "max_width": "100%"})
+
+    def _make_outputs(self) -> None:
+        self.verdict = _output()
+        self.best_buy = _output()
+        self._figures = [_output(flex="1 1 400px", max_width="560px") for _ in range(2)]
+        self.gains = _output()
+        self.notes = _output()
+        self.detail = _output()
+
+    def _layout(self) -> Any:
+        return widgets.VBox(
+            [
+                _row(self.candidate),
+                _row(self.by, self.slice),
+                _row(self.margin, self.value),
+                self.verdict,
+                self.best_buy,
+                _row(*self._figures),
+                self.gains,
+                self.notes,
+                self.task,
+                self.detail,
+                widgets.HTML(_STYLE),
+            ]
+        )
+
     def _list_slices(self, _: object = None) -> None:
         values = slice_values(self._whole, self.by.value) if self.by.value else []
         self.slice.unobserve(self._assess, "value")
         self.slice.options = [(str(value), value) for value in values]
-        self.slice.index, self.slice.disabled = (0 if values else None), not values
+        self.slice.index = 0 if values else None
+        self.slice.disabled = not values
         self.slice.observe(self._assess, "value")
         self._assess()
 
+    def _chosen_assessment(self) -> Assessment:
+        self._whole = self._whole.but(candidate=self.candidate.value, margin=self.margin.value)
+        if self.by.value:
+            return assess_slice(self._whole, self.by.value, self.slice.value)
+        return self._whole
+
     def _assess(self, _: object = None, margin_only: bool = False) -> None:
         """Each part is sent as soon as it is ready, so the words never wait for the figures."""
-        rows = self._whole.data
-        if self.by.value:
-            rows = slice_rows(self._whole, self.by.value, self.slice.value)
-        rows = rows[rows["system"].isin(self.candidate.options)]
-        options = self._whole.options.but(margin=self.margin.value).model_dump()
         try:
-            if not rows["system"].eq(self.candidate.value).any():
-                raise InputError(f"{self.candidate.value} has no attempts in this slice.")
-            self.result = result = assess(rows, self.candidate.value, **options)
+            self.result = result = self._chosen_assessment()
         except InputError as error:
-            self.result = self._worth = None
-            self.task.options = []
-            _show(self.verdict, Text(str(error)))
-            for part in self._parts[1:]:
-                _show(part)
+            self._show_only(Text(str(error)))
             return
         blocks = list(answer(result))
-        warning = Text(_SLICE_WARNING, "note") if self.by.value else None
-        _show(self.verdict, *(block for block in blocks if not isinstance(block, Plot)), warning)
+        words = [block for block in blocks if not isinstance(block, Plot)]
+        plots = [block for block in blocks if isinstance(block, Plot)]
+        _show(self.verdict, *words, Text(_SLICE_WARNING, "note") if self.by.value else None)
         table = gains_table(result) if len(result.gains) else None
         _show(self.gains, table, open_questions(result.gains))
-        plots = [block for block in blocks if isinstance(block, Plot)]
         if margin_only:  # It moves neither the costs nor the tasks.
             _show(self._figures[0], *plots[:1])
             return
         self._worth, self._tasks = worth(result), by_task(result)
-        self._price()
+        self._show_best_buy()
         self._list_tasks()
         for widget, plot in zip_longest(self._figures, plots):
             _show(widget, plot)
 
-    def _price(self, _: object = None) -> None:
+    def _show_only(self, message: Text) -> None:
+        """Clear all that belongs to the previous choices."""
+        self.result = self._worth = None
+        self.task.options = []
+        _show(self.verdict, message)
+        for output in (self.best_buy, *self._figures, self.gains, self.detail):
+            _show(output)
+
+    def _show_best_buy(self, _: object = None) -> None:
         if self._worth:
             _show(self.best_buy, Text(best_buy_at(self._worth, self.value.value)))
 
     def _list_tasks(self) -> None:
         """The tasks on which the candidate differs most from the others come first."""
-        scores = self._tasks.scores
-        ours, others = scores.iloc[:, 0], scores.iloc[:, 1:].mean(axis=1)
-        order = (ours - others).abs().sort_values(ascending=False, kind="stable").index[:MOST_TASKS]
+        tasks = task_contrasts(self._tasks)[:MOST_TASKS]
         chosen = self.task.value
         self.task.options = [
-            (f"{task}: candidate {fmt.number(a, 0)}, others {fmt.number(b, 0)}", task)
-            for task, a, b in zip(order, ours[order], others[order], strict=True)
+            (f"{task}: candidate {fmt.number(ours, 0)}, others {fmt.number(others, 0)}", task)
+            for task, ours, others in tasks.itertuples()
         ]
-        self.task.value = chosen if chosen in order else order[0]
-        self._drill()
+        self.task.value = chosen if chosen in tasks.index else tasks.index[0]
+        self._show_task()
 
-    def _drill(self, _: object = None) -> None:
+    def _show_task(self, _: object = None) -> None:
         if self.task.value is None:
             _show(self.detail)
             return
-        rows = self._tasks.attempts(self.task.value)
+        attempts = self._tasks.attempts(self.task.value)
+        _show(self.detail, _attempts_table(attempts, self.candidate.value))
 
-        def optional(name: str, show: Callable[[Any], str]) -> Any:
-            return (lambda row: show(row[name])) if name in rows else None
 
-        cells: Cells = {
-            "System": lambda row: row["system"],
-            "Repeat": optional("repeat", str),
-            "Status": lambda row: row["status"],
-            "Score": lambda row: sentences.points(100 * row["score"]),
-            "Cost": lambda row: fmt.money(row["cost_usd"], row["cost_basis"]),
-            "Time": optional("time_s", fmt.seconds),
-            "Answer": optional("answer", lambda text: "" if pd.isna(text) else text[:200]),
-        }
-        more = f"The first {MOST_ATTEMPTS} of {len(rows):,} attempts." * (len(rows) > MOST_ATTEMPTS)
-        table = tabulate(rows[:MOST_ATTEMPTS], cells, caption=more, highlight=self.candidate.value)
-        _show(self.detail, table)
+def _first_assessment(
+    given: pd.DataFrame | Assessment, candidate: str | None, options: dict[str, Any]
+) -> Assessment:
+    if isinstance(given, Assessment):
+        return given.but(candidate=candidate, **options)
+    attempts = as_attempts(given)
+    if candidate is None and not attempts["system"].str.casefold().eq("swarm").any():
+        candidate = attempts["system"].iloc[0]
+    return assess(attempts, candidate, **options)
+
+
+def _attempts_table(attempts: pd.DataFrame, candidate: str) -> Table:
+    cells: Cells = {"System": lambda row: row["system"]}
+    if "repeat" in attempts:
+        cells["Repeat"] = lambda row: row["repeat"]
+    cells["Status"] = lambda row: row["status"]
+    cells["Score"] = lambda row: sentences.points(100 * row["score"])
+    cells["Cost"] = lambda row: fmt.money(row["cost_usd"], row["cost_basis"])
+    if "time_s" in attempts:
+        cells["Time"] = lambda row: fmt.seconds(row["time_s"])
+    if "answer" in attempts:
+        cells["Answer"] = lambda row: "" if pd.isna(row["answer"]) else row["answer"][:200]
+    caption = ""
+    if len(attempts) > MOST_ATTEMPTS:
+        caption = f"The first {MOST_ATTEMPTS} of {len(attempts):,} attempts."
+    return tabulate(attempts[:MOST_ATTEMPTS], cells, caption=caption, highlight=candidate)
+
+
+def _control(kind: Any, description: str, **settings: Any) -> Any:
+    return kind(description=description, style={"description_width": "120px"}, **settings)
+
+
+def _output(**layout: str) -> Any:
+    return widgets.HTML(layout=layout).add_class("jp-RenderedHTMLCommon")
+
+
+def _row(*children: Any) -> Any:
+    return widgets.HBox(children, layout={"flex_flow": "row wrap"})
 
 
 def _show(widget: Any, *blocks: Block | None) -> None:

@@ -1,7 +1,8 @@
-"""The two tables of an assessment, and its summary as JSON."""
+"""The two tables of an assessment, and the pieces that other tables share."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,6 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.table import Table
-from swarmeval.views.left_out import left_out_summary
 
 NONE = "—"
 
@@ -28,30 +28,52 @@ def tabulate(frame: pd.DataFrame, cells: Cells, **options: Any) -> Table:
 
 
 def gains_table(result: Assessment) -> Table:
-    """The candidate's gain over each baseline, the best baseline first."""
+    """The candidate's gain and cost ratio against each baseline, the best baseline first.
+
+    Args:
+        result: The result of `assess`.
+
+    Returns:
+        A table, which has `to_markdown`, `to_latex`, `to_csv` and `save`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.gains_table(result).columns["Baseline"]
+        ['strong', 'sub', 'single', 'chain']
+    """
+    Assessment.expect(result)
     gains = result.gains
-    caption = f"The gain of {result.candidate} in points, on the tasks graded for both."
+    caption = [f"The gain of {result.candidate} in points, on the tasks graded for both."]
     if len(gains) > 1:
-        caption += (
-            f" All the intervals hold at once, with {sentences.level(result.options)} confidence."
-        )
+        level = sentences.level(result.options)
+        caption.append(f"All the intervals hold at once, with {level} confidence.")
+    if _has_unknowns(gains):
+        caption.append("Worst to best is the gain however errors and missing tasks turn out.")
+    if _has_cost_gaps(gains):
+        noun = sentences.AXIS_NOUNS[result.options.cost]
+        caption.append(f"A ratio uses the tasks with complete {noun} data on both sides.")
     if gains["cost_ratio"].notna().any():
-        caption += f" {sentences.cost_meanings(gains['cost_verdict'])}"
-    return gains_rows(gains, result.options, caption)
+        caption.append(sentences.cost_meanings(gains["cost_verdict"]))
+    return gains_rows(gains, result.options, " ".join(caption))
 
 
 def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Table:
     """The same table, for any frame with the columns of `Assessment.gains`."""
-    priced, paired = gains["cost_ratio"].notna().any(), gains["wins"].notna().any()
     cells: Cells = {
         "Baseline": lambda row: row["baseline"],
         "Verdict": None,  # It comes second, where a phone shows it.
         **gain_cells(options),
-        "Tasks": lambda row: fmt.count(row["n_tasks"]),
-        "Won–lost–tied": _record if paired else None,
-        sentences.ratio_header(options): sentences.cost_ratio if priced else None,
-        "With cost": (lambda row: row["cost_verdict"]) if priced else None,
     }
+    if _has_unknowns(gains):
+        cells["Worst to best"] = _worst_to_best
+    cells["Tasks"] = lambda row: fmt.count(row["n_tasks"])
+    if gains["wins"].notna().any():
+        cells["Won–lost–tied"] = _won_lost_tied
+    if gains["cost_ratio"].notna().any():
+        cells[sentences.ratio_header(options)] = _cost_ratio
+        cells["With cost"] = lambda row: row["cost_verdict"]
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
 
 
@@ -64,42 +86,107 @@ def gain_cells(options: Options) -> Cells:
     }
 
 
-def _record(row: Row) -> str:
+def _has_unknowns(gains: pd.DataFrame) -> bool:
+    return bool((gains["n_errors"] + gains["n_missing"] > 0).any())
+
+
+def _has_cost_gaps(gains: pd.DataFrame) -> bool:
+    return bool(((gains["n_incomplete_costs"] > 0) & (gains["n_cost_tasks"] > 0)).any())
+
+
+def _worst_to_best(row: Row) -> str:
+    if not row["n_errors"] + row["n_missing"]:
+        return NONE
+    return sentences.interval({"low": row["worst_gain"], "high": row["best_gain"]})
+
+
+def _won_lost_tied(row: Row) -> str:
     return "–".join(fmt.count(row[name]) for name in ("wins", "losses", "ties"))
 
 
+def _cost_ratio(row: Row) -> str:
+    """The ratio, with the tasks that it rests on if some costs are incomplete."""
+    ratio = sentences.cost_ratio(row)
+    if row["n_incomplete_costs"] and row["n_cost_tasks"]:
+        return f"{ratio} on {fmt.count(row['n_cost_tasks'], 'task')}"
+    return ratio
+
+
 def systems_table(result: Assessment) -> Table:
-    """Each system's own quality and cost, the best first."""
+    """Each system's own quality and cost, the best first.
+
+    Args:
+        result: The result of `assess`.
+
+    Returns:
+        A table, which has `to_markdown`, `to_latex`, `to_csv` and `save`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.systems_table(result).columns["System"][:2]
+        ['swarm', 'strong']
+    """
+    Assessment.expect(result)
     systems, options = result.systems, result.options
-    errors, priced = systems["n_errors"].any(), systems["cost_per_task"].notna().any()
+    has_errors = systems["n_errors"].any()
+    has_costs = systems["cost_per_task"].notna().any()
+    noun = sentences.AXIS_NOUNS[options.cost]
 
-    def extremes(row: Row) -> str:
-        ends = sentences.points(row["quality_min"]), sentences.points(row["quality_max"])
-        return fmt.span(*ends) if row["n_errors"] else NONE
-
-    def cost(row: Row) -> str:
-        return sentences.amount(row["cost_per_task"], options, row["cost_basis"])
-
-    cells: Cells = {
-        "System": lambda row: row["system"],
-        "If errors fail or pass": extremes if errors else None,
-        "Quality": lambda row: sentences.points(row["quality"]),
-        f"{sentences.level(options)} interval": lambda row: sentences.interval(row, sign=False),
-        "Tasks": lambda row: fmt.count(row["n_tasks"]),
-        "Attempts": (lambda row: fmt.count(row["n_attempts"])) if result.paired else None,
-        "Errors": (lambda row: fmt.count(row["n_errors"])) if errors else None,
-        f"{sentences.capital(sentences.AXIS_NOUNS[options.cost])} per task": cost
-        if priced
-        else None,
-    }
-    overlap = result.paired and len(systems) > 1
-    paired = " These intervals can overlap when a paired gain is clear." if overlap else ""
+    cells: Cells = {"System": lambda row: row["system"]}
+    if has_errors:
+        cells["If errors fail or pass"] = _quality_range
+    cells["Quality"] = lambda row: sentences.points(row["quality"])
+    cells[f"{sentences.level(options)} interval"] = partial(sentences.interval, sign=False)
+    cells["Tasks"] = lambda row: fmt.count(row["n_tasks"])
+    if result.paired:
+        cells["Attempts"] = lambda row: fmt.count(row["n_attempts"])
+    if has_errors:
+        cells["Errors"] = lambda row: fmt.count(row["n_errors"])
+    if has_costs:
+        header = f"{sentences.capital(noun)} per task"
+        cells[header] = partial(sentences.cost_per_task, options=options)
+    if systems["adjusted"].any():
+        cells["Adjusted quality"] = _adjusted_quality
+        if has_costs:
+            cells[f"Adjusted {noun}"] = partial(_adjusted_cost, options=options)
     return tabulate(
         systems.sort_values("quality", ascending=False, kind="stable"),
         cells,
-        caption=f"Quality in points, from 0 to 100, on what was graded.{paired}",
+        caption=_systems_caption(result),
         highlight=result.candidate,
     )
+
+
+def _systems_caption(result: Assessment) -> str:
+    caption = ["Quality in points, from 0 to 100, on what was graded."]
+    if result.paired and len(result.systems) > 1:
+        caption.append("These intervals can overlap when a paired gain is clear.")
+    if any(each.set_aside for each in result.reruns):
+        caption.append("Reruns are not scored or counted as attempts, but their cost counts.")
+    if result.systems["adjusted"].any():
+        caption.append(
+            "Adjusted values were not measured: they place a system by how it compares with "
+            f"{result.candidate} where both have results. The frontier uses them."
+        )
+    return " ".join(caption)
+
+
+def _quality_range(row: Row) -> str:
+    if not row["n_errors"]:
+        return NONE
+    return fmt.span(sentences.points(row["quality_min"]), sentences.points(row["quality_max"]))
+
+
+def _adjusted_quality(row: Row) -> str:
+    return sentences.points(row["frontier_quality"]) if row["adjusted"] else NONE
+
+
+def _adjusted_cost(row: Row, options: Options) -> str:
+    if not row["adjusted"]:
+        return NONE
+    return sentences.amount(row["frontier_cost"], options, row["cost_basis"])
 
 
 def json_rows(frame: pd.DataFrame) -> list[Row]:
@@ -108,29 +195,11 @@ def json_rows(frame: pd.DataFrame) -> list[Row]:
     def strict(value: Any) -> Any:
         return None if pd.isna(value) or value in (math.inf, -math.inf) else value
 
+    def strict_row(row: Any) -> Row:
+        return {str(name): strict(value) for name, value in row.items()}
+
     rows = frame.reset_index(drop=not any(frame.index.names)).to_dict("records")
-    return [{str(name): strict(value) for name, value in row.items()} for row in rows]
-
-
-def summary(result: Assessment) -> Row:
-    """An assessment as JSON, for `summary.json` and `swarmeval check --json`."""
-    return {
-        "kind": "comparison" if result.paired else "records",
-        "candidate": result.candidate,
-        "verdict": result.verdict,
-        "headline": sentences.headline(result),
-        "options": result.options.model_dump(),
-        "systems": json_rows(result.systems),
-        "gains": json_rows(result.gains),
-        "notes": result.notes,
-        "simulated": is_simulated(result.data),
-        "left_out": left_out_summary(result.data),
-    }
-
-
-def is_simulated(table: pd.DataFrame) -> bool:
-    """Whether any row of a table was made up."""
-    return "simulated" in table and bool(table["simulated"].eq(True).any())
+    return [strict_row(row) for row in rows]
 
 
 def open_questions(gains: pd.DataFrame, most: int = 5) -> Bullets | None:

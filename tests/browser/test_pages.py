@@ -2,6 +2,7 @@
 
 import pytest
 
+import swarmeval as se
 from swarmeval.cli import main
 
 EVERY_PAGE = ["comparison/report.html", "records/report.html", "runs/report.html", "index.html"]
@@ -14,14 +15,27 @@ def demo(tmp_path_factory):
     return folder
 
 
-def test_the_first_screen_holds_the_title_the_answer_and_two_figures(page, demo):
-    page.goto((demo / "comparison/report.html").as_uri())
+def assert_the_first_screen_is_whole(page, report):
+    """It holds the title, the answer and two figures, in a browser on a 1366×768 laptop."""
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto(report.as_uri())
     figures = page.locator("figure img")
     parts = [page.locator("h1"), page.locator(".lead").first, figures.nth(0), figures.nth(1)]
     boxes = [part.bounding_box() for part in parts]
 
-    assert max(box["y"] + box["height"] for box in boxes) <= 800
+    assert max(box["y"] + box["height"] for box in boxes) <= 650
     assert boxes[2]["y"] == boxes[3]["y"]
+
+
+@pytest.mark.parametrize("name", ["comparison", "records"])
+def test_the_first_screen_of_an_example(page, demo, name):
+    assert_the_first_screen_is_whole(page, demo / name / "report.html")
+
+
+def test_the_first_screen_with_eight_real_baselines(page, real_data, tmp_path):
+    attempts = real_data / "attempts" / "medagents.csv"
+    report = se.report(attempts, output=tmp_path, candidate="MedAgents (gpt-4o)")
+    assert_the_first_screen_is_whole(page, report.page)
 
 
 @pytest.mark.parametrize("name", EVERY_PAGE)

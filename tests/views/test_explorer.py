@@ -1,5 +1,6 @@
 import pytest
 
+import swarmeval as se
 from swarmeval import views
 from tests.views.studies import counted
 
@@ -60,3 +61,25 @@ def test_a_slice_that_the_candidate_never_ran_has_no_result():
     assert "swarm has no attempts in this slice" in explorer.verdict.value
     explorer.slice.value = "a"
     assert explorer.result.gains["n_tasks"].tolist() == [10]
+
+
+def test_a_slice_keeps_a_baseline_that_lacks_it():
+    attempts = counted(100, swarm=(95, 1), single=(10, 1), strong=(90, 1))
+    attempts["half"] = (attempts["task_id"] < "t050").map({True: "a", False: "b"})
+    explorer = views.Explorer(attempts.query("system != 'strong' or half == 'a'"))
+    explorer.by.value = "half"
+    explorer.slice.value = "b"
+    assert explorer.result.gains["verdict"].to_dict() == {
+        "single": "better",
+        "strong": "inconclusive",
+    }
+    assert explorer.result.verdict == "inconclusive"
+    assert "swarm is better" not in explorer.verdict.value
+    assert "Run strong on the 50 tasks that it lacks" in explorer.gains.value
+
+
+def test_an_assessment_brings_its_candidate_baselines_and_options():
+    attempts = counted(20, a=(10, 1), b=(12, 1), c=(5, 1))
+    explorer = views.Explorer(se.assess(attempts, "b", ["c"], margin=7))
+    assert (explorer.candidate.value, explorer.candidate.options) == ("b", ("b", "c"))
+    assert explorer.margin.value == 7

@@ -103,8 +103,8 @@ def test_a_saved_figure_is_the_same_each_time(result, tmp_path, suffix, start):
 
 @pytest.mark.parametrize("plot", FIGURES, ids=lambda plot: plot.__name__)
 def test_a_figure_of_the_wrong_result_names_the_right_one(plot, result):
-    with pytest.raises(se.InputError, match=r"result of se\.\w+, not this Tasks"):
-        plot(se.by_task(result))
+    with pytest.raises(se.InputError, match=r"result of se\.\w+.*, not this DataFrame"):
+        plot(result.gains)
 
 
 def test_a_baseline_placed_past_100_stays_in_the_figure():

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
@@ -64,7 +65,7 @@ def forest(
     with canvas(ax, title, rows_height(len(rows))) as ax:
         ax.axvspan(-options.margin, options.margin, color=FAINT, lw=0)
         ax.axvline(0, color=INK, lw=0.7)
-        if sentences.swayed(rows):
+        if unknowns_matter(rows):
             ax.hlines(y, rows["worst_low"], rows["low"], GREY, ":", lw=1)
             ax.hlines(y, rows["high"], rows["best_high"], GREY, ":", lw=1)
             notes.append("Dotted: how far missing results could move it.")

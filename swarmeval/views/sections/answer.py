@@ -1,22 +1,22 @@
 """Is it better? The first screen of a report, and the evidence behind it."""
 
-from typing import get_args
-
 from swarmeval.stats.alternatives import Alternatives
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains
-from swarmeval.stats.core.options import CostAxis
 from swarmeval.stats.planning import Plan
+from swarmeval.stats.worth import with_costs
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Block, Section, Text
 from swarmeval.views.kit.forest import plot_gains
 from swarmeval.views.kit.plot import Plot
+from swarmeval.views.left_out import left_out_sentence
 from swarmeval.views.sections.alternatives_sentences import same_spend
-from swarmeval.views.sections.contract_sentences import contract_sentence, disagreement
+from swarmeval.views.sections.contract_sentences import contract_sentence, disagreement, valid
 from swarmeval.views.sections.frontier import plot_frontier
 from swarmeval.views.sections.plan import what_would_settle
-from swarmeval.views.tables import gains_table, open_questions, summary, systems_table
+from swarmeval.views.summary import is_simulated, summary
+from swarmeval.views.tables import gains_table, open_questions, systems_table
 
 _UNPAIRED = "Records hold only totals, so the intervals are the wider, unpaired kind."
 
@@ -30,47 +30,77 @@ def answer(
     """The verdict in a sentence, the gains with their intervals, and quality against cost.
 
     Each further result adds a remark, where it bears on the verdict.
+
+    Args:
+        result: The result of `assess`.
+        alternatives: The result of `alternatives`, to set a win beside other uses of its cost.
+        contract: The result of `contract_of`, to say where the record contract disagrees.
+        plan: The result of `plan`, to say what would settle an open verdict.
+
+    Returns:
+        The first screen of a report. Its `summary` is the main part of `summary.json`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.answer(result).summary["verdict"]
+        'better'
     """
     Assessment.expect(result)
-    gains = result.gains
-    others = list(gains.index.drop(sentences.deciding(gains))) if len(gains) else []
-    unsure = [name for name in others if result.systems["n_errors"][name]]
-    remarks = [
-        sentences.unsure_ranges(result, unsure[:3]),
-        what_would_settle(plan) if plan and len(gains) else "",
-        sentences.uneven_inputs(result),
-        same_spend(alternatives) if alternatives and result.verdict == "better" else "",
-        _by_the_contract(result, contract) if contract else "",
-        _UNPAIRED if len(gains) and not result.paired else "",
-    ]
+    remarks = " ".join(filter(None, _remarks(result, alternatives, contract, plan)))
+    figures = None
+    if result.gains["n_tasks"].any():
+        figures = Section(Plot(plot_gains, result), _frontier(result))
     return Section(
-        Text(SIMULATED, "note") if SIMULATED in result.notes else None,
+        Text(SIMULATED, "note") if is_simulated(result) else None,
         Text(sentences.headline(result), "lead"),
-        Text(" ".join(filter(None, remarks))) if any(remarks) else None,
-        Section(Plot(plot_gains, result), _frontier(result)) if gains["n_tasks"].any() else None,
+        Text(remarks) if remarks else None,
+        figures,
         summary=summary(result),
     )
 
 
+def _remarks(
+    result: Assessment,
+    alternatives: Alternatives | None,
+    contract: ContractGains | None,
+    plan: Plan | None,
+) -> list[str]:
+    """What a reader must know beside the headline. A remark that does not apply is empty."""
+    gains, remarks = result.gains, []
+    if len(gains):
+        # The headline has the ranges of the candidate and of the baseline that decides.
+        others = gains.index.drop(sentences.deciding(gains))
+        with_errors = [name for name in others if result.systems["n_errors"][name]]
+        remarks.append(sentences.unsure_ranges(result, with_errors[:3]))
+        if plan:
+            remarks.append(what_would_settle(plan))
+    remarks.append(sentences.uneven_inputs(result))
+    if alternatives and result.verdict == "better":
+        remarks.append(same_spend(alternatives))
+    if len(gains) and not result.paired:
+        remarks.append(_UNPAIRED)
+    if contract:
+        remarks.append(_by_the_contract(result, contract))
+    remarks.append(left_out_sentence(result.data))
+    return remarks
+
+
 def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
     """A report on records always gives the contract's verdict. Others give a disagreement."""
-    return disagreement(result, contract) or ("" if result.paired else contract_sentence(contract))
+    remark = disagreement(result, contract)
+    if result.paired:
+        return remark
+    remark = remark or contract_sentence(contract)
+    return f"{remark} So the contract's verdict, swarm_valid, is “{valid(contract.swarm_valid)}”."
 
 
 def _frontier(result: Assessment) -> Block:
-    if priced := with_costs(result):
-        return Plot(plot_frontier, priced)
-    return needs_costs(result, "To weigh quality against cost")
-
-
-def with_costs(result: Assessment) -> Assessment | None:
-    """The result on the first cost axis that two systems have and not all at 0, its own first."""
-    for axis in dict.fromkeys([result.options.cost, *get_args(CostAxis)]):
-        other = result.but(cost=axis)
-        costs = other.systems["cost_per_task"]
-        if costs.count() >= min(2, len(costs)) and not costs.eq(0).all():
-            return other
-    return None
+    priced = with_costs(result)
+    if priced is None:
+        return needs_costs(result, "To weigh quality against cost")
+    return Plot(plot_frontier, priced)
 
 
 def needs_costs(result: Assessment, purpose: str) -> Text:
@@ -79,16 +109,29 @@ def needs_costs(result: Assessment, purpose: str) -> Text:
 
 
 def evidence(result: Assessment) -> Section:
-    """The tables of gains and of systems, with what stands in the way of a verdict."""
+    """The tables of gains and of systems, with what stands in the way of a verdict.
+
+    Args:
+        result: The result of `assess`.
+
+    Returns:
+        The section.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))  # Simulated.
+        >>> se.views.evidence(result).blocks[0]
+        swarm beats all 4 baselines.
+    """
     Assessment.expect(result)
     if result.gains.empty:
         return Section(systems_table(result))
     tally = f"{result.candidate} {sentences.tally(result.gains)}."
-    n = (result.gains["verdict"] == "inconclusive").sum()
-    rest = " The other is inconclusive." if n == 1 else f" The other {n} are inconclusive."
+    n_open = (result.gains["verdict"] == "inconclusive").sum()
+    if 0 < n_open < len(result.gains):
+        others = "other is" if n_open == 1 else f"other {n_open} are"
+        tally += f" The {others} inconclusive."
     return Section(
-        Text(tally + rest if 0 < n < len(result.gains) else tally),
-        gains_table(result),
-        open_questions(result.gains),
-        systems_table(result),
+        Text(tally), gains_table(result), open_questions(result.gains), systems_table(result)
     )

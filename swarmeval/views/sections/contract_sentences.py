@@ -103,7 +103,7 @@ def _why_it_is_unknown(contract: ContractGains) -> str:
     elif contract.uncompared_sets:
         gap = f"only one side has a record of {fmt.joined(contract.uncompared_sets)}"
     else:
-        gap = "one system has no grade on a task set"
+        gap = "one system has no grade on a task set, or extra tries at some of its tasks"
     return f"{opening}: it passes where it can be compared, but {gap}."
 
 
