@@ -1,119 +1,187 @@
 """Harbor: a job's `result.json`, and the one in each trial's folder."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from swarmeval.loaders.formats.table.json_rows import dig
-from swarmeval.loaders.source import (
-    Options,
-    Results,
-    Row,
-    Usage,
-    agent_name,
-    moment,
-    seconds_between,
-)
+from swarmeval.contracts.calls import Call, total_tokens
+from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.formats.outages import is_full_marks, is_outage, is_own_limit
+from swarmeval.loaders.json_values import dig
+from swarmeval.loaders.source import Options, Row, RunSource, agent_name, moment, seconds_between
+from swarmeval.loaders.task_texts import task_checksum
+from swarmeval.pricing.usage import read_usage
 
-#: The agent's own doing. Harbor still runs the tests, and their grade stands.
-_LIMITS = re.compile(
-    "AgentTimeoutError|(Context(Window|Length)|Output(Token|Length))ExceededError"
-    "|AgentSafetyRefusalError|ContentPolicyViolationError"
-)
-#: Faults of the provider or the sandbox, in logs from before Harbor wrote `reward_valid`.
-_OUTSIDE = re.compile(
-    "(?i)api|ratelimit|authentication|notfound|network|server|unavailable|cancelled|setup"
-    "|environment|sandbox|verifier|^timeout$"
-)
+Json = Mapping[str, Any]
+
+_RESULT = "result.json"
 _AGENT_SETTINGS = ("import_path", "skills", "mcp_servers", "resume_trajectory")
 _INSTRUCTIONS = ("extra_instructions", "extra_instruction_paths")
-_COUNTS = ("n_input_tokens", "n_output_tokens", "n_cache_tokens")
+_USAGE = ("n_input_tokens", "n_output_tokens", "n_cache_tokens", "cost_usd")
 
 
-def read(path: Path, value: Any, options: Options) -> list[Results] | None:
-    if dig(value, "trial_name") and dig(value, "agent_info"):
-        return [_trial(path, value, options)]
-    if dig(value, "n_total_trials") is None:
-        return None
-    job = Results(path, rows={}, harness="Harbor", run=value["id"], planned=value["n_total_trials"])
-    return [job, *(_trial(path, trial, options) for trial in value.get("trial_results") or ())]
+def recognise(file: File) -> bool:
+    """Whether the file is the result of a job or of a trial."""
+    if file.keys.isdisjoint({"trial_name", "agent_info", "n_total_trials"}):
+        return False
+    return _is_trial(file.json) or dig(file.json, "n_total_trials") is not None
 
 
-def _trial(path: Path, trial: Mapping[str, Any], options: Options) -> Results:
-    steps = [trial, *(trial.get("step_results") or ())]
-    agent, config = trial["agent_info"], trial.get("config") or {}
-    settings = config.get("agent") or {}
-    model = settings.get("model_name") or dig(agent, "model_info", "name")
+def claim(folder: Path, names: Collection[str]) -> Claim | None:
+    """A trial's folder has one result. All else in it is Harbor's, or was written by the agent."""
+    if _RESULT in names and ("trial.log" in names or "verifier" in names):
+        return Claim(only=[_RESULT])
+    if "trial.log" in names and "config.json" in names:
+        return Claim(only=(), left_out={"trial.log": "the trial did not finish"})
+    if "job.log" in names:
+        return Claim(skip=["config.json", "lock.json"])
+    return None
+
+
+def companions(path: Path) -> Iterable[Path]:
+    """A job's result only sums up its trials, so their folders are loaded with it."""
+    if path.name != _RESULT:
+        return ()
+    found = {file.parent: file for file in path.parent.glob(f"*__*/{_RESULT}")}
+    for log in path.parent.glob("*__*/trial.log"):
+        found.setdefault(log.parent, log.parent)
+    return sorted(found.values())
+
+
+def read(file: File, options: Options) -> Reading:
+    """A source for each trial. A job has one more, with no rows, that tells what was planned."""
+    path, result = file.path, file.json
+    if _is_trial(result):
+        return Reading([_trial_source(path, result, options)])
+    planned = result["n_total_trials"]
+    job = RunSource(path=path, title=str(path), rows={}, run=result["id"], planned=planned)
+    trials = [_trial_source(path, trial, options) for trial in result.get("trial_results") or ()]
+    return Reading([job, *trials])
+
+
+def _is_trial(result: Any) -> bool:
+    return bool(dig(result, "trial_name") and dig(result, "agent_info"))
+
+
+def _trial_source(path: Path, trial: Json, options: Options) -> RunSource:
+    config = trial.get("config") or {}
+    model = dig(config, "agent", "model_name") or dig(trial, "agent_info", "model_info", "name")
     owner, _, task = trial["task_name"].rpartition("/")
-    spent = [step["agent_result"] for step in steps if step.get("agent_result")]
-    spent = spent[:1] if trial.get("agent_result") else spent
-    costs = [each.get("cost_usd") for each in spent]
-    spans = [step["agent_execution"] for step in steps if step.get("agent_execution")]
-    times = [seconds_between(span.get("started_at"), span.get("finished_at")) for span in spans]
+    task_set = owner or trial.get("source")
+    checksum = trial.get("task_checksum")
+    # A task of several steps records these things for each step.
+    parts = [trial, *(trial.get("step_results") or ())]
     row = {
         "task_id": task,
-        **_grade(path, trial, steps, options),
+        **_grade(_reward(path, trial, options), trial.get("reward_valid"), parts),
         "model": model,
-        "cost_usd": None if None in costs or not costs else sum(costs),
-        "usage": [part for each in spent for part in _usage(each, model)],
-        "time_s": None if None in times or not times else sum(filter(None, times)),
+        **_spending(parts, model),
+        "time_s": _agent_seconds(parts),
     }
-    return Results(
-        path,
-        name=agent_name(agent["name"], model),
-        task_set=owner or trial.get("source"),
-        stated=bool(owner or trial.get("source")),
+    return RunSource(
+        path=path,
+        title=str(path),
+        name=agent_name(trial["agent_info"]["name"], model),
+        task_set=task_set,
+        stated=bool(task_set),
         rows={f"trial {trial['trial_name']}": row},
-        harness="Harbor",
         run=config.get("job_id") or trial.get("id") or str(path),
         origin=dig(config, "source_trial", "trial_id") or trial.get("id"),
         started=moment(trial.get("started_at")),
-        traits={
-            "model": model,
-            # A trial that failed to install its agent has no version.
-            "version": ... if agent.get("version") in (None, "unknown") else agent["version"],
-            **(settings.get("kwargs") or {}),
-            **(settings.get("env") or {}),
-            **{name: settings[name] for name in _AGENT_SETTINGS if settings.get(name)},
-        },
-        task_traits={
-            "override_timeout_sec": settings.get("override_timeout_sec"),
-            "timeout_multiplier": config.get("agent_timeout_multiplier")
-            or config.get("timeout_multiplier"),
-            "user": dig(config, "user_agent", "model_name"),
-            **{name: config[name] for name in _INSTRUCTIONS if config.get(name)},
-        },
-        prompts={task: trial["task_checksum"]} if trial.get("task_checksum") else {},
-        checksums=True,
+        traits=_agent_settings(trial, model),
+        task_traits=_task_settings(config),
+        texts={task: task_checksum(checksum)} if checksum else {},
         own_scale=True,
     )
 
 
-def _grade(path: Path, trial: Mapping[str, Any], steps: list[Any], options: Options) -> Row:
-    rewards = dig(trial, "verifier_result", "rewards") or {}
-    names = ["reward"] if "reward" in rewards and not options.scorers else rewards
-    reward = rewards[options.scorer(path, names)] if rewards else None
-    faults = list(filter(None, (dig(step, "exception_info", "exception_type") for step in steps)))
-    limit = next(filter(_LIMITS.fullmatch, faults), None)
-    others = [fault for fault in faults if not _LIMITS.fullmatch(fault)]
+def _agent_settings(trial: Json, model: str | None) -> dict[str, Any]:
+    agent = dig(trial, "config", "agent") or {}
+    version = trial["agent_info"].get("version")
+    if version in (None, "unknown"):  # The trial failed to install its agent.
+        version = ...
+    return {
+        "model": model,
+        "version": version,
+        **(agent.get("kwargs") or {}),
+        **(agent.get("env") or {}),
+        **{name: agent[name] for name in _AGENT_SETTINGS if agent.get(name)},
+    }
+
+
+def _task_settings(config: Json) -> dict[str, Any]:
+    multiplier = config.get("agent_timeout_multiplier") or config.get("timeout_multiplier")
+    return {
+        "override_timeout_sec": dig(config, "agent", "override_timeout_sec"),
+        "timeout_multiplier": multiplier,
+        "user": dig(config, "user_agent", "model_name"),
+        **{name: config[name] for name in _INSTRUCTIONS if config.get(name)},
+    }
+
+
+def _reward(path: Path, trial: Json, options: Options) -> Any:
+    rewards = dig(trial, "verifier_result", "rewards")
+    if not rewards:
+        return None
+    if "reward" in rewards and not options.scorers:
+        return rewards["reward"]
+    return rewards[options.scorer(path, rewards)]
+
+
+def _grade(reward: Any, is_valid: bool | None, parts: Sequence[Json]) -> Row:
+    """Harbor runs the tests whatever stopped the agent. After an outage, only a pass stands."""
+    errors = [dig(part, "exception_info", "exception_type") for part in parts]
+    limits = [error for error in errors if error and is_own_limit(error)]
+    problems = [error for error in errors if error and not is_own_limit(error)]
+    if is_valid is None:  # Older versions do not say.
+        is_valid = not any(is_outage(problem) for problem in problems)
+
     if reward is None:
-        status = "failed" if limit and not others else "error"
+        status = "failed" if limits and not problems else "error"
     else:
-        valid = trial.get("reward_valid", not any(map(_OUTSIDE.search, others)))
-        status = "ok" if valid or reward else "error"
-    return {"status": status, "score": reward, "limit": limit, "problem": next(iter(others), None)}
+        status = "ok" if is_valid or is_full_marks(reward) else "error"
+    return {
+        "status": status,
+        "score": reward,
+        "limit": limits[0] if limits else None,
+        "problem": problems[0] if problems else None,
+    }
 
 
-def _usage(spent: Mapping[str, Any], model: str | None) -> Iterator[Usage]:
-    """By model if that accounts for all the tokens. Harbor's input includes the cached tokens."""
-    by_model = spent.get("model_usage") or {}
-    counted = sum(each.get(name) or 0 for each in by_model.values() for name in _COUNTS)
-    if not counted or counted < sum(spent.get(name) or 0 for name in _COUNTS):
-        by_model = {model: spent}
-    for name, each in by_model.items():
-        given, made, cached = (each.get(count) or 0 for count in _COUNTS)
-        if given or made:
-            tokens = (given - cached if given >= cached else given, made, cached, 0)
-            same = model and model.endswith(f"/{name}")
-            yield Usage(model if same else name, tokens, each.get("cost_usd"))
+def _agent_seconds(parts: Sequence[Json]) -> float | None:
+    spans = [part["agent_execution"] for part in parts if part.get("agent_execution")]
+    times = [seconds_between(span.get("started_at"), span.get("finished_at")) for span in spans]
+    return _sum_if_known(times)
+
+
+def _spending(parts: Sequence[Json], model: str | None) -> Row:
+    if parts[0].get("agent_result"):  # The trial's own total includes its steps.
+        parts = parts[:1]
+    results = [part["agent_result"] for part in parts if part.get("agent_result")]
+    calls = [call for result in results for call in _calls(result, model)]
+    # An agent that cannot price its calls writes $0.
+    costs = [result.get("cost_usd") or None for result in results]
+    return {"cost_usd": _sum_if_known(costs), "usage": calls}
+
+
+def _calls(result: Json, model: str | None) -> list[Call]:
+    """A total for each model, if those account for all the tokens. Otherwise one total."""
+    whole = _total(result, model)
+    by_model = []
+    for name, usage in (result.get("model_usage") or {}).items():
+        is_main_model = model is not None and model.endswith(f"/{name}")
+        by_model.append(_total(usage, model if is_main_model else name))
+    totals = by_model if sum(total_tokens(by_model)) >= max(sum(whole.tokens), 1) else [whole]
+    return [total for total in totals if any(total.tokens) or total.cost_usd]
+
+
+def _total(usage: Json, model: str | None) -> Call:
+    return read_usage({name: usage.get(name) for name in _USAGE}, model).but(is_total=True)
+
+
+def _sum_if_known(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known and len(known) == len(values) else None
+
+
+FORMAT = Format("Harbor", recognise, read, claim=claim, companions=companions)

@@ -7,16 +7,11 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.loaders.files import UnrelatedError, reading
-from swarmeval.loaders.find.detect import container, is_inspect_json, sniff
+from swarmeval.loaders.find.detect import container, sniff
 from swarmeval.loaders.find.paths import Input
-from swarmeval.loaders.formats import harbor, swebench, tau, terminal_bench
 from swarmeval.loaders.formats.base import File, Reading
-from swarmeval.loaders.formats.inspect import log as inspect_log
-from swarmeval.loaders.formats.inspect.archive import read_archive
-from swarmeval.loaders.formats.inspect.json_stream import read_slimmed
-from swarmeval.loaders.formats.inspect.sample import slim
 from swarmeval.loaders.formats.registry import FORMATS
-from swarmeval.loaders.formats.table.json_rows import dig, flat_lines, object_table, read_values
+from swarmeval.loaders.formats.table.json_rows import flat_lines, object_table, read_values
 from swarmeval.loaders.formats.table.read import read_tables, without_version
 from swarmeval.loaders.formats.table.summary_rows import rough_numbers
 from swarmeval.loaders.formats.table.wide import lengthen
@@ -32,7 +27,6 @@ from swarmeval.tables.columns import (
     table_kind,
 )
 
-_HARNESSES = (inspect_log, harbor, terminal_bench, tau, swebench)
 _OTHER_KINDS = {
     "records": "records, one for each task set, and not attempts. Read it with load_records",
     "runs": "single runs, and not attempts. Read it with load_runs",
@@ -63,13 +57,6 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[OldSource]:
     start = file.start
     stored = container(start)
     known = [*options.columns, *options.columns.values()]
-    log: Any = None
-    if stored == "zip":
-        log = read_archive(path, prices, options.reprice)
-    elif stored == "json" and is_inspect_json(start):
-        log = read_slimmed(path, {"samples": slim, "reductions": lambda _: None})
-    if results := inspect_log.read(path, log, options):
-        return list(results)
     if stored != "json":
         return _tables(path, read_tables(path, known, start), options)
     if path.name.endswith((".jsonl", "metrics.json")) and sniff(path) == "runs":
@@ -77,11 +64,6 @@ def _read_file(path: Path, options: Options, prices: Prices) -> list[OldSource]:
     if (flat := flat_lines(path, start)) is not None:
         return _tables(path, {str(path): without_version(flat, str(path))}, options)
     value, lines = read_values(path, start)
-    if dig(value, "eval", "task"):  # A log whose keys were put in another order.
-        value["samples"] = [slim(sample) for sample in value.get("samples") or ()]
-    for harness in _HARNESSES:
-        if results := harness.read(path, value, options):
-            return list(results)
     table = without_version(object_table(path, value, lines, known), str(path))
     return _tables(path, {str(path): table}, options)
 

@@ -1,10 +1,19 @@
 """The file formats that we read. To add one, write its module and list it here."""
 
+from swarmeval.loaders.formats import harbor, tau, tau2, terminal_bench
 from swarmeval.loaders.formats.base import Format
+from swarmeval.loaders.formats.inspect import format as inspect
+from swarmeval.loaders.formats.swebench import format as swebench
 
 #: Each file goes to the first format that recognises it.
 FORMATS: tuple[Format, ...] = (
     # Harnesses.
+    inspect.FORMAT,
+    harbor.FORMAT,
+    terminal_bench.FORMAT,
+    tau.FORMAT,
+    tau2.FORMAT,
+    swebench.FORMAT,
     # Our own files.
     # Tables take any file, so they come last.
 )

@@ -1,92 +1,148 @@
 """Terminal-Bench's `results.json`, of a run or of one trial, with its metadata and lock."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from swarmeval.loaders.files import read_json, reading
-from swarmeval.loaders.formats.table.json_rows import dig
+from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import (
     Options,
-    Results,
     Row,
-    Usage,
+    RunSource,
     agent_name,
     moment,
+    name_parts,
     seconds_between,
 )
+from swarmeval.loaders.task_texts import task_text
+from swarmeval.pricing.usage import read_usage
 
+if TYPE_CHECKING:
+    from swarmeval.tables.left_out import LeftOut
+
+Json = Mapping[str, Any]
+
+_RESULTS, _METADATA, _LOCK = "results.json", "run_metadata.json", "tb.lock"
+#: Failure modes that are the agent's own doing.
 _LIMITS = (
-    *("agent_timeout", "context_length_exceeded", "output_length_exceeded"),
+    "agent_timeout",
+    "context_length_exceeded",
+    "output_length_exceeded",
     "fatal_llm_parse_error",
 )
+#: The agent did not get to work. A provider's fault is among the unknown errors.
+_OUTAGES = ("agent_installation_failed", "unknown_agent_error")
+_NOT_FINISHED = "the trial did not finish"
+_NO_FAILURE = ("unset", "none")
 _TIMEOUTS = ("global_timeout_multiplier", "global_agent_timeout_sec")
+_TOKENS = ("total_input_tokens", "total_output_tokens")
 _REPEAT = re.compile(r"\.(\d+)-of-\d+")
 
 
-def read(path: Path, value: Any, options: Options) -> list[Results] | None:
-    alone = dig(value, "trial_name") is not None
-    trials = [value] if alone else dig(value, "results")
-    if not isinstance(trials, list) or not trials or dig(trials[0], "trial_name") is None:
-        return None
-    if "is_resolved" not in trials[0] and "failure_mode" not in trials[0]:
-        return None
-    # A trial lies at RUN/TASK/TRIAL/results.json.
-    if alone and path.parent.name == value["trial_name"]:
-        whole = path.resolve().parents[2] / path.name
-    else:
-        whole = path.resolve()
-    about, lock = _beside(whole, "run_metadata.json"), _beside(whole, "tb.lock")
+def recognise(file: File) -> bool:
+    """Whether the file holds the results of a run or of one trial."""
+    if file.keys.isdisjoint({"trial_name", "is_resolved", "failure_mode"}):
+        return False
+    trials = _trials(file.json)
+    if not trials or dig(trials[0], "trial_name") is None:
+        return False
+    return "is_resolved" in trials[0] or "failure_mode" in trials[0]
+
+
+def claim(folder: Path, names: Collection[str]) -> Claim | None:
+    """A run's or a trial's folder has one file of results. The rest is logs and recordings."""
+    if _RESULTS in names and any(mark in names for mark in (_LOCK, _METADATA, "panes")):
+        return Claim(only=[_RESULTS])
+    if "panes" in names and "sessions" in names:
+        return Claim(only=(), left_out={"panes": _NOT_FINISHED})
+    if _LOCK in names:
+        return Claim(skip=[_METADATA])
+    return None
+
+
+def read(file: File, options: Options) -> Reading:
+    """The attempts of a run, or the one attempt of a trial."""
+    path, trials = file.path, _trials(file.json)
+    folder = path.resolve().parent
+    is_part = dig(file.json, "trial_name") == folder.name
+    if is_part:  # A trial lies at RUN/TASK/TRIAL/results.json.
+        folder = folder.parents[1]
+    metadata = _read_if_present(folder / _METADATA) if path.name == _RESULTS else {}
+    lock = _read_if_present(folder / _LOCK) if path.name == _RESULTS else {}
+
     # Only the lock has the agent's arguments, one of which may be its model.
-    arguments = {**(about.get("agent_kwargs") or {}), **(dig(lock, "agent", "extra_kwargs") or {})}
-    model = arguments.pop("model_name", None) or about.get("model_name")
+    arguments = (metadata.get("agent_kwargs") or {}) | (dig(lock, "agent", "extra_kwargs") or {})
+    model = arguments.pop("model_name", None) or metadata.get("model_name")
     arguments.pop("no_rebuild", None)
-    folder = Path(about.get("dataset_path") or "").name
-    rows = {f"trial {trial['trial_name']}": _row(trial, model) for trial in trials}
-    if len(rows) < len(trials):  # Several runs joined into one file.
-        rows = {f"result {n}": _row(trial, model) for n, trial in enumerate(trials, 1)}
-    return [
-        Results(
-            whole,
-            title=str(path),
-            name=agent_name(about.get("agent_name"), model),
-            task_set=about.get("dataset_name") or folder or "terminal-bench-core",
-            stated=bool(about.get("dataset_name")),
-            rows=rows,
-            harness="Terminal-Bench",
-            run=about.get("uuid") or str(whole),
-            started=moment(about.get("start_time")),
-            planned=len(about.get("task_ids") or ()) * about.get("n_attempts", 1),
-            traits={
-                "model": model,
-                **arguments,
-                "import_path": dig(lock, "agent", "import_path") or ...,
-            },
-            task_traits={
-                name: dig(lock, "run_config", name) if lock else ... for name in _TIMEOUTS
-            },
-            prompts={t["task_id"]: t["instruction"][:1000] for t in trials if t.get("instruction")},
-        )
-    ]
+    import_path = dig(lock, "agent", "import_path") or ...
+    dataset_folder = Path(metadata.get("dataset_path") or "").name
+    instructions = {trial["task_id"]: trial.get("instruction") for trial in trials}
+    source = RunSource(
+        path=path,
+        title=str(path),
+        name=agent_name(metadata.get("agent_name"), model),
+        name_parts=name_parts(folder, path.stem),
+        task_set=metadata.get("dataset_name") or dataset_folder or "terminal-bench-core",
+        stated=bool(metadata.get("dataset_name")),
+        rows=_rows(trials, model),
+        run=metadata.get("uuid") or str(folder / path.name),
+        priority=0 if is_part else 1,
+        started=moment(metadata.get("start_time")),
+        planned=len(metadata.get("task_ids") or ()) * metadata.get("n_attempts", 1),
+        traits={"model": model, **arguments, "import_path": import_path},
+        task_traits={name: dig(lock, "run_config", name) if lock else ... for name in _TIMEOUTS},
+        texts={task: task_text(text) for task, text in instructions.items() if text},
+    )
+    if is_part:
+        return Reading([source])
+    return Reading([source], _unfinished(path, metadata, trials))
 
 
-def _beside(results: Path, name: str) -> dict[str, Any]:
-    path = results.with_name(name)
-    if results.name != "results.json" or not path.is_file():
+def _trials(content: Any) -> list[Any]:
+    if dig(content, "trial_name") is not None:
+        return [content]
+    trials = dig(content, "results")
+    return trials if isinstance(trials, list) else []
+
+
+def _read_if_present(path: Path) -> dict[str, Any]:
+    if not path.is_file():
         return {}
     with reading(path):
         return dict(read_json(path))
 
 
-def _row(trial: Mapping[str, Any], model: str | None) -> Row:
+def _unfinished(path: Path, metadata: Json, trials: Sequence[Json]) -> list["LeftOut"]:
+    """The planned tries that have no result."""
+    finished = Counter(trial["task_id"] for trial in trials)
+    entries: list[LeftOut] = []
+    for task in metadata.get("task_ids") or ():
+        for repeat in range(finished[task] + 1, metadata.get("n_attempts", 1) + 1):
+            place = f"task {task}, try {repeat}"
+            entries.append({"source": str(path), "place": place, "reason": _NOT_FINISHED})
+    return entries
+
+
+def _rows(trials: Sequence[Json], model: str | None) -> dict[str, Row]:
+    rows = {f"trial {trial['trial_name']}": _row(trial, model) for trial in trials}
+    if len(rows) == len(trials):
+        return rows
+    # Several runs were joined into one file, and their trials have the same names.
+    return {f"result {number}": _row(trial, model) for number, trial in enumerate(trials, 1)}
+
+
+def _row(trial: Json, model: str | None) -> Row:
     passed, mode = trial.get("is_resolved"), trial.get("failure_mode")
     if passed is None:
         status = "failed" if mode in _LIMITS else "error"
     else:
-        status = "error" if mode == "agent_installation_failed" and not passed else "ok"
-    # An agent that reports no tokens, or that was stopped, leaves zeros.
-    tokens = (trial.get("total_input_tokens") or 0, trial.get("total_output_tokens") or 0, 0, 0)
+        # The harness runs the tests after an outage too.
+        status = "error" if mode in _OUTAGES and not passed else "ok"
+    total = read_usage({name: trial.get(name) for name in _TOKENS}, model).but(is_total=True)
     repeat = _REPEAT.search(trial["trial_name"])
     return {
         "task_id": trial["task_id"],
@@ -94,8 +150,12 @@ def _row(trial: Mapping[str, Any], model: str | None) -> Row:
         "status": status,
         "passed": passed,
         "model": model,
-        "usage": [Usage(model, tokens)] if any(tokens) else [],
+        # An agent that reports no tokens, or that was stopped, leaves zeros.
+        "usage": [total] if any(total.tokens) else [],
         "time_s": seconds_between(trial.get("agent_started_at"), trial.get("agent_ended_at")),
         "limit": mode if mode in _LIMITS else None,
-        "problem": None if mode in (*_LIMITS, "unset", "none") else mode,
+        "problem": None if mode in _LIMITS or mode in _NO_FAILURE else mode,
     }
+
+
+FORMAT = Format("Terminal-Bench", recognise, read, claim=claim)

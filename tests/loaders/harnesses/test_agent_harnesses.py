@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
+from swarmeval.tables.left_out import left_out_of
 from tests.loaders.builders import column, harbor_trial, notes, write
 
 
@@ -222,3 +223,42 @@ def test_the_two_generations_of_terminal_bench_do_not_pair(tmp_path):
     trial = {"trial_name": "t", "task_id": "fix-git", "instruction": "Fix it.", "is_resolved": True}
     write(tmp_path / "old.json", {"results": [trial]})
     assert se.load_attempts(tmp_path)["task_set_id"].nunique() == 2
+
+
+@pytest.mark.parametrize(
+    ("reward", "fault", "expected"),
+    [
+        (0, "MissingModelCredentialError", ("error", None)),
+        (0, "RetryError", ("error", None)),
+        (0.5, "ApiOverloadedError", ("error", None)),
+        (0, "FileNotFoundError", ("ok", 0)),
+    ],
+)
+def test_only_full_marks_stand_after_an_outage_in_harbor(tmp_path, reward, fault, expected):
+    harbor_trial(tmp_path, "fix-git", "a", reward, fault)
+    assert outcomes(se.load_attempts(tmp_path)) == [expected]
+
+
+def test_zero_dollars_from_a_harbor_agent_is_an_unknown_cost(tmp_path):
+    harbor_trial(tmp_path, "fix-git", "a", agent_result={"cost_usd": 0, "n_input_tokens": 0})
+    assert column(se.load_attempts(tmp_path), "cost_basis") == ["unknown"]
+
+
+def test_terminal_bench_runs_the_tests_after_an_outage(tmp_path):
+    crash = {"task_id": "a", "failure_mode": "unknown_agent_error"}
+    trials = [crash | {"trial_name": f"a.{n}-of-3", "is_resolved": n == 2} for n in (1, 2)]
+    write(tmp_path / "results.json", {"results": trials})
+    write(tmp_path / "run_metadata.json", {"task_ids": ["a"], "n_attempts": 3})
+    table = se.load_attempts(tmp_path)
+    assert outcomes(table) == [("error", None), ("ok", 1)]
+    assert [entry["place"] for entry in left_out_of(table)] == ["task a, try 3"]
+
+
+def test_an_unfinished_harbor_trial_is_listed(tmp_path):
+    harbor_trial(tmp_path, "fix-git", "a")
+    for name in ("trial.log", "config.json"):
+        write(tmp_path / "sort__b" / name, "{}")
+    job = write(tmp_path / "result.json", {"id": tmp_path.name, "n_total_trials": 2})
+    for path in (job, tmp_path):
+        (entry,) = left_out_of(se.load_attempts(path))
+        assert "sort__b" in entry["source"]

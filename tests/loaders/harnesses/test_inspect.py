@@ -9,6 +9,7 @@ from pytest import approx
 
 import swarmeval as se
 from swarmeval.loaders.formats.inspect import json_stream
+from swarmeval.tables.left_out import left_out_of
 from tests.loaders.builders import MODEL, call, column, inspect_log, notes, sample, used, write
 
 PRICES = {"gpt-4o": {"input": 2, "output": 10, "cache_read": 1}, "small": {"input": 1, "output": 1}}
@@ -166,6 +167,7 @@ def test_a_study_counts_each_attempt_once_even_if_its_table_is_stale(tmp_path):
     table = se.load_attempts(tmp_path)
     assert (column(table, "task_id"), table["cost_usd"].sum()) == (["a", "b", "c"], 6)
     assert (column(table, "run"), notes(table)) == (["run-1", None, None], "")
+    assert "sample never, epoch 1" in [entry["place"] for entry in left_out_of(table)]
 
 
 @pytest.mark.parametrize("suffix", [".eval", ".json"])
@@ -234,3 +236,47 @@ def test_a_real_run_with_a_judge_and_a_cancelled_call(tmp_path):
     assert column(table, "cost_usd") == [200, 100]
     assert column(table, "cost_basis") == ["estimate", "lower_bound"]
     assert column(table, "judge_cost_usd") == [900, 900]
+
+
+def test_a_grade_that_an_older_judge_could_not_parse_is_an_error(load):
+    unparsed = {"value": "I", "explanation": "Grade not found in model output: It seems fine."}
+    table = load(sample(1, scores={"match": unparsed}), sample(2, "I"))
+    assert column(table, "status") == ["error", "ok"]
+
+
+def test_the_published_logs_of_an_unparsed_judge(real_data):
+    table = se.load_attempts(real_data / "faults/unparsed-judge-*.json")
+    assert (table["status"] == "error").sum() == 16
+
+
+def test_a_judge_that_was_down_for_the_whole_run_keeps_its_system(load):
+    table = load(sample(1, math.nan), sample(2, math.nan, limit={"type": "token"}))
+    assert column(table, "status") == ["error", "error"]
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("RetryError(<Future at 0x1 state=finished raised RateLimitError>)", "error"),
+        ("RuntimeError('Error code: 503')", "error"),
+        ("APIConnectionError('Connection error.')", "error"),
+        ("KeyError('api')", "ok"),
+        ("ContextWindowExceededError('APIError')", "ok"),
+    ],
+)
+def test_a_score_after_an_error_stands_unless_it_was_an_outage(load, message, status):
+    assert column(load(sample(1, "I", error={"message": message})), "status") == [status]
+
+
+def test_a_call_with_no_usage_makes_the_cost_a_lower_bound(load):
+    table = load(sample(1, events=[call(used(100, 10)), call(None)]))
+    assert column(table, "cost_basis") == ["lower_bound"]
+
+
+def test_samples_that_never_ended_are_listed_until_a_retry_ends_them(tmp_path):
+    plan = {"task_id": "same", "dataset": {"name": "quiz", "sample_ids": [1, 2]}}
+    inspect_log(tmp_path / "a.eval", [sample(1)], "started", **plan)
+    (entry,) = left_out_of(se.load_attempts(tmp_path))
+    assert entry["place"] == "sample 2, epoch 1"
+    inspect_log(tmp_path / "b.eval", [sample(2)], created="2026-02-01T00:00:00+00:00", **plan)
+    assert left_out_of(se.load_attempts(tmp_path)) == []

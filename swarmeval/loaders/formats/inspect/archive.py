@@ -1,102 +1,112 @@
 """An Inspect `.eval` file: a zip of a header, the samples' summaries, and a file per sample."""
 
-import copy
 import json
+import struct
 import zlib
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from typing import Any, BinaryIO, TypedDict
+from zipfile import BadZipFile, ZipFile
 
+import msgspec
 import zstandard
 
+from swarmeval.errors import InputError
 from swarmeval.loaders.files import check_packed
-from swarmeval.loaders.find.gather import progress
-from swarmeval.loaders.formats.inspect.sample import Sample, slim, usage
-from swarmeval.loaders.source import moment, price_day
-from swarmeval.pricing.prices import Prices
+from swarmeval.loaders.formats.inspect.format import HEADERS
+from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample
+from swarmeval.loaders.formats.inspect.transcript import Event
+from swarmeval.loaders.progress import progress
 
-_HEADERS = ("header.json", "_journal/start.json")
 _ZSTD = 93
-#: The transcripts that are read to see whether a judge's calls are among the samples' usage.
-_PROBES = 24
+#: The fixed part of a zip member's header. It ends with the lengths of the two parts that follow.
+_MEMBER_HEADER = struct.Struct("<26xHH")
 
 
-def read_archive(path: Path, prices: Prices, reprice: bool) -> dict[str, Any] | None:
-    """The log with its samples slimmed, or None for another zip.
-
-    A transcript is read only if its summary cannot tell the cost.
-    """
-    with ZipFile(path) as archive:
-        names = dict.fromkeys(archive.namelist())
-        header = next((name for name in _HEADERS if name in names), None)
-        if header is None:
-            return None
-
-        def read(name: str) -> Any:
-            return json.loads(_unpack(archive, archive.getinfo(name), path))
-
-        def read_whole(files: Iterable[str]) -> None:
-            for name in progress([name for name in files if name in unread], "sample"):
-                samples[name] = slim(read(name))
-                unread.discard(name)
-
-        log: dict[str, Any] = read(header)
-        day = price_day(moment(log["eval"].get("created")), reprice)
-        journal = [name for name in names if name.startswith("_journal/summaries/")]
-        journal.sort(key=lambda name: int(Path(name).stem))
-        samples = {
-            f"samples/{summary['id']}_epoch_{summary['epoch']}.json": slim(summary)
-            for part in (["summaries.json"] if "summaries.json" in names else journal)
-            for summary in read(part)
-        }
-        files = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
-        unread = set(files)
-        if not log.get("invalidated"):  # Which samples were invalidated is not in the summaries.
-            read_whole(name for name in files if _unclear(samples.get(name), prices, day))
-            read_whole(_probes(samples))
-        if log.get("invalidated") or any(
-            call.account != "cost_usd"
-            for each in samples.values()
-            for call in each.get("calls", ())
-        ):
-            read_whole(files)
-    return log | {"samples": list(samples.values())}
+class _EarlierTry(TypedDict, total=False):
+    events: list[Event] | None
 
 
-def _unclear(summary: Sample | None, prices: Prices, day: date | None) -> bool:
-    """Old summaries have no usage, a limit or error may cancel calls, and long calls cost more."""
-    if summary is None or "model_usage" not in summary or "limit" in summary or "error" in summary:
-        return True
-    return any(prices.is_tiered(str(part.model), part.prompt, day) for part in usage(summary))
+class _BeyondSummary(TypedDict, total=False):
+    """The fields of a sample that its summary lacks or shortens. Messages are never decoded."""
+
+    input: Any
+    choices: Any
+    invalidation: Any
+    events: list[Event]
+    error_retries: list[_EarlierTry] | None
 
 
-def _probes(samples: dict[str, Sample]) -> list[str]:
-    """Samples spread over the log, and one for each mix of models, roles and grades."""
-    kinds = {
-        (
-            *sample.get("model_usage", ()),
-            *sample.get("role_usage", ()),
-            *(score[0] in ("C", 1) for score in sample["scores"].values()),
-        ): name
-        for name, sample in samples.items()
-    }
-    return list(dict.fromkeys([*list(samples)[:: len(samples) // _PROBES + 1], *kinds.values()]))
+_ANYTHING = msgspec.json.Decoder()
+_BEYOND_SUMMARY = msgspec.json.Decoder(_BeyondSummary)
 
 
-def _unpack(archive: ZipFile, member: ZipInfo, path: Path) -> bytes:
-    """Never more bytes than the member declares. Before Python 3.14, zipfile has no zstd."""
-    check_packed(f"{member.filename} in {path}", member.file_size, member.compress_size)
-    if member.compress_type != _ZSTD:
-        with archive.open(member) as file:
-            return file.read(member.file_size)
-    packed = copy.copy(member)
-    packed.compress_type, packed.file_size = 0, member.compress_size
-    del packed.CRC
-    with archive.open(packed) as file:
-        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        data = stream.read(member.file_size)
-    if zlib.crc32(data) != member.CRC:
-        raise BadZipFile(f"Bad CRC-32 for file {member.filename!r}")
-    return data
+class Archive:
+    """An open `.eval` file."""
+
+    def __init__(self, path: Path, file: BinaryIO) -> None:
+        self._path, self._file = path, file
+        self._zip = ZipFile(file)
+        self._names = dict.fromkeys(self._zip.namelist())
+        self._zstd = zstandard.ZstdDecompressor()
+
+    def header(self) -> dict[str, Any]:
+        """The log without its samples."""
+        for name in HEADERS:
+            if name in self._names:
+                return dict(self._read(name))
+        raise InputError(f"{self._path} is not an Inspect log: it has no header.")
+
+    def samples(self, summary_suffices: Callable[[Mapping[str, Any]], bool]) -> list[Sample]:
+        """Every sample. Its own file is opened unless `summary_suffices` says there is no need."""
+        summaries = self._summaries()
+        files = [n for n in self._names if n.startswith("samples/") and n.endswith(".json")]
+        samples = []
+        for name in progress(list(dict.fromkeys([*summaries, *files])), "sample"):
+            summary = summaries.get(name, {})
+            if name not in self._names:
+                raw = summary
+            elif "model_usage" not in summary:  # Old summaries hold little more than the score.
+                raw = self._read(name)
+            elif summary_suffices(summary):
+                raw = summary
+            else:
+                raw = summary | self._read(name, _BEYOND_SUMMARY)
+            samples.append(parse_sample(raw))
+        return samples
+
+    def _summaries(self) -> dict[str, dict[str, Any]]:
+        """By the name of the sample's file. A killed run has them only in its journal."""
+        if "summaries.json" in self._names:
+            parts = ["summaries.json"]
+        else:
+            parts = [name for name in self._names if name.startswith("_journal/summaries/")]
+            parts.sort(key=lambda name: int(Path(name).stem))
+        summaries = {}
+        for part in parts:
+            for summary in self._read(part):
+                summaries[f"samples/{summary['id']}_epoch_{summary['epoch']}.json"] = summary
+        return summaries
+
+    def _read(self, name: str, decoder: "msgspec.json.Decoder[Any]" = _ANYTHING) -> Any:
+        data = self._unpack(name)
+        try:
+            return decoder.decode(data)
+        except msgspec.DecodeError:  # It refuses the NaN with which Inspect marks no score.
+            return json.loads(data)
+
+    def _unpack(self, name: str) -> bytes:
+        """Never more bytes than the member declares. Before Python 3.14, zipfile has no zstd."""
+        member = self._zip.getinfo(name)
+        check_packed(f"{name} in {self._path}", member.file_size, member.compress_size)
+        if member.compress_type != _ZSTD:
+            with self._zip.open(member) as file:
+                return file.read(member.file_size)
+        self._file.seek(member.header_offset)
+        name_length, extra_length = _MEMBER_HEADER.unpack(self._file.read(_MEMBER_HEADER.size))
+        self._file.seek(name_length + extra_length, 1)
+        packed = self._file.read(member.compress_size)
+        data = self._zstd.stream_reader(packed, read_across_frames=True).read(member.file_size)
+        if zlib.crc32(data) != member.CRC:
+            raise BadZipFile(f"Bad CRC-32 for file {name!r}")
+        return data

@@ -15,7 +15,7 @@ _SPACE = re.compile(r"\s*")
 def read_slimmed(path: Path, slim: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
     """The file's object, in which each item of a list named in `slim` has gone through it.
 
-    ijson would do, but that it refuses the NaN with which Inspect marks an unscored sample.
+    We cannot use ijson, because it refuses the NaN with which Inspect marks an unscored sample.
     """
     whole = {}
     with path.open(encoding=json.detect_encoding(head(path))) as file:
@@ -36,7 +36,11 @@ class _Window:
 
     def __init__(self, file: TextIO, path: Path) -> None:
         self._file, self._path = file, path
-        self._text, self._at, self._lines_before = "", 0, 0
+        self._text = ""
+        #: The position in `_text` up to which it has been read.
+        self._at = 0
+        #: The lines of the file that came before `_text`, for the line number of an error.
+        self._lines_before = 0
         self._decode = json.JSONDecoder().raw_decode
 
     def items(self, opening: str, closing: str) -> Iterator[None]:
@@ -57,11 +61,13 @@ class _Window:
                 return self._text[self._at : self._at + 1]
 
     def take(self, mark: str) -> None:
+        """Move past a mark, such as a colon, that must come next."""
         if self.peek() != mark:
             raise self._error(f"Expecting {mark or 'the end'}", self._at)
         self._at += len(mark)
 
     def value(self) -> Any:
+        """Decode the next value, with as much more of the file as it needs."""
         self.peek()
         # With a chunk ahead, no number is cut in two and few values are decoded twice.
         if len(self._text) - self._at < _CHUNK:
@@ -77,9 +83,11 @@ class _Window:
                     raise self._error(error.msg, error.pos) from None
 
     def _extend(self) -> bool:
+        """Drop what has been read, and add more of the file. It is False at the file's end."""
         held = len(self._text) - self._at
         check_size(f"One value of {self._path}", held)
-        if more := self._file.read(max(2 * _CHUNK, held)):
+        more = self._file.read(max(2 * _CHUNK, held))
+        if more:
             self._lines_before += self._text.count("\n", 0, self._at)
             self._text, self._at = self._text[self._at :] + more, 0
         return bool(more)

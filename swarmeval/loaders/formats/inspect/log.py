@@ -1,141 +1,211 @@
-"""Inspect AI logs, once their samples are slimmed."""
+"""Turn an Inspect log into attempts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import newer_format
 from swarmeval.loaders.files import NoResultsError
-from swarmeval.loaders.formats.inspect.sample import Sample, attempt, usage
-from swarmeval.loaders.formats.table.json_rows import dig
-from swarmeval.loaders.merge.task_texts import fingerprint, is_serial
-from swarmeval.loaders.source import Options, Results, Row, Usage, agent_name, moment
+from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.inspect import summaries
+from swarmeval.loaders.formats.inspect.archive import Archive
+from swarmeval.loaders.formats.inspect.format import starts_as_log
+from swarmeval.loaders.formats.inspect.grade import graded_row
+from swarmeval.loaders.formats.inspect.json_stream import read_slimmed
+from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample, place_of
+from swarmeval.loaders.formats.inspect.spending import (
+    IsTiered,
+    calls_of,
+    earlier_tries_of,
+    may_be_tiered,
+)
+from swarmeval.loaders.formats.inspect.system import describe_system
+from swarmeval.loaders.json_values import dig
+from swarmeval.loaders.source import Options, Row, RunSource, moment, price_day
+from swarmeval.loaders.task_texts import TaskText, is_serial
+from swarmeval.tables.cells import cell_text
+from swarmeval.tables.left_out import LeftOut
+from swarmeval.text import listing, plural
 
 #: In a log's metadata, the version of a swarmeval study whose samples hold their own rows.
 STUDY_MARK, STUDY_VERSION = "swarmeval_attempts", 1
-#: Steps that put the question to the model, and do not make it another kind of system.
-_PLAIN_STEPS = {"generate", "multiple_choice", "prompt_template", "system_message", "use_tools"}
-_PLAIN_STEPS |= {"user_message", "assistant_message"}
-_LIST_OF_STEPS = "inspect_ai/chain"
-#: The model of a run whose agents bring their own.
-_NO_MODEL = "none/none"
-#: Settings of a model that do not change what a system is.
-_INCIDENTAL = {"max_retries", "max_transient_retries", "max_connections", "adaptive_connections"}
-_INCIDENTAL |= {"timeout", "attempt_timeout", "stream_idle_timeout", "batch", "seed"}
-_INCIDENTAL |= {"cache", "cache_prompt", "base_url"}
+
+Header = Mapping[str, Any]
 
 
-def read(path: Path, log: Any, options: Options) -> list[Results] | None:
-    if dig(log, "eval", "task") is None or dig(log, "eval", "model") is None:
-        return None
-    spec = log["eval"]
-    samples = {
-        f"sample {each['id']}, epoch {each['epoch']}": each for each in log.get("samples") or ()
-    }
+def read_log(file: File, options: Options) -> Reading:
+    """The attempts of an `.eval` or `.json` log."""
+    header, samples = _read_samples(file, options)
     if not samples:
-        raise NoResultsError(f"{path} is an Inspect log with no samples.")
-    planned = len(dig(spec, "dataset", "sample_ids") or ()) * (dig(spec, "config", "epochs") or 1)
-    results = Results(
-        path,
-        rows={},
-        harness="Inspect",
-        run=spec.get("task_id") or str(path),
-        started=moment(spec.get("created")),
-        planned=0 if log.get("status") == "success" else planned or len(samples) + 1,
+        raise NoResultsError(f"{file.path} is an Inspect log with no samples.")
+    if _is_of_study(header):
+        return _study_attempts(file.path, header, samples, options)
+    return _attempts(file.path, header, samples, options)
+
+
+def _read_samples(file: File, options: Options) -> tuple[Header, list[Sample]]:
+    if file.container == "zip":
+        with file.path.open("rb") as stream:
+            archive = Archive(file.path, stream)
+            header = archive.header()
+            return header, archive.samples(_summary_test(header, options))
+    if starts_as_log(file):
+        log = read_slimmed(file.path, {"samples": parse_sample, "reductions": lambda _: None})
+        return log, log.get("samples") or []
+    return file.json, [parse_sample(raw) for raw in file.json.get("samples") or ()]
+
+
+def _summary_test(header: Header, options: Options) -> Callable[[Mapping[str, Any]], bool]:
+    """A test of whether a sample's summary gives the same row as its transcript would."""
+    if _is_of_study(header):
+        return lambda summary: not options.reprice
+    if not summaries.makes_only_plain_calls(header):
+        return lambda summary: False
+    is_tiered = _tier_test(header, options)
+
+    def suffices(summary: Mapping[str, Any]) -> bool:
+        if not summaries.ended_plainly(summary):
+            return False
+        return not may_be_tiered(summary["model_usage"], is_tiered)
+
+    return suffices
+
+
+def _tier_test(header: Header, options: Options) -> IsTiered:
+    day: date | None = price_day(_started(header), options.reprice)
+    return partial(options.prices.is_tiered, day=day)
+
+
+def _attempts(path: Path, header: Header, samples: list[Sample], options: Options) -> Reading:
+    spec, is_finished = header["eval"], header.get("status") == "success"
+    scorer = _choose_scorer(path, samples, options)
+    is_tiered = _tier_test(header, options)
+    run_usage = dig(header, "stats", "model_usage") if is_finished else None
+    earlier_tries = earlier_tries_of(samples, run_usage)
+
+    rows: dict[str, Row] = {}
+    for sample in samples:
+        row = rows[sample.place] = graded_row(sample, scorer or "", options.score_max or 1)
+        row["model"] = spec["model"]
+        row["usage"] = calls_of(sample, is_tiered)
+        if sample.place in earlier_tries:
+            row["earlier_tries"] = earlier_tries[sample.place]
+
+    texts = {sample.id: sample.text for sample in samples}
+    stated_set = dig(spec, "dataset", "name")
+    planned = [] if is_finished else _planned_places(header)
+    source = replace(
+        _source(path, header, rows),
+        **describe_system(header)._asdict(),
+        task_set=stated_set or _guess_task_set(texts),
+        stated=bool(stated_set),
+        texts=texts,
+        may_reshuffle=True,
+        scorer=scorer,
+        own_scale=True,
+        # An unfinished log that does not list its samples is short of at least one.
+        planned=0 if is_finished else len(planned) or len(samples) + 1,
     )
-    if (version := dig(spec, "metadata", STUDY_MARK)) is not None:
-        if version > STUDY_VERSION:
-            raise newer_format(path)
-        results.harness, results.study = "swarmeval", path.resolve().parents[1]
-        results.name, results.planned = spec["metadata"]["system"], planned
-        results.rows = {
-            place: sample["metadata"] | (_used(sample) if options.reprice else {})
-            for place, sample in samples.items()
-            if "status" in sample["metadata"]
-        }
-        return [results]
-
-    scorers = dict.fromkeys(name for sample in samples.values() for name in sample["scores"])
-    if not scorers and not all("error" in sample for sample in samples.values()):
-        raise NoResultsError(
-            f"{path} is an Inspect log that was never scored. Score it with `inspect score`."
-        )
-    scorer = options.scorer(path, scorers) if scorers else None
-    results.rows = {
-        place: attempt(sample, scorer) | {"model": spec["model"]} | _used(sample)
-        for place, sample in samples.items()
-    }
-    results.own_scale, results.scorer = True, scorer
-    results.reducers = dig(spec, "config", "epochs_reducer") or ()
-    results.prompts = {sample["id"]: sample["prompt"] for sample in samples.values()}
-    results.task_set = dig(spec, "dataset", "name")
-    if not results.task_set:
-        results.task_set, results.stated = _guess_task_set(results.prompts), False
-    _describe_system(results, spec, log.get("plan") or {})
-    return [results]
+    missing = [place for place in planned if place not in rows]
+    left_out = _left_out(path, missing, "the run stopped before the sample ended")
+    return Reading([source], left_out, list(_notes(path, header, samples)))
 
 
-def _used(sample: Sample) -> Row:
-    parts = usage(sample)
-    if sample.get("cut_short"):
-        return {"usage": parts, "cut_short": True}
-    if not parts and "error" in sample and "calls" in sample:  # It broke before any call.
-        parts = [Usage(None, (0, 0, 0, 0))]
-    return {"usage": parts}
+def _study_attempts(path: Path, header: Header, samples: list[Sample], options: Options) -> Reading:
+    """A study writes each attempt's whole row into its sample's metadata."""
+    metadata = header["eval"]["metadata"]
+    if metadata[STUDY_MARK] > STUDY_VERSION:
+        raise newer_format(path)
+    is_tiered = _tier_test(header, options)
+    rows, without_row = {}, []
+    for sample in samples:
+        if "status" not in sample.metadata:
+            without_row.append(sample.place)
+        elif options.reprice:
+            rows[sample.place] = sample.metadata | {"usage": calls_of(sample, is_tiered)}
+        else:
+            rows[sample.place] = sample.metadata
+    source = replace(
+        _source(path, header, rows),
+        name=metadata["system"],
+        planned=len(_planned_places(header)),
+        keyed=True,
+        exported_to=path.resolve().parents[1] / "attempts.jsonl",
+    )
+    return Reading([source], _left_out(path, without_row, "the study stopped during the attempt"))
 
 
-def _guess_task_set(prompts: Mapping[str, str]) -> str | None:
+def _source(path: Path, header: Header, rows: Mapping[str, Row]) -> RunSource:
+    """A source that knows which other logs hold the same attempts.
+
+    A retry keeps the `task_id` of its run. The shards in `NAME.shards/` each have their own, and
+    `NAME.eval` is merged from them.
+    """
+    run = header["eval"].get("task_id") or str(path)
+    source = RunSource(path=path, title=str(path), rows=rows, run=run, started=_started(header))
+    whole = path.resolve()
+    if whole.parent.parent.suffix == ".shards":
+        return replace(source, run=str(whole.parent.parent), same_runs=[run])
+    shards = dig(header, "eval", "shards") or header.get("shards")
+    if shards:
+        # A log's name ends with its `task_id`, which finds a shard that was moved elsewhere.
+        ids = [Path(entry["log"]).stem.rpartition("_")[2] for entry in shards["ledger"]]
+        folder = whole.with_name(f"{whole.stem.removesuffix('-recovered')}.shards")
+        return replace(source, run=str(folder), same_runs=[run, *ids])
+    return source
+
+
+def _is_of_study(header: Header) -> bool:
+    return dig(header, "eval", "metadata", STUDY_MARK) is not None
+
+
+def _started(header: Header) -> float:
+    return moment(header["eval"].get("created"))
+
+
+def _planned_places(header: Header) -> list[str]:
+    ids = dig(header, "eval", "dataset", "sample_ids") or ()
+    epochs = range(1, (dig(header, "eval", "config", "epochs") or 1) + 1)
+    return [place_of(str(cell_text(id)), epoch) for id in ids for epoch in epochs]
+
+
+def _choose_scorer(path: Path, samples: Sequence[Sample], options: Options) -> str | None:
+    """It is None for a log in which every sample ended in an error."""
+    scorers = dict.fromkeys(name for sample in samples for name in sample.scores)
+    if scorers:
+        return options.scorer(path, scorers)
+    if all(sample.error is not None for sample in samples):
+        return None
+    raise NoResultsError(
+        f"{path} is an Inspect log that was never scored. Score it with `inspect score`."
+    )
+
+
+def _guess_task_set(texts: Mapping[str, TaskText]) -> str | None:
     """What ids such as HumanEval/0 begin with. Serial numbers need a task's text instead."""
-    first = min(prompts, key=lambda task: (len(task), task))
+    first = min(texts, key=lambda task: (len(task), task))
     if is_serial(first):
-        return f"tasks-{fingerprint(prompts[first])}"
-    family, slash, _ = first.partition("/")
-    return family if slash and all(task.startswith(f"{family}/") for task in prompts) else None
+        return f"tasks-{texts[first].code}"
+    family = first.partition("/")[0]
+    if all(task.startswith(f"{family}/") for task in texts):
+        return family
+    return None
 
 
-def _describe_system(results: Results, spec: Mapping[str, Any], plan: Mapping[str, Any]) -> None:
-    steps = [
-        (
-            step["solver"].rpartition("/")[2],
-            _arguments(step.get("params_passed", step.get("params"))),
+def _left_out(path: Path, places: Sequence[str], reason: str) -> list[LeftOut]:
+    return [LeftOut(source=str(path), place=place, reason=reason) for place in places]
+
+
+def _notes(path: Path, header: Header, samples: Sequence[Sample]) -> Iterator[str]:
+    reducers = set(dig(header, "eval", "config", "epochs_reducer") or ()) - {"mean"}
+    if reducers:
+        yield f"Epochs are averaged here. Inspect's own summary uses {listing(sorted(reducers))}."
+    replayed = sum(sample.replayed for sample in samples)
+    if replayed:
+        yield (
+            f"{path}: {plural(replayed, 'attempt')} replayed calls from Inspect's cache. Those "
+            "count at what they first cost, and the times are shorter than a fresh run's."
         )
-        for step in plan.get("steps") or ()
-    ]
-    agent = "+".join(name for name, _ in steps if name not in _PLAIN_STEPS)
-    solver = (spec.get("solver") or "").replace("@", "/").rpartition("/")[2].removesuffix(".py")
-    arguments = spec.get("solver_args")
-    if spec.get("solver") == _LIST_OF_STEPS or solver in _PLAIN_STEPS:
-        solver, arguments = "", None
-    roles = {role: _settings(model) for role, model in (spec.get("model_roles") or {}).items()}
-    results.name = agent_name(
-        solver or agent, None if spec["model"] == _NO_MODEL else spec["model"]
-    )
-    results.traits = {
-        "model": spec["model"],
-        **{role: dig(model, "model") or model for role, model in roles.items()},
-        **_settings(spec.get("model_generate_config") or {}),
-        **_settings(spec.get("model_args") or {}),
-        **_arguments(arguments),
-        "roles": roles,
-    }
-    task = _arguments(spec.get("task_args")) | {"task": spec["task"].rpartition("/")[2]}
-    results.selectors = task.keys()
-    results.task_traits = {
-        **task,
-        **_settings(plan.get("config") or {}),
-        **{n: v for n, v in (spec.get("config") or {}).items() if n.endswith("_limit")},
-        "task_version": spec.get("task_version"),
-        **{f"{name}.{key}": value for name, given in steps for key, value in given.items()},
-        "steps": [name for name, _ in steps],
-        "arguments": {str(number): given for number, (_, given) in enumerate(steps)},
-    }
-
-
-def _arguments(given: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {name: value for name, value in (given or {}).items() if name != "seed"}
-
-
-def _settings(given: Any) -> Any:
-    if not isinstance(given, dict):
-        return given
-    return {name: _settings(value) for name, value in given.items() if name not in _INCIDENTAL}

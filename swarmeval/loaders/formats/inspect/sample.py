@@ -1,155 +1,154 @@
-"""One sample of an Inspect log, or its summary: its grade, and who used which tokens."""
+"""One sample of an Inspect log, in a size that does not depend on its transcript's text."""
 
 import math
-import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from swarmeval.loaders.source import Row, Usage
+from swarmeval.loaders.formats.inspect.transcript import ModelEvent, model_events
+from swarmeval.loaders.task_texts import TaskText, task_text
 from swarmeval.tables.cells import cell_text
-from swarmeval.tables.columns import is_reserved
 
-Sample = dict[str, Any]
-
-#: As shares of the scale, whatever its top.
-_LETTERS = {"C": "100%", "P": "50%", "I": "0%", "N": "0%"}
-_NO_ANSWER = ("refusal", "no_response", "invalid_response_format")
-_NO_GRADE = ("grader_failed", "scoring_failed", "excluded")
-_SIMULATORS = ("user", "user_simulator", "simulator", "simulated_user")
-_KEPT = ("model_usage", "role_usage", "total_time", "working_time", "invalidation")
-#: Inspect's summaries keep about this much of a text.
-_TEXT = 1_000
-_MOST_LABEL = 200
+#: Inspect's summaries keep about this much of an answer or of a text in the metadata.
+_LONGEST_TEXT = 1_000
+_LONGEST_ERROR = 200
+#: How older versions of Inspect explain the `I` that they give when they cannot parse a judge.
+_UNPARSED_GRADE = "Grade not found in model output"
 
 
-def slim(sample: Sample) -> Sample:
-    """What we need of a sample, in a size that does not depend on its transcript."""
-    kept = {name: sample[name] for name in _KEPT if name in sample}
-    kept["id"], kept["epoch"] = cell_text(sample["id"]), int(sample.get("epoch") or 1)
-    scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
-    kept["scores"] = dict(_scores(scores))
-    # The letter of the right choice changes where choices are shuffled.
-    target = re.sub(r"^[A-Z]$", "", str(sample.get("target"))[:100])
-    kept["prompt"] = f"{target} {_text(sample.get('input'))[:_TEXT]}"
-    kept["metadata"] = {
-        name: _cut(value) if isinstance(value, str) else value
-        for name, value in (sample.get("metadata") or {}).items()
-        if isinstance(value, str | int | float)
-    }
-    for name, part in (("error", "message"), ("limit", "type")):
-        if (value := sample.get(name)) is not None:
-            kept[name] = _cut(str(value[part] if isinstance(value, dict) else value), _MOST_LABEL)
-    events = sample.get("events") or (sample.get("transcript") or {}).get("events")
-    if events:
-        calls = list(_calls(events))
-        kept |= {"calls": list(filter(None, calls)), "cut_short": None in calls}
+class Score(NamedTuple):
+    """What one scorer gave. The value is None where it gave NaN."""
+
+    value: Any
+    answer: str | None = None
+    #: Inspect's word for why the score is as it is, such as "grader_failed".
+    reason: str | None = None
+
+
+@dataclass(slots=True)
+class Sample:
+    """What we need of a sample."""
+
+    id: str
+    epoch: int
+    text: TaskText
+    #: By scorer. Each entry of a dict of values is a scorer, such as "rubric/accuracy".
+    scores: dict[str, Score]
+    metadata: dict[str, Any]
+    seconds: float | None
+    error: str | None
+    limit: str | None
+    invalidated: bool
+    #: Inspect's totals by model. They include a judge's calls, and leave out replayed ones.
+    model_usage: Mapping[str, Any]
+    #: It is empty if the transcript was not read.
+    requests: list[ModelEvent]
+    #: For each earlier try that ended in an error, the requests that the log kept of it.
+    earlier_tries: list[list[ModelEvent]]
+
+    @property
+    def place(self) -> str:
+        """Where it is in its log, for messages."""
+        return place_of(self.id, self.epoch)
+
+    @property
+    def replayed(self) -> bool:
+        """Whether any of the system's calls came from Inspect's cache."""
+        return any(each.status == "cached" and each.purpose == "system" for each in self.requests)
+
+
+def place_of(sample_id: str, epoch: int) -> str:
+    """What messages call a sample."""
+    return f"sample {sample_id}, epoch {epoch}"
+
+
+def parse_sample(raw: Mapping[str, Any]) -> Sample:
+    """Read a sample, or a summary of one, as any version of Inspect wrote it."""
+    events = raw.get("events") or (raw.get("transcript") or {}).get("events") or ()
+    retries = raw.get("error_retries") or ()
+    return Sample(
+        id=str(cell_text(raw["id"])),
+        epoch=int(raw.get("epoch") or 1),
+        text=task_text(question(raw)),
+        scores=_scores(raw),
+        metadata=_metadata(raw.get("metadata") or {}),
+        seconds=raw.get("working_time", raw.get("total_time")),
+        error=_label(raw.get("error"), "message"),
+        limit=_label(raw.get("limit"), "type"),
+        invalidated=bool(raw.get("invalidation")),
+        model_usage=raw.get("model_usage") or {},
+        requests=list(model_events(events)),
+        earlier_tries=[list(model_events(retry.get("events") or ())) for retry in retries],
+    )
+
+
+def question(raw: Mapping[str, Any]) -> str:
+    """The text that tells this sample's task from any other: its target, input and choices."""
+    target = str(raw.get("target"))[:100]
+    # Where choices are shuffled, their order and the letter of the right one change.
+    if len(target) == 1 and "A" <= target <= "Z":
+        target = ""
+    choices = sorted(raw.get("choices") or ())
+    return " ".join([target, _input_text(raw.get("input")), *choices])
+
+
+def _input_text(given: Any) -> str:
+    """An input is text, or messages. A system prompt is the system's, and not the task's."""
+    if not isinstance(given, list):
+        return given or ""
+    texts = []
+    for message in given:
+        if message.get("role") == "system" and len(given) > 1:
+            continue
+        content = message.get("content") or ""
+        if isinstance(content, str):
+            texts.append(content)
+        else:
+            texts += [part.get("text") or "" for part in content]
+    return " ".join(texts)
+
+
+def _scores(raw: Mapping[str, Any]) -> dict[str, Score]:
+    by_scorer = raw.get("scores") or {}
+    if not by_scorer and raw.get("score"):  # The oldest logs have one score, with no name.
+        by_scorer = {"score": raw["score"]}
+    scores = {}
+    for scorer, score in by_scorer.items():
+        answer = score.get("answer") and _cut(score["answer"], _LONGEST_TEXT)
+        reason = score.get("reason")
+        if (score.get("explanation") or "").startswith(_UNPARSED_GRADE):
+            reason = "grader_failed"
+        if isinstance(score["value"], dict):
+            for key, value in score["value"].items():
+                scores[f"{scorer}/{key}"] = Score(_none_for_nan(value), answer, reason)
+        else:
+            scores[scorer] = Score(_none_for_nan(score["value"]), answer, reason)
+    return scores
+
+
+def _none_for_nan(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that fit in a cell."""
+    kept: dict[str, Any] = {}
+    for name, value in metadata.items():
+        if isinstance(value, str):
+            kept[name] = _cut(value, _LONGEST_TEXT)
+        elif isinstance(value, int | float):
+            kept[name] = value
     return kept
 
 
-def attempt(sample: Sample, scorer: str | None) -> Row:
-    """The sample's row, but for what it used."""
-    value, answer, reason = sample["scores"].get(scorer, (None, None, None))
-    if value is None or reason in _NO_GRADE or sample.get("invalidation"):
-        stopped = sample.get("limit", "operator") != "operator" or reason in _NO_ANSWER
-        outside = "error" in sample or reason in _NO_GRADE or sample.get("invalidation")
-        value, status = None, "failed" if stopped and not outside else "error"
-    else:
-        status = "abstained" if value == "N" or reason in _NO_ANSWER else "ok"
-    labels = {
-        f"metadata_{name}" if is_reserved(name) or name in ("limit", "problem") else name: label
-        for name, label in sample["metadata"].items()
-        if not isinstance(label, str) or len(label) <= _MOST_LABEL
-    }
-    return labels | {
-        "task_id": sample["id"],
-        "repeat": sample["epoch"],
-        "status": status,
-        "score": _LETTERS.get(value, value) if isinstance(value, str) else value,
-        "time_s": sample.get("working_time", sample.get("total_time")),
-        "answer": answer,
-        "limit": sample.get("limit"),
-        "problem": sample.get("error"),
-    }
+def _label(value: Any, key: str) -> str | None:
+    """A sample has an object for its error or limit, where a summary has only the text."""
+    if value is None:
+        return None
+    text = value[key] if isinstance(value, dict) else value
+    return _cut(str(text), _LONGEST_ERROR)
 
 
-def usage(sample: Sample) -> list[Usage]:
-    """The calls that the transcript shows, if it was read, and the rest of each model's total."""
-    calls: list[Usage] = sample.get("calls", [])
-    parts = list(calls)
-    for model, total in (sample.get("model_usage") or {}).items():
-        tokens, usd = _tokens(total), total.get("total_cost")
-        if seen := [call for call in calls if call.model == model]:
-            counts = zip(tokens, *(call.tokens for call in seen), strict=True)
-            tokens = tuple(max(whole - sum(each), 0) for whole, *each in counts)
-            usd = usd and max(usd - sum(call.usd or 0 for call in seen), 0)
-        if any(tokens):
-            parts.append(Usage(model, tokens, usd))
-    return parts
-
-
-def _scores(scores: Mapping[str, Any]) -> Iterator[tuple[str, tuple[Any, str | None, Any]]]:
-    """Each scorer's value, answer and reason. Each entry of a dict of values is a scorer."""
-    for name, score in scores.items():
-        value, answer = score["value"], score.get("answer")
-        values = (
-            {f"{name}/{k}": v for k, v in value.items()} if type(value) is dict else {name: value}
-        )
-        for key, each in values.items():
-            if not (isinstance(each, float) and math.isnan(each)):
-                yield key, (each, answer and _cut(answer), score.get("reason"))
-            elif score.get("reason"):
-                yield key, (None, None, score["reason"])
-
-
-def _cut(text: str, most: int = _TEXT) -> str:
-    """A model may write half of a surrogate pair, which no table can hold."""
-    return text[:most].encode(errors="replace").decode()
-
-
-def _text(content: Any) -> str:
-    """A sample's input is text, or messages, whose content is text or a list of parts."""
-    if isinstance(content, list):
-        return _text(content[-1]) if content else ""
-    if isinstance(content, dict):
-        return _text(content.get("content", content.get("text")))
-    return content or ""
-
-
-def _calls(events: list[dict[str, Any]]) -> Iterator[Usage | None]:
-    """Each call that was paid for, or None for one that was cancelled in flight."""
-    scoring: set[str] = set()
-    in_scorer = False  # Older logs have steps where newer ones have spans.
-    for event in events:
-        kind = event["event"]
-        if kind == "span_begin":
-            if event.get("type") in ("scorers", "scorer") or event.get("parent_id") in scoring:
-                scoring.add(event["id"])
-        elif kind == "step" and event.get("type") == "scorer":
-            in_scorer = event["action"] == "begin"
-        elif kind == "model" and event.get("cache") != "read":
-            account = "simulator_cost_usd" if event.get("role") in _SIMULATORS else "cost_usd"
-            if in_scorer or event.get("span_id") in scoring:
-                account = "judge_cost_usd"
-            if used := (event.get("output") or {}).get("usage"):
-                yield Usage(event["model"], _tokens(used), used.get("total_cost"), True, account)
-            elif account == "cost_usd" and (
-                event.get("pending") or "cancel" in (event.get("error") or "").lower()
-            ):
-                yield None
-
-
-def _tokens(used: Mapping[str, Any]) -> tuple[int, ...]:
-    """Older versions counted cached tokens as input too, and some reasoning not as output.
-
-    The total shows which it was.
-    """
-    given, made = used.get("input_tokens") or 0, used.get("output_tokens") or 0
-    read = used.get("input_tokens_cache_read") or 0
-    written = used.get("input_tokens_cache_write") or 0
-    thought = used.get("reasoning_tokens") or 0
-    gap = (used.get("total_tokens") or 0) - (given + made + read + written)
-    if gap and gap in (-read, thought - read) and given >= read:
-        given -= read
-    if gap and gap in (thought, thought - read):
-        made += thought
-    return given, made, read, written
+def _cut(text: str, length: int) -> str:
+    """Shorten a text. A model may write half of a surrogate pair, which no table can hold."""
+    return text[:length].encode(errors="replace").decode()

@@ -1,0 +1,80 @@
+"""The model calls in a sample's transcript, and whom each was for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypedDict
+
+from swarmeval.contracts.calls import CallStatus, Purpose
+
+#: The roles under which a model plays the user.
+_SIMULATOR_ROLES = ("user", "user_simulator", "simulator", "simulated_user")
+
+
+class _Output(TypedDict, total=False):
+    usage: Any
+
+
+class Event(TypedDict, total=False):
+    """The fields of an event that we use. In an `.eval` file, no other field is decoded."""
+
+    event: Any
+    # Of a span, or of a step in older logs:
+    id: Any
+    parent_id: Any
+    type: Any
+    action: Any
+    # Of a model call:
+    span_id: Any
+    model: Any
+    role: Any
+    cache: Any
+    pending: Any
+    error: Any
+    output: _Output | str | None
+
+
+class ModelEvent(NamedTuple):
+    """One request to a model. Its usage is read only if the sample's totals do not tell all."""
+
+    model: str
+    purpose: Purpose
+    #: Inspect's `ModelUsage`, if the request got as far as reporting one.
+    usage: dict[str, Any] | None
+    status: CallStatus
+
+
+def model_events(events: Iterable[Event]) -> Iterator[ModelEvent]:
+    """Each request of a transcript, in order."""
+    scorer_spans: set[str] = set()
+    in_scorer_step = False
+    for event in events:
+        kind = event["event"]
+        if kind == "span_begin":
+            if event.get("type") in ("scorers", "scorer") or event.get("parent_id") in scorer_spans:
+                scorer_spans.add(event["id"])
+        elif kind == "step" and event.get("type") == "scorer":
+            in_scorer_step = event["action"] == "begin"
+        elif kind == "model":
+            is_scoring = in_scorer_step or event.get("span_id") in scorer_spans
+            yield _model_event(event, is_scoring)
+
+
+def _model_event(event: Event, is_scoring: bool) -> ModelEvent:
+    purpose: Purpose
+    if is_scoring:
+        purpose = "judge"
+    elif event.get("role") in _SIMULATOR_ROLES:
+        purpose = "simulator"
+    else:
+        purpose = "system"
+
+    output = event.get("output")
+    usage = output.get("usage") if isinstance(output, dict) else None
+    error = event.get("error")
+    status: CallStatus
+    if usage:
+        status = "cached" if event.get("cache") == "read" else "ok"
+    elif error and not event.get("pending") and "cancel" not in str(error).lower():
+        status = "refused"
+    else:
+        status = "unfinished"  # It was cancelled, or reported no usage, and may have been billed.
+    return ModelEvent(event["model"], purpose, usage, status)

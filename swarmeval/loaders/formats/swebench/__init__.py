@@ -1,0 +1,1 @@
+"""SWE-bench: the report of a run, its folder of instances, and files of outcomes."""
