@@ -12,9 +12,11 @@ from swarmeval.commands.loading import load
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.paths import expand
 from swarmeval.loaders.formats.table.write import WRITERS, write_table, writer_for
+from swarmeval.tables.left_out import left_out_of
 from swarmeval.tables.records import is_records
 from swarmeval.text import plural
 from swarmeval.views.blocks import plain
+from swarmeval.views.left_out import left_out_section
 
 _FOR_RECORDS = ("budget_usd", "target_time_s", "n_agent")
 
@@ -46,6 +48,8 @@ def run(args: Namespace) -> int:
     write_table(table, args.output)
     for note in table.attrs["notes"]:
         print(plain(note), file=sys.stderr)
+    if left_out_of(table):
+        print(left_out_section(table).to_text(), file=sys.stderr)
     systems = plural(table["system"].nunique(), "system")
     print(f"Wrote {plural(len(table), noun)} of {systems} to {args.output}.")
     return 0
@@ -59,9 +63,11 @@ def _table(args: Namespace) -> tuple[pd.DataFrame, str]:
         raise InputError(f"--{next(iter(plan)).replace('_', '-')} needs --records.")
     if not args.records:
         return attempts, "attempt"
-    if agents := dict(plan.get("n_agent", ())):
-        others = dict.fromkeys(attempts["system"].unique(), agents.pop("")) if "" in agents else {}
-        plan["n_agent"] = others | agents
+    if "n_agent" in plan:
+        agents = dict(plan["n_agent"])
+        if "" in agents:  # A number with no name is for all the systems that have none.
+            agents = dict.fromkeys(attempts["system"].unique(), agents.pop("")) | agents
+        plan["n_agent"] = agents
     return se.to_records(attempts, **plan), "record"
 
 

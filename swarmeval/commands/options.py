@@ -13,6 +13,7 @@ ANALYSIS = (
     "confidence",
     "tasks",
     "errors",
+    "repeats",
     "cost",
     "resamples",
     "seed",
@@ -57,6 +58,11 @@ def add_analysis(parser: ArgumentParser) -> None:
     add("--confidence", type=float, metavar="LEVEL", help="of all intervals (default: 0.95)")
     add("--tasks", choices=["all", "shared"], help="shared: a smaller task list was by design")
     add("--errors", choices=["unknown", "fail"], help="fail: errors are the system's own")
+    add(
+        "--repeats",
+        choices=["auto", "first", "all"],
+        help="which tries count (default: auto, the first alone if reruns depend on the outcome)",
+    )
     add("--cost", choices=["usd", "tokens", "time"], help="the cost axis (default: usd)")
     add("--resamples", type=int, metavar="N", help="bootstrap resamples (default: 10000)")
     add("--seed", type=int, metavar="N", help="seed of the resampling (default: 0)")
@@ -65,7 +71,7 @@ def add_analysis(parser: ArgumentParser) -> None:
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Those of the named options that the user set, as keyword arguments."""
-    values = {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    values = {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
     if "columns" in values:
         values["columns"] = dict(values["columns"])
     return values

@@ -18,7 +18,6 @@ SUMMARY_FORMAT = {"format": "swarmeval-summary", "format_version": 1}
 NOTEBOOK_FORMAT = {"format": "swarmeval-report", "format_version": 1}
 #: Every file that we write holds one of these, and no file without one is replaced.
 _MARKS = (b'<meta name="generator" content="swarmeval', b'"format": "swarmeval-')
-_SIMULATED = "Simulated data:"  # How the loaders' note begins.
 
 
 class ReportError(RuntimeError):
@@ -43,9 +42,9 @@ class Report:
     @property
     def finding(self) -> str:
         """The headline, marked if the data is made up, for where it stands without its page."""
-        notes = self.summary.get("notes")
-        simulated = isinstance(notes, list) and any(str(n).startswith(_SIMULATED) for n in notes)
-        return f"{_SIMULATED} {self.headline}" if simulated else self.headline
+        if self.summary.get("simulated"):
+            return f"Simulated data: {self.headline}"
+        return self.headline
 
     def __repr__(self) -> str:
         return f"{plain(self.finding)}\nReport: {plain(self.page)}".lstrip()
