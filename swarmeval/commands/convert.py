@@ -10,7 +10,7 @@ import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
 from swarmeval.errors import InputError
-from swarmeval.loaders.find.paths import expand
+from swarmeval.loaders.find.search import expand
 from swarmeval.loaders.formats.table.write import WRITERS, write_table, writer_for
 from swarmeval.tables.left_out import left_out_of
 from swarmeval.tables.records import is_records

@@ -1,23 +1,29 @@
-"""`load_attempts`."""
+"""`load_attempts`: find the files, recognise and read each, merge, validate, and price."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
-from swarmeval.loaders.find.gather import distinct_inputs, gather
-from swarmeval.loaders.formats.old import read_sources
+from swarmeval.loaders.find.gather import Reader, gather
+from swarmeval.loaders.formats.base import File, Format, Reading
+from swarmeval.loaders.formats.old_table import read_frame
 from swarmeval.loaders.merge.assemble import assemble
-from swarmeval.loaders.merge.retries import drop_superseded, number_repeats
-from swarmeval.loaders.merge.shards import join_pieces
-from swarmeval.loaders.merge.system_names import settle_names
-from swarmeval.loaders.merge.task_sets import settle_task_sets
+from swarmeval.loaders.merge.benchmarks import separate_benchmarks
+from swarmeval.loaders.merge.repeats import number_repeats
+from swarmeval.loaders.merge.retries import drop_copied_files, drop_replaced, drop_superseded
+from swarmeval.loaders.merge.shards import join_shards
+from swarmeval.loaders.merge.system_names import name_systems
+from swarmeval.loaders.merge.task_sets import match_task_sets
+from swarmeval.loaders.merge.variants import separate_variants
 from swarmeval.loaders.price_files import load_prices
-from swarmeval.loaders.source import OldSource, Options, Results, Table
+from swarmeval.loaders.source import Options
 from swarmeval.pricing.prices import PriceTable
 from swarmeval.tables.columns import checked_columns
+from swarmeval.tables.left_out import add_left_out
 from swarmeval.tables.notes import add_notes
 from swarmeval.text import listing
 
@@ -35,44 +41,79 @@ def load_attempts(
 ) -> pd.DataFrame:
     """Read results as one checked table, with a row for each try of one system at one task.
 
-    `paths` are files, folders, globs and DataFrames; `NAME=PATH` or a dict names their system.
-    Tables, Inspect logs, and Harbor, Terminal-Bench, SWE-bench and tau-bench results are each
-    recognised by their content. What the reader should know of them is in `attrs["notes"]`.
+    Tables and the files of evaluation harnesses are recognised by their content.
 
-    - `columns` maps your headers to ours, as in `{"verdict": "passed"}`.
-    - `score_max` is the top of the scores' scale, if that is not 1.
-    - `scorer` chooses among a log's scorers; with a list, each log takes the one that it has.
-    - `wide` reads a column for each system: True, or a list of those columns.
-    - `task_set` declares that all the files are of one benchmark, and names it.
-    - `prices` is your own price table, and `free` names the models that cost nothing. They apply
-      where a file has no dollars, or with `reprice` wherever it has tokens.
+    Args:
+        *paths: Files, folders, globs and DataFrames. `NAME=PATH` or a dict names their system.
+        columns: Your headers mapped to ours, as in `{"verdict": "passed"}`.
+        score_max: The top of the scores' scale, if that is not 1.
+        scorer: Which of a log's scorers to read. With a list, each log takes the one that it has.
+        wide: Read a column for each system: True, or a list of those columns.
+        task_set: Declare that all the files are of one benchmark, and name it.
+        prices: Your own prices, for rows that have tokens and no dollars.
+        free: The models that cost nothing.
+        reprice: Price every row that has tokens, even if it has dollars.
+
+    Returns:
+        The attempts. `attrs["left_out"]` lists each row or file that was not loaded, with the
+        reason. `attrs["notes"]` has sentences on what was joined, renamed or priced.
+
+    Example:
+        >>> from pathlib import Path
+        >>> import swarmeval as se
+        >>> _ = Path("team.csv").write_text("task,passed\\na,yes\\nb,yes\\n")
+        >>> _ = Path("single.csv").write_text("task,passed\\na,yes\\nb,no\\n")
+        >>> attempts = se.load_attempts("swarm=team.csv", "single.csv")
+        >>> attempts.groupby("system")["score"].mean().to_dict()
+        {'single': 0.5, 'swarm': 1.0}
     """
     options = Options(
-        checked_columns(columns),
-        score_max,
-        [scorer] if isinstance(scorer, str) else scorer or (),
-        [wide] if isinstance(wide, str) else wide or False,
-        bool(reprice),
-        load_prices(prices, free),
+        columns=checked_columns(columns),
+        score_max=score_max,
+        scorers=[scorer] if isinstance(scorer, str) else scorer or (),
+        wide=[wide] if isinstance(wide, str) else wide or False,
+        reprice=bool(reprice),
+        prices=load_prices(prices, free),
     )
-    rates = options.prices
-    items = distinct_inputs(paths)
-    sources, notes = gather(
-        items, lambda item: read_sources(item, options, rates), "attempts", options.columns
-    )
-    with reading(listing(dict.fromkeys(source.title for source in sources), most=3)):
-        notes = drop_superseded(_runs(sources)) + notes
-        tables = [source for source in sources if isinstance(source, Table)]
-        notes += [note for table in tables for note in table.notes] + join_pieces(tables)
-        filled = [source for source in sources if not isinstance(source, Results) or source.rows]
-        if not filled:
-            raise InputError(f"{sources[0].title} has no finished attempts.")
-        notes += settle_task_sets(filled, task_set)
-        settle_names(filled)
-        notes += number_repeats(_runs(filled))
-        attempts = assemble(filled, options, rates)
-    return add_notes(attempts, [*notes, *rates.notes()])
+    found = _read(paths, options)
+    titles = listing(dict.fromkeys(source.title for source in found.sources), most=3)
+    with reading(titles):
+        merged = _merge(found, task_set)
+        if not merged.sources:
+            raise InputError(f"{titles or listing(paths)} has no finished attempts.")
+        attempts = assemble(merged.sources, options)
+    add_left_out(attempts, merged.left_out)
+    return add_notes(attempts, [*merged.notes, *options.prices.notes()])
 
 
-def _runs(sources: Iterable[OldSource]) -> list[Results]:
-    return [source for source in sources if isinstance(source, Results)]
+def _read(paths: Any, options: Options) -> Reading:
+    """All the sources behind the paths, each marked with its format and the user's name for it."""
+
+    def read_file(file: File, file_format: Format, name: str | None) -> Reading:
+        return _marked(file_format.read(file, options), file_format.name, name)
+
+    def read_dataframe(frame: pd.DataFrame, name: str | None) -> Reading:
+        return _marked(read_frame(frame, options), "DataFrame", name)
+
+    gathered = gather(paths, Reader("attempts", read_file, read_dataframe, options.columns))
+    passed_over = Reading(left_out=gathered.left_out, notes=gathered.notes)
+    return Reading.join([passed_over, *gathered.results])
+
+
+def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
+    sources = [replace(source, format=format_name, given=given) for source in found.sources]
+    return replace(found, sources=sources)
+
+
+def _merge(found: Reading, task_set: str | None) -> Reading:
+    """Decide what is one attempt, one benchmark and one system."""
+    merged = found.then(drop_replaced, found.replaces).then(drop_superseded).then(join_shards)
+    if task_set is None:
+        merged = merged.then(separate_benchmarks)
+    return (
+        merged.then(match_task_sets, task_set)
+        .then(name_systems)
+        .then(separate_variants)
+        .then(drop_copied_files)
+        .then(number_repeats)
+    )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.task_texts import TaskText
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from swarmeval.pricing.prices import Prices
 
 Row = dict[str, Any]
+#: Below this many rows, plain Python is faster than a call to pandas.
+_FEW_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -44,25 +48,8 @@ class Options:
         return chosen[0]
 
 
-class Usage(NamedTuple):
-    """What one model used, in one call or in several."""
-
-    model: str | None
-    #: The counts of `TOKEN_COLUMNS`.
-    tokens: tuple[float, ...]
-    usd: float | None = None
-    one_call: bool = False
-    #: Whose money it is: the column that its cost goes to.
-    account: str = "cost_usd"
-
-    @property
-    def prompt(self) -> float:
-        """All the tokens but those of the output."""
-        return sum(self.tokens) - self.tokens[1]
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Source:
+class Source(ABC):
     """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran.
 
     A format makes a `TableSource` or a `RunSource`. The steps that merge sources make changed
@@ -86,6 +73,33 @@ class Source:
     #: The name of the format. The loader fills it in.
     format: str = ""
 
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of rows."""
+
+    @property
+    @abstractmethod
+    def has_own_sets(self) -> bool:
+        """Whether each row states its own task set."""
+
+    @abstractmethod
+    def task_ids(self) -> list[str]:
+        """The ids of its tasks, each once."""
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """The `name_parts`, or else the folders of the path and the file's name with no suffix."""
+        if self.name_parts or self.path is None:
+            return self.name_parts
+        return name_parts(self.path.parent, self.path.stem)
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        """The names that the user or the file gives to its systems. There may be none."""
+        name = self.given or self.name
+        return (name,) if name else ()
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableSource(Source):
@@ -97,11 +111,48 @@ class TableSource(Source):
     #: The sheet's name, if the workbook has several.
     sheet: str | None = None
 
+    @property
+    def size(self) -> int:
+        return len(self.cells)
+
+    @property
+    def has_own_sets(self) -> bool:
+        return "task_set_id" in self.headers
+
+    def task_ids(self) -> list[str]:
+        return self.distinct("task_id")
+
+    @cached_property
+    def systems(self) -> tuple[str, ...]:
+        names = sorted(self.distinct("system"))
+        if not self.given:
+            return tuple(names)
+        if len(names) < 2:
+            return (self.given,)
+        return tuple(f"{self.given}: {name}" for name in names)
+
     def text(self, name: str) -> pd.Series:
         """A field's column as text."""
-        from swarmeval.tables.cells import as_text
+        from swarmeval.tables.cells import as_text  # It imports pandas.
 
         return as_text(self.cells[self.headers[name]]).str.strip()
+
+    def distinct(self, name: str) -> list[str]:
+        """A field's values as text, each once. There are none if the table lacks the field."""
+        from swarmeval.tables.cells import cell_text  # It imports pandas.
+
+        if name not in self.headers:
+            return []
+        column = self.cells[self.headers[name]]
+        values = column.tolist() if len(column) < _FEW_ROWS else self.text(name).unique().tolist()
+        texts = (cell_text(value) or "" for value in values)
+        return [text for text in dict.fromkeys(text.strip() for text in texts) if text]
+
+    def with_systems(self, names: pd.Series) -> TableSource:
+        """A copy with these names in its `system` column."""
+        cells = self.cells.copy(deep=False)
+        cells[self.headers["system"]] = names.array
+        return replace(self, cells=cells, given=None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,6 +173,9 @@ class RunSource(Source):
     started: float = 0
     #: The attempts that the whole run was to make.
     planned: int = 0
+    #: Attempts that were planned and have no row, by their place, each with the reason. They are
+    #: listed as left out unless another file of the same run has a row there.
+    unfinished: Mapping[str, str] = field(default_factory=dict)
     #: For a file of one attempt: the id of that attempt, which a later run may grade again.
     origin: str | None = None
 
@@ -145,81 +199,31 @@ class RunSource(Source):
     #: A table that was exported from these rows. If it is loaded too, each attempt counts once.
     exported_to: Path | None = None
 
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    @property
+    def has_own_sets(self) -> bool:
+        return self.keyed
+
+    def task_ids(self) -> list[str]:
+        return list(dict.fromkeys(str(row["task_id"]) for row in self.rows.values()))
+
+
+def runs_among(sources: Iterable[Source]) -> list[RunSource]:
+    """The sources that are runs of a harness."""
+    return [source for source in sources if isinstance(source, RunSource)]
+
+
+def tables_among(sources: Iterable[Source]) -> list[TableSource]:
+    """The sources that are tables."""
+    return [source for source in sources if isinstance(source, TableSource)]
+
 
 def name_parts(folder: Path, *names: str) -> tuple[str, ...]:
     """The `name_parts` of a system that is called `names`, and whose results are in `folder`."""
     return (*folder.absolute().parts[1:], *names)
-
-
-@dataclass(eq=False)
-class OldSource:
-    """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran."""
-
-    path: Path | None
-    #: What errors call it, if not its path.
-    title: str = ""
-    #: The name that the user gave to its system.
-    given: str | None = None
-    #: The system's name, where the file has one outside its rows. Else it is named after the file.
-    name: str | None = None
-    #: The benchmark, and whether the file states it or it is only our best guess.
-    task_set: str | None = None
-    stated: bool = True
-
-    def __post_init__(self) -> None:
-        self.title = self.title or str(self.path or "The table")
-
-
-@dataclass(eq=False, kw_only=True)
-class Table(OldSource):
-    """A table as it was saved, with its row numbers as the index."""
-
-    cells: pd.DataFrame
-    #: The header of each field that it has.
-    headers: Mapping[str, str]
-    sheet: str | None = None
-    #: What the reader should know of its file.
-    notes: Sequence[str] = ()
-
-    def text(self, name: str) -> pd.Series:
-        """A field's column as text."""
-        from swarmeval.tables.cells import as_text
-
-        return as_text(self.cells[self.headers[name]]).str.strip()
-
-
-@dataclass(eq=False, kw_only=True)
-class Results(OldSource):
-    """A harness's results."""
-
-    #: Rows of our columns, by their place in the run. A row's `usage` is a list of `Usage`, and
-    #: it is `cut_short` if a call was cancelled before its usage was known.
-    rows: dict[str, Row]
-    harness: str
-    #: Files with the same `run` are parts, copies or retries of it. The last `started` wins.
-    run: str
-    started: float = 0
-    #: The attempts that the whole run was to make.
-    planned: int = 0
-    #: Settings that tell it from another system of the same name; and those that do so only on
-    #: the same tasks, since each benchmark brings its own.
-    traits: Mapping[str, Any] = field(default_factory=dict)
-    task_traits: Mapping[str, Any] = field(default_factory=dict)
-    #: The `task_traits` that may only choose a part of the benchmark, such as a level.
-    selectors: Collection[str] = ()
-    #: The start of each task's text, by its id.
-    prompts: Mapping[str, str] = field(default_factory=dict)
-    #: Whether `prompts` are checksums, which cover a task's tests too.
-    checksums: bool = False
-    #: What graded the attempts, and how the harness's own summary joins a task's repeats.
-    scorer: str | None = None
-    reducers: Collection[str] = ()
-    #: For a file of one attempt: the id of that attempt, which a later run may grade again.
-    origin: str | None = None
-    #: Whether the scores are on the user's own scale, which `score_max` gives.
-    own_scale: bool = False
-    #: The folder of the swarmeval study that it is a log of.
-    study: Path | None = None
 
 
 def price_day(started: float, reprice: bool) -> date | None:

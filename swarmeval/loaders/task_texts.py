@@ -20,6 +20,11 @@ class TaskText(NamedTuple):
     digest: str | None
 
     @property
+    def is_checksum(self) -> bool:
+        """Whether it is a harness's own checksum, and not a text."""
+        return not self.start
+
+    @property
     def code(self) -> str:
         """Eight characters that stand for the content in a name."""
         return _hash(self.digest or self.start)[:8]

@@ -11,7 +11,7 @@ from typing import Any
 
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
-from swarmeval.loaders.find.paths import expand
+from swarmeval.loaders.find.search import expand
 from swarmeval.reports.parameters import (
     BUNDLED,
     as_plain_data,

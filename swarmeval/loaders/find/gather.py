@@ -1,93 +1,137 @@
-"""Read every input with one reader, show progress, and say what was passed over."""
+"""Recognise and read every input, and list the files that were passed over."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import NoResultsError, UnrelatedError, head, head_text, reading
-from swarmeval.loaders.find.detect import sniff
-from swarmeval.loaders.find.paths import Input, inputs
+from swarmeval.loaders.files import NoResultsError, UnrelatedError, head_text, reading
+from swarmeval.loaders.find.detect import recognise
+from swarmeval.loaders.find.search import Input, distinct_inputs
+from swarmeval.loaders.formats.base import File, Format, Kind
 from swarmeval.loaders.progress import progress
 from swarmeval.tables.columns import attempt_fields, plain
+from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import listing, plural
 
 T = TypeVar("T")
 
 
-def gather(
-    items: Sequence[Input],
-    read: Callable[[Input], Iterable[T]],
-    kind: str,
-    known: Iterable[str] = (),
-) -> tuple[list[T], list[str]]:
-    """What `read` finds in each input, and notes on the files of a folder that it passed over.
+@dataclass(frozen=True)
+class Reader(Generic[T]):
+    """How one loader reads its inputs. Each function also gets the name that the user gave."""
 
-    `known` are the user's own names for columns.
-    """
-    results: list[T] = []
-    skipped: dict[Path, InputError] = {}
+    kind: Kind
+    read_file: Callable[[File, Format, str | None], T]
+    read_frame: Callable[[pd.DataFrame, str | None], T]
+    #: The user's own names for columns.
+    known_columns: Iterable[str] = ()
+
+
+class Gathered(NamedTuple, Generic[T]):
+    """What was read from each input, and what was not read."""
+
+    results: list[T]
+    left_out: list[LeftOut]
+    notes: list[str]
+
+
+def gather(paths: Any, reader: Reader[T]) -> Gathered[T]:
+    """Read all that is behind the paths. A folder's unrelated files are passed over and listed."""
+    items = distinct_inputs(paths)
+    left_out = [_whole_file(item.content, item.left_out) for item in items if item.left_out]
+    items = [item for item in items if not item.left_out]
+    if not items:
+        reasons = "".join(f"\n{each['source']}: {each['reason']}." for each in left_out[:3])
+        raise InputError(f"Found no result files in: {listing(paths) or 'no paths'}.{reasons}")
+
+    results = []
+    refusals: dict[Path, InputError] = {}
     for item in progress(items, "file"):
         try:
-            results += read(item)
+            results.append(_read(item, reader))
         except InputError as error:
-            if not item.found or (_is_fault(error) and _looks_like(item.content, kind, known)):
+            if not _may_pass_over(item, error, reader):
                 raise
-            skipped[item.content] = error
+            refusals[item.content] = error
     if not results:
-        if len(skipped) == 1:
-            raise next(iter(skipped.values()))
-        reasons = "".join(f"\n{error}" for error in list(skipped.values())[:3])
-        raise InputError(f"Found no {kind} in {plural(len(skipped), 'file')}.{reasons}")
-    notes = [f"Left out: {e}" for e in skipped.values() if isinstance(e, NoResultsError)]
-    strays = [
-        path.name
-        for path, error in skipped.items()
-        if not isinstance(error, NoResultsError) and not getattr(error, "holds", None)
-    ]
+        raise _nothing_found(list(refusals.values()), reader.kind)
+    for path, refusal in refusals.items():
+        left_out.append(_whole_file(path, _reason(path, refusal, reader.kind)))
+    return Gathered(results, left_out, _notes(refusals, reader.kind))
+
+
+def _read(item: Input, reader: Reader[T]) -> T:
+    if not isinstance(item.content, Path):
+        return reader.read_frame(item.content, item.name)
+    file, file_format = recognise(item)
+    with reading(file.path):
+        return reader.read_file(file, file_format, item.name)
+
+
+def _may_pass_over(item: Input, error: InputError, reader: Reader[T]) -> bool:
+    """A file that the user named stops the load. So does a damaged one that looks like results."""
+    if not item.found:
+        return False
+    if isinstance(error, UnrelatedError):
+        return True
+    if item.format:
+        return False
+    with reading(item.content):
+        return not _looks_like_results(File(item.content), reader)
+
+
+def _looks_like_results(file: File, reader: Reader[T]) -> bool:
+    """Judge a damaged file by its start, since it cannot be read to its end."""
+    kind = _seeming_kind(file)
+    if kind:
+        return kind == reader.kind
+    if file.path.suffix in (".xlsx", ".parquet", ".eval"):
+        return True
+    words = set(map(plain, re.split(r'[,;|\t\r\n":]', head_text(file.start)[:2_000])))
+    marks = {"system", *map(plain, reader.known_columns)}
+    return "task_id" in attempt_fields(words) or not marks.isdisjoint(words)
+
+
+def _seeming_kind(file: File) -> Kind | None:
+    try:
+        file, file_format = recognise(Input(file.path))
+    except InputError:
+        return "attempts"  # A format saw its own keys at the start, and failed on the rest.
+    return file_format.holds(file)
+
+
+def _nothing_found(refusals: list[InputError], kind: Kind) -> InputError:
+    if len(refusals) == 1:
+        return refusals[0]
+    reasons = "".join(f"\n{error}" for error in refusals[:3])
+    return InputError(f"Found no {kind} in {plural(len(refusals), 'file')}.{reasons}")
+
+
+def _whole_file(path: Path, reason: str) -> LeftOut:
+    return LeftOut(source=str(path), place=None, reason=reason)
+
+
+def _reason(path: Path, error: InputError, kind: Kind) -> str:
+    """The first sentence of the error, without the path, so that like files share a reason."""
+    if isinstance(error, UnrelatedError):
+        sentence = str(error).replace(str(path), "the file").partition(". ")[0]
+        return sentence.removesuffix(".")
+    return f"the file cannot be read, and does not look like {kind}"
+
+
+def _notes(refusals: dict[Path, InputError], kind: Kind) -> list[str]:
+    notes, strays = [], []
+    for path, error in refusals.items():
+        if isinstance(error, NoResultsError):
+            notes.append(f"Left out: {error}")
+        elif not (isinstance(error, UnrelatedError) and error.holds):
+            strays.append(path.name)
     if strays:
         names = listing(dict.fromkeys(strays), most=8)
         notes.append(f"Passed over {plural(len(strays), 'file')} with no {kind} to read: {names}.")
-    return results, notes
-
-
-def distinct_inputs(paths: Any) -> list[Input]:
-    """Each input once, however many paths lead to it. A name that the user gave to it wins."""
-    items: dict[object, dict[str | None, Input]] = {}
-    for item in inputs(paths):
-        key = _identity(item.content)
-        by_name = items.setdefault(key, {})
-        if item.name not in by_name or not item.found:
-            by_name[item.name] = item
-    if not items:
-        raise InputError(f"Found no result files in: {listing(paths) or 'no paths'}.")
-    return [
-        item
-        for by_name in items.values()
-        for name, item in by_name.items()
-        if name is not None or len(by_name) == 1
-    ]
-
-
-def _identity(content: Any) -> object:
-    if not isinstance(content, Path):
-        return id(content)
-    with reading(content):
-        found = content.stat()
-    return (found.st_dev, found.st_ino) if found.st_ino else content.resolve()
-
-
-def _is_fault(error: InputError) -> bool:
-    return not isinstance(error, UnrelatedError)
-
-
-def _looks_like(path: Path, kind: str, known: Iterable[str]) -> bool:
-    """A broken file is never passed over if it seems to hold what was asked for."""
-    if found := sniff(path):
-        return found == kind
-    if path.suffix in (".xlsx", ".parquet"):
-        return True
-    words = set(map(plain, re.split(r'[,;|\t\r\n":]', head_text(head(path))[:2_000])))
-    marks = {"eval", "system", *map(plain, known)}
-    return "task_id" in attempt_fields(words) or not marks.isdisjoint(words)
+    return notes

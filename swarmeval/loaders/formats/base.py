@@ -65,7 +65,7 @@ class File:
 
 @dataclass(frozen=True)
 class Reading:
-    """All that a format found in one file, or in a folder that it reads whole."""
+    """Sources, and what was left out of them. Formats and the steps of the merge return one."""
 
     sources: Sequence[Source] = ()
     #: Each row, sample or sheet that is in none of the sources.
@@ -74,6 +74,22 @@ class Reading:
     notes: Sequence[str] = ()
     #: Files that hold an older copy of these attempts, each with the reason to leave it out.
     replaces: Mapping[Path, str] = field(default_factory=dict)
+
+    @staticmethod
+    def join(readings: Sequence[Reading]) -> Reading:
+        """Several readings as one."""
+        return Reading(
+            [source for each in readings for source in each.sources],
+            [entry for each in readings for entry in each.left_out],
+            [note for each in readings for note in each.notes],
+            {path: reason for each in readings for path, reason in each.replaces.items()},
+        )
+
+    def then(self, step: Callable[..., Reading], *arguments: Any) -> Reading:
+        """Pass the sources through a step of the merge, and add what it left out and noted."""
+        after = step(self.sources, *arguments)
+        left_out = [*self.left_out, *after.left_out]
+        return Reading(after.sources, left_out, [*self.notes, *after.notes])
 
 
 @dataclass(frozen=True)
@@ -86,7 +102,8 @@ class Claim:
     skip: Collection[str] = ()
     #: Entries that are not read, and are listed as left out, each with its reason.
     left_out: Mapping[str, str] = field(default_factory=dict)
-    #: Hand the folder itself to this format's `read`. `only` then names the files that it reads.
+    #: Hand the folder itself to this format's `read`. It then reads the entries in `only`,
+    #: and the others are searched as usual.
     whole: bool = False
 
 
@@ -115,5 +132,5 @@ class Format:
     holds: Callable[[File], Kind | None] = _holds_attempts
     #: Asked of every folder that is searched, with the names of its entries.
     claim: Callable[[Path, Collection[str]], Claim | None] = _no_claim
-    #: Asked of every file that the user names: other files to load with it, such as its parts.
+    #: Asked of every file that the user names: other files or folders to load with it.
     companions: Callable[[Path], Iterable[Path]] = _no_companions

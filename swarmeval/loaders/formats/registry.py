@@ -1,6 +1,14 @@
 """The file formats that we read. To add one, write its module and list it here."""
 
-from swarmeval.loaders.formats import harbor, tau, tau2, terminal_bench
+from swarmeval.loaders.formats import (
+    harbor,
+    old_table_format,
+    report_output,
+    single_runs,
+    tau,
+    tau2,
+    terminal_bench,
+)
 from swarmeval.loaders.formats.base import Format
 from swarmeval.loaders.formats.inspect import format as inspect
 from swarmeval.loaders.formats.swebench import format as swebench
@@ -15,5 +23,8 @@ FORMATS: tuple[Format, ...] = (
     tau2.FORMAT,
     swebench.FORMAT,
     # Our own files.
+    single_runs.FORMAT,
+    report_output.FORMAT,
     # Tables take any file, so they come last.
+    old_table_format.FORMAT,
 )

@@ -1,10 +1,9 @@
-"""Join named sources into one checked table. Sources of one shape are checked in one pass."""
+"""Join the merged sources into one table, validate it, and price it."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import accumulate, chain
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,141 +12,203 @@ from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.read import typed
 from swarmeval.loaders.merge.costing import price_row, price_table
-from swarmeval.loaders.source import OldSource, Options, Results, Table, price_day
-from swarmeval.pricing.prices import Prices
+from swarmeval.loaders.merge.grouping import grouped
+from swarmeval.loaders.source import (
+    Options,
+    RunSource,
+    Source,
+    TableSource,
+    price_day,
+    runs_among,
+    tables_among,
+)
 from swarmeval.tables.attempts import count_once, parse_attempts
 from swarmeval.tables.cells import labels
 from swarmeval.tables.columns import ATTEMPT_FIELDS
 from swarmeval.tables.keys import row_codes
+from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of
 from swarmeval.tables.notes import add_notes
 
-#: The table that a study writes beside its `logs` folder.
-STUDY_TABLE = "attempts.jsonl"
 
+class _RowNumbers:
+    """Number the rows of all the sources in one series, so that a message can find each again."""
 
-class _Places:
-    """Number all the rows in one series, and say where each came from."""
-
-    def __init__(self, sources: Sequence[OldSource]) -> None:
+    def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
-        self.sizes = [len(s.cells if isinstance(s, Table) else _results(s).rows) for s in sources]
-        self.starts = list(accumulate(self.sizes, initial=0))
+        self.sizes = [source.size for source in sources]
+        self._starts = list(accumulate(self.sizes, initial=0))
+        self._positions = {source: at for at, source in enumerate(sources)}
+        self._places: dict[Source, Sequence[Any]] = {}
 
-    def __call__(self, number: int) -> str:
-        at = bisect_right(self.starts, number) - 1
-        source, row = self.sources[at], number - self.starts[at]
-        if not isinstance(source, Table):
-            return f"{source.title}, {list(_results(source).rows)[row]}"
+    def index(self, batch: Sequence[Source]) -> pd.RangeIndex:
+        """The numbers of the rows of some sources that follow one another."""
+        first = self._positions[batch[0]]
+        return pd.RangeIndex(self._starts[first], self._starts[first + len(batch)])
+
+    def find(self, number: int) -> tuple[Source, str]:
+        """A row's source, and its place there."""
+        at = bisect_right(self._starts, number) - 1
+        source, row = self.sources[at], number - self._starts[at]
+        if isinstance(source, RunSource):
+            if source not in self._places:
+                self._places[source] = list(source.rows)
+            return source, self._places[source][row]
+        assert isinstance(source, TableSource)
         label = source.cells.index[row]
-        if isinstance(label, tuple) and len(label) == 2:
-            return f"{source.title}, row {label[0]}, {label[1]}"
-        return f"{source.title}, row {label}"
+        if isinstance(label, tuple) and len(label) == 2:  # A wide table's row and column.
+            return source, f"row {label[0]}, {label[1]}"
+        return source, f"row {label}"
+
+    def describe(self, number: int) -> str:
+        """A row as an error names it: `results.csv, row 14`."""
+        source, place = self.find(number)
+        return f"{source.title}, {place}"
 
 
-def assemble(sources: Sequence[OldSource], options: Options, prices: Prices) -> pd.DataFrame:
-    """The attempts table."""
-    batches = defaultdict(list)
-    for source in sources:
-        batches[_shape(source)].append(source)
-    places = _Places(list(chain.from_iterable(batches.values())))
-    tables, done = [], 0
-    for batch in batches.values():
-        first = batch[0]
-        if isinstance(first, Table):
-            cells, columns = _join_tables(batch, places.sizes[done : done + len(batch)], options)
-            score_max = options.score_max
-        else:
-            cells = _join_results(batch, prices, options.reprice)
-            columns = {theirs: ours for theirs, ours in options.columns.items() if theirs in cells}
-            score_max = options.score_max if _results(first).own_scale else None
-        cells.index = pd.RangeIndex(places.starts[done], places.starts[done := done + len(batch)])
-        table = parse_attempts(cells, first.title, columns, score_max, places)
-        if first.path:
-            for name in table.columns.difference(list(ATTEMPT_FIELDS)):
-                table[name] = typed(table[name])
-        by_usage = isinstance(first, Results) and first.harness != "SWE-bench"
-        table = price_table(table, prices, options.reprice and not by_usage)
-        tables.append(table)
-
+def assemble(sources: Sequence[Source], options: Options) -> pd.DataFrame:
+    """The attempts table. Sources of one shape are checked together, which is much faster."""
+    batches = grouped(sources, _shape)
+    numbers = _RowNumbers(list(chain.from_iterable(batches)))
+    tables = [_checked_and_priced(batch, numbers, options) for batch in batches]
     table = tables[0]
     if len(tables) > 1:
-        joined = pd.concat(tables)
-        joined.attrs = {}
-        if all(isinstance(s, Table) and "repeat" not in s.headers for s in sources):
-            joined = joined.drop(columns="repeat", errors="ignore")  # Seeds count across all files.
-        notes = [note for each in tables for note in each.attrs["notes"]]
-        table = add_notes(parse_attempts(joined, place=places), notes)
-        table = _one_per_study(table, places, logs_first=options.reprice)
-    return count_once(table, places)
+        table = _concat(tables, numbers)
+        table = _without_exported_copies(table, numbers, prefer_runs=options.reprice)
+    return count_once(table, numbers.describe)
 
 
-def _results(source: OldSource) -> Results:
-    assert isinstance(source, Results)
-    return source
-
-
-def _shape(source: OldSource) -> Hashable:
-    if not isinstance(source, Table):
-        return _results(source).harness
+def _shape(source: Source) -> Hashable:
+    if isinstance(source, RunSource):
+        return source.format, source.own_scale, source.keyed
+    assert isinstance(source, TableSource)
     # Where the decimal mark may be a comma, each file's own numbers must show which it is.
-    alone = source.path is None or "separator" in source.cells.attrs
-    return source if alone else (*source.cells.columns, not source.name, not source.task_set)
+    if source.path is None or "separator" in source.cells.attrs:
+        return source
+    return tuple(source.cells.columns), bool(source.name), bool(source.task_set)
 
 
-def _join_tables(
-    batch: Sequence[OldSource], sizes: list[int], options: Options
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The tables end to end, with the system and task set that were settled for each."""
-    tables = [source for source in batch if isinstance(source, Table)]
+def _checked_and_priced(
+    batch: list[Source], numbers: _RowNumbers, options: Options
+) -> pd.DataFrame:
+    first = batch[0]
+    score_max, reprice = options.score_max, options.reprice
+    if isinstance(first, RunSource):
+        runs = runs_among(batch)
+        cells = _join_runs(runs, options)
+        columns = {theirs: ours for theirs, ours in options.columns.items() if theirs in cells}
+        if not first.own_scale:
+            score_max = None
+        # Rows that list their calls were priced call by call, which is more exact than by totals.
+        if any("usage" in row for run in runs for row in run.rows.values()):
+            reprice = False
+    else:
+        tables = tables_among(batch)
+        cells = _join_tables(tables)
+        columns = _column_names(tables[0], options.columns)
+    cells.index = numbers.index(batch)
+    table = parse_attempts(cells, first.title, columns, score_max, numbers.describe)
+    if first.path:  # A DataFrame's columns have their types already.
+        for name in table.columns.difference(list(ATTEMPT_FIELDS)):
+            table[name] = typed(table[name])
+    return price_table(table, options.prices, reprice)
+
+
+def _join_tables(tables: list[TableSource]) -> pd.DataFrame:
+    """The tables end to end, with the system and the task set that were settled for each."""
     first = tables[0]
-    frames = [table.cells for table in tables]
-    cells = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0].copy(deep=False)
-    columns = {str(header).strip(): field for field, header in first.headers.items()}
-    owner = np.repeat(np.arange(len(tables)), sizes) if first.name or first.task_set else None
+    if len(tables) == 1:
+        cells = first.cells.copy(deep=False)
+    else:
+        cells = pd.concat([table.cells for table in tables], ignore_index=True)
+    # Each file's own left-out rows were collected when it was read.
+    cells.attrs = {key: value for key, value in cells.attrs.items() if key != "left_out"}
+    if not (first.name or first.task_set):
+        return cells
+    owners = np.repeat(np.arange(len(tables)), [table.size for table in tables])
     if first.name:
-        cells[first.headers.get("system", "system")] = labels(owner, [str(t.name) for t in tables])
+        names = [str(table.name) for table in tables]
+        cells[first.headers.get("system", "system")] = labels(owners, names)
     if first.task_set:
         names = [str(table.task_set) for table in tables]
-        cells[first.headers.get("task_set_id", "task_set_id")] = labels(owner, names)
-    renamed = {a: b for a, b in options.columns.items() if a in cells and b not in ATTEMPT_FIELDS}
-    return cells, renamed | columns
+        cells[first.headers.get("task_set_id", "task_set_id")] = labels(owners, names)
+    return cells
 
 
-def _join_results(batch: Sequence[OldSource], prices: Prices, reprice: bool) -> pd.DataFrame:
+def _column_names(table: TableSource, renames: Mapping[str, str]) -> dict[str, str]:
+    """The name that each header takes: one of our fields, or another that the user chose."""
+    names = {}
+    for theirs, ours in renames.items():
+        if theirs in table.cells and ours not in ATTEMPT_FIELDS:
+            names[theirs] = ours
+    for field, header in table.headers.items():
+        names[str(header).strip()] = field
+    return names
+
+
+def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
+    """The runs' rows, with their calls turned into tokens and dollars."""
     rows = []
-    for results in map(_results, batch):
-        shared = {"system": results.name} | (
-            {"task_set_id": results.task_set} if results.task_set else {}
-        )
-        day = price_day(results.started, reprice)
-        rows += [price_row(row | shared, prices, reprice, day) for row in results.rows.values()]
+    for run in runs:
+        shared = {"system": run.name, "task_set_id": run.task_set}
+        shared = {name: value for name, value in shared.items() if value}
+        day = price_day(run.started, options.reprice)
+        for row in run.rows.values():
+            rows.append(price_row(row | shared, options.prices, options.reprice, day))
     names = dict.fromkeys(chain.from_iterable(rows))
-    check_shape(batch[0].title, len(rows), len(names))
-    columns = {name: [row.get(name) for row in rows] for name in names}
-    needed = ("task_id", "score", "passed")
-    return pd.DataFrame(
-        {n: cells for n, cells in columns.items() if n in needed or cells.count(None) < len(cells)},
-        dtype=object,
-    )
+    check_shape(runs[0].title, len(rows), len(names))
+    columns = {}
+    for name in names:
+        cells = [row.get(name) for row in rows]
+        if name in ("task_id", "score", "passed") or cells.count(None) < len(cells):
+            columns[name] = cells
+    return pd.DataFrame(columns, dtype=object)
 
 
-def _one_per_study(table: pd.DataFrame, places: _Places, logs_first: bool) -> pd.DataFrame:
-    """A study's logs and its table hold the same attempts, but a killed study's table is stale."""
-    studies = {s.study for s in places.sources if isinstance(s, Results)} - {None}
-    if not studies:
+def _concat(tables: list[pd.DataFrame], numbers: _RowNumbers) -> pd.DataFrame:
+    """Checked tables of different shapes as one, which is checked again as a whole."""
+    joined = pd.concat(tables)
+    joined.attrs = {}
+    sources = numbers.sources
+    if all(isinstance(each, TableSource) and "repeat" not in each.headers for each in sources):
+        joined = joined.drop(columns="repeat", errors="ignore")  # Seeds count across all the files.
+    checked = parse_attempts(joined, place=numbers.describe)
+    add_left_out(checked, [entry for table in tables for entry in left_out_of(table)])
+    return add_notes(checked, [note for table in tables for note in table.attrs["notes"]])
+
+
+def _without_exported_copies(
+    table: pd.DataFrame, numbers: _RowNumbers, prefer_runs: bool
+) -> pd.DataFrame:
+    """Keep one row for each attempt that is both in a run's files and in a table made from them.
+
+    The table may be older than the run's files, so a graded row beats an error on either side.
+    """
+    exports = {run.exported_to.resolve() for run in runs_among(numbers.sources) if run.exported_to}
+    if not exports:
         return table
+    export_of = []
+    for source in numbers.sources:
+        path = source.exported_to if isinstance(source, RunSource) else source.path
+        export_of.append(path.resolve() if path and path.resolve() in exports else None)
+    export = np.repeat(pd.factorize(pd.Series(export_of))[0], numbers.sizes)[table.index]
+    is_run = [isinstance(source, RunSource) for source in numbers.sources]
+    is_preferred = np.repeat(is_run, numbers.sizes)[table.index] == prefer_runs
 
-    def study_of(source: OldSource) -> Path | None:
-        if isinstance(source, Results):
-            return source.study
-        is_its_table = source.path and source.path.name == STUDY_TABLE
-        return source.path.resolve().parent if source.path and is_its_table else None
-
-    study = np.repeat(pd.factorize(pd.Series(map(study_of, places.sources)))[0], places.sizes)
-    from_log = np.repeat([isinstance(s, Results) for s in places.sources], places.sizes)
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in table]
-    attempt = row_codes(table[key].assign(study=study))
-    order = np.lexsort([from_log != logs_first, (table["status"] == "error").to_numpy()])
-    second = np.empty(len(table), dtype=bool)
-    second[order] = pd.Index(attempt[order]).duplicated()
-    return table[~second | (study < 0)]
+    attempts = row_codes(table[key].assign(export=export))
+    best_first = np.lexsort([~is_preferred, (table["status"] == "error").to_numpy()])
+    is_copy = np.empty(len(table), dtype=bool)
+    is_copy[best_first] = pd.Index(attempts[best_first]).duplicated()
+    is_copy &= export >= 0
+    return add_left_out(table[~is_copy], _copy_entries(table.index[is_copy], numbers))
+
+
+def _copy_entries(rows: pd.Index, numbers: _RowNumbers) -> list[LeftOut]:
+    """An entry for each of these rows, or one for the file if they are all of its rows."""
+    reason = "both a log and the table made from it hold this, and it counts once"
+    entries = []
+    for same in grouped(map(numbers.find, rows), lambda found: found[0]):
+        source = same[0][0]
+        places = [None] if len(same) == source.size else [place for _, place in same]
+        entries += [LeftOut(source=source.title, place=place, reason=reason) for place in places]
+    return entries

@@ -1,94 +1,129 @@
-"""Join the tables that were saved as a file for each task, shard or seed."""
+"""Join the tables that were saved as one file for each task, shard or seed."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from swarmeval.loaders.source import Table
+from swarmeval.loaders.formats.base import Reading
+from swarmeval.loaders.merge.path_words import SEED_WORDS, SHARD, TRY_WORDS, whole_word
+from swarmeval.loaders.source import Source, TableSource, tables_among
 from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import is_repeat_hint
 from swarmeval.text import listing
 
-_SEED = "seed|repeat|rep"
-#: `run1.csv` and `run2.csv` may be two systems, so these count only where the system is stated.
-_TRY = f"{_SEED}|run|trial|attempt"
-_SHARD = r"(?:shard|part|chunk)[-_ ]?\d+(?:[-_]of[-_]\d+)?"
-_WORD = r"(?i)(?<![^\W_])(?:{})(?![^\W_]|\.\d)"
+#: How many names at the end of a path are searched: the file's, and those of two folders.
+_DEPTH = 3
+_SHARD = whole_word(SHARD)
+_SEED = whole_word(rf"(?:{SEED_WORDS})[-_= ]?\d+")
+_TRY = whole_word(rf"(?:{TRY_WORDS})[-_= ]?\d+")
 
 
-def join_pieces(tables: Sequence[Table]) -> list[str]:
-    """Give the pieces of a table one `path`, less the task or seed, for the name of their system.
+class _Cut(NamedTuple):
+    """A table's path without one piece, such as `seed3`, and that piece."""
 
-    A seed in the path becomes a column, which numbers the tries. Returns notes on that.
+    rest: tuple[str, ...]
+    piece: str
+
+
+def join_shards(sources: Sequence[Source]) -> Reading:
+    """Give the pieces of one table the same `name_parts`: their path without the task or seed.
+
+    A seed in the path becomes a column, which numbers the tries.
     """
-    files = [table for table in tables if table.path]
-    nameless = [table for table in files if not _is_named(table)]
-    if len(nameless) > 1:
-        _join_names(nameless, _only_task)
-        _join_names(nameless, lambda _: _SHARD)
-    return _join_seeds(files)
+    if sum(table.path is not None for table in tables_among(sources)) < 2:
+        return Reading(sources)
+    sources = _join(sources, _only_task)
+    sources = _join(sources, lambda table: _SHARD)
+    return _join_seeds(sources)
 
 
-def _is_named(table: Table) -> bool:
+def _join(
+    sources: Sequence[Source], pattern_of: Callable[[TableSource], re.Pattern[str] | None]
+) -> list[Source]:
+    """Join the tables whose paths are the same once each loses the piece that its pattern finds."""
+    pieces = defaultdict(list)
+    for table in tables_among(sources):
+        pattern = pattern_of(table) if table.path else None
+        cut = _cut(table, pattern) if pattern else None
+        if cut:
+            pieces[cut.rest].append(table)
+    joined: dict[Source, Source] = {}
+    for rest, tables in pieces.items():
+        if len(tables) > 1:
+            joined |= {table: replace(table, name_parts=rest) for table in tables}
+    return [joined.get(source, source) for source in sources]
+
+
+def _only_task(table: TableSource) -> re.Pattern[str] | None:
+    """The table's task as it may be spelled in a path, if the table has only one task.
+
+    `HumanEval/7` may be `HumanEval_7`, and `7` may be `task-007`.
+    """
+    tasks = table.distinct("task_id")
+    words = re.findall(r"[^\W_]+", cell_text(tasks[0]) or "") if len(tasks) == 1 else []
+    if not words:
+        return None
+    return whole_word(r"(?:task[\W_]?)?0*" + r"[\W_]+".join(words))
+
+
+def _join_seeds(sources: Sequence[Source]) -> Reading:
+    pieces: dict[object, dict[TableSource, _Cut]] = defaultdict(dict)
+    for table in tables_among(sources):
+        # `run1.csv` and `run2.csv` may be two systems, unless something else names the system.
+        cut = _cut(table, _TRY if _names_its_system(table) else _SEED) if table.path else None
+        if cut:
+            models = frozenset(table.distinct("model"))
+            pieces[cut.rest, table.given, table.sheet, models][table] = cut
+
+    joined: dict[Source, Source] = {}
+    numbered_titles = []
+    for cuts in pieces.values():
+        if len({cut.piece for cut in cuts.values()}) < 2:
+            continue
+        are_repeats = _share_an_attempt(list(cuts))
+        for table, cut in cuts.items():
+            cells = table.cells
+            if are_repeats and not _numbers_its_tries(table):
+                cells = cells.assign(seed=re.sub(r"\D", "", cut.piece))
+                numbered_titles.append(table.title)
+            joined[table] = replace(table, cells=cells, name_parts=cut.rest)
+    notes = []
+    if numbered_titles:
+        titles = listing(numbered_titles, most=3)
+        notes.append(f"Files named for a seed or run count as repeats: {titles}.")
+    return Reading([joined.get(source, source) for source in sources], notes=notes)
+
+
+def _names_its_system(table: TableSource) -> bool:
     return bool(table.given) or "system" in table.headers
 
 
-def _only_task(table: Table) -> str | None:
-    """As a file's name, `HumanEval/7` may be `HumanEval_7`, and `7` may be `task-007`."""
-    tasks = table.cells[table.headers["task_id"]].unique()
-    words = re.findall(r"[^\W_]+", cell_text(tasks[0]) or "") if len(tasks) == 1 else []
-    return r"(?:task[\W_]?)?0*" + r"[\W_]+".join(words) if words else None
+def _numbers_its_tries(table: TableSource) -> bool:
+    return "repeat" in table.headers or any(map(is_repeat_hint, table.cells.columns))
 
 
-def _join_names(tables: Iterable[Table], part: Callable[[Table], str | None]) -> None:
-    pieces = defaultdict(list)
+def _share_an_attempt(tables: list[TableSource]) -> bool:
+    """Whether two of the tables have a row for the same system and task."""
+    seen: set[tuple[str, ...]] = set()
     for table in tables:
-        if (pattern := part(table)) and (found := _cut(table, pattern)):
-            pieces[found[0]].append(table)
-    for whole, same in pieces.items():
-        for table in same if len(same) > 1 else ():
-            table.path = whole
+        key = [table.text(name).tolist() for name in ("system", "task_id") if name in table.headers]
+        tried = set(zip(*key, strict=True))
+        if not seen.isdisjoint(tried):
+            return True
+        seen |= tried
+    return False
 
 
-def _join_seeds(tables: Iterable[Table]) -> list[str]:
-    pieces: dict[object, dict[Table, tuple[Path, str]]] = defaultdict(dict)
-    for table in tables:
-        if found := _cut(table, rf"(?:{_TRY if _is_named(table) else _SEED})[-_= ]?\d+"):
-            models = frozenset(table.text("model").dropna() if "model" in table.headers else ())
-            pieces[found[0], table.given, table.sheet, models][table] = found
-    numbered = []
-    for same in pieces.values():
-        if len({seed for _, seed in same.values()}) < 2:
-            continue
-        tried = [_tasks_tried(table) for table in same]
-        again = sum(map(len, tried)) > len(set().union(*tried))
-        for table, (whole, seed) in same.items():
-            table.path = table.path if _is_named(table) else whole
-            has_own = "repeat" in table.headers or any(map(is_repeat_hint, table.cells.columns))
-            if again and not has_own:
-                table.cells = table.cells.assign(seed=re.sub(r"\D", "", seed))
-                numbered.append(table.title)
-    if not numbered:
-        return []
-    return [f"Files named for a seed or run count as repeats: {listing(numbered, most=3)}."]
-
-
-def _tasks_tried(table: Table) -> set[tuple[str, ...]]:
-    key = (table.text(name).tolist() for name in ("system", "task_id") if name in table.headers)
-    return set(zip(*key, strict=True))
-
-
-def _cut(table: Table, pattern: str) -> tuple[Path, str] | None:
-    """A table's path without the last match among its last three names, and that match."""
-    assert table.path is not None
-    word, path = re.compile(_WORD.format(pattern)), table.path.absolute()
-    if not word.search(str(path)):
-        return None
-    parts = [*path.parent.parts, path.stem]
-    for at in range(len(parts) - 1, max(len(parts) - 4, 0), -1):
-        if matches := list(word.finditer(parts[at])):
-            left, right = parts[at][: matches[-1].start()], parts[at][matches[-1].end() :]
+def _cut(table: TableSource, pattern: re.Pattern[str]) -> _Cut | None:
+    """Take the last match of the pattern out of the end of the table's path."""
+    parts = list(table.parts)
+    for at in reversed(range(max(len(parts) - _DEPTH, 0), len(parts))):
+        matches = list(pattern.finditer(parts[at]))
+        if matches:
+            last = matches[-1]
+            left, right = parts[at][: last.start()], parts[at][last.end() :]
             parts[at] = (left.rstrip("-_., ") + right).strip("-_., ")
-            return Path(f"{Path(*parts)}{path.suffix}"), matches[-1][0]
+            return _Cut(tuple(part for part in parts if part), last[0])
     return None

@@ -13,11 +13,11 @@ from swarmeval.loaders.files import (
     UnrelatedError,
     check_shape,
     check_size,
+    container,
     head,
     head_text,
     reading,
 )
-from swarmeval.loaders.find.detect import container
 from swarmeval.loaders.formats.table.delimited import read_delimited
 from swarmeval.loaders.formats.table.json_rows import object_table, read_values
 from swarmeval.tables.cells import with_index_columns

@@ -1,0 +1,114 @@
+"""What the words in a file's path say: which try it is, a system's size, or its benchmark."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+
+SEED_WORDS = "seed|repeat|rep"
+TRY_WORDS = f"{SEED_WORDS}|run|trial|attempt"
+SHARD = r"(?:shard|part|chunk)[-_ ]?\d+(?:[-_]of[-_]\d+)?"
+#: A file or folder with such a name says nothing of its system.
+BLAND = re.compile(
+    r"(?i)((all|eval|evaluation|final|per)[ _-]?)?"
+    r"(results?|outputs?|reports?|scores?|attempts|instance([ _-]?details)?|data|logs?|sheet ?\d*)"
+)
+
+
+def whole_word(pattern: str) -> re.Pattern[str]:
+    """A pattern that matches only between separators, and not inside a number such as 3.5."""
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_]|\.\d)", re.IGNORECASE)
+
+
+_NUMBER = r"\d+(?:\.\d+)?"
+_COUNTED = "agent|worker|peer|debater|expert|voter|vote|judge|round|turn|step|layer|shot"
+_SIZE_NAMES = f"(?:n|num|max)?[-_]?(?:{_COUNTED})s|(?:team[-_]?)?size|depth|width|temp|temperature"
+#: `3agents`, `n_agents=3`, `agents3`, `temp0.7` and `70b`. These always describe a system.
+_SIZE = whole_word(
+    rf"{_NUMBER}[-_ ]?(?:{_COUNTED})s?|(?:{_SIZE_NAMES})[-_= ]?{_NUMBER}|{_NUMBER}b"
+    rf"|n[-_]?agent[-_= ]?{_NUMBER}"
+)
+#: `n5`, `k=3`, `vote5` and `v2`. These may describe a system, or how much of it was run.
+_SHORT_SIZE = whole_word(rf"(?:[nktv]|vote|top|best[-_]?of)[-_=]?{_NUMBER}")
+_MODEL = whole_word(
+    r"(?:gpt|claude|sonnet|opus|haiku|gemini|gemma|llama|qwen|mistral|deepseek|grok|o[134])"
+    r"(?:[-_.]?(?:\d+o?|mini|nano|turbo|pro|flash|sonnet|opus|haiku|[rv]\d))*"
+)
+_TRY = whole_word(rf"(?:{TRY_WORDS}|epoch)[-_= ]?\d+")
+#: Words that say when or how often something was run, and not what was run.
+_INCIDENTAL = whole_word(
+    rf"{_TRY.pattern}|{SHARD}"
+    r"|\d{4}[-_.]\d\d[-_.]\d\d(?:[t_ -]\d\d(?:[-_:.]?\d\d){1,2}z?)?|\d{5,}(?:t\d+z?)?"  # Times.
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{6,}"  # Ids.
+    r"|first|second|third|last|latest|old|new|again|re-?run|retry|retries|resumed?|copy|backup"
+    r"|runs?|final|all|merged|combined|(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|yesterday"
+)
+#: A word that belongs to the name of a benchmark.
+_BENCHMARK = re.compile(
+    r"\w*bench\w*|gsm\w*|math\d*|aime\d*|amc\d+|mmlu\w*|gpqa|gaia|humaneval\w*|mbpp\w*|apps"
+    r"|codecontests?|commit0|bbh|arc|hellaswag|svamp|hle|\w{2,}qa|\w+arena|osworld|alfworld"
+)
+#: A word that makes one benchmark from another, as in `swe-bench-lite`.
+_EDITION = re.compile(r"lite|verified|multimodal|multilingual|plus|pro|hard|diamond|20\d\d")
+_WORD = re.compile(r"[^\W_]+(?:\.\d+)?\+?")
+
+
+def try_numbers(parts: Sequence[str]) -> tuple[str, ...]:
+    """The words such as `seed3` and `run-2` in a path."""
+    return _found(_TRY, parts)
+
+
+def sizes(parts: Sequence[str]) -> tuple[str, ...]:
+    """The words in a path that surely describe a system, such as `3agents`."""
+    return _found(_SIZE, _without(_INCIDENTAL, parts))
+
+
+def possible_settings(parts: Sequence[str]) -> tuple[str, ...]:
+    """The words in a path that may describe a system, such as `n5` and `gpt-4o`."""
+    rest = _without(_SIZE, _without(_INCIDENTAL, parts))
+    return _found(_MODEL, rest) + _found(_SHORT_SIZE, _without(_MODEL, rest))
+
+
+def other_words(parts: Sequence[str], systems: Collection[str] = ()) -> tuple[str, ...]:
+    """The words of a path, in lower case, that name no try, size, model or one of `systems`."""
+    names = tuple(sorted(systems, key=len, reverse=True))
+    return tuple(word for part in parts for word in _other_words_in(part, names))
+
+
+def benchmark_words(words: Sequence[str]) -> tuple[str, ...]:
+    """Those of a path's words that spell a well-known benchmark, such as `swe`, `bench`, `lite`."""
+    found: list[str] = []
+    for at, word in enumerate(words):
+        following = words[at + 1] if at + 1 < len(words) else ""
+        is_name = _BENCHMARK.fullmatch(word.rstrip("+")) or following == "bench"
+        is_edition = found and _EDITION.fullmatch(word)
+        if (is_name or is_edition) and not word.startswith("benchmark"):
+            found.append(word)
+    return tuple(found)
+
+
+def shared_start(paths: Iterable[Sequence[str]]) -> int:
+    """How many folders all these paths start with. A file's own name is never counted."""
+    count = 0
+    for names in zip(*(parts[:-1] for parts in paths), strict=False):
+        if len(set(names)) > 1:
+            break
+        count += 1
+    return count
+
+
+@lru_cache(maxsize=4096)
+def _other_words_in(part: str, systems: tuple[str, ...]) -> tuple[str, ...]:
+    for name in systems:
+        if name.casefold() in part.casefold():
+            part = whole_word(re.escape(name)).sub("/", part)
+    for pattern in (_INCIDENTAL, _SIZE, _MODEL, _SHORT_SIZE):
+        part = pattern.sub("/", part)
+    return tuple(word for word in _WORD.findall(part.casefold()) if not BLAND.fullmatch(word))
+
+
+def _without(pattern: re.Pattern[str], parts: Sequence[str]) -> list[str]:
+    return [pattern.sub("/", part) for part in parts]
+
+
+def _found(pattern: re.Pattern[str], parts: Sequence[str]) -> tuple[str, ...]:
+    return tuple(match[0].casefold() for match in pattern.finditer("/".join(parts)))
