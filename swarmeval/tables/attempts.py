@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS, TASK_KEY, columns_of_type
+from swarmeval.contracts.calls import CALL_COLUMN
 from swarmeval.errors import InputError
 from swarmeval.tables.answers import read_answers
 from swarmeval.tables.cells import Cells, Place, row_of
@@ -17,7 +18,7 @@ from swarmeval.tables.identity import separate_systems, separate_tasks
 from swarmeval.tables.keys import coded, combined, has_repeats, row_codes
 from swarmeval.tables.notes import NAMED, add_notes, lookalikes
 from swarmeval.tables.repeats import implied_repeats, stated_repeats
-from swarmeval.tables.tokens import part_cached_tokens
+from swarmeval.tables.tokens import read_tokens
 
 THE_TABLE = "The table"
 
@@ -42,7 +43,10 @@ def as_attempts(frame: pd.DataFrame) -> pd.DataFrame:
             f"Expected a DataFrame of attempts, not a {type(frame).__name__}. "
             "Read files with load_attempts first."
         )
-    return count_once(parse_attempts(frame), row_of(THE_TABLE))
+    attempts = parse_attempts(frame)
+    if CALL_COLUMN in attempts:  # Only the loader has prices for them.
+        del attempts[CALL_COLUMN]
+    return count_once(attempts, row_of(THE_TABLE))
 
 
 def parse_attempts(
@@ -63,7 +67,8 @@ def parse_attempts(
 
     table, grade_notes = read_grades(cells, score_max)
     table |= _read_by_type(cells)
-    part_cached_tokens(cells, table)
+    tokens, token_notes = read_tokens(cells, table)
+    table |= tokens
     table |= read_costs(cells, table)
     cells.raise_problems()
 
@@ -74,11 +79,11 @@ def parse_attempts(
     answers, answer_notes = read_answers(cells, table)
     table |= answers
 
-    ours = {name: table[name] for name in COLUMNS if name in table}
+    ours = {name: table[name] for name in (*COLUMNS, CALL_COLUMN) if name in table}
     others = {name: cells.frame[name] for name in cells.headers if name not in ATTEMPT_FIELDS}
     attempts = pd.DataFrame(ours | others, index=cells.frame.index, copy=False)
     attempts.attrs = frame.attrs
-    return add_notes(attempts, [*grade_notes, *task_notes, *system_notes, *answer_notes])
+    return add_notes(attempts, grade_notes + token_notes + task_notes + system_notes + answer_notes)
 
 
 def _read_by_type(cells: Cells) -> dict[str, Any]:

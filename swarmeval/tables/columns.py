@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from swarmeval.contracts.attempts import COLUMNS, Column, Subject, columns_of_type
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.text import listing
 
 Aliases = Mapping[str, Sequence[str]]
+TableKind = Literal["attempts", "records"]
 
 #: The columns that we check and rename, each with its usual other names.
 ATTEMPT_FIELDS: Aliases = {
@@ -22,6 +23,8 @@ NUMERIC = columns_of_type("grade", "count", "amount", "flag")
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 #: What a DataFrame's unnamed index is called once it is saved.
 SAVED_INDEX = ("column_1", "Unnamed: 0", "index")
+#: The column names must be among this many first rows.
+TOP_ROWS = 50
 #: Fields that only a record has.
 RECORD_MARKS = ("total_tasks", "completed_tasks")
 #: A header keeps these signs, so that `Cost (€)` is not read as dollars.
@@ -64,6 +67,11 @@ def headers_for(name: str, headers: Iterable[str]) -> list[str]:
 def attempt_fields(headers: Iterable[object]) -> set[str]:
     """The fields of an attempt that these headers name."""
     return {_ATTEMPT_NAMES[name] for name in map(plain, headers) if name in _ATTEMPT_NAMES}
+
+
+def holds_numbers(header: object) -> bool:
+    """Whether a header names one of our columns of numbers or flags."""
+    return _ATTEMPT_NAMES.get(plain(header)) in NUMERIC
 
 
 def is_repeat_hint(header: object) -> bool:
@@ -120,13 +128,13 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
     )
 
 
-def table_kind(headers: Iterable[object]) -> str | None:
+def table_kind(headers: Iterable[object]) -> TableKind | None:
     """Whether these are the headers of "records", of "attempts" or of neither."""
     return _kind_of(frozenset(map(str, headers)))
 
 
 @lru_cache(maxsize=64)
-def _kind_of(headers: frozenset[str]) -> str | None:
+def _kind_of(headers: frozenset[str]) -> TableKind | None:
     names = set(map(plain, headers))
     if "taskid" not in names and names & set(map(plain, RECORD_MARKS)):
         return "records"
@@ -137,42 +145,68 @@ def _kind_of(headers: frozenset[str]) -> str | None:
 def match_headers(
     headers: Sequence[str], fields: Aliases, columns: Mapping[str, str] | None, source: str
 ) -> list[str]:
-    """The name that each header takes: its field's, or else its own."""
-    if repeated := [name for name, count in Counter(headers).items() if count > 1]:
-        raise InputError(f"{source} has more than one column named {listing(map(repr, repeated))}.")
-    spelled: dict[str, list[str]] = {}
-    for header in headers:
-        spelled.setdefault(plain(header), []).append(header)
+    """The name that each header takes: the user's choice in `columns`, its field's, or its own."""
+    finder = _HeaderFinder(headers, source)
+    names, absent = _chosen_names(finder, fields, columns or {})
+    if len(set(names.values())) < len(names):
+        raise InputError(f"{source}: columns={columns} gives two columns the same name.")
 
-    def find(name: str) -> str | None:
-        found = [name] if name in headers else spelled.get(plain(name), [])
+    for field, aliases in fields.items():
+        if field in names.values():
+            continue
+        for spelling in (field, *aliases):
+            header = finder.find(spelling)
+            if header and header not in names:
+                names[header] = field
+                break
+
+    taken = set(names.values())
+    # One `columns` serves all files, so a file may lack a header if it has that field anyway.
+    for theirs, ours in absent.items():
+        if ours not in taken and ours != "remark":
+            wanted = ours if theirs in fields else theirs
+            raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
+    for header in headers:
+        names.setdefault(header, f"{header}_original" if header in taken else header)
+    return [names[header] for header in headers]
+
+
+class _HeaderFinder:
+    """Look up a table's headers in any spelling."""
+
+    def __init__(self, headers: Sequence[str], source: str) -> None:
+        repeated = [repr(name) for name, count in Counter(headers).items() if count > 1]
+        if repeated:
+            raise InputError(f"{source} has more than one column named {listing(repeated)}.")
+        self._source = source
+        self._spellings: dict[str, list[str]] = {}
+        for header in headers:
+            self._spellings.setdefault(plain(header), []).append(header)
+
+    def find(self, name: str) -> str | None:
+        """The header that spells this name, if any."""
+        found = self._spellings.get(plain(name), [])
+        if name in found:
+            return name
         if len(found) > 1:
             raise InputError(
-                f"{source}: the columns {listing(map(repr, found))} could each be {name}. "
+                f"{self._source}: the columns {listing(map(repr, found))} could each be {name}. "
                 f"Choose one with columns={{{found[0]!r}: {name!r}}}."
             )
         return found[0] if found else None
 
-    names: dict[str, str] = {}
-    absent = {}
-    for theirs, ours in (columns or {}).items():
-        if theirs in fields and find(ours) and (ours not in fields or not find(theirs)):
+
+def _chosen_names(
+    finder: _HeaderFinder, fields: Aliases, columns: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The user's new name for each header, and the entries of `columns` that match no header."""
+    names, absent = {}, {}
+    for theirs, ours in columns.items():
+        is_reversed = theirs in fields and (ours not in fields or not finder.find(theirs))
+        if is_reversed and finder.find(ours):
             theirs, ours = ours, theirs  # Written the other way round, which is just as clear.
-        if header_found := find(theirs):
-            names[header_found] = ours
+        if header := finder.find(theirs):
+            names[header] = ours
         else:
             absent[theirs] = ours
-    if len(set(names.values())) < len(names):
-        raise InputError(f"{source}: columns={columns} gives two columns the same name.")
-    for field, others in fields.items():
-        if field not in names.values():
-            present = (name for name in (field, *others) if _plain(name) in spelled)
-            free = (found for found in map(find, present) if found and found not in names)
-            if header_found := next(free, None):
-                names[header_found] = field
-    taken = set(names.values())
-    for theirs, ours in absent.items():
-        if ours not in taken:
-            wanted = ours if theirs in fields else theirs
-            raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
-    return [names.get(name) or (f"{name}_original" if name in taken else name) for name in headers]
+    return names, absent

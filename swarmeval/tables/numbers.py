@@ -57,6 +57,18 @@ def is_numeric(values: pd.Series) -> bool:
     return bool(written_numbers(cells, "", ".,", 1, flags=True)["unreadable"].mean() <= 0.5)
 
 
+def rough_numbers(values: pd.Series) -> Floats:
+    """Unchecked numbers, good enough to recognise a sum or a mean. Any other cell is NaN."""
+    if values.dtype.kind in "biuf":
+        return values.to_numpy(dtype=np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(values.astype("str").fillna(""))
+    texts = pd.Series(distinct, dtype="str")
+    numbers = plain_numbers(texts)
+    if numbers is None:
+        numbers = written_numbers(texts, "", ".,", 1, flags=True)["number"].to_numpy(float)
+    return numbers[codes]
+
+
 def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
     """The decimal marks that some number in these text columns cannot be read without."""
     marks = set()

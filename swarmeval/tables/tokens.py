@@ -1,28 +1,170 @@
-"""Token counts."""
+"""An attempt's four token counts, from a `usage` object or from columns in a provider's words."""
 
+import json
+import math
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import CALL_COLUMN, Call, roll_up
+from swarmeval.formulas.arrays import Floats
+from swarmeval.pricing.token_counts import FIELD_NAMES
+from swarmeval.pricing.usage import read_usage
 from swarmeval.tables.cells import Cells
-from swarmeval.tables.columns import plain
-from swarmeval.text import listing
+from swarmeval.tables.columns import headers_for, plain
+from swarmeval.tables.numbers import rough_numbers
+from swarmeval.text import listing, plural
+
+Table = dict[str, Any]
+#: The position of a row, and its usage: an object, or a list with one for each call.
+Usages = Iterator[tuple[int, Any]]
+
+#: A column that changes what the input and output counts mean, and is not one of our four.
+_DETAIL = re.compile(r"(reasoning|thought|thinking|cach).*token|token.*(cach|reasoning)")
+#: `pandas.json_normalize` makes columns such as `usage.prompt_tokens`.
+_FLATTENED = "usage."
+#: Under these names, the usage reader takes the cached tokens to be apart from the input, as we do.
+_READER_NAMES = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cache_read_input_tokens",
+    "cache_creation_tokens": "cache_creation_input_tokens",
+    "total_tokens": "total_tokens",
+}
 
 
-def part_cached_tokens(cells: Cells, table: dict[str, Any]) -> None:
+def read_tokens(cells: Cells, table: Table) -> tuple[Table, list[str]]:
+    """The columns that change when the usage is read, and notes on what was not understood.
+
+    `CALL_COLUMN` holds the calls of each row that went through the usage reader, for pricing.
+    """
+    columns = _without_cached_input(cells, table)
+    if "cost_basis" in cells and "input_tokens" in cells:
+        return columns, []  # A table of ours, whose usage was read when it was made.
+    table = table | columns
+    usages = dict(_usages_in_columns(cells, table)) | dict(_usage_objects(cells, table))
+    if not usages:
+        return columns, []
+
+    size = len(cells.frame)
+    names = (*TOKEN_COLUMNS, "total_tokens", "cost_usd")
+    counts = {name: np.array(table.get(name, np.full(size, np.nan))) for name in names}
+    held = np.full(size, None, dtype=object)
+    faults = []
+    for row, usage in usages.items():
+        if isinstance(usage, list):
+            held[row] = calls = tuple(map(read_usage, usage))
+        else:
+            held[row] = read_usage(usage)
+            calls = (held[row],)
+        _fill_row(counts, row, calls, usage)
+        faults += [call.fault for call in calls if call.fault][:1]
+
+    columns |= {name: values for name, values in counts.items() if np.nan_to_num(values).any()}
+    columns |= {name: counts[name] for name in ("input_tokens", "output_tokens")}
+    columns[CALL_COLUMN] = held
+    if not faults:
+        return columns, []
+    return columns, [
+        f"{cells.source}: in {plural(len(faults), 'attempt')}, {faults[0]}. "
+        "A cost that is computed from those tokens is a lower bound."
+    ]
+
+
+def _fill_row(counts: dict[str, Floats], row: int, calls: tuple[Call, ...], usage: Any) -> None:
+    """Write what the calls add up to. A cost that the row states stands."""
+    total = roll_up(calls)
+    if total.tokens:
+        for name, count in zip(TOKEN_COLUMNS, total.tokens, strict=True):
+            counts[name][row] = count
+    if total.cost.basis == "exact" and not counts["cost_usd"][row] > 0:
+        counts["cost_usd"][row] = total.cost.usd
+    stated = usage.get("total_tokens") if isinstance(usage, dict) else None
+    if isinstance(stated, int) and stated >= 0 and np.isnan(counts["total_tokens"][row]):
+        counts["total_tokens"][row] = stated
+
+
+def _without_cached_input(cells: Cells, table: Table) -> Table:
     """Under OpenAI's and LiteLLM's names, the input includes the cached tokens. Ours does not."""
     if plain(cells.headers.get("input_tokens")) == "prompttokens":
-        parts = [name for name in TOKEN_COLUMNS[2:] if name in table]
+        included = cells.present(["cache_read_tokens", "cache_creation_tokens"])
     elif plain(cells.headers.get("cache_read_tokens")) == "cachedtokens":
-        parts = ["cache_read_tokens"]
+        included = ["cache_read_tokens"]
     else:
+        included = []
+    if not included or "input_tokens" not in table:
+        return {}
+    uncached = table["input_tokens"] - np.nansum([table[name] for name in included], axis=0)
+    cells.reject(
+        uncached < 0,
+        "input_tokens",
+        "less than the cached tokens. If it excludes them, name the columns input_tokens and "
+        f"{listing(included)}.",
+    )
+    return {"input_tokens": uncached}
+
+
+def _usage_objects(cells: Cells, table: Table) -> Usages:
+    """The `usage` cell of each row that has no token counts of its own."""
+    counted = ~np.isnan(table.get("input_tokens", np.full(len(cells.frame), np.nan)))
+    for header in headers_for("usage", cells.headers)[:1]:
+        column = cells.frame[header]
+        values = column.tolist()
+        for row in np.flatnonzero(column.notna().to_numpy() & ~counted).tolist():
+            usage = _parsed(values[row])
+            if usage:
+                yield row, usage
+
+
+def _parsed(cell: Any) -> Any:
+    """A CSV file holds an object as JSON text, and a Parquet file holds a list as an array."""
+    if isinstance(cell, np.ndarray):
+        return cell.tolist()
+    if not isinstance(cell, str):
+        return cell
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _usages_in_columns(cells: Cells, table: Table) -> Usages:
+    """A usage object for each row whose four counts may not be the whole story.
+
+    That is a row with other token columns, such as `reasoning_tokens`, or with a larger total.
+    """
+    own = {_READER_NAMES[name]: table[name] for name in _READER_NAMES if name in table}
+    others = {}
+    for header in cells.headers:
+        name = header.lower().replace(" ", "_")
+        is_detail = name in FIELD_NAMES or name.startswith(_FLATTENED) or _DETAIL.search(name)
+        if is_detail and header not in table:
+            others[name.removeprefix(_FLATTENED)] = rough_numbers(cells.frame[header])
+
+    unexplained = np.zeros(len(cells.frame), dtype=bool)
+    for values in others.values():
+        unexplained |= values > 0
+    # Under our names, the rest of a total may be cached input. A prompt's count includes that.
+    is_prompt = plain(cells.headers.get("input_tokens")) == "prompttokens"
+    if is_prompt and "output_tokens" in table and "total_tokens" in table:
+        cached = sum(np.nan_to_num(table[name]) for name in cells.present(TOKEN_COLUMNS[2:]))
+        parts = table["input_tokens"] + table["output_tokens"] + cached
+        unexplained |= table["total_tokens"] > parts
+    if not unexplained.any():
         return
-    if parts and "input_tokens" in table:
-        table["input_tokens"] = table["input_tokens"] - np.nansum([table[n] for n in parts], axis=0)
-        cells.reject(
-            table["input_tokens"] < 0,
-            "input_tokens",
-            f"less than the cached tokens. If it excludes them, name the columns input_tokens and "
-            f"{listing(parts)}.",
-        )
+    if is_prompt and not cells.present(TOKEN_COLUMNS[2:]):
+        own["prompt_tokens"] = own.pop("input_tokens")  # It still includes any cached tokens.
+    rows = np.flatnonzero(unexplained)
+    fields = pd.DataFrame(own | others).iloc[rows]
+    names = fields.columns.tolist()
+    for row, values in zip(rows.tolist(), fields.to_numpy().tolist(), strict=True):
+        pairs = zip(names, values, strict=True)
+        yield row, {name: _whole(value) for name, value in pairs if not math.isnan(value)}
+
+
+def _whole(number: float) -> int | float:
+    return int(number) if number.is_integer() else number

@@ -128,8 +128,8 @@ def test_a_fault_far_down_a_file_is_found(load):
 
 
 def test_a_file_that_is_read_in_blocks(load, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK", 64)
-    monkeypatch.setattr(delimited, "_CACHED", 16)
+    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 64)
+    monkeypatch.setattr(delimited, "_SURVEY_BLOCK", 16)
     rows = "".join(f'"t,{n}",1\n' for n in range(30))
     for last, encoding in (("z", "utf-8"), ("é", "utf-8"), ("z", "utf-16-le"), ("y\nz", "utf-8")):
         tasks = column(load(f'task_id,passed\n{rows}"{last}",0', encoding), "task_id")
@@ -160,7 +160,10 @@ def test_errors_in_a_folder_name_the_right_file(tmp_path):
 
 def test_tables_of_different_shapes_join(tmp_path):
     write(tmp_path / "a.csv", "task_id,passed,epoch,level\n1,yes,2,3\n")
-    write(tmp_path / "b.jsonl", '{"id": 1, "reward": 0.5, "usage": {"prompt_tokens": 5}}\n' * 2)
+    write(
+        tmp_path / "b.jsonl",
+        '{"id": 1, "reward": 0.5, "usage": {"prompt_tokens": 5, "completion_tokens": 1}}\n' * 2,
+    )
     write(tmp_path / "settings.json", {"theme": "dark"})
     table = se.load_attempts(tmp_path, tmp_path / "a.csv")
     found = [column(table, name) for name in ("score", "repeat", "input_tokens", "level")]

@@ -1,11 +1,13 @@
-"""CSV and TSV, in which no name is ever taken for a number."""
+"""CSV and TSV, in which no name is ever taken for a number.
+
+Arrow reads a large, regular file. Python's `csv` reads any other row by row, which is slower, but
+can pass over a comment and name a row that is wrong.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,19 +19,21 @@ from pyarrow import csv as arrow_csv
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import HEAD_BYTES, MOST_BYTES, UnrelatedError, check_shape, read_utf8
-from swarmeval.loaders.formats.table.header import TOP_ROWS, find_header, under_header, whole_header
-from swarmeval.tables.attempts import NUMERIC
-from swarmeval.tables.columns import attempt_fields, table_kind
+from swarmeval.loaders.formats.table.body import leave_out, leave_out_titles, table_under
+from swarmeval.loaders.formats.table.header import Header, find_header, whole_header
+from swarmeval.tables.columns import TOP_ROWS, attempt_fields, holds_numbers, table_kind
 from swarmeval.text import plural
 
 _SEPARATORS = ",;\t|"
-_TEXT: Any = pd.api.types.pandas_dtype("str")
-_STRING = pa.large_string()
-_BLOCK = 2**21
+_PANDAS_TEXT: Any = pd.api.types.pandas_dtype("str")
+_ARROW_TEXT = pa.large_string()
+_ARROW_BLOCK = 2**21
 #: Below this size, Arrow's reader takes longer to start than it saves.
 _LARGE = 2**15
 #: So many bytes stay in the processor's cache between one count and the next.
-_CACHED = 2**18
+_SURVEY_BLOCK = 2**18
+#: The lines that show a file's layout. A row may take several lines.
+_TOP_LINES = 4 * TOP_ROWS
 
 
 class _Text(NamedTuple):
@@ -42,161 +46,236 @@ class _Text(NamedTuple):
     quotes: int
 
 
+class _Layout(NamedTuple):
+    """What a file's first lines show."""
+
+    separator: str
+    header: Header
+    #: The rows above the header.
+    titles: list[list[str]]
+    #: The lines down to the end of the header, and the first lines under it.
+    head: list[str]
+    sample: list[str]
+
+
 def read_delimited(path: Path, start: bytes, known: Collection[str] = ()) -> pd.DataFrame:
     """The table, indexed by row number. `known` are headers to look for, beside the usual ones."""
     text = _survey(path, read_utf8(path, start) if len(start) < HEAD_BYTES else None)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
-    rest = _lines(_open(text.source))
-    lines = list(islice(rest, 4 * TOP_ROWS))
-    separator, position = _layout(path, lines, known)
-    header, position = whole_header(list(islice(_rows(lines, separator), position + 3)), position)
-    reader = _rows(lines, separator)
-    list(islice(reader, position + 1))
-    check_shape(path, text.lines, len(header))  # Even empty rows would fill every column.
-    above, top = "".join(lines[: reader.line_num]), lines[reader.line_num :]
-    body = partial(_open, text.source, len(above.encode()))
-    quotes = text.quotes - above.count('"')
-    columns: list[Any] = []
-    # Arrow is fast, but it passes over an unclosed quote and keeps a quote that follows a space.
-    doubt = quotes % 2 or (quotes and f'{separator} "'.encode() in body().read())
-    if text.size > _LARGE and not doubt:
-        guess = [] if separator == ";" or known else [_types(header, _rows(top, separator))]
-        columns = _by_blocks(body, separator, [*guess, [_STRING] * len(header)], quotes > 0)
-    # A cell of several lines may be the rows between two stray quotes.
-    if not columns or (quotes and len(columns[0]) != text.lines - reader.line_num):
-        cells: Any = _by_rows(path, [*top, *rest], separator, len(header), position + 2)
-    else:
-        cells = [_TEXT.__from_arrow__(c) if c.type == _STRING else c.to_numpy() for c in columns]
-    frame = under_header(header, cells, position + 2)
-    comma = r'"[^",\n]*\d,\d' if separator == "," else r",(?<=\d,)\d"
-    if separator == ";" or re.search(comma, "".join(top)):
-        frame.attrs["separator"] = separator  # Its numbers may have decimal commas.
+    lines = io.TextIOWrapper(_open(text.source), encoding="utf-8", newline="")
+    layout = _find_layout(path, list(islice(lines, _TOP_LINES)), known)
+    names = layout.header.names
+    check_shape(path, text.lines, len(names))  # Even empty rows would fill every column.
+
+    first_row = layout.header.last + 2
+    comments: list[int] = []
+    columns = _read_with_arrow(text, layout, as_text=bool(known)) if text.size > _LARGE else None
+    if columns is None:
+        columns, comments = _read_by_row(path, [*layout.sample, *lines], layout, first_row)
+
+    source = str(path)
+    frame = table_under(names, columns, first_row, source)
+    frame = leave_out_titles(frame, layout.titles, source)
+    frame = leave_out(frame, comments, source, "a comment")
+    if _may_have_decimal_commas(layout):
+        frame.attrs["separator"] = layout.separator
     return frame
 
 
 def _survey(path: Path, content: bytes | None = None) -> _Text:
-    if content is None and not _BLOCK < path.stat().st_size <= MOST_BYTES:
+    """Count a file's lines and quotes. `content` is the whole file, if it was read already."""
+    if content is None and not _ARROW_BLOCK < path.stat().st_size <= MOST_BYTES:
         content = read_utf8(path)
     source = path if content is None else content
-    size = breaks = quotes = unended = 0
+    size = lines = quotes = 0
+    last_line_is_open = False
     with _open(source) as file:
-        while block := file.read(_CACHED):
+        while block := file.read(_SURVEY_BLOCK):
             codes = np.frombuffer(block, np.int8)
             if content is None and codes.min() <= 0:  # Past ASCII, or the zeros of UTF-16.
                 return _survey(path, read_utf8(path))
             size += len(block)
-            breaks += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
-            quotes += block.count(b'"') if b'"' in block else 0
-            unended = block[-1] not in b"\r\n"
-    return _Text(source, size, breaks + unended, quotes)
+            lines += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
+            if b'"' in block:
+                quotes += block.count(b'"')
+            last_line_is_open = block[-1] not in b"\r\n"
+    return _Text(source, size, lines + int(last_line_is_open), quotes)
 
 
 def _open(source: Path | bytes, start: int = 0) -> Any:
     file: Any
     if isinstance(source, Path):
         file = pa.OSFile(bytes(source))
+    elif len(source) > _LARGE:
+        file = pa.BufferReader(source)
     else:
-        file = pa.BufferReader(source) if len(source) > _LARGE else io.BytesIO(source)
+        file = io.BytesIO(source)
     file.seek(start)
     return file
-
-
-def _layout(path: Path, lines: list[str], known: Collection[str]) -> tuple[str, int]:
-    """The separator, and the position of the header among the rows."""
-    for mark in _SEPARATORS:
-        first, *second = list(islice(_rows(lines, mark), 2)) or [[]]
-        if table_kind(first) and all(len(row) == len(first) for row in second):
-            return mark, 0
-    marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
-    found = {m: find_header(list(islice(_rows(lines, m), TOP_ROWS)), known) for m in marks}
-    separator = max(marks, key=lambda mark: found[mark].fit, default=None)
-    if separator is None or not found[separator].fit[-1] or "\0" in lines[0]:
-        raise UnrelatedError(f"{path} is not a table: it has no row of column names.")
-    return separator, found[separator].position
-
-
-def _lines(file: Any) -> io.TextIOWrapper:
-    return io.TextIOWrapper(file, encoding="utf-8", newline="")
 
 
 def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _types(header: list[str], top: Iterable[list[str]]) -> list[Any]:
+def _first_rows(lines: list[str], separator: str, count: int) -> list[list[str]]:
+    return list(islice(_rows(lines, separator), count))
+
+
+def _find_layout(path: Path, lines: list[str], known: Collection[str]) -> _Layout:
+    separator, position = _find_separator(path, lines, known)
+    header = whole_header(_first_rows(lines, separator, position + 3), position)
+    reader = _rows(lines, separator)
+    rows = list(islice(reader, header.last + 1))
+    end = reader.line_num
+    return _Layout(separator, header, rows[: header.first], lines[:end], lines[end:])
+
+
+def _find_separator(path: Path, lines: list[str], known: Collection[str]) -> tuple[str, int]:
+    """The separator, and the position of the header among the rows."""
+    for separator in _SEPARATORS:  # Most files start with a header that we know.
+        rows = _first_rows(lines, separator, 2)
+        if rows and table_kind(rows[0]) and len(rows[-1]) == len(rows[0]):
+            return separator, 0
+    positions, fits = {}, {}
+    for separator in _SEPARATORS:
+        if any(separator in line for line in lines):
+            rows = _first_rows(lines, separator, TOP_ROWS)
+            positions[separator], fits[separator] = find_header(rows, known)
+    best = max(fits, key=fits.__getitem__, default=None)
+    if best is None or not fits[best].cells or "\0" in lines[0]:
+        raise UnrelatedError(f"{path} is not a table: it has no row of column names.")
+    return best, positions[best]
+
+
+def _may_have_decimal_commas(layout: _Layout) -> bool:
+    if layout.separator == ";":
+        return True
+    # Between commas, such a number needs quotes.
+    pattern = r'"[^",\n]*\d,\d' if layout.separator == "," else r",(?<=\d,)\d"
+    return re.search(pattern, "".join(layout.sample)) is not None
+
+
+def _read_with_arrow(text: _Text, layout: _Layout, as_text: bool) -> list[Any] | None:
+    """The columns, or None if Arrow fails or might have misread a quote."""
+    head = "".join(layout.head)
+    offset = len(head.encode())
+    quotes = text.quotes - head.count('"')
+    # Arrow passes over an unclosed quote, and keeps a quote that follows a space.
+    if quotes % 2:
+        return None
+    if quotes and f'{layout.separator} "'.encode() in _open(text.source, offset).read():
+        return None
+
+    table = None
+    if not as_text and layout.separator != ";":
+        table = _arrow_table(_open(text.source, offset), layout, _likely_types(layout), quotes > 0)
+    if table is None:
+        all_text = [_ARROW_TEXT] * len(layout.header.names)
+        table = _arrow_table(_open(text.source, offset), layout, all_text, quotes > 0)
+    # A cell of several lines may be the rows between two stray quotes.
+    if table is None or (quotes and len(table) != text.lines - len(layout.head)):
+        return None
+    return [
+        _PANDAS_TEXT.__from_arrow__(column) if column.type == _ARROW_TEXT else column.to_numpy()
+        for column in table.columns
+    ]
+
+
+def _likely_types(layout: _Layout) -> list[Any]:
     """Numbers for our number columns that start with plain ones, and text for all others.
 
     A comma in any of them may be a decimal mark, which would change what `1.234` means in the rest.
     """
-    types = [_STRING] * len(header)
-    if table_kind(header) != "attempts":
-        return types
-    columns = zip(*(row for row in top if len(row) == len(header)), strict=True)
-    for position, (name, cells) in enumerate(zip(header, map("".join, columns), strict=False)):
-        if attempt_fields([name]) == {"repeat"} and cells.isdecimal():
+    names = layout.header.names
+    all_text = [_ARROW_TEXT] * len(names)
+    if table_kind(names) != "attempts":
+        return all_text
+    rows = [row for row in _rows(layout.sample, layout.separator) if len(row) == len(names)]
+    types = list(all_text)
+    for position, cells in enumerate(zip(*rows, strict=True)):
+        characters = "".join(cells)
+        if attempt_fields([names[position]]) == {"repeat"} and characters.isdecimal():
             types[position] = pa.int64()
-        elif attempt_fields([name]) & set(NUMERIC):
-            if "," in cells:
-                return [_STRING] * len(header)
-            if not cells.strip("0123456789.eE+-"):
+        elif holds_numbers(names[position]):
+            if "," in characters:
+                return all_text
+            if not characters.strip("0123456789.eE+-"):
                 types[position] = pa.float64()
     return types
 
 
-def _by_blocks(
-    body: Callable[[], Any], separator: str, guesses: list[list[Any]], quoted: bool
-) -> list[Any]:
-    """The columns, in the first types that fit them. None fit where a row is off."""
-    names = [str(position) for position in range(len(guesses[0]))]
-    for types in guesses:
-        with suppress(pa.ArrowInvalid):
-            table = arrow_csv.read_csv(
-                body(),
-                arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
-                arrow_csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
-                ),
-                arrow_csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=dict(zip(names, types, strict=True)),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
-            return list(table.columns)
-    return []
+def _arrow_table(file: Any, layout: _Layout, types: list[Any], quoted: bool) -> Any:
+    """The table, or None if a cell does not have its column's type or a row has another length."""
+    names = [str(position) for position in range(len(types))]
+    try:
+        return arrow_csv.read_csv(
+            file,
+            arrow_csv.ReadOptions(column_names=names, block_size=_ARROW_BLOCK),
+            arrow_csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
 
 
-def _by_rows(path: Path, lines: list[str], separator: str, width: int, first: int) -> Any:
-    """Read row by row, so as to pass over what holds no data and to name any row that is off."""
+def _read_by_row(
+    path: Path, lines: list[str], layout: _Layout, first_row: int
+) -> tuple[Any, list[int]]:
+    """The columns as one array, and the numbers of the comment rows, which are left empty."""
+    separator, width = layout.separator, len(layout.header.names)
+    read = _rows_with_closed_quotes if '"' in "".join(lines) else _rows
     rows: list[list[str]] = []
-    read = _closed_rows if '"' in "".join(lines) else _rows
+    comments = []
     try:
         for row in read(lines, separator):
             if len(row) == width and row[0].strip():
                 rows.append(row)
-                continue
-            remarks = ("#", "```") if len(row) == 1 else "# "  # `#7` may be a task.
-            if not "".join(row).strip() or (len(row) < width and row[0].startswith(remarks)):
+            elif not "".join(row).strip():
                 rows.append([""] * width)
-            elif len(row) < width or "".join(row[width:]).strip():
-                cause = "be cut short" if len(row) < width else f"have an unquoted {separator!r}"
-                raise csv.Error(f"{plural(len(row), 'cell')} under {width} headers. It may {cause}")
+            elif _is_comment(row, width):
+                comments.append(first_row + len(rows))
+                rows.append([""] * width)
             else:
-                rows.append(row[:width])
+                rows.append(_cut_to_width(row, width, separator))
     except csv.Error as error:
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
-        raise InputError(f"{path}, row {first + len(rows)}: {cause}.") from None
+        raise InputError(f"{path}, row {first_row + len(rows)}: {cause}.") from None
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
     cells[cells == ""] = None
-    return cells.reshape(-1, width).T
+    return cells.reshape(-1, width).T, comments
 
 
-def _closed_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+def _is_comment(row: list[str], width: int) -> bool:
+    if len(row) >= width:
+        return False
+    # Beside other cells, `#7` may be a task.
+    return row[0].startswith(("#", "```") if len(row) == 1 else "# ")
+
+
+def _cut_to_width(row: list[str], width: int, separator: str) -> list[str]:
+    """The row without empty cells past the last header. Any other difference is an error."""
+    if len(row) < width:
+        cause = "be cut short"
+    elif "".join(row[width:]).strip():
+        cause = f"have an unquoted {separator!r}"
+    else:
+        return row[:width]
+    raise csv.Error(f"{plural(len(row), 'cell')} under {width} headers. It may {cause}")
+
+
+def _rows_with_closed_quotes(lines: list[str], separator: str) -> Iterator[list[str]]:
     """A stray quote does no harm within a line, but it must not swallow the lines that follow."""
     reader, start = _rows(lines, separator), 0
     for row in reader:
         if reader.line_num - start > 1 or lines[start].count('"') % 2:
-            next(_rows(lines[start : reader.line_num], separator, strict=True))
+            next(_rows(lines[start : reader.line_num], separator, strict=True))  # It may raise.
         start = reader.line_num
         yield row

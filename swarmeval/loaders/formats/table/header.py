@@ -1,121 +1,123 @@
-"""Find the table in a grid of cells: under any title, and without empty rows or totals."""
+"""Find a table's header in a grid of cells. It may stand under a title, or take two rows."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from swarmeval.loaders.formats.table.summary_rows import SUMMARIES, without_notes, without_totals
-from swarmeval.tables.attempts import NUMERIC
 from swarmeval.tables.cells import cell_text
-from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, plain
+from swarmeval.tables.columns import RECORD_MARKS, attempt_fields, holds_numbers, plain
 from swarmeval.tables.numbers import BLANKS, FLAGS
 
-#: The column names must be among this many first rows.
-TOP_ROWS = 50
+_LONGEST_NAME = 100
+
+Grid = Sequence[Sequence[Any]]
+
+
+class Fit(NamedTuple):
+    """How much a row looks like a header. More is better, and the first field counts most."""
+
+    known_names: int = 0
+    spans_the_table: bool = False
+    cells: int = 0
 
 
 class Header(NamedTuple):
-    position: int
-    #: The known names in the row, whether it spans the table, and its cells. More is better.
-    fit: tuple[int, bool, int]
+    """The names of the columns, and the positions of the first and last row that they take."""
+
+    names: list[str]
+    first: int
+    last: int
 
 
-def find_header(rows: Sequence[Sequence[Any]], known: Iterable[str] = ()) -> Header:
-    """The first of the rows with the most known names, or else the first that spans the table."""
-    wanted = set(map(plain, (*known, *RECORD_MARKS)))
-    filled = [list(filter(None, _texts(row))) for row in rows]
-    widest = max(map(len, filled), default=0)
+def find_header(rows: Grid, known: Iterable[str] = ()) -> tuple[int, Fit]:
+    """The first of the rows with the most known names, or else the first that spans the table.
 
-    def fit(position: int) -> tuple[int, bool]:
-        names = {plain(text) for text in set(filled[position]) if len(text) < 100}
-        fields = attempt_fields(names - wanted) | (names & wanted)
-        # One name alone may be a value, such as `pass`, unless it names the tasks.
-        telling = len(fields) > 1 or "task_id" in fields or fields & wanted
-        return len(fields) if telling else 0, len(filled[position]) >= widest - 1
-
-    position = max((n for n, row in enumerate(filled) if len(row) > 1), key=fit, default=None)
-    if position is None:
-        return Header(0, (0, False, 0))
-    return Header(position, (*fit(position), len(filled[position])))
-
-
-def whole_header(rows: Sequence[Sequence[Any]], position: int) -> tuple[list[str], int]:
-    """The names of the columns, and the position of the last row that they take.
-
-    A pivot table has its systems in one row and their fields in another: `swarm` and `cost` then
-    make `swarm_cost`. Under those, pandas gives the names of the index a row of their own.
+    Returns its position and its fit. The fit has 0 cells if no row could be a header.
     """
-    names = _texts(rows[position])
-    if all(names) and len(set(names)) == len(names):
-        return names, position
-    for last in range(max(position, 1), min(position + 2, len(rows))):
-        pairs = list(zip_longest(_texts(rows[last - 1]), _texts(rows[last]), fillvalue=""))
-        upper, lower = [top for top, _ in pairs], [bottom for _, bottom in pairs]
-        for n in range(1, len(upper)):  # A cell that is merged across names each of its columns.
-            upper[n] = upper[n] or upper[n - 1]
-        if joined := _joined(upper, lower) or _joined(lower, upper):
-            index = _texts(rows[last + 1]) if last + 1 < len(rows) else []
-            if any(index) and not any(index[min(joined) :]):
-                pairs[: min(joined)] = [("", name) for name in (index + lower)[: min(joined)]]
-                last += 1
-            return [joined.get(n, bottom or top) for n, (top, bottom) in enumerate(pairs)], last
-    return names, position
+    wanted = {plain(name) for name in (*known, *RECORD_MARKS)}
+    filled = [list(filter(None, texts_of(row))) for row in rows]
+    widest = max(map(len, filled), default=0)
+    position, best = 0, Fit()
+    for at, texts in enumerate(filled):
+        if len(texts) < 2:
+            continue
+        fit = Fit(_count_known(texts, wanted), len(texts) >= widest - 1, len(texts))
+        if not best.cells or fit[:2] > best[:2]:
+            position, best = at, fit
+    return position, best
+
+
+def _count_known(texts: list[str], wanted: set[str]) -> int:
+    names = {plain(text) for text in set(texts) if len(text) < _LONGEST_NAME}
+    fields = attempt_fields(names - wanted) | (names & wanted)
+    # One name alone may be a value, such as `pass`, unless it names the tasks.
+    if len(fields) > 1 or "task_id" in fields or fields & wanted:
+        return len(fields)
+    return 0
+
+
+def whole_header(rows: Grid, position: int) -> Header:
+    """The header that includes the row at `position`."""
+    names = texts_of(rows[position])
+    if not all(names) or len(set(names)) < len(names):
+        for upper in (position - 1, position):
+            if 0 <= upper < len(rows) - 1 and (header := _pivot_header(rows, upper)):
+                return header
+    return Header(names, position, position)
+
+
+def _pivot_header(rows: Grid, first: int) -> Header | None:
+    """A header with the systems in one row and their fields in another, if one starts here.
+
+    `swarm` and `cost` then make `swarm_cost`.
+    """
+    width = max(len(rows[first]), len(rows[first + 1]))
+    upper, lower = (_padded(texts_of(row), width) for row in rows[first : first + 2])
+    spread = _filled_to_the_right(upper)
+    joined = _joined(spread, lower) or _joined(lower, spread)
+    if not joined:
+        return None
+    names = [joined.get(at) or lower[at] or upper[at] for at in range(width)]
+
+    # pandas gives the names of the index a third row.
+    index_width = min(joined)
+    third = _padded(texts_of(rows[first + 2]), width) if first + 2 < len(rows) else []
+    if any(third) and not any(third[index_width:]):
+        return Header(third[:index_width] + names[index_width:], first, first + 2)
+    return Header(names, first, first + 1)
 
 
 def _joined(systems: list[str], fields: list[str]) -> dict[int, str]:
     """The names of the columns that have a system and a field, if several systems share a field."""
-    numeric = [n for n, field in enumerate(fields) if attempt_fields([field]) & set(NUMERIC)]
-    words = [systems[n].lower() for n in numeric]
-    if len({fields[n] for n in numeric}) == len(numeric) or any(
-        word in FLAGS or word in BLANKS or not any(map(str.isalpha, word)) for word in words
-    ):
+    numeric = [at for at, field in enumerate(fields) if holds_numbers(field)]
+    if len({fields[at] for at in numeric}) == len(numeric):
         return {}
-    ours = {systems[n] for n in numeric}
-    return {n: f"{s}_{fields[n]}" for n, s in enumerate(systems) if s in ours and fields[n]}
+    owners = {systems[at] for at in numeric}
+    if not all(map(_could_name_a_system, owners)):
+        return {}
+    return {
+        at: f"{system}_{field}"
+        for at, (system, field) in enumerate(zip(systems, fields, strict=True))
+        if system in owners and field
+    }
 
 
-def _texts(row: Sequence[Any]) -> list[str]:
+def _could_name_a_system(text: str) -> bool:
+    word = text.lower()
+    return word not in FLAGS and word not in BLANKS and any(map(str.isalpha, word))
+
+
+def _filled_to_the_right(texts: list[str]) -> list[str]:
+    """A cell that is merged across several columns names each of them."""
+    filled = list(texts)
+    for at in range(1, len(filled)):
+        filled[at] = filled[at] or filled[at - 1]
+    return filled
+
+
+def _padded(texts: list[str], width: int) -> list[str]:
+    return texts + [""] * (width - len(texts))
+
+
+def texts_of(row: Sequence[Any]) -> list[str]:
+    """A row's cells as text, without the spaces around them."""
     return [(cell_text(cell) or "").strip() for cell in row]
-
-
-def under_header(header: Sequence[str], columns: Any, first_row: int) -> pd.DataFrame:
-    """Name the columns, and number the rows as a spreadsheet does.
-
-    `columns` is a list of arrays, or one array of objects, which is quicker to wrap and to join.
-    """
-    names = [*header, *[""] * (len(columns) - len(header))]
-    # An unnamed first column is a saved index, which may hold the tasks.
-    kept = {n: cells for n, cells in enumerate(columns) if names[n] or not pd.isna(cells).all()}
-    index = pd.RangeIndex(first_row, first_row + len(columns[0]))
-    labels = _column_index(tuple(names[n] or f"column_{n + 1}" for n in kept))
-    if isinstance(columns, np.ndarray):
-        grid = columns if len(kept) == len(columns) else columns[list(kept)]
-        frame = pd.DataFrame(grid.T, index, labels, dtype=grid.dtype, copy=False)
-    else:
-        frame = pd.DataFrame(kept, index, copy=False).set_axis(labels, axis=1)
-
-    # Files joined end to end repeat their header. A column of numbers has no such cell.
-    position = min(kept, key=lambda n: (kept[n].dtype.kind not in "if", n))
-    first, suspect = kept[position], pd.isna(kept[position])
-    if first.dtype.kind not in "if":
-        suspect = suspect | (first == names[position]) | (first == " ")
-    last = [cells[-1] for cells in kept.values()] if len(index) else []
-    if suspect.any():
-        text = frame[suspect].astype("str").fillna("").apply(lambda column: column.str.strip())
-        frame = frame.drop(text.index[((text == "") | (text == text.columns)).all(axis=1)])
-        last = frame.iloc[-1:].to_numpy().ravel().tolist()
-    if len(last) - sum(map(pd.isna, last)) == 1:
-        frame = without_notes(frame)
-        last = frame.iloc[-1:].to_numpy().ravel().tolist()
-    ends = [*last[:2], *(cells[0] for cells in list(kept.values())[:2])] if last else []
-    return frame if SUMMARIES.isdisjoint(map(plain, ends)) else without_totals(frame)
-
-
-@lru_cache(maxsize=64)
-def _column_index(names: tuple[str, ...]) -> pd.Index:
-    """Made once for a folder of files with one header, and of objects, which iterate quickly."""
-    return pd.Index(names, dtype=object)

@@ -1,12 +1,13 @@
-"""JSON and JSON Lines, and the table that their objects make."""
+"""The table in a JSON or JSON Lines file.
 
-import json
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import chain, islice
+`find_rows` guesses where the rows are in a parsed file. `rows_to_table` makes a table of any list
+of objects, wherever it was found.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,157 +17,218 @@ from pyarrow import json as arrow_json
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import HEAD_BYTES, UnrelatedError, check_shape, read_utf8
+from swarmeval.loaders.json_values import Parsed, dig
 from swarmeval.tables.columns import GRADES, attempt_fields, table_kind
+from swarmeval.tables.left_out import LeftOut, add_left_out
+from swarmeval.text import plural
 
-#: Half of a surrogate pair, which no table can hold. The first group is what must stay.
-_ESCAPE = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
-_FLAT = msgspec.json.Decoder(dict[str, str | bool | int | float | None])
-_TYPES = {str: pa.large_string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+Object = dict[str, Any]
 
-
-def read_values(path: Path, start: bytes) -> tuple[Any, list[int] | None]:
-    """A JSON file's value; or the values of a JSON Lines file, with their line numbers."""
-    data = read_utf8(path, start)
-    # msgspec is several times as fast, but json reads NaN, and says on which line a fault is.
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(data), None
-    with suppress(msgspec.DecodeError):
-        values = msgspec.json.Decoder().decode_lines(data)
-        numbers = [number for number, line in enumerate(data.splitlines(), 1) if line.strip()]
-        if len(values) == len(numbers):
-            return values, numbers
-    text = _ESCAPE.sub(lambda found: found[1] or "?", data.decode())
-    try:
-        return json.loads(text), None
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data" or "\n" in text[: error.pos].strip():
-            raise
-    values, numbers = [], []
-    decode = json.JSONDecoder().decode
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                values.append(decode(line))
-            except json.JSONDecodeError as error:
-                error.lineno = number
-                raise
-            numbers.append(number)
-    return values, numbers
+_FLAT_OBJECT = msgspec.json.Decoder(dict[str, str | bool | int | float | None])
+#: In a field with values of several types, the first of these holds them all or fails.
+_ARROW_TYPES = {str: pa.large_string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+#: Beside its rows, a file may state these for all of them. Its totals and means are no row's own.
+_SHARED_FIELDS = {"system", "model", "task_set_id", "scenario", "simulated"}
+#: So many first objects of a list show whether it holds results. One that crashed has no grade.
+_SAMPLE = 100
 
 
-def flat_lines(path: Path, start: bytes) -> pd.DataFrame | None:
-    """Long JSON Lines by Arrow, if all are flat and have the fields and types of the first."""
-    if len(start) < HEAD_BYTES:
+class Found(NamedTuple):
+    """The rows of a JSON file, and its other lists by their dotted paths."""
+
+    rows: Any
+    other_lists: Sequence[tuple[str, list[Any]]] = ()
+
+
+def json_table(path: Path, parsed: Parsed, known: Iterable[str] = ()) -> pd.DataFrame:
+    """The table in a parsed file. Each `outer.inner` in `known` becomes a column too."""
+    found = find_rows(parsed.value)
+    table = rows_to_table(path, found.rows, parsed.lines, known)
+    left_out = [
+        LeftOut(
+            source=str(path),
+            place=f"{name} ({plural(len(items), 'item')})",
+            reason="a list that is not read as results",
+        )
+        for name, items in found.other_lists
+    ]
+    return add_left_out(table, left_out) if left_out else table
+
+
+def rows_to_table(
+    path: Path, rows: Any, lines: list[int] | None = None, known: Iterable[str] = ()
+) -> pd.DataFrame:
+    """A table from a list of objects. Its index holds their `lines`, or else counts from 1."""
+    if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
+        raise UnrelatedError(f"{path} holds no rows: expected a list of objects.")
+    numbers = lines or range(1, len(rows) + 1)
+    for number, row in zip(numbers, rows, strict=True):
+        if not isinstance(row, dict):
+            raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
+    names = _keys_of(rows)
+    check_shape(path, len(rows), len(names))
+    index = pd.Index(np.array(lines) if lines else numbers)
+    table = pd.DataFrame(rows, index, names, dtype=object)
+    for name in known:
+        keys = name.split(".")
+        if name not in table and keys[0] in table:
+            table[name] = pd.Series([dig(row, *keys) for row in rows], index, dtype=object)
+    return table
+
+
+def find_rows(value: Any) -> Found:
+    """The rows in a list, in any shape that `DataFrame.to_json` writes, or in an object's lists."""
+    if not isinstance(value, dict):
+        return Found(value)
+    for read_shape in (_from_split, _from_column_lists, _from_column_objects, _from_labelled_rows):
+        rows = read_shape(value)
+        if rows is not None:
+            return Found(rows)
+    return _from_lists(value)
+
+
+def _from_split(whole: Object) -> list[Object] | None:
+    """`{"columns": [names], "data": [[values]]}`, perhaps with an `index`."""
+    if not (isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list)):
         return None
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, pa.ArrowInvalid):
-        top = list(map(_FLAT.decode, start.split(b"\n")[:-1]))
-        names = list(dict.fromkeys(chain.from_iterable(top)))
-        if not table_kind(names):
-            return None
-        # Stated types keep Arrow from taking a name such as 2024-01-01 for a date.
-        found = ({type(row.get(name)) for row in top} for name in names)
-        types = [next((_TYPES[t] for t in _TYPES if t in kinds), _TYPES[str]) for kinds in found]
-        data = read_utf8(path)
-        rows = data.count(b"\n{") + 1
-        check_shape(path, rows, len(names))
-        if rows == data.count(b"\n") + (not data.endswith(b"\n")):
-            schema = pa.schema(zip(names, types, strict=True))
-            options = arrow_json.ParseOptions(schema, unexpected_field_behavior="error")
-            table = arrow_json.read_json(pa.BufferReader(data), parse_options=options)
-            table.validate(full=True)
-            if len(table) == rows:
-                frame = pd.DataFrame(table.to_pandas(integer_object_nulls=True))
-                return frame.set_axis(pd.RangeIndex(1, rows + 1))
+    rows = [dict(zip(whole["columns"], values, strict=True)) for values in whole["data"]]
+    return _with_labels(whole["index"], rows) if "index" in whole else rows
+
+
+def _from_column_lists(whole: Object) -> list[Object] | None:
+    """`{column: [values]}`."""
+    if not (table_kind(whole) and _all_values_are(list, whole)):
+        return None
+    return [dict(zip(whole, values, strict=True)) for values in zip(*whole.values(), strict=True)]
+
+
+def _from_column_objects(whole: Object) -> list[Object] | None:
+    """`{column: {label: value}}`."""
+    if not _all_values_are(dict, whole):
+        return None
+    columns = list(whole.values())
+    same_labels = all(column.keys() == columns[0].keys() for column in columns)
+    if not (table_kind(whole) or (_has_grades(whole) and same_labels)):
+        return None
+    labels = _keys_of(columns)
+    rows = [{name: column.get(label) for name, column in whole.items()} for label in labels]
+    return _with_labels(labels, rows)
+
+
+def _from_labelled_rows(whole: Object) -> list[Object] | None:
+    """`{label: {column: value}}`."""
+    if not _all_values_are(dict, whole):
+        return None
+    rows = list(whole.values())
+    if table_kind(rows[0]) or all(map(_has_grades, rows)):
+        return _with_labels(whole, rows)
     return None
 
 
-def object_table(
-    path: Path, value: Any, lines: list[int] | None = None, known: Iterable[str] = ()
-) -> pd.DataFrame:
-    """A table from one object, a list of them, or the shapes that `DataFrame.to_json` writes.
+def _from_lists(whole: Object) -> Found:
+    """`{"results": [rows]}`, or `{system: [rows]}`. An object with no such list is one row."""
+    lists = {name: value for name, value in whole.items() if _is_list_of_objects(value)}
+    chosen = {name: rows for name, rows in lists.items() if _holds_results(rows)}
+    if not chosen and (table_kind(whole) or not lists):
+        return Found([whole])
+    chosen = chosen or lists
 
-    The fields of a `usage` object are columns too, and so is any `outer.inner` in `known`.
-    """
-    rows = _rows(value) if isinstance(value, dict) else value
-    if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
-        raise UnrelatedError(f"{path} holds no rows: expected a list of objects.")
-    index = pd.Index(np.array(lines) if lines else range(1, len(rows) + 1))
-    for number, row in zip(lines or index, rows, strict=True):
-        if not isinstance(row, dict):
-            raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
-    names = list(dict.fromkeys(chain.from_iterable(rows)))
-    check_shape(path, len(rows), len(names))
-    frame = pd.DataFrame(rows, index, names, dtype=object)
-    columns: dict[str, Any] = {name: frame[name] for name in names}
-    dotted = {name: name for name in known if "." in name} | _token_routes(columns.get("usage", ()))
-    for name, route in dotted.items():
-        if name not in columns and route.partition(".")[0] in columns:
-            columns[name] = [dig(row, *route.split(".")) for row in rows]
-    return pd.DataFrame(columns, index=index, dtype=object)
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """The value under nested keys, or None if any is absent."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    shared = {
+        name: value
+        for name, value in whole.items()
+        if isinstance(value, str | bool | int) and attempt_fields([name]) & _SHARED_FIELDS
+    }
+    rows = []
+    for name, objects in chosen.items():
+        for row in objects:
+            if not isinstance(row, dict):
+                rows.append(row)  # `rows_to_table` refuses it by its number.
+            elif len(chosen) > 1 and "system" not in attempt_fields(row):
+                rows.append({"system": name, **shared, **row})
+            else:
+                rows.append(shared | row)
+    rest = {name: value for name, value in whole.items() if name not in chosen}
+    if dig(whole, "schema", "pandas_version"):  # It only describes the columns.
+        del rest["schema"]
+    return Found(rows, list(_lists_in(rest)))
 
 
-def _token_routes(usage: Iterable[Any]) -> dict[str, str]:
-    """Where each count of tokens lies in the `usage` objects that providers return."""
-    names = dict.fromkeys(chain.from_iterable(cell for cell in usage if isinstance(cell, dict)))
-    routes = {name: f"usage.{name}" for name in names if name.endswith("tokens")}
-    for details in ("prompt_tokens_details", "input_tokens_details"):
-        if details in names:
-            routes.setdefault("cached_tokens", f"usage.{details}.cached_tokens")
-    return dict(islice(routes.items(), 20))
+def _lists_in(whole: Object, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """The lists at the top of an object, and the lists of objects at any depth."""
+    for name, value in whole.items():
+        if isinstance(value, dict):
+            yield from _lists_in(value, f"{prefix}{name}.")
+        elif _is_list_of_objects(value) or (isinstance(value, list) and value and not prefix):
+            yield f"{prefix}{name}", value
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 0 and isinstance(value[0], dict)
+
+
+def _holds_results(rows: list[Any]) -> bool:
+    objects = [row for row in rows[:_SAMPLE] if isinstance(row, dict)]
+    return table_kind(_keys_of(objects)) is not None
+
+
+def _all_values_are(kind: type, whole: Object) -> bool:
+    return bool(whole) and all(isinstance(value, kind) for value in whole.values())
 
 
 def _has_grades(names: Iterable[str]) -> bool:
     return not attempt_fields(names).isdisjoint(GRADES)
 
 
-def _labelled(labels: Iterable[Any], rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Where the rows name no tasks, their labels may."""
+def _keys_of(objects: Iterable[Object]) -> list[str]:
+    """Every key, in the order of its first use."""
+    return list(dict.fromkeys(chain.from_iterable(objects)))
+
+
+def _with_labels(labels: Iterable[Any], rows: list[Object]) -> list[Object]:
+    """Where the rows name no tasks, their labels may. They become the column `index`."""
     if not rows or table_kind(rows[0]):
         return rows
     return [{"index": label} | row for label, row in zip(labels, rows, strict=True)]
 
 
-def _rows(whole: dict[str, Any]) -> Any:
-    cells = list(whole.values())
-    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
-        rows = [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
-        return _labelled(whole["index"], rows) if "index" in whole else rows
-    if table_kind(whole) and all(isinstance(cell, list) for cell in cells):
-        return [dict(zip(whole, row, strict=True)) for row in zip(*cells, strict=True)]
-    if cells and all(isinstance(cell, dict) for cell in cells):
-        alike = len(cells) > 1 and all(cell.keys() == cells[0].keys() for cell in cells)
-        if table_kind(whole) or (_has_grades(whole) and (alike or len(cells) == 1)):
-            labels = dict.fromkeys(chain.from_iterable(cells))
-            return _labelled(labels, [{n: whole[n].get(label) for n in whole} for label in labels])
-        if table_kind(cells[0]) or all(map(_has_grades, cells)):
-            return _labelled(whole, cells)
-    lists = {
-        name: cell
-        for name, cell in whole.items()
-        if isinstance(cell, list) and cell and isinstance(cell[0], dict)
-    }
-    tables = {name: rows for name, rows in lists.items() if table_kind(rows[0])}
-    if table_kind(whole) and not tables:
-        return [whole]
-    # Beside its rows, a file may say what they all share. Its totals and means are no row's own.
-    shared = {
-        name: cell
-        for name, cell in whole.items()
-        if attempt_fields([name]) & {"system", "model", "task_set_id", "scenario", "simulated"}
-        and isinstance(cell, str | bool | int)
-    }
-    chosen = tables or lists
-    return [
-        ({"system": name} if len(chosen) > 1 and "system" not in attempt_fields(row) else {})
-        | shared
-        | row
-        for name, rows in chosen.items()
-        for row in rows
-    ] or [whole]
+def read_flat_lines(path: Path, start: bytes) -> pd.DataFrame | None:
+    """Long JSON Lines, read quickly by Arrow. `start` is the file's first bytes.
+
+    It is None unless every line is a flat object, with the fields and types of the first lines.
+    """
+    schema = _flat_schema(start) if len(start) >= HEAD_BYTES else None
+    if schema is None:
+        return None
+    data = read_utf8(path)
+    n_objects = data.count(b"\n{") + 1
+    n_lines = data.count(b"\n") + (0 if data.endswith(b"\n") else 1)
+    check_shape(path, n_objects, len(schema))
+    if n_objects != n_lines:
+        return None
+    options = arrow_json.ParseOptions(schema, unexpected_field_behavior="error")
+    try:
+        table = arrow_json.read_json(pa.BufferReader(data), parse_options=options)
+        table.validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != n_lines:
+        return None
+    frame = pd.DataFrame(table.to_pandas(integer_object_nulls=True))
+    return frame.set_axis(pd.RangeIndex(1, n_lines + 1))
+
+
+def _flat_schema(start: bytes) -> Any:
+    """The types of the first lines. Without them, Arrow takes a name like 2024-01-01 for a date."""
+    try:
+        rows = [_FLAT_OBJECT.decode(line) for line in start.split(b"\n")[:-1]]
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    names = _keys_of(rows)
+    if not table_kind(names):
+        return None
+    fields = []
+    for name in names:
+        found = {type(row.get(name)) for row in rows}
+        widest = next((kind for kind in _ARROW_TYPES if kind in found), str)
+        fields.append((name, _ARROW_TYPES[widest]))
+    return pa.schema(fields)

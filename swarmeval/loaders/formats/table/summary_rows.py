@@ -1,12 +1,20 @@
-"""Recognise what people add to a table by hand: totals, means, and notes under it."""
+"""Recognise what people add to a table by hand: totals, means, and notes under it.
+
+A word alone proves nothing, since a task may be called `mean` and a scenario `accuracy`.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from swarmeval.formulas.arrays import Floats
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.columns import attempt_fields, plain
-from swarmeval.tables.numbers import written_numbers
+from swarmeval.tables.numbers import BLANKS, rough_numbers
+
+Mask = NDArray[np.bool_]
 
 TOTALS = {
     *("total", "totals", "subtotal", "grandtotal", "sum", "mean", "average", "avg", "overall"),
@@ -19,54 +27,147 @@ SUMMARIES = TOTALS | {
     *("cost", "totalcost", "标准差", "中位数"),
 }
 _SENTENCE = r"\S \S+ \S|: |[：，。]"
+#: A total is proven by this much evidence. See `_weight`.
+_PROOF = 2
 
 
-def without_notes(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drop last rows that hold only a sentence, under a column that has none."""
-    lone = frame.notna().sum(axis=1).to_numpy() == 1
-    end = len(frame) - int(lone[::-1].argmin())
+def note_rows(frame: pd.DataFrame) -> Mask:
+    """The last rows, where they hold only a sentence, in a column that has no others."""
+    has_one_cell = frame.notna().sum(axis=1).to_numpy() == 1
+    end_of_table = len(frame) - int(has_one_cell[::-1].argmin())
     notes = np.zeros(len(frame), dtype=bool)
-    for _, column in frame.loc[:, frame.iloc[end:].notna().any().to_numpy()].items():
-        sentences = as_text(column).str.contains(_SENTENCE).to_numpy(bool)
-        if not sentences[:end].any():
-            notes |= sentences
-    return frame[~notes]
+    for _, column in frame.items():
+        if column.iloc[end_of_table:].notna().any():
+            sentences = as_text(column).str.contains(_SENTENCE).to_numpy(bool)
+            if not sentences[:end_of_table].any():
+                notes |= sentences
+    return notes
 
 
-def without_totals(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drop rows such as `Total` or `Mean`, if they sum up their block or all the other rows."""
-    labels = frame.iloc[:, :2].map(plain)
-    total, summary = (labels.isin(words).any(axis=1).to_numpy() for words in (TOTALS, SUMMARIES))
-    numbers = np.column_stack([rough_numbers(column) for _, column in frame.items()])
-    named = (cells for name, cells in frame.items() if "task_id" in attempt_fields([name]))
-    tasks = next(named, frame.iloc[:, 0])
-    kept, block = np.ones(len(frame), dtype=bool), 0
-    for start, end in np.flatnonzero(np.diff(summary, prepend=False, append=False)).reshape(-1, 2):
-        # A system may be called `average`, and then has several of the others' tasks.
-        own = tasks.iloc[start:end]
-        is_system = len(own) > 1 and own.isin(tasks[~summary].dropna()).all()
-        if total[start:end].any() and not is_system:
-            start += total[start:end].argmax()
-            above = [numbers[block:start], numbers[:start][kept[:start]]]
-            spans = above if start else [numbers[end:]]
-            # A task may be called `mean` too, and one number may be near the mean by chance.
-            kept[start:end] = all(sum(map(_vote, rows.T, numbers[start])) <= 0 for rows in spans)
-            block = block if kept[start] else end
-    return frame[kept]
+def label_columns(headers: pd.Index) -> list[int]:
+    """Where a word such as `Total` may stand: in the first two columns, or in the task's."""
+    task = _position_of("task_id", headers)
+    first_two = list(range(min(2, len(headers))))
+    return first_two if task is None or task in first_two else [*first_two, task]
 
 
-def rough_numbers(column: pd.Series) -> Floats:
-    """Unchecked numbers, good enough to recognise a sum or a mean."""
-    cells = as_text(column).fillna("")
-    return written_numbers(cells, "", ".,", 1, flags=True)["number"].to_numpy(float)
+def total_rows(frame: pd.DataFrame) -> tuple[Mask, Mask]:
+    """The rows that sum up others, and those that are kept though their numbers suggest it.
+
+    A row with a word such as `Total` and no task is a total. If the word stands in the task's
+    place, every row with that word must sum up other rows, and not just by chance.
+    """
+    labels, totals = _labels(frame)
+    doubtful = np.zeros(len(frame), dtype=bool)
+    words = [word for word in pd.unique(labels) if word in TOTALS]
+    numbers = [rough_numbers(column) for _, column in frame.items()] if words else []
+    for word in words:
+        rows = labels == word
+        others = ~totals & ~_with_followers(rows, labels)
+        evidence = _evidence(frame, numbers, rows, others)
+        if evidence >= _PROOF:
+            totals |= rows
+        elif evidence > 0:
+            doubtful |= rows
+
+    # `Std` under a total is part of the summary, unless some other row shows that it is a task.
+    following = _with_followers(totals, labels) & ~totals
+    elsewhere = pd.unique(labels[~following & ~totals])
+    totals |= following & ~np.isin(labels, elsewhere)
+    return totals, doubtful & ~totals
 
 
-def _vote(column: Floats, number: float) -> int:
-    """1 if the number sums up the column, −1 if it does not, and 0 if it cannot tell."""
-    known = column[~np.isnan(column)]
-    if np.isnan(number) or len(set(known)) < 2:
-        return 0
-    totals = np.array([known.sum(), known.mean(), 100 * known.mean()])
-    if np.isclose(number, totals, rtol=0.02, atol=0).any() or number in totals.round(2):
-        return int(number not in (0, 1))
-    return -1
+def _position_of(field: str, headers: pd.Index) -> int | None:
+    """The first column that a field's own name heads, or else the first with an alias of it."""
+    found = [at for at, header in enumerate(headers) if field in attempt_fields([header])]
+    return min(found, key=lambda at: plain(headers[at]) != plain(field), default=None)
+
+
+def _summary_words(column: pd.Series) -> NDArray[np.object_]:
+    """Each cell's word among `SUMMARIES`, or an empty text."""
+    codes, texts = pd.factorize(as_text(column))
+    words = [plain(text) if len(text) < 30 else "" for text in texts]
+    return np.array([word if word in SUMMARIES else "" for word in [*words, ""]], object)[codes]
+
+
+def _labels(frame: pd.DataFrame) -> tuple[NDArray[np.object_], Mask]:
+    """The summary word that stands in each row's task, and the summaries that have no task."""
+    taskless = np.zeros(len(frame), dtype=bool)
+    words = {at: _summary_words(frame.iloc[:, at]) for at in label_columns(frame.columns)}
+    task = _position_of("task_id", frame.columns)
+    if task is None:  # Records, or a table whose task column has a name that we do not know.
+        first, last = words[0], words[max(words)]
+        return np.where(first != "", first, last), taskless
+
+    no_task = as_text(frame.iloc[:, task]).fillna("").str.strip().isin(BLANKS).to_numpy()
+    for column in words.values():
+        names_of_real_rows = pd.unique(column[~no_task])
+        taskless |= no_task & (column != "") & ~np.isin(column, names_of_real_rows)
+    return words[task], taskless
+
+
+def _with_followers(rows: Mask, labels: NDArray[np.object_]) -> Mask:
+    """These rows, and the unbroken run of rows with a summary word under each of them."""
+    positions = np.arange(len(rows))
+    last_marked = np.maximum.accumulate(np.where(rows, positions, -1))
+    last_plain = np.maximum.accumulate(np.where(~rows & (labels == ""), positions, -1))
+    return last_marked > last_plain
+
+
+class _Fit(NamedTuple):
+    """For each labelled row, how its numbers compare with the sums of some other rows."""
+
+    matches: NDArray[np.int64]
+    misses: NDArray[np.int64]
+    evidence: NDArray[np.int64]
+
+
+def _evidence(frame: pd.DataFrame, numbers: list[Floats], rows: Mask, others: Mask) -> int:
+    """How strongly the numbers show that these rows sum up the others. 0 if any row does not.
+
+    A row may sum up the block above it, the whole table, or its own system's rows.
+    """
+    groupings = [np.cumsum(rows) - rows, np.zeros(len(rows), dtype=np.int64)]
+    system = _position_of("system", frame.columns)
+    if system is not None:
+        groupings.append(pd.factorize(as_text(frame.iloc[:, system]))[0] + 1)
+
+    best = np.full(np.count_nonzero(rows), -1)
+    for groups in groupings:
+        fit = _fit(numbers, rows, others, groups)
+        consistent = (fit.misses == 0) | (fit.matches > fit.misses)
+        best = np.maximum(best, np.where(consistent, fit.evidence, -1))
+    return 0 if (best < 0).any() else int(best.sum())
+
+
+def _fit(numbers: list[Floats], rows: Mask, others: Mask, groups: NDArray[np.int64]) -> _Fit:
+    matches, misses, evidence = np.zeros((3, np.count_nonzero(rows)), dtype=np.int64)
+    size = int(groups.max()) + 1
+    for column in numbers:
+        stated, known = column[rows], others & np.isfinite(column)
+        if np.isnan(stated).all() or not known.any():
+            continue
+        counts = np.bincount(groups[known], minlength=size)[groups[rows]]
+        sums = np.bincount(groups[known], column[known], size)[groups[rows]]
+        means = sums / np.maximum(counts, 1)
+        summaries = np.array([sums, means, 100 * means])
+        close = np.isclose(stated, summaries, rtol=0.01, atol=0) | (stated == summaries.round(2))
+        match = close.any(axis=0) & (counts > 0)
+        matches += match
+        misses += ~match & ~np.isnan(stated)
+        evidence += np.where(match & (counts > 1), _weight(stated, summaries, column[known]), 0)
+    return _Fit(matches, misses, evidence)
+
+
+def _weight(stated: Floats, summaries: Floats, values: Floats) -> NDArray[np.int64]:
+    """How unlikely it is that an attempt's own number equals a summary of these values.
+
+    It is 0 for a number that attempts do have, and a proof for one that they could hardly have.
+    """
+    only_passes_and_fails = np.isin(values, (0, 1)).all()
+    above_them_all = (stated > 1) & (stated > 1.5 * values.max())
+    to_many_digits = np.isclose(stated, summaries, rtol=2e-4, atol=0).any(axis=0)
+    to_many_digits &= stated != stated.round(3)
+    weight = np.where(only_passes_and_fails | above_them_all | to_many_digits, _PROOF, 1)
+    weight[np.isin(stated, values) | np.isin(stated, (0, 1))] = 0
+    return weight

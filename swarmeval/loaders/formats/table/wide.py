@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.contracts.attempts import columns_about
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import UnrelatedError
-from swarmeval.loaders.formats.table.summary_rows import TOTALS, rough_numbers
+from swarmeval.loaders.formats.table.summary_rows import TOTALS
 from swarmeval.loaders.source import Options
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.columns import (
@@ -18,100 +18,152 @@ from swarmeval.tables.columns import (
     GRADES,
     SAVED_INDEX,
     attempt_fields,
+    headers_for,
     is_repeat_hint,
     match_headers,
     plain,
 )
-from swarmeval.tables.numbers import is_numeric
+from swarmeval.tables.left_out import LeftOut, add_left_out
+from swarmeval.tables.numbers import is_numeric, rough_numbers
 
-_OF_THE_TASK = {name: ATTEMPT_FIELDS[name] for name in (*TASK_KEY, "group", "repeat", "simulated")}
-_OF_A_SYSTEM = set(ATTEMPT_FIELDS) - {*_OF_THE_TASK, "system"}
-_ROW_NUMBER = ("#", "No.", "No", "序号")
-#: Each system's columns by field.
+#: The fields that hold for every system in a row. The others have a column for each system.
+_SHARED_FIELDS = {
+    name: ATTEMPT_FIELDS[name] for name in columns_about("task", "try") if name in ATTEMPT_FIELDS
+}
+_OWN_FIELDS = set(ATTEMPT_FIELDS) - {*_SHARED_FIELDS, "system"}
+_ROW_NUMBERS = (*SAVED_INDEX, "#", "No.", "No", "序号")
+#: So many first rows show whether a column sums up the others.
+_SAMPLE = 200
+#: For each system, the header of each of its fields.
 Systems = dict[str, dict[str, str]]
 
 
-def lengthen(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame | None:
-    """One row for each attempt, labelled (row, system). None if the table is long already.
+def is_long(cells: pd.DataFrame) -> bool:
+    """Whether a table has a row for each attempt already."""
+    fields = attempt_fields(cells.columns)
+    return "task_id" in fields and not fields.isdisjoint(GRADES)
+
+
+def wide_to_long(title: str, cells: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """One row for each attempt, labelled (row, system).
 
     Beside `swarm`, a column such as `swarm_cost` is that system's. Columns of words, and those
     left out of a list of systems, describe the task.
     """
-    headers = [str(header).strip() for header in cells.columns]
-    if (fields := attempt_fields(headers)) & set(GRADES) and "task_id" in fields:
-        return None
-    names = match_headers(headers, _OF_THE_TASK, options.columns, title)
-    if "task_id" not in names:
-        if not names or names[0] not in SAVED_INDEX:
-            raise UnrelatedError(
-                f"{title} has no task_id column. Name yours with columns={{'yours': 'task_id'}}."
-            )
-        names[0] = "task_id"
-    table = cells.set_axis(names, axis=1).infer_objects()
-    others = [name for name in names if name not in (*_OF_THE_TASK, *SAVED_INDEX, *_ROW_NUMBER)]
-    systems = _systems(table, [name for name in others if not is_repeat_hint(name)])
+    table = cells.set_axis(_column_names(title, cells, options), axis=1).infer_objects()
+    systems = _find_systems(table)
+    totals = []
     if isinstance(options.wide, Sequence):
-        if strays := [name for name in options.wide if name not in systems]:
-            raise InputError(f"{title}: {unknown_choice('system', strays[0], systems)}")
+        for name in options.wide:
+            if name not in systems:
+                raise InputError(f"{title}: {unknown_choice('system', name, systems)}")
         systems = {name: systems[name] for name in options.wide}
     else:
-        systems = _without_totals(table.head(200), systems)
+        totals = _total_columns(table.head(_SAMPLE), systems)
+        # As a column of the task, a total would invite a comparison within its values.
+        table = table.drop(columns=[name for total in totals for name in systems[total].values()])
+        systems = {name: own for name, own in systems.items() if name not in totals}
     if not systems:
         raise UnrelatedError(f"{title} has no column of scores.")
+    left_out = [
+        LeftOut(source=title, place=f"column {name}", reason="a total of other columns")
+        for name in totals
+    ]
+    return add_left_out(_stacked(table, systems), left_out)
 
-    taken = {name for columns in systems.values() for name in columns.values()}
-    shared = table[[name for name in names if name not in taken]]
+
+def _column_names(title: str, cells: pd.DataFrame, options: Options) -> list[str]:
+    """The headers, with our names for the task's columns. A saved index may hold the tasks."""
+    headers = [str(header).strip() for header in cells.columns]
+    names = match_headers(headers, _SHARED_FIELDS, options.columns, title)
+    if "task_id" in names:
+        return names
+    if names and names[0] in SAVED_INDEX:
+        return ["task_id", *names[1:]]
+    raise UnrelatedError(
+        f"{title} has no task_id column. Name yours with columns={{'yours': 'task_id'}}."
+    )
+
+
+def _stacked(table: pd.DataFrame, systems: Systems) -> pd.DataFrame:
+    """The table's rows once for each system, with that system's own columns."""
+    taken = {header for own in systems.values() for header in own.values()}
+    shared = table[[header for header in table.columns if header not in taken]]
     long = shared.iloc[np.tile(np.arange(len(table)), len(systems))]
-    own: dict[str, Any] = {"system": pd.array(list(systems), dtype="str").repeat(len(table))}
+
+    columns: dict[str, Any] = {"system": pd.array(list(systems), dtype="str").repeat(len(table))}
     blank = pd.Series(index=table.index, dtype="str")
-    for field in dict.fromkeys(field for columns in systems.values() for field in columns):
-        parts = [table[each[field]] if field in each else blank for each in systems.values()]
+    fields = dict.fromkeys(field for own in systems.values() for field in own)
+    for field in fields:
+        parts = [table[own[field]] if field in own else blank for own in systems.values()]
         if len({part.dtype for part in parts}) > 1:
             parts = [as_text(part) for part in parts]
-        own[field] = pd.concat(parts, ignore_index=True).array
+        columns[field] = pd.concat(parts, ignore_index=True).array
     labels = pd.MultiIndex.from_product([list(systems), table.index]).swaplevel()
-    return long.assign(**own).set_axis(labels)
+    return long.assign(**columns).set_axis(labels)
 
 
-def _systems(table: pd.DataFrame, names: list[str]) -> Systems:
-    parts = {name: _split(name) for name in names}
+def _find_systems(table: pd.DataFrame) -> Systems:
+    """Each column of numbers is a system, unless its header names a field of another one."""
+    meanings = {
+        header: _system_and_field(header)
+        for header in table.columns
+        if header not in (*_SHARED_FIELDS, *_ROW_NUMBERS) and not is_repeat_hint(header)
+    }
     systems: Systems = {}
-    for name, (system, field) in parts.items():
-        if field == "score" and is_numeric(table[name]):
-            taken = system in parts or system in systems
-            systems[name if taken else system] = {"score": name}
-    spelled = {plain(system): columns for system, columns in systems.items()} | systems
-    for name, (system, field) in parts.items():
+    for header, (system, field) in meanings.items():
+        if field == "score" and is_numeric(table[header]):
+            name_is_taken = system in meanings or system in systems
+            systems[header if name_is_taken else system] = {"score": header}
+
+    by_spelling = {plain(system): own for system, own in systems.items()} | systems
+    for header, (system, field) in meanings.items():
         if field == "score":
             continue
-        columns = spelled.get(system) or spelled.get(plain(system))
+        own = by_spelling.get(system) or by_spelling.get(plain(system))
         # `single_model` is a system, and not the model of one, if it holds numbers.
-        if (not columns or field in (*columns, "model")) and is_numeric(table[name]):
-            systems[name] = {"score": name}
-        elif columns:
-            columns.setdefault(field, name)
+        may_be_a_system = not own or field in own or field == "model"
+        if may_be_a_system and is_numeric(table[header]):
+            systems[header] = {"score": header}
+        elif own:
+            own.setdefault(field, header)
     return systems
 
 
-def _without_totals(table: pd.DataFrame, systems: Systems) -> Systems:
-    """A column such as `Total` or `Average` is no system if it sums up the others in each row."""
+def _system_and_field(header: str) -> tuple[str, str]:
+    """The two parts of `swarm_cost` or `cost_swarm`. Any other header names a system's score."""
+    halves = [
+        (header[: gap.start()], header[gap.end() :]) for gap in re.finditer(r"[\W_]+", header)
+    ]
+    swapped = [(right, left) for left, right in reversed(halves)]
+    for system, rest in [*halves, *swapped]:
+        fields = attempt_fields([rest]) & _OWN_FIELDS
+        if system and fields:
+            field = fields.pop()
+            return system, "score" if field == "passed" else field
+        if system and headers_for("error", [rest]):
+            return system, "error"
+    return header, "score"
+
+
+def _total_columns(table: pd.DataFrame, systems: Systems) -> list[str]:
+    """The columns, such as `Total` or `Average`, that sum up the other systems in every row."""
     named = [name for name in systems if plain(name) in TOTALS]
     if not named or len(systems) - len(named) < 2:
-        return systems
-    scores = pd.DataFrame({name: rough_numbers(table[of["score"]]) for name, of in systems.items()})
-    rest = scores.drop(columns=named)
-    totals = rest.sum(axis=1), rest.mean(axis=1), 100 * rest.mean(axis=1)
+        return []
+    scores = pd.DataFrame(
+        {name: rough_numbers(table[own["score"]]) for name, own in systems.items()}
+    )
+    others = scores.drop(columns=named)
+    summaries = others.sum(axis=1), others.mean(axis=1), 100 * others.mean(axis=1)
 
     def sums_up(name: str) -> bool:
-        return any(not (scores[name] - t).abs().gt(0.05 + 0.01 * t).any() for t in totals)
+        if scores[name].isin([0, 1]).all() and others.isin([0, 1]).all(axis=None):
+            return False  # These are passes and fails, as a system has.
+        for summary in summaries:
+            gap = (scores[name] - summary).abs()
+            if gap.notna().any() and not (gap > 0.05 + 0.01 * summary).any():
+                return True
+        return False
 
-    return {name: of for name, of in systems.items() if not (name in named and sums_up(name))}
-
-
-def _split(header: str) -> tuple[str, str]:
-    """The system and the field in `swarm_cost` or `cost_swarm`. Any other header names a system."""
-    halves = [(header[: m.start()], header[m.end() :]) for m in re.finditer(r"[\W_]+", header)]
-    for system, rest in (*halves, *(half[::-1] for half in reversed(halves))):
-        for field in attempt_fields([rest]) & _OF_A_SYSTEM if system else ():
-            return system, "score" if field == "passed" else field
-    return header, "score"
+    return [name for name in named if sums_up(name)]

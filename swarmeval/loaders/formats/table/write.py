@@ -1,13 +1,13 @@
 """Write a table so that it loads back equal, and so that no file is ever half-written."""
 
 import json
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from swarmeval.atomic import replacing
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.formats.table.read import VERSION, VERSION_COLUMN
 from swarmeval.tables.cells import as_text
@@ -20,14 +20,9 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
     """Write attempts or records, in the format that the suffix names, with a format version."""
     path = Path(path)
     write = writer_for(path)
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with replacing(path) as draft:
             write(table.assign(**{VERSION_COLUMN: VERSION}), draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
 

@@ -1,0 +1,110 @@
+"""From the tables of a file, or from a DataFrame, to sources of attempts."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.loaders.files import UnrelatedError
+from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.table.read import read_tables, without_version
+from swarmeval.loaders.formats.table.wide import is_long, wide_to_long
+from swarmeval.loaders.source import Options, TableSource
+from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.cells import as_text, with_index_columns
+from swarmeval.tables.columns import (
+    SAVED_INDEX,
+    attempt_fields,
+    attempt_headers,
+    missing_fields,
+    table_kind,
+)
+from swarmeval.tables.left_out import LeftOut, left_out_of
+from swarmeval.tables.numbers import rough_numbers
+
+
+def file_reading(file: File, options: Options) -> Reading:
+    """The attempts in a file's table, or in each sheet of a workbook."""
+    known = [*options.columns, *options.columns.values()]
+    return _reading(file.path, read_tables(file, known), options)
+
+
+def frame_reading(frame: pd.DataFrame, options: Options) -> Reading:
+    """The attempts in a DataFrame. An index of text may hold its tasks."""
+    frame = without_version(with_index_columns(frame), THE_TABLE)
+    if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:
+        fields = attempt_fields([*frame.columns, *options.columns.values()])
+        if "task_id" not in fields:
+            frame = frame.reset_index(allow_duplicates=True)
+    return _reading(None, {THE_TABLE: frame}, options)
+
+
+def _reading(path: Path | None, tables: dict[str, pd.DataFrame], options: Options) -> Reading:
+    """The tables that hold attempts. A workbook may have other sheets beside them."""
+    sources, left_out, notes, refusals = [], [], [], []
+    for title, table in tables.items():
+        try:
+            cells, headers = _as_attempts(title, table, options)
+        except UnrelatedError as error:
+            refusals.append(error)
+            left_out += [entry for entry in left_out_of(table) if entry["source"] != title]
+            left_out.append(LeftOut(source=title, place=None, reason="a sheet with no attempts"))
+            if not error.holds:
+                notes.append(f"Left out: {error}")
+            continue
+        left_out += left_out_of(cells)
+        notes += cells.attrs.get("notes", [])
+        sheet = title.removeprefix(f"{path}, sheet ") if len(tables) > 1 else None
+        cells = _without_reports(cells)
+        sources.append(
+            TableSource(path=path, title=title, cells=cells, headers=headers, sheet=sheet)
+        )
+    if not sources:
+        raise refusals[0]
+    return Reading(sources, left_out, notes)
+
+
+def _without_reports(cells: pd.DataFrame) -> pd.DataFrame:
+    """The table without its notes and its list of what was left out, which the reading now has."""
+    kept = {key: value for key, value in cells.attrs.items() if key not in ("notes", "left_out")}
+    if len(kept) < len(cells.attrs):
+        cells = cells.copy(deep=False)
+        cells.attrs = kept
+    return cells
+
+
+def _as_attempts(
+    title: str, cells: pd.DataFrame, options: Options
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table with a row for each attempt, and the header of each of our fields in it."""
+    if table_kind(cells.columns) == "records":
+        raise UnrelatedError(
+            f"{title} holds records, one for each task set, and not attempts. "
+            "Read it with load_records.",
+            "records",
+        )
+    columns = options.columns
+    if options.wide and not is_long(cells):
+        cells, columns = wide_to_long(title, cells, options), {}
+    headers = attempt_headers(cells.columns, columns, title)
+    if "task_id" not in headers and _is_indexed_by_task(cells, headers):
+        headers["task_id"] = cells.columns[0]
+    # A table with no system column gets its name later.
+    if message := missing_fields({"system", *headers}, cells.columns, title):
+        raise UnrelatedError(message)
+    if not len(cells):
+        raise UnrelatedError(f"{title} has no rows.")
+    return cells, headers
+
+
+def _is_indexed_by_task(cells: pd.DataFrame, headers: dict[str, Any]) -> bool:
+    """Whether a saved index holds names, beside passes and fails. A summary has means instead."""
+    grade = headers.get("passed", headers.get("score"))
+    if grade is None or cells.columns[0] not in SAVED_INDEX or len(cells) < 2:
+        return False
+    labels = as_text(cells.iloc[:, 0])
+    # Numbers may only count the rows, and a tuple holds more than a task.
+    if labels.str.isdecimal().all() or labels.str.startswith(("(", "[")).any():
+        return False
+    return bool(np.isin(np.nan_to_num(rough_numbers(cells[grade])), (0, 1)).all())
