@@ -10,7 +10,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format, Reading
-from swarmeval.loaders.formats.old_table import read_frame
+from swarmeval.loaders.formats.table.sources import read_frame
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.benchmarks import separate_benchmarks
 from swarmeval.loaders.merge.repeats import number_repeats

@@ -23,6 +23,8 @@ NUMERIC = columns_of_type("grade", "count", "amount", "flag")
 REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 #: What a DataFrame's unnamed index is called once it is saved.
 SAVED_INDEX = ("column_1", "Unnamed: 0", "index")
+#: To give a column this name says that it tells nothing of the task, the system or the outcome.
+REMARK = "remark"
 #: The column names must be among this many first rows.
 TOP_ROWS = 50
 #: Fields that only a record has.
@@ -50,6 +52,8 @@ _KNOWN_COLUMNS = {plain(name): column for column in COLUMNS.values() for name in
 
 def known_column(header: object) -> Column | None:
     """The row of `COLUMNS` that a header of a loaded table names, in any spelling."""
+    if str(header).endswith(f"_{REMARK}"):
+        return COLUMNS[REMARK]
     return _KNOWN_COLUMNS.get(plain(header))
 
 
@@ -163,7 +167,7 @@ def match_headers(
     taken = set(names.values())
     # One `columns` serves all files, so a file may lack a header if it has that field anyway.
     for theirs, ours in absent.items():
-        if ours not in taken and ours != "remark":
+        if ours not in taken and ours != REMARK:
             wanted = ours if theirs in fields else theirs
             raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
     for header in headers:
@@ -206,7 +210,7 @@ def _chosen_names(
         if is_reversed and finder.find(ours):
             theirs, ours = ours, theirs  # Written the other way round, which is just as clear.
         if header := finder.find(theirs):
-            names[header] = ours
+            names[header] = f"{header}_{REMARK}" if ours == REMARK else ours
         else:
             absent[theirs] = ours
     return names, absent

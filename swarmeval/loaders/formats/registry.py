@@ -2,7 +2,6 @@
 
 from swarmeval.loaders.formats import (
     harbor,
-    old_table_format,
     report_output,
     single_runs,
     tau,
@@ -12,6 +11,7 @@ from swarmeval.loaders.formats import (
 from swarmeval.loaders.formats.base import Format
 from swarmeval.loaders.formats.inspect import format as inspect
 from swarmeval.loaders.formats.swebench import format as swebench
+from swarmeval.loaders.formats.table import format as table
 
 #: Each file goes to the first format that recognises it.
 FORMATS: tuple[Format, ...] = (
@@ -26,5 +26,5 @@ FORMATS: tuple[Format, ...] = (
     single_runs.FORMAT,
     report_output.FORMAT,
     # Tables take any file, so they come last.
-    old_table_format.FORMAT,
+    table.FORMAT,
 )

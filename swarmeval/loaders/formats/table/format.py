@@ -1,4 +1,4 @@
-"""Tables as a format of attempts: CSV, TSV, Excel, Parquet, JSON, JSON Lines and DataFrames."""
+"""Tables as a format of attempts: CSV, TSV, Excel, Parquet, JSON and JSON Lines."""
 
 from __future__ import annotations
 
@@ -11,22 +11,13 @@ from swarmeval.loaders.formats.base import File, Format, Kind, Reading
 from swarmeval.tables.columns import TOP_ROWS, table_kind
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from swarmeval.loaders.source import Options
 
 
-def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
-    """The attempts in a DataFrame."""
-    from swarmeval.loaders.formats.table.sources import frame_reading
-
-    return frame_reading(frame, options)
-
-
 def _read(file: File, options: Options) -> Reading:
-    from swarmeval.loaders.formats.table.sources import file_reading
+    from swarmeval.loaders.formats.table.sources import read_file
 
-    return file_reading(file, options)
+    return read_file(file, options)
 
 
 def _holds(file: File) -> Kind | None:

@@ -24,13 +24,13 @@ from swarmeval.tables.left_out import LeftOut, left_out_of
 from swarmeval.tables.numbers import rough_numbers
 
 
-def file_reading(file: File, options: Options) -> Reading:
+def read_file(file: File, options: Options) -> Reading:
     """The attempts in a file's table, or in each sheet of a workbook."""
     known = [*options.columns, *options.columns.values()]
     return _reading(file.path, read_tables(file, known), options)
 
 
-def frame_reading(frame: pd.DataFrame, options: Options) -> Reading:
+def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
     """The attempts in a DataFrame. An index of text may hold its tasks."""
     frame = without_version(with_index_columns(frame), THE_TABLE)
     if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:
