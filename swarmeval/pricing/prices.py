@@ -70,7 +70,7 @@ class Prices:
         """
         cost = call.cost
         if call.status != "refused" and (cost.usd is None or reprice):
-            by_tokens = self._cost_of_tokens(call, system, day)
+            by_tokens = self._cost_of_tokens(call, system, day, reprice)
             if cost.usd is None or by_tokens.basis in PRICED:
                 cost = by_tokens
         if call.status == "cached" and cost.usd and cost.basis == "exact":
@@ -151,13 +151,15 @@ class Prices:
             notes.append(f"Some costs are lower bounds or unknown, because {fault}.")
         return notes
 
-    def _cost_of_tokens(self, call: Call, system: str | None, day: date | None) -> Cost:
+    def _cost_of_tokens(
+        self, call: Call, system: str | None, day: date | None, reprice: bool
+    ) -> Cost:
         has_tokens = any(call.tokens)
         if not has_tokens and not self.declared:
             return UNKNOWN_COST
         if call.parts:
             parts = [
-                self.price(part, system=system, day=day, reprice=True) for part in _parts(call)
+                self.price(part, system=system, day=day, reprice=reprice) for part in _parts(call)
             ]
             cost = total_cost([part.cost for part in parts])
         else:

@@ -252,14 +252,17 @@ def _reconcile(
     given, output = counts["input"], counts.get("output", 0)
     reasoning, total = counts.get("reasoning", 0), counts.get("total", 0)
     cached = read + written
-    choices = [count for count in _cached_in_input(usage, read, written) if count <= given]
+    usual, *others = _cached_in_input(usage, read, written)
+    choices = [count for count in (usual, *others) if count <= given]
 
     if total:
         for included in choices:
             unexplained = total - (given - included + cached + output)
             if unexplained in (0, reasoning):
                 return given - included, output + unexplained, None
-    if not choices:
+    # Proxies for Anthropic do leave cache reads out of the prompt. Others should not.
+    too_many = usual > 0 and read > given and "cache_read_input_tokens" not in usage
+    if too_many or not choices:
         return 0, output, "the usage has more cached tokens than input tokens"
 
     uncached = given - choices[0]

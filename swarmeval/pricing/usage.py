@@ -24,6 +24,8 @@ _USAGE = ("usage", "usage_metadata", "usageMetadata", "token_usage")
 _MODEL = ("model", "model_name", "model_version", "modelVersion")
 #: LangChain and pydantic-ai keep the provider's own fields under these names.
 _PROVIDER_FIELDS = ("response_metadata", "provider_details")
+#: The types of the events that begin a request's stream.
+_FIRST_EVENTS = ("message_start", "response.created")
 _OLLAMA = ("prompt_eval_count", "eval_count")
 _MOST_DEPTH = 4
 
@@ -74,6 +76,11 @@ class Stream:
     def __init__(self) -> None:
         #: What is known so far.
         self.call = Call()
+        #: The requests before the present one, if the stream holds an agent's whole run.
+        self._earlier: list[Call] = []
+        self._begin_request()
+
+    def _begin_request(self) -> None:
         self._usage: dict[str, Any] = {}
         self._model: str | None = None
         self._tier: str | None = None
@@ -82,6 +89,7 @@ class Stream:
         self._chunks_with_usage = 0
         self._unfinished = False
         self._saw_the_end = False
+        self._hides_compaction = False
 
     def add(self, chunk: object) -> None:
         """Take in a reply, one chunk of it, or a list of its chunks."""
@@ -90,7 +98,15 @@ class Stream:
                 self.add(each)
             return
 
+        if _get(chunk, "type") == "raw_response_event":  # openai-agents
+            chunk = _get(chunk, "data")
         kind = _get(chunk, "type")
+        if kind in _FIRST_EVENTS and self._usage:
+            self._earlier.append(self._read_request())
+            self._begin_request()
+        if kind == "AIMessageChunk" and _has_compaction(chunk):
+            self._hides_compaction = True
+
         reply = _unwrap(chunk, kind)
         before = (self._model, self._tier, self._stated_usd, self._unfinished)
         self._note_provider_fields(reply)
@@ -127,6 +143,9 @@ class Stream:
         if kind in ("message_start", "message_delta"):  # Anthropic
             self._unfinished = kind == "message_start"
             return
+        if kind == "response.created":  # OpenAI's Responses
+            self._unfinished = True
+            return
         choices = _first(chunk, ("choices", "candidates"))
         if isinstance(choices, list) and choices:
             if _first(choices[0], ("finish_reason", "finishReason")):
@@ -136,11 +155,17 @@ class Stream:
             self._unfinished = False
 
     def _read(self) -> Call:
+        call = self._read_request()
+        if not self._earlier:
+            return call
+        return _of_requests(Call(status=call.status), [*self._earlier, call])
+
+    def _read_request(self) -> Call:
         call = count_tokens(self._usage, self._model)
         if self._parts:
-            call = with_parts(call, self._parts)
-            models = {part.model for part in self._parts}
-            call = call.but(model=models.pop() if len(models) == 1 else None)
+            call = _of_requests(call, self._parts)
+        if self._hides_compaction:
+            call = call.but(fault="LangChain's stream leaves out the tokens of compaction")
         if self._tier and not call.service_tier:
             call = call.but(service_tier=self._tier)
         if self._stated_usd and not call.cost_usd:
@@ -151,14 +176,26 @@ class Stream:
         return call.but(status="unfinished") if self._unfinished else call
 
 
+def _of_requests(total: Call, requests: list[Call]) -> Call:
+    """One call that stands for several requests. It has a model only if they share one."""
+    models = {request.model for request in requests}
+    call = with_parts(total, requests).but(model=models.pop() if len(models) == 1 else None)
+    if call.status == "ok" and not call.fault and not all(each.is_counted for each in requests):
+        return call.but(fault="some of the requests gave no usage")
+    return call
+
+
+def _has_compaction(chunk: object) -> bool:
+    content = _get(chunk, "content")
+    return isinstance(content, list) and any(_get(b, "type") == "compaction" for b in content)
+
+
 def _unwrap(chunk: object, kind: object) -> object:
     """The reply inside a stream's event or a framework's result."""
     if kind == "message_start":  # Anthropic
         return _get(chunk, "message")
     if isinstance(kind, str) and kind.startswith("response."):  # OpenAI's Responses
         return _get(chunk, "response")
-    if kind == "raw_response_event":  # openai-agents
-        return _get(_get(chunk, "data"), "response")
     generations = _get(chunk, "generations")  # What LangChain gives to `on_llm_end`.
     if isinstance(generations, list) and len(generations) == 1 and generations[0]:
         first = generations[0][0] if isinstance(generations[0], list) else generations[0]

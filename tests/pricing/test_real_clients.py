@@ -142,7 +142,9 @@ def test_a_stated_cost_through_openais_client(server, openai, recorded, stream):
 
 #: GPT-5 lists at $1.25 in, $0.125 cached and $10 out. Flex is half that, and priority double.
 GPT_5_USD = (1000 * 1.25 + 9000 * 0.125 + 500 * 10) / 1e6
-tiers = pytest.mark.parametrize(("tier", "factor"), [("default", 1), ("flex", 0.5), ("priority", 2)])
+tiers = pytest.mark.parametrize(
+    ("tier", "factor"), [("default", 1), ("flex", 0.5), ("priority", 2)]
+)
 
 
 @streams
@@ -214,8 +216,15 @@ def test_langchains_callback_result_with_a_stated_cost(server, recorded):
     assert recorded(chat_openai(server).generate([[message]])) == (0.5, "exact")
 
 
-@streams
-@anthropic_cases
+@pytest.mark.parametrize(
+    ("usage", "usd", "stream"),
+    [
+        (ANTHROPIC, USD, False),
+        (ANTHROPIC, USD, True),  # Its chunks drop compaction and the cache's lifetime.
+        (ONE_HOUR, ONE_HOUR_USD, False),
+        (COMPACTED, COMPACTED_USD, False),
+    ],
+)
 def test_langchain_on_anthropic(server, recorded, usage, usd, stream):
     server.script = {"usage": usage}
     model = importorskip("langchain_anthropic").ChatAnthropic(
