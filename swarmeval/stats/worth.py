@@ -201,7 +201,9 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
     """
     matrix, options, table = result.matrix, result.options, result.systems
     units = result.indexed.units
-    least, most = (unit_sums(finite(cost), units) for cost in (matrix.cost_min, matrix.cost_max))
+    least, most = (
+        unit_sums(finite(cost), units) for cost in (matrix.cost_min, matrix.cost_extreme)
+    )
     ran = unit_sums(matrix.tries > 0, units)
     df = Spread.of(matrix.cost_min, units).df
     margins = RatioMargins.of(least, ran, df, options.alpha(1), options.resamples, options.seed)

@@ -52,19 +52,20 @@ def compare_costs(matrix: Matrix, compare: Compare) -> CostRatios:
     known = ours.known & theirs.known
 
     if (known & (n_incomplete > 0)).any():
-        lowest = _compare_at_bounds(compare, ours.least, theirs.most)
-        highest = _compare_at_bounds(compare, ours.most, theirs.least)
+        lowest = _compare_at_bounds(compare, ours.least, theirs.extreme)
+        highest = _compare_at_bounds(compare, ours.extreme, theirs.least)
     else:
         lowest = highest = compare(ours.least, theirs.least)
 
-    a = known_mean(np.where(complete, ours.amount, np.nan), weights)
-    b = known_mean(np.where(complete, theirs.amount, np.nan), weights)
-    extra = difference(a, b)
+    a, b = (known_mean(np.where(complete, side.amount, np.nan), weights) for side in (ours, theirs))
+    (a_min, a_max), (b_min, b_max) = (a, a), (b, b)
+    if n_incomplete.any():
+        a_min, a_max = ours.means(weights)[1:]
+        b_min, b_max = theirs.means(weights)[1:]
     with np.errstate(divide="ignore", invalid="ignore"):
-        times = a / b
-        if not complete.any(axis=-1).all():
-            known_spend = known_mean(ours.least, weights) / known_mean(theirs.least, weights)
-            times = np.where(complete.any(axis=-1), times, known_spend)
+        # With no task that is complete on both sides, the ratio is that of the known spend.
+        times = np.where(complete.any(axis=-1), a / b, a_min / b_min)
+        times_min, times_max = a_min / b_max, a_max / b_min
 
     def if_known(values: Floats) -> Floats:
         return np.where(known, values, np.nan)
@@ -76,10 +77,10 @@ def compare_costs(matrix: Matrix, compare: Compare) -> CostRatios:
 
     return CostRatios(
         times=estimate(times, lowest.times.low, highest.times.high),
-        times_min=if_known(lowest.times.value),
-        times_max=if_known(highest.times.value),
-        extra=estimate(extra, lowest.extra.low, highest.extra.high),
-        extra_max=if_known(highest.extra.value),
+        times_min=times_min,
+        times_max=times_max,
+        extra=estimate(difference(a, b), lowest.extra.low, highest.extra.high),
+        extra_max=a_max - b_min,
         basis=basis_of(known, complete, ours.estimated | theirs.estimated),
         n_tasks=np.round((weights * complete).sum(axis=-1)).astype(int),
         n_incomplete=np.ceil(n_incomplete).astype(int),

@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import NOISE, Floats
+from swarmeval.formulas.arrays import NOISE, Floats, ratio
 from swarmeval.stats.core.intervals import Codes, known_mean
 
 Mask = NDArray[np.bool_]
 
 #: If a greater share of a system's attempts has an incomplete cost, there is no upper bound.
 MOST_INCOMPLETE = 0.2
+#: Timeouts cut off the very attempts that cost the most, so the highest known cost can be too low
+#: a bound. An interval lets an incomplete cost be so many standard deviations above the mean.
+CUT_OFF_DEVIATIONS = 6.0
 
 
 def has_upper_bound(incomplete: Floats, attempts: Floats) -> Mask:
@@ -31,6 +34,7 @@ class AttemptCosts:
     amount: Floats  #: NaN if the cost is incomplete.
     least: Floats  #: What is known to have been spent.
     most: Floats  #: For an incomplete cost, that of the system's most costly attempt, or infinity.
+    extreme: Floats  #: The same, or more if the known costs may have been cut off. For intervals.
     complete: Mask
     basis: Codes  #: The position in `COST_BASES`.
 
@@ -38,16 +42,21 @@ class AttemptCosts:
     def of(cls, spent: Floats, basis: Codes, complete: Mask, system: Codes) -> "AttemptCosts":
         """Bound the costs. `spent` may be NaN, and `system` numbers each attempt's system."""
         if complete.all():
-            return cls(spent, spent, spent, complete, basis)
+            return cls(spent, spent, spent, spent, complete, basis)
         least = np.where(np.isnan(spent), 0, spent)
         attempts = np.bincount(system).astype(float)
         highest = np.zeros(len(attempts))
         np.maximum.at(highest, system, least)
         highest[~has_upper_bound(np.bincount(system, ~complete), attempts)] = np.inf
+        counts = np.bincount(system, complete)
+        mean = ratio(np.bincount(system, least * complete), counts)
+        variance = ratio(np.bincount(system, (least - mean[system]) ** 2 * complete), counts)
+        extreme = np.fmax(highest, mean + CUT_OFF_DEVIATIONS * np.sqrt(variance))
         return cls(
             amount=np.where(complete, spent, np.nan),
             least=least,
             most=np.where(complete, spent, highest[system]),
+            extreme=np.where(complete, spent, extreme[system]),
             complete=complete,
             basis=basis,
         )
@@ -60,6 +69,7 @@ class TaskCosts:
     amount: Floats  #: Also NaN if any try at the task has an incomplete cost.
     least: Floats
     most: Floats
+    extreme: Floats
     estimated: Mask  #: Whether any try's cost is an estimate.
     tries: Floats
     incomplete: Floats  #: How many of the tries have an incomplete cost.
@@ -72,13 +82,14 @@ class TaskCosts:
         tries = np.where(tasks, self.tries, 0)
         incomplete = np.where(tasks, self.incomplete, 0)
         amount = np.where(tasks, self.amount, np.nan)
-        if not incomplete.any():
-            return TaskCosts(amount, amount, amount, self.estimated & tasks, tries, incomplete)
-        bounded = has_upper_bound(incomplete.sum(axis=-1), tries.sum(axis=-1))
-        most = np.where(tasks, self.most, np.nan)
-        most[(incomplete > 0) & ~bounded[..., None]] = np.inf
-        least = np.where(tasks, self.least, np.nan)
-        return TaskCosts(amount, least, most, self.estimated & tasks, tries, incomplete)
+        least = most = extreme = amount
+        if incomplete.any():
+            bounded = has_upper_bound(incomplete.sum(axis=-1), tries.sum(axis=-1))
+            open_ended = (incomplete > 0) & ~bounded[..., None]
+            least = np.where(tasks, self.least, np.nan)
+            most = np.select([open_ended, tasks], [np.inf, self.most], np.nan)
+            extreme = np.select([open_ended, tasks], [np.inf, self.extreme], np.nan)
+        return TaskCosts(amount, least, most, extreme, self.estimated & tasks, tries, incomplete)
 
     @property
     def complete(self) -> Mask:

@@ -152,9 +152,10 @@ class IndexedAttempts:
         graded = self._count(~np.isnan(self.score))
         costs = self.costs(axis)
         incomplete = self._count(~costs.complete)
-        least = most = ratio(self.total(costs.least), tries)
+        least = most = extreme = ratio(self.total(costs.least), tries)
         if incomplete.any():
             most = ratio(self.total(costs.most), tries)
+            extreme = ratio(self.total(costs.extreme), tries)
         return Matrix(
             units=self.units,
             columns=np.arange(len(self.tasks)),
@@ -166,6 +167,7 @@ class IndexedAttempts:
             cost=np.where(incomplete > 0, np.nan, least),
             cost_min=least,
             cost_max=most,
+            cost_extreme=extreme,
             incomplete=incomplete,
             estimated=self._count(costs.basis == _ESTIMATE) > 0,
         )

@@ -56,6 +56,7 @@ def record_matrix(
     means = _average_repeats(values).reindex(range(len(systems) * len(first)))
     table = {str(name): floats(mean).reshape(len(systems), -1) for name, mean in means.items()}
     tries = np.nan_to_num(table["total_tasks"])
+    most = np.where(table["unbounded"] > 0, np.inf, table["cost_max"])
     matrix = Matrix(
         units=np.arange(len(first)),
         columns=np.arange(len(first)),
@@ -66,7 +67,8 @@ def record_matrix(
         weights=tries,
         cost=np.where(table["incomplete"] > 0, np.nan, table["cost_min"]),
         cost_min=table["cost_min"],
-        cost_max=np.where(table["unbounded"] > 0, np.inf, table["cost_max"]),
+        cost_max=most,
+        cost_extreme=most,
         incomplete=np.nan_to_num(table["incomplete"]),
         estimated=table["estimated"] > 0,
     )

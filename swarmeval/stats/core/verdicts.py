@@ -7,16 +7,16 @@ from typing import Literal
 from swarmeval.formulas.arrays import NOISE
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-Spend = Literal["cheaper", "dearer", "neither"]
+Spend = Literal["costs less", "costs more", "neither"]
 
 COST_VERDICTS = {
-    ("better", "cheaper"): "dominant",
-    ("better", "dearer"): "trade-off",
-    ("equivalent", "cheaper"): "dominant",
-    ("equivalent", "dearer"): "dominated",
-    ("worse", "cheaper"): "trade-off",
-    ("worse", "dearer"): "dominated",
-    ("inconclusive", "dearer"): "unproven",
+    ("better", "costs less"): "dominant",
+    ("better", "costs more"): "trade-off",
+    ("equivalent", "costs less"): "dominant",
+    ("equivalent", "costs more"): "dominated",
+    ("worse", "costs less"): "trade-off",
+    ("worse", "costs more"): "dominated",
+    ("inconclusive", "costs more"): "unproven",
 }
 
 
@@ -53,7 +53,11 @@ def deciding(found: Sequence[str], gains: Sequence[float]) -> int:
 
 def spend(low: float, high: float) -> Spend:
     """What the interval of the cost ratio shows."""
-    return "cheaper" if high < 1 - NOISE else "dearer" if low > 1 + NOISE else "neither"
+    if high < 1 - NOISE:
+        return "costs less"
+    if low > 1 + NOISE:
+        return "costs more"
+    return "neither"
 
 
 def cost_verdict(verdict: Verdict, low: float, high: float) -> str:
