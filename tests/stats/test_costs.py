@@ -124,7 +124,8 @@ def test_a_lower_bound_can_still_count_against_its_system():
     [(1, 0, "trade-off", False), (0, 1, "dominant", True), (0, 0, "unclear", True)],
 )
 def test_free_systems(ours, theirs, verdict, within):
-    result = assess(tries("swarm", STRONG, cost_usd=ours), tries("single", WEAK, cost_usd=theirs))
+    swarm = tries("swarm", STRONG, cost_usd=ours, cost_basis="exact")
+    result = assess(swarm, tries("single", WEAK, cost_usd=theirs, cost_basis="exact"))
     assert result.gains["cost_verdict"].item() == verdict
     assert gates.within_cost_ratio(result, 3) is within
 

@@ -164,3 +164,16 @@ def test_a_heavy_tail_that_both_sides_share_hides_no_saving():
     sizes = np.random.default_rng(0).lognormal(0, 2, 100)
     swarm = tries("swarm", STRONG, cost_usd=list(0.9 * sizes))
     assert gain(swarm, tries("single", WEAK, cost_usd=list(sizes)))["cost_verdict"] == "dominant"
+
+
+def test_a_file_in_which_errors_look_cheap(real_data):
+    row = se.assess(se.load_attempts(real_data / "faults/errors-look-cheap.csv")).gains.iloc[0]
+    assert row["cost_ratio"] == approx(1.05) and row["cost_verdict"] != "dominant"
+
+
+def test_a_leaderboard_with_gaps_keeps_every_system(real_data):
+    attempts = se.load_attempts(real_data / "attempts/swebench-34-systems.csv")
+    result = se.assess(attempts, "Kimi-K2.5", resamples=100)
+    assert result.systems["n_cost_tasks"]["Kimi-K2.5"] == 499
+    assert np.isfinite(result.systems["cost_max"]).all()
+    assert gates.within_cost(result, 0.5)

@@ -187,6 +187,7 @@ def test_a_repeat_of_a_few_tasks_counts_for_those_alone():
     ("repeats", "basis"),
     [
         ([{"actual_cost_usd": 0}], "unknown"),
+        ([{"actual_cost_usd": 0, "model_tokens": 0}], "unknown"),
         ([{"actual_cost_usd": 0, "cost_basis": "exact"}], "exact"),
         ([{"actual_cost_usd": 1, "cost_basis": "estimate"}], "estimate"),
         ([{"actual_cost_usd": 1}, {"actual_cost_usd": None}], "lower_bound"),

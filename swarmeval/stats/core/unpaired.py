@@ -116,15 +116,23 @@ def _graded_tasks(records: pd.DataFrame) -> Floats:
 
 
 def _spend(records: pd.DataFrame, axis: CostAxis) -> tuple[Floats, Codes]:
-    """Each record's cost, and its position in `COST_BASES`. $0 beside tokens is unknown."""
-    exact, unknown = map(COST_BASES.index, ("exact", "unknown"))
-    cost, basis = floats(records[COST_FIELDS[axis]]), np.full(len(records), -1)
+    """Each record's cost, and its position in `COST_BASES`.
+
+    No dollars, or no tokens, is an unknown cost unless the record is declared to be exactly $0.
+    """
+    exact, unknown = COST_BASES.index("exact"), COST_BASES.index("unknown")
+    cost = floats(records[COST_FIELDS[axis]])
+    stated = np.full(len(records), -1)
+    if "cost_basis" in records:
+        stated = codes(records["cost_basis"], COST_BASES)
+    basis = np.full(len(records), exact)
     if axis == "usd":
-        if "cost_basis" in records:
-            basis = codes(records["cost_basis"], COST_BASES)
-        unpriced = (cost == 0) & (floats(records["model_tokens"]) > 0) & (basis != exact)
-        cost = np.where(unpriced | (basis == unknown), np.nan, cost)
-    return cost, np.where(np.isnan(cost), unknown, np.where(basis < 0, exact, basis))
+        basis = np.where(stated < 0, exact, stated)
+    if axis != "time":
+        free = (stated == exact) & (floats(records["actual_cost_usd"]) == 0)
+        basis[(cost == 0) & ~free] = unknown
+    basis[np.isnan(cost)] = unknown
+    return np.where(basis == unknown, np.nan, cost), basis
 
 
 def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
