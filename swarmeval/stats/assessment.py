@@ -12,7 +12,7 @@ from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core import paired, unpaired, verdicts
 from swarmeval.stats.core.confirmation import confirm, explain
-from swarmeval.stats.core.gains import judge
+from swarmeval.stats.core.gains import gain_columns
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import (
@@ -249,7 +249,7 @@ def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) ->
     measured, withheld = paired.measure(matrix, options, alpha), np.zeros(0, bool)
     if screened.cautious:
         measured, withheld = confirm(measured, screened.cautious.matrix(options.cost), alpha)
-    columns = judge(measured, matrix, options, indexed.systems, indexed.task_names)
+    columns = gain_columns(measured, matrix, options, indexed.systems, indexed.task_names)
 
     # A mere suspicion is reported only for the two sides of a verdict that it changed.
     doubted = {indexed.systems[row + 1] for row in np.flatnonzero(withheld)}
@@ -280,7 +280,7 @@ def _assess_records(data: pd.DataFrame, systems: list[str], options: Options) ->
     if len(systems) > 1 and not ours.isin(theirs).any():
         raise _nothing_shared(data, systems)
     measured = unpaired.measure(matrix, options, options.alpha(len(systems) - 1))
-    columns = judge(measured, matrix, options, systems, names)
+    columns = gain_columns(measured, matrix, options, systems, names)
     return _assessment(columns, data, matrix, systems, names, options)
 
 

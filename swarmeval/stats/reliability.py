@@ -14,8 +14,10 @@ from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.codes import codes
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import known_mean
+from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.repeats import all_among
 from swarmeval.stats.core.result import Result
+from swarmeval.text import listing
 
 #: A repeat looks cached if it took less than this many seconds, or this share of the slowest.
 INSTANT_S, INSTANT_SHARE = 0.05, 0.05
@@ -25,6 +27,7 @@ INSTANT_S, INSTANT_SHARE = 0.05, 0.05
 class Reliability(Result):
     """By system and k, in points: `pass_at_k` (any of k tries passes) and `pass_hat_k` (all do)."""
 
+    assessment: Assessment
     candidate: str
     table: pd.DataFrame
     cached: list[str]  #: Systems whose repeats look cached. Their values past k = 1 are unknown.
@@ -32,60 +35,126 @@ class Reliability(Result):
     _made_by = "reliability"
     _shown = ("table",)
 
+    def at_most_tries(self) -> pd.DataFrame:
+        """By system, the best first: its row of `table` at the greatest k that is known.
+
+        `once` and `all_tasks` are its `pass_at_k` and `n_tasks` at the least k.
+        """
+        by_system = self.table.dropna().reset_index("k").groupby("system")
+        rows = by_system.last().assign(
+            once=by_system["pass_at_k"].first(), all_tasks=by_system["n_tasks"].first()
+        )
+        return rows.sort_values("once", ascending=False, kind="stable")
+
     def _title(self) -> str:
-        warning = f". The repeats of {', '.join(self.cached)} look cached" if self.cached else ""
-        return f"pass@k and pass^k, in points{warning}"
+        rows = self.at_most_tries()
+        title = f"{self.candidate} does not have enough real repeats of every task."
+        if self.candidate in rows.index and rows["k"][self.candidate] > 1:
+            own = rows.loc[self.candidate]
+            title = (
+                f"{self.candidate} passes {own['pass_at_k']:.0f}% of tasks at least once in "
+                f"{own['k']:.0f} tries, and {own['pass_hat_k']:.0f}% every time."
+            )
+        if self.cached:
+            title += f" The repeats of {listing(self.cached)} look cached."
+        return title
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """Each system at its greatest k comes first."""
+        first = list(self.at_most_tries()["k"].items())
+        return {"table": pd.concat([self.table.loc[first], self.table.drop(first)])}
 
 
 def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Reliability:
-    """Unbiased pass@k (Chen et al., 2021) and pass^k (Yao et al., 2024), by default for every k.
+    """Unbiased pass@k (Chen et al., 2021) and pass^k (Yao et al., 2024).
 
-    A value is unknown if any of the system's tasks was tried fewer than k times. Tasks that
-    errors leave with fewer than k grades drop out, and `n_tasks` counts the rest.
+    A value is unknown if any of the system's tasks was tried fewer than k times, and past k = 1
+    if its repeats look cached or may be reruns. Tasks that errors leave with fewer than k grades
+    drop out, and `n_tasks` counts the rest.
+
+    Args:
+        result: What `assess` returned.
+        k: A number of tries, or several. The default is every k that the data allows.
+
+    Returns:
+        `Reliability`, whose `table` has `pass_at_k` and `pass_hat_k` by system and k.
+
+    Example:
+        >>> import swarmeval as se
+        >>> rows = [
+        ...     {"system": "swarm", "task_id": "t1", "repeat": repeat, "score": score}
+        ...     for repeat, score in enumerate([1, 0, 0])
+        ... ]
+        >>> table = se.reliability(se.assess(rows), k=3).table
+        >>> table.loc[("swarm", 3), ["pass_at_k", "pass_hat_k"]].tolist()
+        [100.0, 0.0]
     """
     Assessment.expect(result)
-    indexed, matrix = result.indexed, result.matrix
+    indexed, matrix, names = result.indexed, result.matrix, result.systems.index
     fewest = np.where(matrix.tries > 0, matrix.tries, np.inf).min(axis=-1)
-    given = range(1, int(fewest.max()) + 1) if k is None else k
-    ks = list(given) if isinstance(given, Iterable) else [given]
-    if not ks or not all(isinstance(n, Integral) and n >= 1 for n in ks):
-        raise InputError(f"k is {k!r}. It must be a whole number from 1 up.")
-    passes, cached = indexed.total(indexed.solved), looks_cached(indexed)
-    unknown = {"pass_at_k": np.nan, "pass_hat_k": np.nan, "n_tasks": 0}
-    tables = dict.fromkeys(ks, pd.DataFrame(unknown, result.systems.index))
-    for n, every, none in zip(
-        range(1, min(max(ks), int(matrix.graded.max())) + 1),
-        all_among(passes, matrix.graded),
-        all_among(matrix.graded - passes, matrix.graded),
-        strict=False,
-    ):
+    wanted = _wanted(k, most=int(fewest[np.isfinite(fewest)].max()))
+    most_known = np.where(false_repeats(result), 1, fewest)
+
+    passes = indexed.total(indexed.solved)
+    all_pass = all_among(passes, matrix.graded)
+    all_fail = all_among(matrix.graded - passes, matrix.graded)
+    unknown = pd.DataFrame({"pass_at_k": np.nan, "pass_hat_k": np.nan, "n_tasks": 0}, names)
+    tables = dict.fromkeys(wanted, unknown)
+    for n in range(1, min(max(wanted), int(matrix.graded.max())) + 1):
+        every, none = next(all_pass), next(all_fail)
         if n in tables:
-            valid = np.where((fewest >= n) & ~(cached & (n > 1)), 100, np.nan)
             columns = {
-                "pass_at_k": valid * known_mean(1 - none),
-                "pass_hat_k": valid * known_mean(every),
+                "pass_at_k": np.where(n <= most_known, 100 * known_mean(1 - none), np.nan),
+                "pass_hat_k": np.where(n <= most_known, 100 * known_mean(every), np.nan),
                 "n_tasks": (matrix.graded >= n).sum(axis=-1),
             }
-            tables[n] = pd.DataFrame(columns, result.systems.index)
+            tables[n] = pd.DataFrame(columns, names)
     table = pd.concat(tables, names=["k"]).swaplevel().sort_index()
-    return Reliability(result.candidate, table, list(result.systems.index[cached]))
+    return Reliability(result, result.candidate, table, list(names[looks_cached(indexed)]))
 
 
-def looks_cached(indexed: IndexedAttempts) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
-    """Whether most of each system's repeated tasks have identical, near-instant repeats."""
+def false_repeats(result: Assessment) -> Mask:
+    """By system: whether its repeats are not independent tries, being cached or maybe reruns."""
+    in_doubt = [each.system for each in result.reruns if not each.set_aside]
+    return looks_cached(result.indexed) | result.systems.index.isin(in_doubt)
+
+
+def looks_cached(indexed: IndexedAttempts) -> Mask:
+    """By system: whether most of its repeated tasks have identical, near-instant repeats."""
+    no_system = np.zeros(len(indexed.systems), bool)
+    if "time_s" not in indexed.attempts:
+        return no_system
     time = indexed.column("time_s")
     tries = indexed.total(~np.isnan(time))
-    evidence = [indexed.column(name) for name in TOKEN_COLUMNS[:2] if name in indexed.attempts]
+    if tries.max() < 2:
+        return no_system
+
+    # A replay has the tokens of the try that it copies, or reports none.
+    counts = [name for name in (*TOKEN_COLUMNS[:2], "total_tokens") if name in indexed.attempts]
+    evidence = [np.where(tokens > 0, tokens, np.nan) for tokens in map(indexed.column, counts)]
     if "answer" in indexed.attempts:
         evidence.append(floats(codes(indexed.attempts["answer"])[indexed.rows]))
-    if not evidence or tries.max() < 2:
-        return np.zeros(len(indexed.systems), bool)
-
-    def varies(values: Floats) -> Floats:
-        return indexed.total(np.abs(values - indexed.mean(values).ravel()[indexed.cells]) > 1e-9)
 
     slowest = np.zeros(tries.size)
     np.fmax.at(slowest, indexed.cells, time)
-    instant = indexed.total(time < np.maximum(INSTANT_S, INSTANT_SHARE * slowest[indexed.cells]))
-    copies = (sum(map(varies, [indexed.score, *evidence])) == 0) & (instant >= tries - 1)
+    limit = INSTANT_SHARE * slowest[indexed.cells]
+    if evidence:  # With only scores to go by, a system that is always fast is not a copy.
+        limit = np.maximum(limit, INSTANT_S)
+    copies = indexed.total(time < limit) >= tries - 1
+    for values in (indexed.score, *evidence):
+        copies &= _same_within_cells(indexed, values)
     return np.asarray(known_mean(np.where(tries > 1, copies, np.nan)) > 0.5)
+
+
+def _same_within_cells(indexed: IndexedAttempts, values: Floats) -> Mask:
+    means = indexed.mean(values).ravel()[indexed.cells]
+    return np.asarray(indexed.total(np.abs(values - means) > 1e-9) == 0)
+
+
+def _wanted(k: int | Iterable[int] | None, most: int) -> list[int]:
+    if k is None:
+        return list(range(1, most + 1))
+    wanted = list(k) if isinstance(k, Iterable) else [k]
+    if not wanted or not all(isinstance(n, Integral) and n >= 1 for n in wanted):
+        raise InputError(f"k is {k!r}. It must be a whole number from 1 up.")
+    return wanted

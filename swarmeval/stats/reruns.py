@@ -30,6 +30,7 @@ SHOWN, SHOWN_EXACTLY, SUSPECTED = 0.002, 0.02, 0.25
 #: A task set of this size whose tasks all have the same number of tries was planned that way.
 PLANNED_TASKS = 10
 
+_ROUNDING = 1e-6
 _SPENT = ("time_s", "total_tokens", *TOKEN_COLUMNS)
 
 
@@ -129,21 +130,33 @@ def _find(indexed: IndexedAttempts, tries: Tries, rule: RepeatRule) -> _Finding 
     clear = [each for each in suspects if _least_p(each) < SHOWN_EXACTLY]
     began = (clear or suspects)[0]
     planned = _follows_a_task_column(indexed, tries.total)
-    numbered = pd.api.types.is_integer_dtype(indexed.attempts["repeat"])
-    # Reruns of failures start low and then rise. Any other course says that the order is wrong.
-    turns_back = began.z_start * began.z_change > 0
-    shown = SHOWN / len(evidence)
-    after: Literal["failures", "passes"] = "failures" if began.z_start > 0 else "passes"
+    ordered = planned or _order_fits(indexed, began)
+    level = SHOWN / len(evidence)
+    if not ordered:
+        # Reruns of failures are by far the commoner, so passes need clear evidence.
+        high = began.z_overall < 0 and p_value(began.z_overall) < SHOWN_EXACTLY
+        shown = p_value(began.z_overall) < level
+        return _Finding(began.first, "passes" if high else "failures", shown, ordered=False)
 
-    if began.p_sorted < SHOWN_EXACTLY / len(evidence) and not planned:
-        return _Finding(began.first, after, shown=True, ordered=True)
-    if numbered and turns_back and p_value(began.z_change) < shown:
-        return _Finding(began.first, after, shown=True, ordered=True)
-    looks_ordered = turns_back and p_value(began.z_change) < SUSPECTED
-    if planned or (numbered and (looks_ordered or p_value(began.z_overall) > SHOWN_EXACTLY)):
-        return _Finding(began.first, after, shown=False, ordered=True)
-    after = "failures" if began.z_overall > 0 else "passes"
-    return _Finding(began.first, after, shown=p_value(began.z_overall) < shown, ordered=False)
+    sorted_exactly = began.p_sorted < SHOWN_EXACTLY / len(evidence) and not planned
+    turns_back = began.z_start * began.z_change > 0 and p_value(began.z_change) < level
+    after: Literal["failures", "passes"] = "failures" if began.z_start > 0 else "passes"
+    return _Finding(began.first, after, shown=sorted_exactly or turns_back, ordered=True)
+
+
+def _order_fits(indexed: IndexedAttempts, evidence: Round) -> bool:
+    """Whether the `repeat` column can be read as the order in which the tries were made.
+
+    In the true order, the first tries say more about which tasks went on than all tries do.
+    """
+    if evidence.z_start > 0 and evidence.p_sorted < SHOWN_EXACTLY:
+        return True
+    if not pd.api.types.is_integer_dtype(indexed.attempts["repeat"]):
+        return False
+    if p_value(evidence.z_overall) > SHOWN_EXACTLY:
+        return True
+    same_way = evidence.z_start * evidence.z_overall > 0
+    return same_way and abs(evidence.z_start) >= abs(evidence.z_overall) - _ROUNDING
 
 
 def _least_p(evidence: Round) -> float:

@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.assessment import Assessment, assess_screened
 from swarmeval.stats.core import paired, unpaired, verdicts
 from swarmeval.stats.core.codes import CONFLICT
 from swarmeval.stats.core.confirmation import confirm, explain
-from swarmeval.stats.core.gains import judge
+from swarmeval.stats.core.gains import gain_columns
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes, known_mean
 from swarmeval.stats.core.matrix import Mask, Matrix
@@ -176,7 +177,9 @@ def _check_column(result: Assessment, by: str, known_before: bool) -> None:
     indexed = result.indexed
     if not isinstance(by, str) or by not in indexed.attempts or by == "system":
         raise unknown_choice("column to slice by", by, sorted(_not_known_outcomes(indexed)))
-    if known_before:
+    # A column that we read as a grade or a cost is an outcome, whatever the user declares.
+    measured = describes(by) == "outcome" and by in COLUMNS and COLUMNS[by].type != "any"
+    if known_before and not measured:
         return
     if describes(by) == "outcome":
         reason: str | None = "its value is known only after an attempt"
@@ -186,10 +189,11 @@ def _check_column(result: Assessment, by: str, known_before: bool) -> None:
         return
     others = slice_columns(result)
     advice = f"Slice by {listing(others, most=10)}" if others else "Add a column about the tasks"
+    if not measured:
+        advice += f". If {by} was fixed before the attempts ran, use se.slices(known_before=True)"
     raise InputError(
         f"{by} describes the outcome, not the task: {reason}. To slice by it would choose the "
-        f"result. {advice}. If {by} was fixed before the attempts ran, pass known_before=True "
-        "to se.slices."
+        f"result. {advice}."
     )
 
 
@@ -235,14 +239,9 @@ def _compare(
         measured, withheld = measure(part, options, alpha), np.zeros(0, bool)
         if first_tries:
             measured, withheld = confirm(measured, first_tries.take(batch), alpha)
-        gains.append(explain(judge(measured, part, options, names, result.task_names), withheld))
-        systems.append(
-            {
-                "quality": 100 * known_mean(part.score),
-                "cost_per_task": part.mean_cost(),
-                "cost_basis": part.basis(),
-            }
-        )
+        columns = gain_columns(measured, part, options, names, result.task_names)
+        gains.append(explain(columns, withheld))
+        systems.append({"quality": 100 * known_mean(part.score), **part.system_costs()})
     gain = _by_slice(gains, list(alike.values()))
     system = _by_slice(systems, list(alike.values()))
     best = list(map(verdicts.deciding, gain["verdict"].tolist(), gain["gain"].tolist()))

@@ -1,30 +1,57 @@
 """What would the same money buy elsewhere?"""
 
-from itertools import repeat
-
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swarmeval.contracts.money import PRICED
-from swarmeval.stats.alternatives import Alternatives
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core import verdicts
+from swarmeval.stats.alternatives import Alternatives, alternatives
+from swarmeval.stats.assessment import Assessment, result_of
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.format import label
 from swarmeval.views.kit.plot import Plot
-from swarmeval.views.sections.alternatives_sentences import same_spend, strategy_name
+from swarmeval.views.sections.alternatives_sentences import (
+    difference,
+    for_the_spend,
+    same_spend,
+    strategy_name,
+)
 from swarmeval.views.sections.slices import NO_BASELINE
 from swarmeval.views.tables import Cells, gain_cells, json_rows, tabulate
 
 _MOST_OF_A_KIND = 2
+_NO_VOTE = {
+    "no answers": "To see majority votes of {}, give each try's output in an answer column.",
+    "grades disagree": (
+        "There is no vote of {}: equal answers got different grades, so the answer column is not "
+        "what was graded. If it is the answer key, add the outputs as a prediction column."
+    ),
+    "all differ": (
+        "There is no vote of {}: its tries hardly ever give the same answer. Put the short, final "
+        "answer in the answer column."
+    ),
+}
 
 
-def alternatives_section(found: Alternatives) -> Section:
-    """The best mixes, retries, votes and cascades beside the candidate."""
-    Alternatives.expect(found)
+def alternatives_section(found: Alternatives | Assessment) -> Section:
+    """The best mixes, retries, votes and cascades beside the candidate.
+
+    Args:
+        found: What `se.alternatives` or `se.assess` returned.
+
+    Returns:
+        A `Section`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> "a mix of" in se.views.alternatives_section(result).to_text()
+        True
+    """
+    found = result_of(found, Alternatives, alternatives)
     result, rows = found.assessment, _best(found)
     options = result.options
     if rows.empty:
@@ -40,8 +67,9 @@ def alternatives_section(found: Alternatives) -> Section:
         "The best of each kind, on the tasks and quality inputs that both sides have. The gain "
         f"and the verdict are those of {result.candidate}."
     )
+    lead = same_spend(found)
     return Section(
-        Text(same_spend(found)) if same_spend(found) else None,
+        Text(lead) if lead else None,
         Plot(plot_alternatives, found),
         tabulate(rows, cells, caption=caption),
         Bullets(_caveats(found)),
@@ -49,25 +77,55 @@ def alternatives_section(found: Alternatives) -> Section:
     )
 
 
+def plot_alternatives(found: Alternatives | Assessment, ax: Axes | None = None) -> Axes:
+    """Draw the candidate's gain over the best other uses of its spend.
+
+    Args:
+        found: What `se.alternatives` or `se.assess` returned.
+        ax: Where to draw. The default is a new figure.
+
+    Returns:
+        The matplotlib `Axes`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> se.views.plot_alternatives(result).figure.savefig("alternatives.png")
+    """
+    found = result_of(found, Alternatives, alternatives)
+    rows = _best(found)
+    names = [strategy_name(found, row, 30, "\n") for _, row in rows.iterrows()]
+    return forest(rows, names, _title(found), found.assessment.options, ax)
+
+
+def _title(found: Alternatives) -> str:
+    rows, candidate = _best(found), label(found.assessment.candidate)
+    if rows.empty:
+        return f"No baseline fits within the spend of {candidate}"
+    winners = rows[rows["verdict"] == "worse"]
+    if len(winners):
+        best = winners.iloc[0]
+        name = strategy_name(found, best, 30)
+        return f"{for_the_spend(found, best)}, {name} scores {difference(best)} than {candidate}"
+    if (rows["verdict"] == "better").all():
+        return f"{candidate} scores more than every other use of its spend"
+    name = strategy_name(found, rows[rows["verdict"] != "better"].iloc[0], 30)
+    return f"For the same spend, {candidate} is not shown to beat {name}"
+
+
 def _why_none(result: Assessment) -> Text:
     if result.gains.empty:
         return NO_BASELINE
-    priced, weighed = result.systems["cost_basis"].isin(PRICED), sentences.weighed(result)
-    if not (priced.iloc[0] and priced.iloc[1:].any()):
+    priced = np.isfinite(result.systems["cost_max"].to_numpy())
+    usable = priced & result.systems["frontier_quality"].notna().to_numpy()
+    if not (priced[0] and priced[1:].any()):
         return Text(f"To compare at equal spend, {sentences.add_costs(result)}.", "note")
-    if result.candidate not in weighed or len(weighed) == 1:
+    if not (usable[0] and usable[1:].any()):
         return Text(f"No priced baseline has grades in common with {result.candidate}.", "note")
+    if result.systems["n_incomplete_costs"][usable].any():
+        return Text(f"No baseline is sure to spend as little as {result.candidate}.", "note")
     return Text(f"Every graded, priced baseline spends more than {result.candidate}.", "note")
-
-
-def plot_alternatives(found: Alternatives, ax: Axes | None = None) -> Axes:
-    """The candidate's gain over the best other uses of its spend."""
-    Alternatives.expect(found)
-    rows, result = _best(found), found.assessment
-    names = [strategy_name(found, row, 30, "\n") for _, row in rows.iterrows()]
-    named = rows.set_axis([strategy_name(found, row, 30) for _, row in rows.iterrows()])
-    title = f"{label(result.candidate)} {sentences.tally(named, 'other uses of its spend')}"
-    return forest(rows, names, title, result.options, ax)
 
 
 def _best(found: Alternatives) -> pd.DataFrame:
@@ -75,24 +133,40 @@ def _best(found: Alternatives) -> pd.DataFrame:
 
 
 def _caveats(found: Alternatives) -> list[str]:
-    result, kinds = found.assessment, set(found.table["strategy"])
-    repeated = result.matrix.graded[1:].max() > 1
-    rows = _best(found)
-    looks = map(verdicts.read, rows["low"], rows["high"], repeat(result.options.margin))
-    texts = {
-        "A result that errors or missing tasks could overturn is inconclusive.": (
-            list(looks) != list(rows["verdict"])
-        ),
-        f"A cascade calls {result.candidate} only when the cheaper system fails.": (
-            "cascade" in kinds
-        ),
-        "Retries and cascades assume a checker that tells a pass from a fail, at no cost.": (
-            found.table["needs_checker"].any()
-        ),
-        "Tries stop at the number of repeats in the data, even where the spend allows more.": (
-            found.table["out_of_repeats"].any()
-        ),
-        "To see retries and votes, run the baselines more than once on each task.": not repeated,
-        "To see majority votes, add an answer column.": repeated and "answer" not in result.data,
-    }
-    return [sentence for sentence, applies in texts.items() if applies]
+    result, rows = found.assessment, _best(found)
+    notes = []
+    if rows["withheld"].any():
+        causes = "errors, missing tasks or reruns" if result.reruns else "errors or missing tasks"
+        notes.append(f"A result that {causes} could overturn is inconclusive.")
+    if result.systems["n_incomplete_costs"].any():
+        notes.append(
+            "Some costs are incomplete. A strategy is shown only if it stays within the spend "
+            "however those turn out."
+        )
+    if (rows["strategy"] == "cascade").any():
+        notes.append(f"A cascade calls {result.candidate} only when the cheaper system fails.")
+    if found.costly_cascades:
+        notes.append(
+            f"A cascade from {fmt.joined(found.costly_cascades)} is left out: it can cost more "
+            f"than {result.candidate} alone."
+        )
+    if rows["needs_checker"].any():
+        notes.append(
+            "Retries and cascades assume a checker that tells a pass from a fail, at no cost."
+        )
+    if rows["out_of_repeats"].any():
+        notes.append(
+            "Tries stop at the number of repeats in the data, even where the spend allows more."
+        )
+    for _, row in rows[rows["tried_share"] < 1].drop_duplicates(["baseline", "tries"]).iterrows():
+        notes.append(
+            f"{row['baseline']} has {row['tries']} tries on {fmt.percent(row['tried_share'])} of "
+            "the tasks. On the others it gets only the tries that it has."
+        )
+    if not found.repeated:
+        notes.append("To see retries and votes, run the baselines more than once on each task.")
+    for obstacle, sentence in _NO_VOTE.items():
+        names = [name for name, found_for in found.no_vote.items() if found_for == obstacle]
+        if names:
+            notes.append(sentence.format(fmt.joined(names)))
+    return notes

@@ -5,43 +5,67 @@ from typing import Any
 from swarmeval.stats.alternatives import Alternatives
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.format import label
 
-#: What an alternative does to the candidate, by the candidate's verdict.
-_VERBS = sentences.VERBS | {"better": sentences.VERBS["worse"], "worse": sentences.VERBS["better"]}
+_SPEND_NOUNS = {"usd": "money", "tokens": "tokens", "time": "time"}
 
 
 def same_spend(found: Alternatives) -> str:
     """The most that baselines alone reach within the candidate's spend, then with a checker."""
-    result, rows = found.assessment, found.table[found.table["strategy"] != "cascade"]
-    noun = sentences.AXIS_NOUNS[result.options.cost]
-
-    def outcome(row: Any) -> str:
-        verb = _VERBS[row["verdict"]]
-        return f"scores {sentences.points(row['quality'])} points and {verb} {result.candidate}"
-
-    parts = [
-        f"The best use of the same {'money' if noun == 'cost' else noun} on baselines is "
-        f"{strategy_name(found, row)}, which {outcome(row)}."
-        for _, row in rows[rows["strategy"] != "retry"][:1].iterrows()
-    ]
-    if len(rows) and (row := rows.iloc[0])["strategy"] == "retry":
-        turn = row["verdict"] == "worse" and (rows["verdict"] == "better").any()
+    rows = found.table[found.table["strategy"] != "cascade"]
+    unchecked = rows[~rows["needs_checker"].astype(bool)]
+    parts = []
+    if len(unchecked):
+        best = unchecked.iloc[0]
+        name = strategy_name(found, best)
+        parts.append(f"{for_the_spend(found, best)}, {name} {_outcome(found, best)}.")
+    if len(rows) and rows["needs_checker"].iloc[0]:
+        best = rows.iloc[0]
+        reverses = best["verdict"] == "worse" and (rows["verdict"] == "better").any()
         parts.append(
-            f"{'But if' if turn else 'If'} answers can be checked automatically, "
-            f"{strategy_name(found, row)} {outcome(row)}, "
-            f"at {fmt.percent(row['spend_share'])} of its {noun}."
+            f"{'But if' if reverses else 'If'} answers can be checked automatically, "
+            f"{strategy_name(found, best)} {_outcome(found, best)}, "
+            f"{for_the_spend(found, best).lower()}."
         )
     return " ".join(parts)
 
 
+def for_the_spend(found: Alternatives, row: Any) -> str:
+    """What a strategy spends: "For the same money", or "For 40% of the money"."""
+    noun = _SPEND_NOUNS[found.assessment.options.cost]
+    if row["spend_share"] < 0.95:
+        return f"For {fmt.percent(row['spend_share'])} of the {noun}"
+    return f"For the same {noun}"
+
+
+def difference(row: Any) -> str:
+    """How a strategy's score compares with the candidate's: "4.0 points more"."""
+    direction = "less" if row["gain"] > 0 else "more"
+    return f"{sentences.points(abs(row['gain']))} points {direction}"
+
+
 def strategy_name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str:
     """A row of the table in words. `gap` stands where a figure may break the line."""
-    name, tries = label(row["baseline"], most), row["tries"]
-    shares = (f"{fmt.percent(share)} {label(each, most)}" for each, share in found.mix.items())
+    systems = found.assessment.systems.index
+    short = dict(zip(systems, fmt.labels(systems, most), strict=True))
+    if row["strategy"] == "mix" and len(found.mix) > 1:
+        shares = [f"{fmt.percent(share)} {short[name]}" for name, share in found.mix.items()]
+        return "a mix of " + f"{gap}and ".join(shares)
+    name, tries = short[row["baseline"]], row["tries"]
     return {
-        "mix": "a mix of " + f"{gap}and ".join(shares) if len(found.mix) > 1 else f"{name} alone",
+        "mix": f"{name} alone",
         "retry": f"trying {name}{gap}up to {tries} times",
         "vote": f"a vote among {tries} tries of{gap}{name}",
         "cascade": f"a cascade from{gap}{name}",
     }[row["strategy"]]
+
+
+def _outcome(found: Alternatives, row: Any) -> str:
+    candidate = found.assessment.candidate
+    if row["verdict"] == "equivalent":
+        return f"ties with {candidate}"
+    scores = f"scores {difference(row)} than {candidate}"
+    if row["gain"] == 0:
+        scores = f"scores the same as {candidate}"
+    if row["verdict"] == "inconclusive":
+        return f"{scores} (no difference is shown)"
+    return scores

@@ -1,10 +1,10 @@
 """How dependable is each system over repeats?"""
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from swarmeval.stats.reliability import Reliability
+from swarmeval.stats.assessment import Assessment, result_of
+from swarmeval.stats.reliability import Reliability, reliability
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
@@ -15,13 +15,29 @@ from swarmeval.views.kit.theme import ACCENT, canvas, colors_of
 from swarmeval.views.tables import Cells, json_rows, tabulate
 
 
-def reliability_section(found: Reliability) -> Section:
-    """pass@k and pass^k at each system's greatest k."""
-    Reliability.expect(found)
-    rows = _at_most_tries(found)
+def reliability_section(found: Reliability | Assessment) -> Section:
+    """pass@k and pass^k at each system's greatest k.
+
+    Args:
+        found: What `se.reliability` or `se.assess` returned.
+
+    Returns:
+        A `Section`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> "All k pass" in se.views.reliability_section(result).to_text()
+        True
+    """
+    found = result_of(found, Reliability, reliability)
+    rows = found.at_most_tries()
     cached = Text(cached_warning(found.cached)) if found.cached else None
     if not (rows["k"] > 1).any():
         advice = "To see reliability, try every task more than once, numbered in a repeat column."
+        if found.assessment.reruns:
+            advice += " Reruns of only some tasks do not count."
         return Section(cached or Text(advice, "note"))
     if not rows["once"].any():
         advice = "No attempt has full marks. To say what counts as a pass, add a passed column."
@@ -49,15 +65,29 @@ def reliability_section(found: Reliability) -> Section:
 def cached_warning(systems: list[str]) -> str:
     """Say that some repeats are not real repeats."""
     return (
-        f"The repeats of {fmt.joined(systems)} look cached: they have the same answers or tokens "
+        f"The repeats of {fmt.joined(systems)} look cached: they copy an earlier result "
         "and took almost no time. They say nothing of reliability."
     )
 
 
-def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
-    """pass@k (solid) and pass^k (dashed), for the candidate and the three best baselines."""
-    Reliability.expect(found)
-    rows = _at_most_tries(found)
+def plot_reliability(found: Reliability | Assessment, ax: Axes | None = None) -> Axes:
+    """Draw pass@k (solid) and pass^k (dashed), for the candidate and the three best baselines.
+
+    Args:
+        found: What `se.reliability` or `se.assess` returned.
+        ax: Where to draw. The default is a new figure.
+
+    Returns:
+        The matplotlib `Axes`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> se.views.plot_reliability(result).figure.savefig("reliability.png")
+    """
+    found = result_of(found, Reliability, reliability)
+    rows = found.at_most_tries()
     rows = rows[rows["k"] > 1]
     baselines = found.table.index.unique("system").drop(found.candidate)
     colors = colors_of(rows.index.drop(found.candidate, errors="ignore")[:3], baselines)
@@ -72,6 +102,7 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
             f"{label(name)} passes {row['pass_at_k']:.0f}% of {tasks} at least once in "
             f"{row['k']:.0f} tries, and {row['pass_hat_k']:.0f}% every time"
         )
+    short = dict(zip(colors, fmt.labels(colors, 26), strict=True))
     with canvas(ax, title, 3.2) as ax:
         names = []
         for name, color in colors.items():
@@ -79,7 +110,7 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
             for column, style in (("pass_at_k", "-"), ("pass_hat_k", "--")):
                 ax.plot(curve.index, curve[column], style, color=color, lw=2.2 if ours else 1.1)
             names.append(
-                Label(label(name, 26), curve.index[-1], curve["pass_at_k"].iloc[-1], color, ours)
+                Label(short[name], curve.index[-1], curve["pass_at_k"].iloc[-1], color, ours)
             )
         most = rows["k"].max() if names else 2
         ticks = MaxNLocator(8, integer=True).tick_values(1, most)
@@ -90,11 +121,3 @@ def plot_reliability(found: Reliability, ax: Axes | None = None) -> Axes:
         if names:
             place_labels(ax, names, rightward=True)
     return ax
-
-
-def _at_most_tries(found: Reliability) -> pd.DataFrame:
-    by_system = found.table.dropna().reset_index("k").groupby("system")
-    rows = by_system.last().assign(
-        once=by_system["pass_at_k"].first(), all_tasks=by_system["n_tasks"].first()
-    )
-    return rows.sort_values("once", ascending=False, kind="stable")

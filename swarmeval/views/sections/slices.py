@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swarmeval.stats.assessment import Assessment
+from swarmeval.errors import InputError
+from swarmeval.stats.assessment import Assessment, assessment_of, result_of
 from swarmeval.stats.slices import Slices, slice_columns, slices
-from swarmeval.stats.tasks import Tasks
+from swarmeval.stats.tasks import Tasks, by_task
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt
@@ -21,22 +22,33 @@ _NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task s
 NO_BASELINE = Text("This needs a baseline. Add another system's results.", "note")
 
 
-def slices_section(result: Assessment, by: str | None = None) -> Section:
-    """An overview of the slices, then a section each. The default is by scenario or task set."""
-    Assessment.expect(result)
-    if result.gains.empty:
+def slices_section(result: Assessment | Slices, by: str | None = None) -> Section:
+    """An overview of the slices, then a section for each.
+
+    Args:
+        result: What `se.assess` or `se.slices` returned.
+        by: The column to slice by. The default is the scenario, or else the task set.
+
+    Returns:
+        A `Section`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> "hard" in se.views.slices_section(result, by="difficulty").to_text()
+        True
+    """
+    study = assessment_of(result)
+    if study.gains.empty:
         return Section(NO_BASELINE)
-    if by is None:
-        columns = slice_columns(result)
-        by = next((name for name in ("scenario", "task_set_id") if name in columns), None)
-    if by is None:
-        advice = (
-            f"set the parameter by to {' or '.join(columns[:5])}"
-            if columns
-            else "add a scenario column"
-        )
-        return Section(Text(f"To see gains by kind of task, {advice}.", "note"))
-    found = slices(result, by)
+    if isinstance(result, Slices) and by in (None, result.by):
+        found = result
+    else:
+        by = by or _default_column(study)
+        if by is None:
+            return Section(Text(_how_to_slice(study), "note"))
+        found = slices(study, by)
     parts = list(found.verdicts.index) if len(found.verdicts) <= MOST_SECTIONS else []
     return Section(
         Plot(plot_slices, found),
@@ -56,18 +68,32 @@ def slice_detail(found: Slices, part: object, heading: Heading | None = None) ->
     )
 
 
-def slices_table(found: Slices) -> Table:
-    """Each slice against the baseline that decides its verdict."""
+def slices_table(found: Slices | Assessment) -> Table:
+    """Each slice against the baseline that decides its verdict.
+
+    Args:
+        found: What `se.slices` returned, or `se.assess` for its scenarios or task sets.
+
+    Returns:
+        A `Table`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> "coding" in se.views.slices_table(result).to_text()
+        True
+    """
+    found = result_of(found, Slices, _default_slices)
     rows, options = _overview(found), found.assessment.options
     cells: Cells = {
         _noun(found): lambda row: row["slice"],
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
         "Against": lambda row: row["baseline"],
         **gain_cells(options),
-        sentences.ratio_header(options): sentences.cost_ratio
-        if rows["cost_ratio"].notna().any()
-        else None,
     }
+    if rows["cost_ratio"].notna().any():
+        cells = {**cells, sentences.ratio_header(options): sentences.cost_ratio}
     caption = (
         f"The intervals hold together over all {len(rows):,} slices and their baselines, so a "
         "slice does not stand out by luck. That makes them wider than those of the whole study."
@@ -77,9 +103,23 @@ def slices_table(found: Slices) -> Table:
     return tabulate(rows[:MOST_ROWS], cells, caption=caption)
 
 
-def plot_slices(found: Slices, ax: Axes | None = None) -> Axes:
-    """The gain in each slice over the baseline that decides it."""
-    Slices.expect(found)
+def plot_slices(found: Slices | Assessment, ax: Axes | None = None) -> Axes:
+    """Draw the gain in each slice over the baseline that decides it.
+
+    Args:
+        found: What `se.slices` returned, or `se.assess` for its scenarios or task sets.
+        ax: Where to draw. The default is a new figure.
+
+    Returns:
+        The matplotlib `Axes`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> se.views.plot_slices(result).figure.savefig("slices.png")
+    """
+    found = result_of(found, Slices, _default_slices)
     rows, result = _overview(found), found.assessment
     counts = rows["verdict"].value_counts().drop("inconclusive", errors="ignore")
     parts = fmt.joined(f"{verdict} in {n}" for verdict, n in counts.items())
@@ -88,54 +128,84 @@ def plot_slices(found: Slices, ax: Axes | None = None) -> Axes:
     title = f"{label(result.candidate)} is {parts} of {every}"
     if not parts:
         title = f"None of the {every} shows a clear result on its own"
-    split = "\n" if len(rows) <= 7 else " "
-    several = len(result.gains) > 1
-    names = [
-        label(part, 22)
-        + (f"{split}vs {label(rival, 24 if split == chr(10) else 16)}" if several else "")
-        for part, rival in rows["baseline"].items()
-    ]
+    names = fmt.labels(rows.index, 22)
+    if len(result.gains) > 1:
+        gap, most = ("\n", 24) if len(rows) <= 7 else (" ", 16)
+        short = dict(zip(result.gains.index, fmt.labels(result.gains.index, most), strict=True))
+        pairs = zip(names, rows["baseline"], strict=True)
+        names = [f"{name}{gap}vs {short[rival]}" for name, rival in pairs]
     return forest(rows, names, title, result.options, ax)
 
 
+def _default_column(result: Assessment) -> str | None:
+    columns = slice_columns(result)
+    return next((name for name in ("scenario", "task_set_id") if name in columns), None)
+
+
+def _default_slices(result: Assessment) -> Slices:
+    by = _default_column(result)
+    if by is None:
+        raise InputError("The data has no scenarios or task sets. Pass se.slices(result, by=...).")
+    return slices(result, by)
+
+
+def _how_to_slice(result: Assessment) -> str:
+    columns = slice_columns(result)
+    if not columns:
+        return "To see gains by kind of task, add a scenario column."
+    return f"To see gains by kind of task, set the parameter by to {' or '.join(columns[:5])}."
+
+
 def _overview(found: Slices) -> pd.DataFrame:
-    keys = list(found.verdicts["baseline"].items())
-    rows = found.gains.loc[keys].rename_axis(["slice", "baseline"]).reset_index("baseline")
-    rows = rows.drop(columns="reason").sort_values("gain", ascending=False, kind="stable")
-    return rows.sort_values("verdict", key=lambda verdict: verdict == "inconclusive", kind="stable")
+    rows = found.deciding_gains().rename_axis(["slice", "baseline"])
+    return rows.reset_index("baseline").drop(columns="reason")
 
 
 def _noun(found: Slices) -> str:
     return _NOUNS.get(found.by, found.by)
 
 
-def tasks_section(found: Tasks) -> Section:
-    """The tasks that only one side solves, and the candidate's most expensive failures."""
-    Tasks.expect(found)
-    result = found.assessment
-    rivals = result.gains.sort_values("gain", kind="stable").index[:5]
+def tasks_section(found: Tasks | Assessment) -> Section:
+    """The tasks that only one side solves, and the candidate's most expensive failures.
 
-    def tasks(side: str) -> Cells:
-        whose = {"only_candidate": "Only the candidate", "only_baseline": "Only the baseline"}[side]
-        return {
-            whose: lambda row: fmt.count(len(row[side])),
-            "Such as" + " " * (side == "only_baseline"): lambda row: (
-                ", ".join(row[side][:2]) or NONE
-            ),
-        }
+    Args:
+        found: What `se.by_task` or `se.assess` returned.
 
-    cells = (
-        {"Baseline": lambda row: row["baseline"]} | tasks("only_candidate") | tasks("only_baseline")
-    )
+    Returns:
+        A `Section`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval.bundled import EXAMPLES
+        >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
+        >>> "Only the candidate" in se.views.tasks_section(result).to_text()
+        True
+    """
+    found = result_of(found, Tasks, by_task)
+    return Section(_one_sided(found), _failures(found))
+
+
+def _one_sided(found: Tasks) -> Table | Text | None:
+    gains = found.assessment.gains
+    rows = found.one_sided.loc[gains.sort_values("gain", kind="stable").index[:5]]
+    if rows.empty:
+        return None
+    if not rows.map(len).any(axis=None):
+        return Text("No task is passed by only one side.")
+    cells: Cells = {
+        "Baseline": lambda row: row["baseline"],
+        "Only the candidate": lambda row: fmt.count(len(row["only_candidate"])),
+        "Such as": lambda row: ", ".join(row["only_candidate"][:2]) or NONE,
+        "Only the baseline": lambda row: fmt.count(len(row["only_baseline"])),
+        # The space keeps the two headers apart.
+        "Such as ": lambda row: ", ".join(row["only_baseline"][:2]) or NONE,
+    }
     caption = "Tasks that one side passes at least once and the other never does."
-    if len(rivals) < len(result.gains):
-        caption += f" The {len(rivals)} best baselines are shown."
-    if (result.matrix.pairs.both_ran & (result.matrix.tries[0] != result.matrix.tries[1:])).any():
+    if len(rows) < len(gains):
+        caption += f" The {len(rows)} best baselines are shown."
+    if found.uneven_tries:
         caption += " The side with more tries has more chances."
-    rows = found.one_sided.loc[rivals]
-    apart = tabulate(rows, cells, caption=caption)
-    same = Text("No task is passed by only one side.") if len(rows) else None
-    return Section(apart if rows.map(len).any(axis=None) else same, _failures(found))
+    return tabulate(rows, cells, caption=caption)
 
 
 def _failures(found: Tasks) -> Section:
@@ -147,8 +217,10 @@ def _failures(found: Tasks) -> Section:
     text = f"{fmt.count(len(failures), 'attempt')} of {result.candidate} did not pass"
     if not (failures["cost"] > 0).any():
         return Section(Text(f"{text}.{partial}"))
-    share = f", and took {fmt.percent(found.failed_share)} of its {noun}"
-    text += f"{'' if pd.isna(found.failed_share) else share}.{partial}"
+    if pd.notna(found.failed_share):
+        known = "known " if result.systems["n_incomplete_costs"].iloc[0] else ""
+        text += f", and took {fmt.percent(found.failed_share)} of its {known}{noun}"
+    text += f".{partial}"
     rivals, shown = len(result.gains), failures[:5]
 
     def solvers(row: Row) -> str:
