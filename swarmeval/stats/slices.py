@@ -90,7 +90,7 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
         >>> from swarmeval.bundled import EXAMPLES
         >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
         >>> sorted(se.slices(result, by="difficulty").verdicts.index)
-        ['easy', 'hard', 'medium']
+        ['easy', 'hard']
     """
     Assessment.expect(result)
     _check_column(result, by, known_before)

@@ -23,8 +23,7 @@ class Tasks(Result):
     scores: pd.DataFrame  #: Tasks × systems, in points.
     one_sided: pd.DataFrame  #: By baseline: the tasks that only it, or only the candidate, solves.
     failures: pd.DataFrame  #: The candidate's failed attempts, the most expensive first.
-    #: The share of its spend that went on them, among the attempts whose costs are complete.
-    #: It is NaN if too many costs are incomplete.
+    #: The share of its known spend that went on them. NaN if too many costs are incomplete.
     failed_share: float
     uneven_tries: bool  #: Whether one side has more tries than the other at some task.
 
@@ -86,8 +85,8 @@ def by_task(result: Assessment) -> Tasks:
     failed = ours & (indexed.solved == 0)
     failed_share = np.nan
     if np.isfinite(result.systems["cost_max"].iloc[0]):
-        cost = indexed.costs(result.options.cost).amount
-        failed_share = float(ratio(np.nansum(cost[failed]), np.nansum(cost[ours])))
+        cost = indexed.costs(result.options.cost).least
+        failed_share = float(ratio(cost[failed].sum(), cost[ours].sum()))
     return Tasks(
         assessment=result,
         scores=pd.DataFrame(100 * matrix.score.T, names, result.systems.index),

@@ -108,7 +108,7 @@ def test_the_contract_stands_beside_the_evidence(check):
 
 def test_a_win_stands_beside_what_the_same_money_buys(check):
     text = " ".join(check(study())[1].split())
-    assert "same money on baselines is single alone, which scores 25.0 points" in text
+    assert "single alone scores 50.0 points less than swarm" in text
 
 
 def test_names_stay_text_in_markdown(check):

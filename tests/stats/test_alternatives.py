@@ -89,7 +89,8 @@ def test_the_mix_spends_what_the_candidate_does():
     assert found.mix == approx({"cheap": 0.75, "dear": 0.25})
     row = found.table.set_index("strategy").loc["mix"]
     assert row[["quality", "cost", "gain"]].tolist() == approx([43.75, 2, 6.25])
-    assert set(found.table["strategy"]) == {"mix", "cascade"}  # One try each: no retries.
+    # One try each, so there are no retries. A cascade from cheap costs 1 + 0.75 × 2.
+    assert set(found.table["strategy"]) == {"mix"} and found.costly_cascades == ["cheap"]
 
 
 def test_a_mix_of_one_baseline_has_the_studys_own_verdict():
@@ -133,6 +134,6 @@ def test_an_error_costs_one_attempt_and_not_its_task():
 
 def test_a_retry_that_was_an_error_might_have_passed():
     swarm = tries("swarm", [1] * 60, cost_usd=9)
-    single = tries("single", [[0, 0]] + [[0, None]] * 59, cost_usd=1)
+    single = tries("single", [[0] * 5] + [[0, 0, 0, 0, None]] * 59, cost_usd=1)
     row = options(swarm, single).loc["retry"]
     assert row["low"] > 0 > row["worst_low"] and row["verdict"] == "inconclusive"

@@ -59,7 +59,7 @@ def test_a_win_stands_beside_what_the_same_spend_buys():
     # Half of the tasks on each baseline cost $2 and score (30 + 70) / 2.
     result = se.assess(counted(100, swarm=(90, 2), cheap=(30, 1), dear=(70, 3)))
     text = views.answer(result, se.alternatives(result)).to_text()
-    assert "a mix of 50% cheap and 50% dear, which scores 50.0 points and loses to swarm." in text
+    assert "a mix of 50% cheap and 50% dear scores 40.0 points less than swarm." in text
 
 
 def test_a_retry_that_beats_the_winner_is_on_the_first_screen():
@@ -67,8 +67,8 @@ def test_a_retry_that_beats_the_winner_is_on_the_first_screen():
     swarm = tries("swarm", [1] * 80 + [0] * 20, cost_usd=3)
     result = assess(swarm, tries("single", [[0, 1]] * 100, cost_usd=1))
     assert (
-        "But if answers can be checked automatically, trying single up to 2 times scores 100.0 "
-        "points and beats swarm, at 50% of its cost."
+        "But if answers can be checked automatically, trying single up to 2 times scores 20.0 "
+        "points more than swarm, for 50% of the money."
     ) in same_spend(se.alternatives(result))
 
 

@@ -48,7 +48,7 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
         >>> import swarmeval as se
         >>> from swarmeval.bundled import EXAMPLES
         >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
-        >>> "a mix of" in se.views.alternatives_section(result).to_text()
+        >>> "Of its spend" in se.views.alternatives_section(result).to_text()
         True
     """
     found = result_of(found, Alternatives, alternatives)
