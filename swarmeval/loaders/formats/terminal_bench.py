@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from swarmeval.loaders.files import read_json, reading
 from swarmeval.loaders.formats.base import Claim, File, Format, Reading
@@ -20,9 +20,6 @@ from swarmeval.loaders.source import (
 )
 from swarmeval.loaders.task_texts import task_text
 from swarmeval.pricing.usage import read_usage
-
-if TYPE_CHECKING:
-    from swarmeval.tables.left_out import LeftOut
 
 Json = Mapping[str, Any]
 
@@ -93,13 +90,12 @@ def read(file: File, options: Options) -> Reading:
         priority=0 if is_part else 1,
         started=moment(metadata.get("start_time")),
         planned=len(metadata.get("task_ids") or ()) * metadata.get("n_attempts", 1),
+        unfinished={} if is_part else _unfinished(metadata, trials),
         traits={"model": model, **arguments, "import_path": import_path},
         task_traits={name: dig(lock, "run_config", name) if lock else ... for name in _TIMEOUTS},
         texts={task: task_text(text) for task, text in instructions.items() if text},
     )
-    if is_part:
-        return Reading([source])
-    return Reading([source], _unfinished(path, metadata, trials))
+    return Reading([source])
 
 
 def _trials(content: Any) -> list[Any]:
@@ -116,15 +112,14 @@ def _read_if_present(path: Path) -> dict[str, Any]:
         return dict(read_json(path))
 
 
-def _unfinished(path: Path, metadata: Json, trials: Sequence[Json]) -> list["LeftOut"]:
+def _unfinished(metadata: Json, trials: Sequence[Json]) -> dict[str, str]:
     """The planned tries that have no result."""
     finished = Counter(trial["task_id"] for trial in trials)
-    entries: list[LeftOut] = []
+    unfinished = {}
     for task in metadata.get("task_ids") or ():
         for repeat in range(finished[task] + 1, metadata.get("n_attempts", 1) + 1):
-            place = f"task {task}, try {repeat}"
-            entries.append({"source": str(path), "place": place, "reason": _NOT_FINISHED})
-    return entries
+            unfinished[f"task {task}, try {repeat}"] = _NOT_FINISHED
+    return unfinished
 
 
 def _rows(trials: Sequence[Json], model: str | None) -> dict[str, Row]:

@@ -115,3 +115,9 @@ def test_a_leaderboard_entry_lists_its_empty_patches(tmp_path):
 def test_instances_with_no_prediction_are_listed(tmp_path):
     path = write(tmp_path / "a.json", REPORT | {"total_instances": 7, "incomplete_ids": ["b__b-1"]})
     assert [entry["place"] for entry in left_out_of(se.load_attempts(path))] == ["instance b__b-1"]
+
+
+def test_a_time_out_shows_in_the_tests_output_where_the_log_was_not_kept(tmp_path):
+    write(tmp_path / "a__a-1/patch.diff", "diff")
+    write(tmp_path / "a__a-1/test_output.txt", "test_a\n\nTimeout error: 1800 seconds exceeded.")
+    assert statuses(tmp_path) == ["failed"]

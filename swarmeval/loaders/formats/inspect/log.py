@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,11 +26,11 @@ from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, moment, price_day
 from swarmeval.loaders.task_texts import TaskText, is_serial
 from swarmeval.tables.cells import cell_text
-from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import listing, plural
 
 #: In a log's metadata, the version of a swarmeval study whose samples hold their own rows.
 STUDY_MARK, STUDY_VERSION = "swarmeval_attempts", 1
+_NEVER_ENDED = "the run stopped before the sample ended"
 
 Header = Mapping[str, Any]
 
@@ -75,7 +74,7 @@ def _summary_test(header: Header, options: Options) -> Callable[[Mapping[str, An
 
 
 def _tier_test(header: Header, options: Options) -> IsTiered:
-    day: date | None = price_day(_started(header), options.reprice)
+    day = price_day(_started(header), options.reprice)
     return partial(options.prices.is_tiered, day=day)
 
 
@@ -108,10 +107,9 @@ def _attempts(path: Path, header: Header, samples: list[Sample], options: Option
         own_scale=True,
         # An unfinished log that does not list its samples is short of at least one.
         planned=0 if is_finished else len(planned) or len(samples) + 1,
+        unfinished={place: _NEVER_ENDED for place in planned if place not in rows},
     )
-    missing = [place for place in planned if place not in rows]
-    left_out = _left_out(path, missing, "the run stopped before the sample ended")
-    return Reading([source], left_out, list(_notes(path, header, samples)))
+    return Reading([source], notes=list(_notes(path, header, samples)))
 
 
 def _study_attempts(path: Path, header: Header, samples: list[Sample], options: Options) -> Reading:
@@ -120,10 +118,10 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
     if metadata[STUDY_MARK] > STUDY_VERSION:
         raise newer_format(path)
     is_tiered = _tier_test(header, options)
-    rows, without_row = {}, []
+    rows, unfinished = {}, {}
     for sample in samples:
         if "status" not in sample.metadata:
-            without_row.append(sample.place)
+            unfinished[sample.place] = _NEVER_ENDED
         elif options.reprice:
             rows[sample.place] = sample.metadata | {"usage": calls_of(sample, is_tiered)}
         else:
@@ -132,10 +130,11 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
         _source(path, header, rows),
         name=metadata["system"],
         planned=len(_planned_places(header)),
+        unfinished=unfinished,
         keyed=True,
         exported_to=path.resolve().parents[1] / "attempts.jsonl",
     )
-    return Reading([source], _left_out(path, without_row, "the study stopped during the attempt"))
+    return Reading([source])
 
 
 def _source(path: Path, header: Header, rows: Mapping[str, Row]) -> RunSource:
@@ -193,10 +192,6 @@ def _guess_task_set(texts: Mapping[str, TaskText]) -> str | None:
     if all(task.startswith(f"{family}/") for task in texts):
         return family
     return None
-
-
-def _left_out(path: Path, places: Sequence[str], reason: str) -> list[LeftOut]:
-    return [LeftOut(source=str(path), place=place, reason=reason) for place in places]
 
 
 def _notes(path: Path, header: Header, samples: Sequence[Sample]) -> Iterator[str]:

@@ -22,10 +22,11 @@ from swarmeval.loaders.formats.swebench.outcomes import (
 from swarmeval.loaders.json_values import dig, read_values
 from swarmeval.loaders.source import Row
 
-REPORT, _LOG, _PATCH = "report.json", "run_instance.log", "patch.diff"
+REPORT, _LOG, _PATCH, _OUTPUT = "report.json", "run_instance.log", "patch.diff", "test_output.txt"
 #: Each starts a line of the harness's own. A patch that quotes them has other text before them.
 _PATCH_FAILED = re.compile(rb"(?m)^\d[\d :,-]+- \w+ - >>>>> Patch Apply Failed")
 _TIMED_OUT = re.compile(rb"(?m)^(?:[\w.]*EvaluationError: .*)?Test timed out after \d+ seconds")
+_OUTPUT_TIMED_OUT = re.compile(rb"Timeout error: \d+ seconds exceeded\.\s*\Z")
 #: Names that a summary may have, beside the folder of instances or in it.
 _SUMMARIES = ("per_instance_details.json", "report.json", "results.json", "output.report.json")
 _PREDICTIONS = re.compile(r"(?i).*(pred|\.swebench\.).*jsonl?")
@@ -99,7 +100,8 @@ def _instance_outcome(folder: Path) -> Row:
         return EMPTY_PATCH
     if _PATCH_FAILED.search(log):
         return {"status": "failed", "passed": False, "problem": "the patch did not apply"}
-    if _TIMED_OUT.search(log):
+    # Many people keep the tests' output and not the log.
+    if _TIMED_OUT.search(log) or _OUTPUT_TIMED_OUT.search(_bytes_or_none(folder / _OUTPUT) or b""):
         return {"status": "failed", "passed": False, "limit": "test_timeout"}
     return UNGRADED | {"problem": "no readable report.json"}
 

@@ -1,11 +1,9 @@
 """Recognise SWE-bench's files and folders, and make one source of a run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.formats.base import Claim, File, Format, Reading
@@ -17,9 +15,6 @@ from swarmeval.loaders.formats.swebench.outcomes import (
     outcomes_of,
 )
 from swarmeval.loaders.source import Options, Row, RunSource, name_parts
-
-if TYPE_CHECKING:
-    from swarmeval.tables.left_out import LeftOut
 
 _INSTANCE_ID = re.compile(r"[\w.-]+__[\w.-]+-\d+")
 
@@ -60,8 +55,7 @@ def read(file: File, options: Options) -> Reading:
     if path.name == REPORT and list(outcomes) == [whole_path.parent.name]:
         folder = whole_path.parents[1]
         return Reading([_source(path, outcomes, folder, _name_of_folder(folder))])
-    source = _source(path, outcomes, whole_path, (), file.json)
-    return Reading([source], _without_prediction(path, file.json, outcomes))
+    return Reading([_source(path, outcomes, whole_path, (), file.json)])
 
 
 def _read_folder(path: Path) -> Reading:
@@ -80,7 +74,7 @@ def _read_folder(path: Path) -> Reading:
             "too high. Put the run's report or its predictions beside it."
         )
     source = _source(path, run.outcomes, folder, name, run.summary)
-    return Reading([source], _without_prediction(path, run.summary, run.outcomes), notes, copies)
+    return Reading([source], notes=notes, replaces=copies)
 
 
 def _name_of_folder(folder: Path) -> tuple[str, ...]:
@@ -95,6 +89,8 @@ def _source(
     path: Path, outcomes: Mapping[str, Row], run: Path, name: tuple[str, ...], summary: Any = None
 ) -> RunSource:
     has_usual_ids = all(_INSTANCE_ID.fullmatch(instance) for instance in outcomes)
+    report = summary if is_report(summary) else {}
+    without_prediction = report.get("incomplete_ids") or ()
     return RunSource(
         path=path,
         title=str(path),
@@ -104,18 +100,9 @@ def _source(
         stated=False,
         rows={f"instance {task}": row | {"task_id": task} for task, row in outcomes.items()},
         run=str(run),
-        planned=int(summary["total_instances"] or 0) if is_report(summary) else 0,
+        planned=int(report.get("total_instances") or 0),
+        unfinished={f"instance {task}": "no prediction was made" for task in without_prediction},
     )
-
-
-def _without_prediction(path: Path, summary: Any, outcomes: Collection[str]) -> list[LeftOut]:
-    if not is_report(summary):
-        return []
-    return [
-        {"source": str(path), "place": f"instance {instance}", "reason": "no prediction was made"}
-        for instance in summary.get("incomplete_ids") or ()
-        if instance not in outcomes
-    ]
 
 
 FORMAT = Format("SWE-bench", recognise, read, claim=claim, companions=companions)
