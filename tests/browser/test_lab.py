@@ -128,6 +128,26 @@ def test_a_notebook_saved_in_jupyterlab_passes_strict_nbval(lab):
     assert subprocess.run(command, cwd=lab.folder).returncode == 0
 
 
+def test_run_all_on_a_missing_file_leaves_no_old_result_on_the_page(lab):
+    lab.open("comparison.ipynb")
+    lab.run_all()
+    expect(lab.notebook.locator(".lead").first).to_contain_text("swarm is better")
+    lab.page.evaluate(
+        """() => {
+            const cell = jupyterapp.shell.currentWidget.model.cells.get(2).sharedModel;
+            cell.setSource(cell.getSource().replace("paths = None", "paths = 'gone.csv'"));
+        }"""
+    )
+
+    for _ in range(5):  # Which cells run after the failure is a race.
+        lab.command("notebook:run-all-cells")
+        expect(lab.notebook.locator(".jp-OutputArea", has_text="gone.csv")).to_have_count(
+            1, timeout=10000
+        )
+        expect(lab.notebook.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+        assert lab.notebook.locator(".swarmeval, .jp-OutputArea img").count() == 0
+
+
 @pytest.fixture
 def explorer(lab):
     """The explorer on the example, with one system renamed. Also gives the rows."""

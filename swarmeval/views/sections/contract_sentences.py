@@ -40,7 +40,7 @@ _FAILURES = {
     ),
     "cost term": (
         "because of the cost term, not its quality: it scores higher than {}, "
-        "but its gain per unit of that term, G_E,c, is not positive"
+        "but not once each score is divided by its cost term (G_E,c)"
     ),
 }
 
