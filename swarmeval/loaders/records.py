@@ -10,6 +10,7 @@ from swarmeval.contracts.record import BenchmarkRunRecord
 from swarmeval.loaders.files import UnrelatedError, reading
 from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format
+from swarmeval.loaders.formats.recorder.current import current_records
 from swarmeval.loaders.formats.table.read import read_tables, typed
 from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.columns import checked_columns, table_kind
@@ -48,6 +49,9 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
         if kind in _OTHER_LOADERS and not renames:
             advice = f"Read it with {_OTHER_LOADERS[kind]}."
             raise UnrelatedError(f"{file.path} holds no records. {advice}", kind)
+        from_journal = current_records(file.path)
+        if from_journal is not None:
+            return _named_records(from_journal, str(file.path), renames, name)
         return _read_file(file.path, renames, name)
 
     def read_frame(frame: pd.DataFrame, name: str | None) -> pd.DataFrame:

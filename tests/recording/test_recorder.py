@@ -1,9 +1,12 @@
 import asyncio
+import contextlib
 import json
 import multiprocessing
 import pickle
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import swarmeval as se
+from swarmeval.loaders.formats.recorder.attempt_events import by_attempt
+from swarmeval.loaders.formats.recorder.journal import read_journal
 
 PRICES = {"small": {"input": 1, "output": 2, "cache_read": 0.1}, "big": {"input": 10, "output": 20}}
 
@@ -356,3 +361,43 @@ def test_without_n_agent_the_attempts_are_still_written(tmp_path):
         attempt.grade(passed=True)
     assert "n_agent" in recorder.faults[0]
     assert len(se.load_attempts(tmp_path)) == len(recorder.write()) == 1
+
+
+@pytest.mark.parametrize(
+    ("calls", "crashes", "usd", "basis"),
+    [
+        ([{"usd": 3}], False, 3, "exact"),
+        ([{"usd": 3}], True, 3, "lower_bound"),
+        ([{"usd": 3}, {"model": "unheard-of"}], False, 3, "lower_bound"),
+        ([{"model": "big", "input_tokens": 10**5, "output_tokens": 0}], False, 1, "estimate"),
+        ([], False, -1, "unknown"),
+    ],
+)
+def test_what_a_replaced_try_spent_has_its_own_basis(recorder, calls, crashes, usd, basis):
+    with contextlib.suppress(KeyError), recorder.attempt("a", repeat=1) as attempt:
+        for fields in calls:
+            attempt.call(**fields)
+        if crashes:
+            raise KeyError
+    with recorder.attempt("a", repeat=1) as attempt:
+        attempt.call(usd=7)
+        attempt.grade(passed=True)
+    recorder.write()
+    table = se.load_attempts(recorder.folder)
+    assert table["rerun_cost_usd"].astype(float).fillna(-1).item() == usd
+    assert table[["cost_usd", "rerun_cost_basis"]].values.tolist() == [[7, basis]]
+
+
+def test_a_call_has_times_only_where_they_are_known(recorder):
+    before = time.time()
+    with recorder.attempt("a") as attempt:
+        attempt.call(usd=1)
+        attempt.call(role="timed").done(usd=1)
+        attempt.call(role="cancelled")
+        attempt.call(usd=1, start=datetime(1970, 1, 2, tzinfo=UTC), end=86_401)
+    (recorded,) = by_attempt(read_journal(recorder.folder))
+    after_the_fact, timed, cancelled, told = recorded.calls().values()
+    assert (after_the_fact.start, after_the_fact.end) == (None, None)
+    assert before <= timed.start <= timed.end <= cancelled.start <= time.time()
+    assert (timed.status, cancelled.status, cancelled.end) == ("ok", "unfinished", None)
+    assert (told.start, told.end) == (86_400, 86_401)

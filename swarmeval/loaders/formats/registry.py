@@ -10,6 +10,7 @@ from swarmeval.loaders.formats import (
 )
 from swarmeval.loaders.formats.base import Format
 from swarmeval.loaders.formats.inspect import format as inspect
+from swarmeval.loaders.formats.recorder import format as recorder
 from swarmeval.loaders.formats.swebench import format as swebench
 from swarmeval.loaders.formats.table import format as table
 
@@ -23,6 +24,7 @@ FORMATS: tuple[Format, ...] = (
     tau2.FORMAT,
     swebench.FORMAT,
     # Our own files.
+    recorder.FORMAT,
     single_runs.FORMAT,
     report_output.FORMAT,
     # Tables take any file, so they come last.

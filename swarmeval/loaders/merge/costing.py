@@ -27,7 +27,7 @@ def price_row(
     """
     priced = dict(row)
     cut_short = priced.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
-    usage = [_as_call(part) for part in priced.pop("usage", ())]
+    usage = priced.pop("usage", ())
     keeps_cost = bool(row.get("cost_usd")) and not reprice
 
     calls = []
@@ -62,18 +62,6 @@ def price_row(
     if cut_short and priced.get("cost_usd"):
         priced["cost_basis"] = "lower_bound"
     return priced
-
-
-def _as_call(part: Any) -> Call:
-    if isinstance(part, Call):
-        return part
-    return Call(
-        model=part.model,
-        purpose=part.account.removesuffix("cost_usd").rstrip("_") or "system",
-        cost_usd=part.usd,
-        is_total=not part.one_call,
-        **dict(zip(TOKEN_COLUMNS, part.tokens, strict=True)),
-    )
 
 
 def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.find.paths import roots
 from swarmeval.loaders.runs.decoder import Run
 from swarmeval.loaders.runs.files import LeftOut, Reader
+from swarmeval.loaders.runs.recorded import with_recorded_runs
 from swarmeval.loaders.runs.table import runs_table
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.text import listing
@@ -73,7 +74,8 @@ def _read(given: list[tuple[str | None, str]]) -> tuple[dict[str, list[Run]], li
         reader = Reader()
         reader.read(path)
         left_out.update(reader.left_out)
-        oldest_first = sorted(reader.runs.items(), key=lambda item: min(r.run for r in item[1]))
+        current = with_recorded_runs(reader.runs, path)
+        oldest_first = sorted(current.items(), key=lambda item: min(r.run for r in item[1]))
         for holder, runs in oldest_first:
             inside = len(given) > 1 and holder.startswith(path)
             found[name, path if inside else holder] += runs

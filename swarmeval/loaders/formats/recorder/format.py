@@ -1,0 +1,59 @@
+"""A Recorder's folder whose files lag behind its journal, as after a kill.
+
+The journal is then read in place of `attempts.jsonl`. Files that are up to date are plain tables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from swarmeval.loaders.files import NoResultsError
+from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.formats.recorder.folder import (
+    ATTEMPTS,
+    EVENTS_SUFFIX,
+    JOURNAL,
+    may_be_behind,
+)
+
+if TYPE_CHECKING:
+    from swarmeval.loaders.source import Options
+
+#: Every row that a Recorder writes has these.
+_OUR_KEYS = {"attempt_id", "run", "swarmeval_format"}
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and File(path).keys >= _OUR_KEYS
+
+
+def _recognise(file: File) -> bool:
+    return file.path.name == ATTEMPTS and _is_ours(file.path) and may_be_behind(file.path.parent)
+
+
+def _claim(folder: Path, names: Collection[str]) -> Claim | None:
+    """A journal is an input of its own where no `attempts.jsonl` stands for it."""
+    if folder.name != JOURNAL:
+        return None
+    events = [name for name in sorted(names) if name.endswith(EVENTS_SUFFIX)]
+    if not events or _is_ours(folder.parent / ATTEMPTS):
+        return None
+    return Claim(only=events, whole=True)
+
+
+def _read(file: File, options: Options) -> Reading:
+    from swarmeval.loaders.formats.recorder.current import current_results
+    from swarmeval.loaders.formats.table.sources import read_frame
+
+    results = current_results(file.path.parent, beside_attempts=file.path.name == ATTEMPTS)
+    if results is None:
+        raise NoResultsError(f"{file.path} has no attempts.")
+    found = read_frame(results.attempts, options)
+    sources = [replace(source, path=file.path, title=str(file.path)) for source in found.sources]
+    return replace(found, sources=sources)
+
+
+FORMAT = Format("Recorder", _recognise, _read, claim=_claim)
