@@ -72,7 +72,7 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
     if gains["wins"].notna().any():
         cells["Won–lost–tied"] = _won_lost_tied
     if gains["cost_ratio"].notna().any():
-        cells[sentences.ratio_header(options)] = _cost_ratio
+        cells[sentences.ratio_header(options)] = cost_ratio_cell
         cells["With cost"] = lambda row: row["cost_verdict"]
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
 
@@ -104,7 +104,7 @@ def _won_lost_tied(row: Row) -> str:
     return "–".join(fmt.count(row[name]) for name in ("wins", "losses", "ties"))
 
 
-def _cost_ratio(row: Row) -> str:
+def cost_ratio_cell(row: Row) -> str:
     """The ratio, with the tasks that it rests on if some costs are incomplete."""
     ratio = sentences.cost_ratio(row)
     if row["n_incomplete_costs"] and row["n_cost_tasks"]:

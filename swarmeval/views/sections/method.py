@@ -17,7 +17,8 @@ _ERROR_RULES = {
 _REPEAT_RULES = {
     "auto": (
         "Where the number of tries depends on how the first went, as when only failures are run "
-        "again, the first tries are scored and every try is paid for."
+        "again, the first tries are scored and every try is paid for. If the first tries cannot "
+        "be told apart, a verdict must hold without the extra ones."
     ),
     "first": "As declared, only first tries are scored, and every try is paid for.",
     "all": "As declared, every try is scored, however the repeats were chosen.",
