@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from swarmeval.commands.run import add_study, read_plan, say, write_report
+from swarmeval.commands.run import add_study, prepare, say, write_report
 from swarmeval.errors import InputError
 from swarmeval.text import plural
 
@@ -17,21 +17,22 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    plan = read_plan(args)
+    prepared = prepare(args)
+    from swarmeval.runner.metering.ledger import Ledger
     from swarmeval.runner.results.export import write_results
     from swarmeval.runner.results.ratings import export_sheet, merge_sheets
 
-    if not plan.output.terms.exists():
-        raise InputError(f"There is no study in {plan.output.folder}. Run it first.")
-    with plan.output.locked():
+    if not prepared.folder.terms.exists():
+        raise InputError(f"There is no study in {prepared.folder.path}. Run it first.")
+    with prepared.folder.locked():
         if args.export:
-            number = export_sheet(plan, args.export)
+            number = export_sheet(prepared, args.export)
             say([f"Solutions in {args.export}: {number:,}. Rate each from 0 (reject) to 100."])
             return 0
-        sheets, replaced = merge_sheets(plan.output, args.merge, args.out_of)
+        sheets, replaced = merge_sheets(prepared.folder, args.merge, args.out_of)
         say(f"{path} replaces the ratings that came from that file before." for path in replaced)
-        attempts = write_results(plan)
+        attempts = write_results(prepared, Ledger(prepared.folder.ledger))
     assert attempts is not None
     rated, graded = attempts["user_acceptance"].count(), attempts["score"].count()
     say([f"{rated:,} of {graded:,} graded attempts have a rating, from {plural(sheets, 'sheet')}."])
-    return write_report(plan, attempts, args)
+    return write_report(prepared, attempts, args)

@@ -4,12 +4,13 @@ import gc
 import itertools
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from swarmeval.atomic import write_atomically
 from swarmeval.commands.report import skip_unused_imports
 from swarmeval.errors import InputError
 from swarmeval.views.blocks import plain
@@ -17,7 +18,7 @@ from swarmeval.views.blocks import plain
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from swarmeval.runner.prepare import Plan
+    from swarmeval.runner.prepare import PreparedStudy
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,13 +36,13 @@ def add_study(parser: ArgumentParser) -> None:
     add("--no-report", action="store_true", help="write the results, but no report")
 
 
-def read_plan(args: Namespace) -> "Plan":
+def prepare(args: Namespace) -> "PreparedStudy":
     if not find_spec("inspect_ai"):
         raise InputError("Studies run on Inspect AI. Install it: pip install 'swarmeval[run]'")
     skip_unused_imports()
-    from swarmeval.runner.prepare import make_plan
+    from swarmeval.runner.prepare import prepare_study
 
-    return make_plan(args.study, args.output)
+    return prepare_study(args.study, args.output)
 
 
 def run(args: Namespace) -> int:
@@ -50,53 +51,66 @@ def run(args: Namespace) -> int:
         return write_example(args.study)
     # Otherwise the collector keeps walking Inspect's modules and transcripts.
     gc.set_threshold(50_000)
-    plan = read_plan(args)
+    prepared = prepare(args)
     from swarmeval.runner import console
+    from swarmeval.runner.results.folder import NoRoom
     from swarmeval.runner.results.late_reviews import owed_reviews
     from swarmeval.runner.run import run_study
 
-    say(console.forecast(plan))
+    say(console.forecast(prepared))
     if args.dry_run:
         return 0
     gc.freeze()
     numbers = itertools.count(1)
-    outcome = run_study(plan, lambda row: say([f"{next(numbers):>4} {console.attempt_line(row)}"]))
-    left = sum(map(len, plan.pending().values()))
-    owed = list(owed_reviews(plan.output).values())
-    say(console.ending(plan, outcome, left, owed))
-    if outcome.interrupted:
-        return 130
-    if outcome.attempts is None:
+
+    def announce(row: Mapping[str, Any]) -> None:
+        say([f"{next(numbers):>4} {console.attempt_line(row)}"])
+
+    try:
+        result = run_study(prepared, announce)
+    except NoRoom as error:
+        print(f"swarmeval: {plain(error)}", file=sys.stderr)
         return 1
-    return max(write_report(plan, outcome.attempts, args), int(bool(left or owed)))
+    left = sum(map(len, prepared.pending().values()))
+    owed = list(owed_reviews(prepared.folder).values())
+    say(console.ending(prepared, result, left, owed))
+    if result.interrupted:
+        return 130
+    if result.attempts is None:
+        return 1
+    code = write_report(prepared, result.attempts, args)
+    return 1 if left or owed else code
 
 
 def write_example(path: Path) -> int:
+    if path.exists():
+        raise InputError(f"{path} exists. Choose another name.")
     try:
-        with path.open("xb") as file:
-            file.write(files("swarmeval.runner").joinpath("example.toml").read_bytes())
+        write_atomically(path, files("swarmeval.runner").joinpath("example.toml").read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     say([f"Wrote {path}. Choose its models and budget, then check it with --dry-run."])
     return 0
 
 
-def write_report(plan: "Plan", attempts: "DataFrame", args: Namespace) -> int:
-    say([f"The results are in {plan.output.folder}."])
+def write_report(prepared: "PreparedStudy", attempts: "DataFrame", args: Namespace) -> int:
+    say([f"The results are in {prepared.folder.path}."])
     if args.no_report:
         return 0
     from swarmeval.reports.build import report
     from swarmeval.reports.output import ReportError
     from swarmeval.runner.results.export import budgets
 
-    free = attempts["cost_usd"].eq(0).all()  # Dollars then tell no system from another.
+    # If every known cost is $0, dollars tell no system from another.
+    known_costs = attempts["cost_usd"].dropna()
+    free = not known_costs.empty and known_costs.eq(0).all()
     try:
         print(
             report(
-                plan.output.attempts,
-                output=plan.output.report,
-                candidate=plan.study.candidate,
-                budget_usd=budgets(plan, attempts),
+                prepared.folder.attempts,
+                output=prepared.folder.report,
+                candidate=prepared.study.candidate,
+                budget_usd=budgets(prepared, attempts),
                 cost="tokens" if free else "usd",
             )
         )

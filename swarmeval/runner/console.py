@@ -4,69 +4,121 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from swarmeval.contracts.money import MARKS
 from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.ledger import Ledger
-from swarmeval.runner.prepare import Plan
-from swarmeval.runner.results.logs import summaries
-from swarmeval.runner.run import Outcome
+from swarmeval.runner.prepare import PreparedStudy
+from swarmeval.runner.results.logs import finished, summaries
+from swarmeval.runner.run import RunResult
 from swarmeval.text import plural
 
 
-def forecast(plan: Plan) -> Iterable[str]:
+def forecast(prepared: PreparedStudy) -> Iterable[str]:
     """What is left to run, and the most that it can cost."""
-    study = plan.study
-    left = Counter(system for systems in plan.pending().values() for system in systems)
+    study = prepared.study
+    left: Counter[str] = Counter()
+    for systems in prepared.pending().values():
+        left.update(systems)
     yield (
-        f"{plural(len(study.names), 'system')} × {plural(len(plan.tasks), 'task')} × "
+        f"{plural(len(study.names), 'system')} × {plural(len(prepared.tasks), 'task')} × "
         f"{plural(study.repeats, 'repeat')}: {plural(left.total(), 'attempt')} to run."
     )
     width = max(map(len, study.names))
     for name in study.names:
-        most = _dollars(plan.worst_usd[name])
-        yield f"  {name:{width}}  {study.model_of(name).name}, at most {most} an attempt"
-    models = filter(None, [study.model, study.strong_model, study.judge])
-    yield from dict.fromkeys(f"{m.name} is priced at {Billing(m).tariff.source}." for m in models)
-    worst = sum(plan.worst_usd[name] * number for name, number in left.items())
-    room = max(study.budget_usd - Ledger(plan.output.ledger).committed_usd, 0)
+        most = _dollars(prepared.worst_usd[name])
+        yield f"  {name:{width}}  {study.main_model(name).name}, at most {most} an attempt"
+    prices = [f"{m.name} is priced at {Billing(m).tariff.source}." for m in study.all_models]
+    yield from dict.fromkeys(prices)
+    yield from _unchecked_solvers(prepared)
+
+    worst = sum(prepared.worst_usd[name] * number for name, number in left.items())
+    room = max(study.budget_usd - Ledger(prepared.folder.ledger).committed_usd, 0)
+    outlook = "which covers it" if worst <= room else "and the study stops before passing that"
     yield (
         f"Worst case, with every attempt at its limits: {_dollars(worst)}. "
-        f"{_dollars(room)} of the budget is left"
-        + (", which covers it." if worst <= room else ", and the study stops before passing that.")
+        f"{_dollars(room)} of the budget is left, {outlook}."
     )
 
 
+def _unchecked_solvers(prepared: PreparedStudy) -> Iterable[str]:
+    """Name the solvers that have grades, but no record of the files that they used."""
+    unrecorded = [name for name, files in prepared.solver_files.items() if not files.hashes]
+    if not unrecorded:
+        return
+    graded = {system for system, _, _ in finished(prepared.folder.logs)}
+    for name in unrecorded:
+        if name in graded:
+            yield (
+                f"This study has no record of the files that own.{name} imports or reads. "
+                "If you have edited one since it began, start afresh with -o NEW_FOLDER."
+            )
+
+
 def attempt_line(row: Mapping[str, Any]) -> str:
-    grade = {
-        "ok": f"{row.get('test_pass_rate', 0):.0f}% of tests",
-        "failed": "no change",
-        "error": "error",
-    }[row["status"]]
-    cost = MARKS[row["cost_basis"]] + _dollars(row["cost_usd"]) if "cost_usd" in row else "$?"
-    notes = [f"out of {row['limit']}"] if "limit" in row else []
-    parts = [grade, cost, f"{row['time_s']:.0f} s", *notes, *filter(None, [row.get("problem")])]
+    cost = "$?"
+    if "cost_usd" in row:
+        cost = MARKS[row["cost_basis"]] + _dollars(row["cost_usd"])
+    parts = [_grade_in_words(row), cost, f"{row['time_s']:.0f} s"]
+    if "limit" in row:
+        parts.append(f"out of {row['limit']}")
+    if row.get("problem"):
+        parts.append(row["problem"])
     return f"{row['system']}, {row['task_id']} #{row['repeat']}: {', '.join(parts)}"
 
 
-def ending(plan: Plan, outcome: Outcome, left: int, owed: Sequence[str]) -> Iterable[str]:
+def _grade_in_words(row: Mapping[str, Any]) -> str:
+    if row["status"] == "error":
+        return "error"
+    if "test_pass_rate" in row:
+        return f"{row['test_pass_rate']:.0f}% of tests" if row["status"] == "ok" else "no change"
+    if row["status"] == "failed":
+        return "no answer"
+    if "score" in row:
+        return f"score {row['score']:g}"
+    return "right" if row.get("passed") else "wrong"
+
+
+def ending(
+    prepared: PreparedStudy, result: RunResult, left: int, owed: Sequence[str]
+) -> Iterable[str]:
     """What was spent, why `left` attempts have no grade, and why some reviews are `owed`."""
-    entries = outcome.ledger.entries
-    known = sum(entry.usd or 0 for entry in entries)
-    line = f"{plural(len(entries), 'request')} cost {_dollars(known)}"
-    if unknown := [entry.reserved_usd for entry in entries if entry.usd is None]:
-        line += f", and up to {_dollars(sum(unknown))} more for {len(unknown):,} of unknown cost"
-    yield f"{line}. The budget is {_dollars(plan.study.budget_usd)}."
-    if outcome.stopped and left:
-        yield f"The study stopped early. {outcome.stopped}"
-    elif not outcome.interrupted:
-        samples = [sample for _, sample in summaries(plan.output.logs) if sample.error]
+    yield f"{_spending(result.ledger)}. The budget is {_dollars(prepared.study.budget_usd)}."
+    if result.attempts is not None and prepared.solver_files:
+        yield from _unmetered_solvers(prepared, result.attempts)
+    if result.stopped and left:
+        yield f"The study stopped early. {result.stopped}"
+    elif not result.interrupted:
+        samples = [sample for _, sample in summaries(prepared.folder.logs) if sample.error]
         problems = Counter(s.metadata.get("problem") or str(s.error)[:500] for s in samples)
-        yield from (f"{plural(n, 'error')}: {text}" for text, n in problems.most_common(3))
+        for problem, count in problems.most_common(3):
+            yield f"{plural(count, 'error')}: {problem}"
     if left:
         yield f"Without a grade: {plural(left, 'attempt')}. The same command goes on from here."
     if owed:
         yield f"Without a review: {plural(len(owed), 'attempt')}. The same command asks again."
         yield owed[-1]
+
+
+def _spending(ledger: Ledger) -> str:
+    known = sum(entry.known_usd for entry in ledger.entries)
+    text = f"{plural(len(ledger.entries), 'request')} cost {_dollars(known)}"
+    unknown = [entry.most_usd - entry.known_usd for entry in ledger.entries if not entry.is_priced]
+    if unknown:
+        text += f", and up to {_dollars(sum(unknown))} more for {len(unknown):,} of unknown cost"
+    return text
+
+
+def _unmetered_solvers(prepared: PreparedStudy, attempts: pd.DataFrame) -> Iterable[str]:
+    graded = attempts[attempts["status"] != "error"].reindex(columns=["system", "calls"])
+    unmetered = Counter(graded.loc[graded["calls"].isna(), "system"])
+    for name in prepared.solver_files:
+        if unmetered[name]:
+            yield (
+                f"{name} made no metered call in {plural(unmetered[name], 'attempt')}, so their "
+                "cost is unknown. The ledger and the cap see only calls through get_model()."
+            )
 
 
 def _dollars(usd: float) -> str:

@@ -2,11 +2,15 @@
 
 import re
 from statistics import mean
+from typing import Any
 
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model, get_model
 
-from swarmeval.runner.config import JUDGE_CALLS
-from swarmeval.runner.systems.workdir import MOST_SHOWN, clip, fenced
+from swarmeval.runner.config.limits import JUDGE_CALLS
+from swarmeval.runner.metering.columns import judge_columns
+from swarmeval.runner.metering.faults import describe
+from swarmeval.runner.metering.ledger import Ledger
+from swarmeval.runner.metering.meter import Meter
 from swarmeval.runner.tasks import Task
 
 RUBRIC = {
@@ -16,7 +20,8 @@ RUBRIC = {
     "scope": "changes what the task needs and nothing else, and leaves no debris",
 }
 TOP = 4
-_AGENT_NAME = re.compile(r"\b(peer|worker)-\d\b", re.IGNORECASE)
+#: True in the row of an attempt that the judge could not be reached for.
+REVIEW_OWED = "review_owed"
 
 _FORM = "End your reply with these lines, each with your mark:\n" + "\n".join(
     f"{name}: N" for name in RUBRIC
@@ -30,34 +35,42 @@ _ORDERS = (
 )
 
 
-def unsigned(change: str, task: Task) -> str:
-    """The change without the names that agents sign their work with, which tell their system."""
-    starter = (data.decode(errors="replace") for data in task.starter.values())
-    given = "\n".join([task.prompt, *starter]).lower()
+async def review_columns(
+    judge: Model, ledger: Ledger, meter: Meter, task: Task, submission: str
+) -> dict[str, Any]:
+    """The judge's columns. If it fails, the review is unknown and the grade stands."""
+    material = task.for_review(submission)
+    if material is None:
+        return {}
+    columns: dict[str, Any] = {
+        "code_review_by": f"model-labelled by {judge}",
+        "judge_cost_usd": 0.0,
+    }
+    if not submission:
+        return columns | {"code_review_score": 0.0}
+    try:
+        with meter.charged():
+            score = await review(get_model(role="judge", default=judge), material)
+    except Exception as error:
+        columns |= {"problem": f"The judge failed: {describe(error)}", REVIEW_OWED: True}
+    else:
+        if score is None:
+            columns["problem"] = "The judge gave no marks."
+        else:
+            columns["code_review_score"] = score
+    return columns | judge_columns(meter, ledger)
 
-    def hide(name: re.Match[str]) -> str:
-        in_comment = "#" in change[change.rfind("\n", 0, name.start()) + 1 : name.start()]
-        # Where the task itself has workers, `worker-1` outside a comment may be a subtraction.
-        return name[0] if name[0 if in_comment else 1].lower() in given else "author"
 
-    return _AGENT_NAME.sub(hide, change)
-
-
-async def review(model: Model, task: Task, change: str) -> float | None:
+async def review(model: Model, material: str) -> float | None:
     """The mean mark from 0 to 100, or None if the judge gives no marks that can be read."""
-    starter = [fenced(path, task.starter[path].decode(errors="replace")) for path in task.editable]
-    parts = [
-        f"The task:\n\n{task.prompt}",
-        "The files before the change:\n\n" + clip("\n\n".join(starter), MOST_SHOWN),
-        fenced("The change:", clip(change, 2 * MOST_SHOWN)),
-    ]
     messages: list[ChatMessage] = [
         ChatMessageSystem(content=_ORDERS),
-        ChatMessageUser(content="\n\n".join(parts)),
+        ChatMessageUser(content=material),
     ]
     for _ in range(JUDGE_CALLS):
         output = await model.generate(messages)
-        if (score := read_marks(output.completion)) is not None:
+        score = read_marks(output.completion)
+        if score is not None:
             return score
         messages += [output.message, ChatMessageUser(content=_FORM)]
     return None
@@ -69,7 +82,10 @@ def read_marks(reply: str) -> float | None:
     for name in RUBRIC:
         pattern = rf"^[-*#.)\d ]*{name}[* ]*:[* ]*(\d+(?:\.\d+)?)(?: *(?:/|out of) *(\d+))?"
         found = re.findall(pattern, reply, re.IGNORECASE | re.MULTILINE)
-        if not found or float(found[-1][0]) > TOP or found[-1][1] not in ("", str(TOP)):
+        if not found:
             return None
-        marks.append(float(found[-1][0]))
+        mark, out_of = found[-1]
+        if float(mark) > TOP or out_of not in ("", str(TOP)):
+            return None
+        marks.append(float(mark))
     return 100 * mean(marks) / TOP

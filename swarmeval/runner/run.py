@@ -1,39 +1,40 @@
-"""Runs a plan with Inspect's `eval_set`: one Inspect task, and so one log, for each system."""
+"""Runs a study with Inspect's `eval_set`: one Inspect task, and so one log, for each system."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
 
+import inspect_ai
 import pandas as pd
 from dotenv import find_dotenv, load_dotenv
-from inspect_ai import Task, eval_set
-from inspect_ai.solver import Generate, TaskState
+from inspect_ai.model import Model
+from inspect_ai.util import SandboxEnvironmentSpec
 
 from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
-from swarmeval.runner.attempt import Attempts, Solve
-from swarmeval.runner.grading import sample_for
-from swarmeval.runner.metering.gateway import Gateway
+from swarmeval.runner.attempt import Announce, Attempts
+from swarmeval.runner.metering.budget import Budget
+from swarmeval.runner.metering.intercept import MeteredModels
 from swarmeval.runner.metering.ledger import Ledger
-from swarmeval.runner.prepare import Plan
+from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.export import write_results
-from swarmeval.runner.results.folder import save_json
 from swarmeval.runner.results.late_reviews import catch_up
+from swarmeval.runner.results.logs import never_graded
 from swarmeval.runner.sandbox import choose_sandbox
 from swarmeval.runner.schedule import RoundGate, Rounds
-from swarmeval.runner.systems.agent import Job
-from swarmeval.runner.systems.builtin import SYSTEMS
-from swarmeval.runner.systems.custom import load_own
+from swarmeval.runner.systems.agent import Solve
+from swarmeval.runner.systems.own_command import load_command
+from swarmeval.runner.systems.own_files import system_files
+from swarmeval.runner.systems.own_solver import load_solver
+from swarmeval.runner.terms import save_terms
 
-Announce = Callable[[Mapping[str, Any]], None]
 #: A log of up to this many attempts is saved after each. Saving copies all of it, so a longer one
 #: is saved 20 times, and Inspect's journal of every event keeps the rest, which slows each call.
 _REWRITTEN = 500
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     #: None if nothing has been graded.
     attempts: pd.DataFrame | None
     ledger: Ledger
@@ -42,73 +43,124 @@ class Outcome:
     interrupted: bool
 
 
-def run_study(plan: Plan, announce: Announce = lambda row: None) -> Outcome:
+def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) -> RunResult:
     """Run what is not finished, and write the results. `announce` gets each attempt's row."""
-    study, output = plan.study, plan.output
-    solves = {name: _solve(plan, name) for name in study.names}
-    sandbox = choose_sandbox(study.sandbox, plan.task_sets, output.folder)
+    study = prepared.study
+    folder = prepared.folder
+    solves = {name: _load_system(prepared, name) for name in study.names}
+    sandbox = _sandbox_if_needed(prepared)
     load_dotenv(find_dotenv(usecwd=True))  # As Inspect does, but before the models are made.
     import_module("jsonschema")  # Or Inspect loads it in the first tool call, on an attempt's time.
-    with output.locked():
-        gateway = Gateway(study, Ledger(output.ledger))
-        model = gateway.connect(study.model)
-        strong = gateway.connect(study.strong_model) if study.strong_model else None
-        judge = gateway.connect(study.judge) if study.judge else None
-        save_json(output.terms, plan.terms())
-        output.ledger.touch()
-        pending = plan.pending()
+
+    with folder.locked():
+        ledger = Ledger(folder.ledger)
+        budget = Budget(study.budget_usd, ledger)
+        metered = MeteredModels(study, budget)
+        models = {name: metered.connect(settings) for name, settings in study.named_models.items()}
+        judge = metered.connect(study.judge) if study.judge else None
+        _record_start(prepared, ledger)
+
+        pending = prepared.pending()
         # Twice the connections, since attempts also spend time in their sandboxes.
-        rounds = Rounds(pending, plan.worst_usd, gateway.left_usd, 2 * study.requests.connections)
-
-        def task(name: str) -> Task:
-            attempts = Attempts(name, solves[name], plan.tasks, gateway, rounds, judge, announce)
-            return Task(
-                name=name,
-                dataset=[sample_for(each, id=id) for id, (_, each) in plan.tasks.items()],
-                solver=attempts.solver(),
-                scorer=attempts.scorer(),
-                model=strong if name == "strong" else model,
-                model_roles={"strong": strong} if strong and study.own.get(name) else None,
-                sandbox=sandbox,
-                epochs=study.repeats,
-                early_stopping=RoundGate(rounds, name, attempts.saved),
-                # The log then ends as an error, and only such a log is taken up again.
-                fail_on_error=True,
-                continue_on_fail=True,
-                metadata={STUDY_MARK: STUDY_VERSION, "system": name},
-            )
-
-        interrupted, samples = False, len(plan.tasks) * study.repeats
+        width = 2 * study.requests.connections
+        rounds = Rounds(pending, prepared.worst_usd, budget.left_usd, width)
+        systems = [
+            Attempts(name, solve, prepared, ledger, rounds, judge, announce)
+            for name, solve in solves.items()
+        ]
+        interrupted = False
         try:
-            with gateway.only_way():
+            with metered.only_these():
                 if study.judge:  # A client of its own, as this is another event loop.
-                    asyncio.run(catch_up(plan, gateway, gateway.connect(study.judge)))
+                    asyncio.run(catch_up(prepared, ledger, metered.connect(study.judge)))
                 if pending:
-                    eval_set(
-                        [task(name) for name in study.names],
-                        log_dir=str(output.logs),
-                        log_format="eval",
-                        retry_attempts=1,
-                        retry_immediate=False,
-                        # The rounds decide what runs when.
-                        max_tasks=len(study.names),
-                        max_samples=samples,
-                        log_realtime=samples > _REWRITTEN,
-                        log_buffer=1 if samples <= _REWRITTEN else samples // 20,
-                        display="none",
-                        log_level="critical",
-                        ctl_server=False,
-                    )
+                    _evaluate([_inspect_task(each, models, sandbox) for each in systems], prepared)
         except KeyboardInterrupt:
             interrupted = True
-        return Outcome(write_results(plan), gateway.ledger, rounds.stopped, interrupted)
+        ledger.flush()
+        return RunResult(write_results(prepared, ledger), ledger, rounds.stopped, interrupted)
 
 
-def _solve(plan: Plan, name: str) -> Solve:
-    if own := plan.study.own.get(name):
-        return load_own(name, own, plan.base)
+def _load_system(prepared: PreparedStudy, name: str) -> Solve:
+    own = prepared.study.own.get(name)
+    if own is None:
+        return prepared.study.builtin(name).solve
+    if own.command:
+        return load_command(own.command, system_files(name, own, prepared.base))
+    files = prepared.solver_files[name]
+    if name in never_graded(prepared.folder.logs):
+        files.forget()
+    return load_solver(name, own, prepared.base, files)
 
-    async def solve(job: Job, state: TaskState, generate: Generate) -> None:
-        await SYSTEMS[name].solve(job)
 
-    return solve
+def _sandbox_if_needed(prepared: PreparedStudy) -> SandboxEnvironmentSpec | None:
+    study = prepared.study
+    for_tasks = any(task.needs_sandbox for _, task in prepared.tasks.values())
+    for_systems = any(study.needs_sandbox(name) for name in study.names)
+    if for_tasks or for_systems:
+        return choose_sandbox(study.sandbox, prepared.task_sets, prepared.folder.path)
+    return None
+
+
+def _record_start(prepared: PreparedStudy, ledger: Ledger) -> None:
+    """Write what a later run needs in order to resume, before any money is spent."""
+    save_terms(prepared.terms, prepared.folder)
+    for files in prepared.solver_files.values():
+        files.save()
+    ledger.flush()
+
+
+def _inspect_task(
+    attempts: Attempts, models: Mapping[str, Model], sandbox: SandboxEnvironmentSpec | None
+) -> inspect_ai.Task:
+    """All of one system's attempts.
+
+    Inspect finds a log to resume by the task's name, solver, models and their config. A change to
+    any of those would make it run stored studies again.
+    """
+    name = attempts.system
+    study = attempts.prepared.study
+    main_model, *other_models = study.model_names(name)
+
+    samples = []
+    for id, (_, task) in attempts.prepared.tasks.items():
+        sample = task.sample(id)
+        if task.needs_sandbox or study.needs_sandbox(name):
+            sample.sandbox = sandbox
+        samples.append(sample)
+
+    return inspect_ai.Task(
+        name=name,
+        dataset=samples,
+        solver=attempts.solver(),
+        scorer=attempts.scorer(),
+        model=models[main_model],
+        model_roles={role: models[role] for role in other_models} or None,
+        # Inspect gives the task's sandbox to every sample that has none.
+        sandbox=sandbox if all(sample.sandbox for sample in samples) else None,
+        epochs=study.repeats,
+        early_stopping=RoundGate(attempts.rounds, name, attempts.saved),
+        # The log then ends as an error, and only such a log is taken up again.
+        fail_on_error=True,
+        continue_on_fail=True,
+        metadata={STUDY_MARK: STUDY_VERSION, "system": name},
+    )
+
+
+def _evaluate(tasks: list[inspect_ai.Task], prepared: PreparedStudy) -> None:
+    samples = len(prepared.tasks) * prepared.study.repeats
+    inspect_ai.eval_set(
+        tasks,
+        log_dir=str(prepared.folder.logs),
+        log_format="eval",
+        retry_attempts=1,
+        retry_immediate=False,
+        # The rounds decide what runs when.
+        max_tasks=len(tasks),
+        max_samples=samples,
+        log_realtime=samples > _REWRITTEN,
+        log_buffer=1 if samples <= _REWRITTEN else samples // 20,
+        display="none",
+        log_level="critical",
+        ctl_server=False,
+    )

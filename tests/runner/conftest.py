@@ -1,24 +1,7 @@
-import os
-import subprocess
-from functools import cache
-
 import pytest
 
 from tests.runner.scripted import Server
 from tests.runner.studies import Study, competent
-
-
-@cache
-def bubblewrap_works():
-    """Asked of bubblewrap itself, so that a fault in our sandbox fails its tests and skips none."""
-    trial = "bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true"
-    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("sandbox") and not bubblewrap_works():
-        stop = pytest.fail if os.environ.get("REQUIRE_SANDBOX") else pytest.skip
-        stop("the sandbox's tests need bubblewrap 0.8 or later, and user namespaces")
 
 
 @pytest.fixture

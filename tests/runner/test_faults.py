@@ -86,7 +86,8 @@ def test_a_full_context_is_the_systems_own_limit(study, server):
     server.script = faulty(Reply("Too long.", status=400, code="context_length_exceeded"))
     assert study.write(PAIR, tasks=1).run() == 0
     row = study.attempt("single")
-    assert (row["status"], row["limit"], row["cost_usd"]) == ("failed", "context", 0)
+    assert (row["status"], row["limit"], row["cost_usd"]) == ("failed", "context", None)
+    assert study.ledger().query("system == 'single'")["usd"].tolist() == [0]
 
 
 @pytest.mark.parametrize("status", [500, 504], ids=["out of retries", "out of tokens"])

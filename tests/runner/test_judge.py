@@ -1,7 +1,8 @@
 import pytest
 
-from swarmeval.runner.judge import read_marks, unsigned
-from swarmeval.runner.tasks import Task
+from swarmeval.runner.anonymous import unsigned
+from swarmeval.runner.judge import read_marks
+from swarmeval.runner.tasks.code.task import CodeTask
 from tests.runner.scripted import Reply
 from tests.runner.studies import MARKS, PAIR, competent, solution, write
 
@@ -33,7 +34,7 @@ def test_a_signature_does_not_tell_the_system(study, server):
 
 
 def test_names_that_belong_to_the_task_are_kept():
-    task = Task("pool", "coding", "Name the first of the workers worker-1.", {}, ())
+    task = CodeTask("pool", "coding", "Name the first of the workers worker-1.", {}, ())
     change = "+last = pool[worker-2]  # Not worker-1, says worker-2 to peer-3"
     assert unsigned(change, task) == "+last = pool[worker-2]  # Not worker-1, says author to author"
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from swarmeval import InputError, load_records
-from swarmeval.runner.metering.ledger import Entry, Ledger
+from swarmeval import load_records
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent
 
@@ -83,29 +82,3 @@ def test_a_record_has_no_budget_or_time_that_is_not_its_own(study):
     plans = records.set_index("scenario")[["budget_usd", "target_time_s"]]
     assert plans.loc["other"].tolist() == [100 / 8, 900]
     assert plans.loc["coding"].isna().all(axis=None)  # One set has two tasks, and the other one.
-
-
-def entry():
-    names = dict.fromkeys(["system", "task", "run_id", "role", "model"], "a")
-    return Entry(**names, repeat=1, purpose="system", reserved_usd=2, reserved_tokens=9)
-
-
-def test_a_ledger_cut_at_any_byte_never_understates_what_was_sent(tmp_path):
-    path, first = tmp_path / "ledger.jsonl", entry()
-    ledger = Ledger(path)
-    ledger.reserve(first)
-    sent = path.stat().st_size
-    first.outcome, first.usd = "answered", 0.5
-    ledger.settle(first)
-    whole = path.read_bytes()
-    for size in range(len(whole) + 1):
-        path.write_bytes(whole[:size])
-        Ledger(path).reserve(entry())
-        expected = 0 if size < sent else 2 if size < len(whole) else 0.5
-        assert Ledger(path).committed_usd == expected + 2
-
-
-def test_a_damaged_ledger_is_refused(tmp_path):
-    (tmp_path / "ledger.jsonl").write_text("{}\n")
-    with pytest.raises(InputError, match="line 1: not a ledger entry"):
-        Ledger(tmp_path / "ledger.jsonl")

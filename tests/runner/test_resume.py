@@ -1,12 +1,13 @@
 """Stopping a study, and running the same command again."""
 
+import re
 import signal
 import subprocess
 import threading
 
 import pytest
 
-from swarmeval.runner.results.folder import Output
+from swarmeval.runner.results.folder import StudyFolder
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent, isolate
 
@@ -46,7 +47,9 @@ def test_no_finished_attempt_is_lost_or_run_again(study, server, monkeypatch, ca
         stop_when_a_request_hangs(study, server, how, after=0)
 
     assert study.run() == 0
-    assert f": {8 - len(finished)} attempts to run" in capsys.readouterr().out
+    # A kill may come between the saving of a grade and its printing.
+    to_run = int(re.search(r"(\d) attempts to run", capsys.readouterr().out)[1])
+    assert 0 < to_run <= 8 - len(finished)
     table, ledger = study.attempts(), study.ledger()
     assert table["test_pass_rate"].tolist() == [100] * 8
     assert table["calls"].tolist() == [2] * 8
@@ -89,7 +92,7 @@ def test_other_terms_are_refused(five, study, capsys, change, named):
 
 
 def test_two_runs_cannot_share_a_folder(study, server, capsys):
-    with Output(study.write().output).locked():
+    with StudyFolder(study.write().output).locked():
         assert study.run() == 2
     assert "Another swarmeval is working" in capsys.readouterr().err
     assert not server.seen

@@ -1,4 +1,4 @@
-from .hidden import Grade as Grade
+from .hidden import HiddenResults as HiddenResults
 from .hidden import grade as grade
 from .trial import verify as verify
 from .workspace import GradingError as GradingError

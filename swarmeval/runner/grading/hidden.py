@@ -1,4 +1,4 @@
-"""Runs the hidden tests in the grader's sandbox, and judges what it observed on the host."""
+"""Runs the hidden tests in the grader's sandbox, and checks on the host what it observed."""
 
 import json
 from base64 import b64encode
@@ -8,7 +8,7 @@ from secrets import token_hex
 from inspect_ai.util import SandboxEnvironment, sandbox
 
 from swarmeval.runner.sandbox import GRADER
-from swarmeval.runner.tasks import Files, Task
+from swarmeval.runner.tasks.code.task import CodeTask, Files
 
 from .inside import program
 from .inside.main import READY, signature
@@ -17,7 +17,7 @@ from .workspace import GradingError, snapshot
 
 
 @dataclass(frozen=True)
-class Grade:
+class HiddenResults:
     total: int
     #: Why each failed test failed, by name. It quotes expected values: keep it from agents.
     failures: dict[str, str]
@@ -37,8 +37,8 @@ class Grade:
 
 
 async def grade(
-    task: Task, files: Files | None = None, box: SandboxEnvironment | None = None
-) -> Grade:
+    task: CodeTask, files: Files | None = None, box: SandboxEnvironment | None = None
+) -> HiddenResults:
     """Grade `files`, by default the current sample's working folder. Raises `GradingError`."""
     files = await snapshot() if files is None else files
     box = box or sandbox(GRADER)
@@ -53,11 +53,11 @@ async def grade(
             if not number:  # Later, the solution has run here, and is the likely cause.
                 raise
     verdicts = {test.name: failure(test, seen.get(test.name, [])) for test in task.hidden}
-    return Grade(len(task.hidden), {name: why for name, why in verdicts.items() if why})
+    return HiddenResults(len(task.hidden), {name: why for name, why in verdicts.items() if why})
 
 
 async def _observe(
-    task: Task, tests: list[Test], files: Files, box: SandboxEnvironment
+    task: CodeTask, tests: list[Test], files: Files, box: SandboxEnvironment
 ) -> dict[str, list[object]]:
     """What each test's steps gave, by test. The expected results stay here."""
     key = token_hex(16)

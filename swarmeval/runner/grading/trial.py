@@ -8,19 +8,21 @@ import inspect_ai
 from inspect_ai.solver import Generate, TaskState, solver
 from inspect_ai.util import sandbox
 
+from swarmeval.errors import InputError
 from swarmeval.runner.sandbox import SandboxSettings, choose_sandbox
-from swarmeval.runner.tasks import Task, TaskSet
+from swarmeval.runner.tasks import TaskSet
+from swarmeval.runner.tasks.code.task import CodeTask
 
-from .hidden import Grade, grade
+from .hidden import HiddenResults, grade
 from .workspace import GradingError, sample_for
 
 
 @dataclass(frozen=True)
 class Trial:
-    task: Task
-    starter: Grade
+    task: CodeTask
+    starter: HiddenResults
     #: None if the task has no reference solution.
-    reference: Grade | None = None
+    reference: HiddenResults | None = None
     #: What the visible tests printed, if the reference failed them.
     visible_failure: str | None = None
 
@@ -37,7 +39,9 @@ class Trial:
 
 def verify(task_set: TaskSet, settings: SandboxSettings) -> list[Trial]:
     """A trial for each task, made by the same steps as a study's attempts."""
-    tasks = {task.id: task for task in task_set.tasks}
+    tasks = {task.id: task for task in task_set.tasks if isinstance(task, CodeTask)}
+    if not tasks:
+        raise InputError(f"{task_set.name} has no code tasks, so it has no hidden tests to try.")
     trials: dict[str, Trial] = {}
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
@@ -47,7 +51,7 @@ def verify(task_set: TaskSet, settings: SandboxSettings) -> list[Trial]:
 
     with TemporaryDirectory() as folder:
         work = inspect_ai.Task(
-            dataset=[sample_for(task) for task in task_set.tasks],
+            dataset=[sample_for(task) for task in tasks.values()],
             solver=solver(name="reference")(lambda: solve)(),
             sandbox=choose_sandbox(settings, [task_set], Path(folder)),
         )
@@ -61,7 +65,7 @@ def verify(task_set: TaskSet, settings: SandboxSettings) -> list[Trial]:
     return [trials[name] for name in tasks]
 
 
-async def _try(task: Task, timeout_s: int) -> Trial:
+async def _try(task: CodeTask, timeout_s: int) -> Trial:
     starter = await grade(task)
     if not task.reference:
         return Trial(task, starter)

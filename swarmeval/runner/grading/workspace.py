@@ -9,7 +9,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.util import SandboxEnvironment, sandbox
 
 from swarmeval.runner.sandbox import WORKDIR
-from swarmeval.runner.tasks import Files, Task
+from swarmeval.runner.tasks.code.task import CodeTask, Files
 
 from .inside import PROGRAM, module_text, program
 
@@ -18,7 +18,7 @@ class GradingError(RuntimeError):
     """There is no grade, and the solution is not known to be the cause."""
 
 
-def sample_for(task: Task, **fields: Any) -> Sample:
+def sample_for(task: CodeTask, **fields: Any) -> Sample:
     """The Inspect sample for a task. It holds nothing of the hidden tests or the reference."""
     files = {**task.starter, **({PROGRAM: program().encode()} if task.has_transcript else {})}
     scripts = [f"./{path}" for path, data in files.items() if data.startswith(b"#!")]
@@ -53,7 +53,7 @@ async def snapshot(box: SandboxEnvironment | None = None) -> Files:
     return {path: data for path, data in files.items() if not {"", ".", ".."} & {*path.split("/")}}
 
 
-def changes(task: Task, files: Files) -> str:
+def changes(task: CodeTask, files: Files) -> str:
     """A unified diff from the starter to `files`. Empty if nothing changed."""
     parts = []
     for path in sorted({*task.starter, *files}):

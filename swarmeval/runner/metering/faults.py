@@ -15,8 +15,8 @@ class Outage(Exception):
     """A fault that is not the system's, so its attempt gets no grade."""
 
 
-class BudgetSpent(Outage):
-    """The next request could overrun the study's cap, so it was not sent."""
+class StudyOutage(Outage):
+    """A request was not sent, for a reason that stops the whole study: no budget, or no disk."""
 
 
 class RequestFailed(Outage):
@@ -36,6 +36,14 @@ class RequestFailed(Outage):
         )
 
 
+def describe(error: BaseException) -> str:
+    """An error in one line, for an attempt's `problem`."""
+    if type(error).__name__ == "RetryError" and error.__cause__:
+        return describe(error.__cause__)
+    text = str(error) if isinstance(error, Outage) else f"{type(error).__name__}: {error}"
+    return " ".join(text.split())[:500]
+
+
 def hide_key(text: str, api: ModelAPI) -> str:
     key = api.api_key or ""
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
@@ -44,13 +52,13 @@ def hide_key(text: str, api: ModelAPI) -> str:
 def malformed(output: ModelOutput, tools: Sequence[ToolInfo]) -> bool:
     """Whether a tool call is not JSON, names no tool that was offered, or lacks an argument."""
     required: dict[str, Iterable[str]] = {tool.name: tool.parameters.required for tool in tools}
-    return any(
-        call.parse_error
-        or call.function not in required
-        or not call.arguments.keys() >= set(required[call.function])
-        for choice in output.choices
-        for call in choice.message.tool_calls or []
-    )
+    for choice in output.choices:
+        for call in choice.message.tool_calls or []:
+            if call.parse_error or call.function not in required:
+                return True
+            if any(name not in call.arguments for name in required[call.function]):
+                return True
+    return False
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

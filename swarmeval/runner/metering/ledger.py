@@ -2,63 +2,23 @@
 
 A request whose cost never becomes known (a timeout, a reply without usage, a killed process)
 keeps its whole reservation, so the cap holds even if the provider billed it in full.
+
+A line that was written only in part is therefore safe to skip. If it was a request's first line,
+the request was never sent. If it was the second, the reservation stands.
 """
 
+import json
+import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from swarmeval.errors import InputError, newer_format
+from swarmeval.runner.metering.entry import FORMAT, Entry
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.errors import InputError
-
-#: `refused` requests are not billed. The cost of `sent`, `unmetered` and `lost` ones is unknown.
-Outcome = Literal["sent", "answered", "unmetered", "refused", "lost"]
-
-
-class Entry(BaseModel):
-    """One request to a model. The last line with its `request` number is the one that holds."""
-
-    format: Literal[1] = 1
-    request: int = 0
-    system: str
-    #: The task set's name, a slash, and the task's id.
-    task: str
-    repeat: int
-    #: Tells the runs of one attempt apart, when it was interrupted and run again.
-    run_id: str
-    purpose: Literal["system", "judge"]
-    role: str
-    model: str
-    reserved_usd: float
-    reserved_tokens: int
-    outcome: Outcome = "sent"
-    http_status: int | None = None
-    usd: float | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_creation_tokens: int | None = None
-
-    @property
-    def most_usd(self) -> float:
-        """What the request cost, or else the most that it can have cost."""
-        return self.reserved_usd if self.usd is None else self.usd
-
-    @property
-    def tokens(self) -> list[int]:
-        """The counts of `TOKEN_COLUMNS`, or nothing if they are unknown."""
-        return [] if self.input_tokens is None else [getattr(self, n) for n in TOKEN_COLUMNS]
-
-    @property
-    def most_tokens(self) -> int:
-        return sum(self.tokens or [self.reserved_tokens])
-
-    def refuse(self) -> None:
-        self.outcome, self.usd = "refused", 0.0
-        for name in TOKEN_COLUMNS:
-            setattr(self, name, 0)
+_LINE_START = b'{"format":'
+_BEFORE_LINE_START = re.compile(b"(?=" + re.escape(_LINE_START) + b")")
 
 
 class Ledger:
@@ -66,14 +26,15 @@ class Ledger:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        text = path.read_bytes() if path.exists() else b""
-        *lines, torn = text.split(b"\n")
-        self._whole_bytes: int | None = len(text) - len(torn) if torn else None
-        latest = {entry.request: entry for entry in map(self._parse, enumerate(lines, 1))}
-        self.entries = list(latest.values())
+        content = path.read_bytes() if path.exists() else b""
+        #: The length of the file up to the end of its last whole line.
+        self._size = content.rfind(b"\n") + 1
+        self._ends_in_part_of_a_line = self._size < len(content)
+        self._unwritten = b""
+        self.entries = _read_entries(content[: self._size], path)
         self._attempts: dict[tuple[str, str, int], list[Entry]] = defaultdict(list)
         for entry in self.entries:
-            self._attempts[entry.system, entry.task, entry.repeat].append(entry)
+            self.of(entry.system, entry.task, entry.repeat).append(entry)
         #: Known costs, plus the reservations of open requests and of those of unknown cost.
         self.committed_usd = sum(entry.most_usd for entry in self.entries)
 
@@ -82,30 +43,84 @@ class Ledger:
         return self._attempts[system, task, repeat]
 
     def reserve(self, entry: Entry) -> None:
+        """Write down a new request. If this raises `OSError`, the request must not be sent."""
         entry.request = len(self.entries) + 1
-        self._append(entry)
+        self._append(entry.to_line())
         self.entries.append(entry)
         self.of(entry.system, entry.task, entry.repeat).append(entry)
         self.committed_usd += entry.reserved_usd
 
     def settle(self, entry: Entry) -> None:
-        """Record how a reserved request ended, and release what it did not use."""
+        """Record how a reserved request ended, and release what it did not use.
+
+        The reply is paid for, so a full disk must not cost it. Its line then waits for room.
+        """
         self.committed_usd += entry.most_usd - entry.reserved_usd
-        self._append(entry)
+        self._unwritten += entry.to_line()
+        with suppress(OSError):
+            self.flush()
 
-    def _append(self, entry: Entry) -> None:
+    def flush(self) -> None:
+        """Write the lines that are waiting for room."""
+        self._append(b"")
+
+    def _append(self, line: bytes) -> None:
+        lines = self._unwritten + line
         with self.path.open("ab") as file:
-            if self._whole_bytes is not None:  # A crash cut the last line short.
-                file.truncate(self._whole_bytes)
-                self._whole_bytes = None
-            file.write(entry.model_dump_json().encode() + b"\n")
+            if self._ends_in_part_of_a_line:
+                file.truncate(self._size)
+            self._ends_in_part_of_a_line = True  # Until the write is known to have succeeded.
+            file.write(lines)
+        self._ends_in_part_of_a_line = False
+        self._size += len(lines)
+        self._unwritten = b""
 
-    def _parse(self, numbered: tuple[int, bytes]) -> Entry:
-        number, line = numbered
+
+def _read_entries(content: bytes, path: Path) -> list[Entry]:
+    """The last entry for each request, in the order of the requests."""
+    latest: dict[int, Entry] = {}
+    for number, line in enumerate(content.splitlines(), 1):
         try:
-            return Entry.model_validate_json(line)
-        except ValidationError:
-            raise InputError(
-                f"{self.path}, line {number}: not a ledger entry of format 1, so the study's "
-                "spending is unknown. Restore the file, or run the study in a new folder."
-            ) from None
+            for entry in _entries_in(line, path):
+                latest[entry.request] = entry
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError):
+            problem = f"{path}, line {number}: not a ledger entry of format {FORMAT}"
+            raise _spending_unknown(problem) from None
+    requests = range(1, len(latest) + 1)
+    for request in requests:
+        if request not in latest:
+            raise _spending_unknown(f"{path} has no line for request {request}")
+    return [latest[request] for request in requests]
+
+
+def _entries_in(line: bytes, path: Path) -> Iterator[Entry]:
+    """After a full disk, the first release wrote its next entry behind the part of the last."""
+    for piece in _BEFORE_LINE_START.split(line.strip()):
+        if not piece:
+            continue
+        try:
+            fields = json.loads(piece)
+        except ValueError:
+            if _is_torn(piece):
+                continue
+            raise
+        if fields["format"] > FORMAT:
+            raise newer_format(path)
+        yield Entry.from_line(fields)
+
+
+def _is_torn(piece: bytes) -> bool:
+    """Whether this is the start of a line, or several starts that are only a few bytes long."""
+    if piece.startswith(_LINE_START):
+        return True
+    before, *starts = piece.split(b"{")
+    return not before and all(_LINE_START.startswith(b"{" + start) for start in starts)
+
+
+def _spending_unknown(problem: str) -> InputError:
+    return InputError(
+        f"{problem}, so the study's spending is unknown. "
+        "Restore the file, or run the study in a new folder."
+    )

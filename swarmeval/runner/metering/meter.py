@@ -10,7 +10,10 @@ from typing import Literal
 
 from inspect_ai.util import LimitExceededError
 
-from swarmeval.runner.metering.ledger import Entry
+from swarmeval.runner.metering.entry import Entry
+
+#: The role of a call that names none.
+DEFAULT_ROLE = "agent"
 
 
 @dataclass
@@ -45,21 +48,34 @@ class Meter:
     @contextmanager
     def call(self, role: str) -> Iterator[None]:
         """One model call, with its retries. If they all fail, the role is left unanswered."""
+        token = ROLE.set(role)
         try:
             yield
         except Exception as error:
             if (role, "request") in self._unrecovered and not isinstance(error, LimitExceededError):
                 self._unanswered[role] = error
             raise
+        finally:
+            ROLE.reset(token)
         self._unanswered.pop(role, None)
+
+    @property
+    def roles(self) -> list[str]:
+        """The agents that have made a call."""
+        return [entry.call.agent for entry in self.entries if entry.call.agent]
 
     @property
     def fault(self) -> Exception | None:
         """What cut the attempt short from outside, though the system may have caught it."""
         return self.outage or next(iter(self._unanswered.values()), None)
 
+    def interrupt(self, outage: Exception) -> Exception:
+        """Note the outage that ends the attempt without a grade, and return it to be raised."""
+        self.outage = outage
+        return outage
+
     def reached(self, limit: str) -> LimitExceededError:
-        """The error that ends the attempt at a limit. Its folder is graded all the same."""
+        """The error that ends the attempt at a limit. Its work is graded all the same."""
         self.limit = limit
         return LimitExceededError("custom", value=1, limit=1, message=f"Out of {limit}.")
 
@@ -81,4 +97,6 @@ class Meter:
             METER.reset(token)
 
 
+#: Whose call is under way. Inspect passes neither down to the gateway.
 METER: ContextVar[Meter] = ContextVar("meter")
+ROLE: ContextVar[str] = ContextVar("role", default=DEFAULT_ROLE)

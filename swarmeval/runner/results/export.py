@@ -2,68 +2,81 @@
 
 from collections import defaultdict
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
+from inspect_ai.log import EvalSampleSummary
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.calls import call_from_version_1
 from swarmeval.loaders.formats.recorder.results import Attempt
 from swarmeval.recording.study import write_study
 from swarmeval.runner.metering.ledger import Ledger
-from swarmeval.runner.prepare import Plan
+from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.late_reviews import late_reviews
 from swarmeval.runner.results.logs import summaries
 from swarmeval.runner.results.ratings import mean_ratings
 
 
-def write_results(plan: Plan) -> pd.DataFrame | None:
+def write_results(prepared: PreparedStudy, ledger: Ledger) -> pd.DataFrame | None:
     """Write the files and return the attempts table, or None while nothing has been graded."""
-    output, study = plan.output, plan.study
-    ratings, reviews = mean_ratings(output), late_reviews(output)
-    calls = defaultdict(list)
-    for entry in Ledger(output.ledger).entries:
-        if entry.purpose == "system":
-            call = call_from_version_1(entry.model_dump())
-            calls[entry.run_id].append(call.but(cost_basis="estimate" if entry.usd else "exact"))
-    attempts = [
-        Attempt(
-            {
-                # A token count that the row lacks is unknown, though some of its calls have one.
-                **dict.fromkeys(TOKEN_COLUMNS),
-                **sample.metadata,
-                **reviews.get(str(sample.uuid), {}),
-                "user_acceptance": ratings.get(sample.metadata.get("solution_id", "")),
-            },
-            datetime.fromisoformat(sample.started_at or ""),
-            calls[sample.uuid or ""],
-            steps=next((s.metadata or {} for s in (sample.scores or {}).values()), {}).get("steps")
-            or {},
-        )
-        for _, sample in summaries(output.logs)
-        if "status" in sample.metadata
-    ]
+    attempts = _read_attempts(prepared, ledger)
     if all(attempt.row["status"] == "error" for attempt in attempts):
         return None
-    attempts.sort(
-        key=lambda attempt: (
-            study.names.index(attempt.row["system"]),
-            *(attempt.row[name] for name in ("task_set_id", "task_id", "repeat")),
-        )
-    )
+
+    def order(attempt: Attempt) -> tuple[Any, ...]:
+        row = attempt.row
+        system = prepared.study.names.index(row["system"])
+        return system, row["task_set_id"], row["task_id"], row["repeat"]
+
+    attempts.sort(key=order)
     table = pd.DataFrame([attempt.row for attempt in attempts])
     return write_study(
-        output.folder,
+        prepared.folder.path,
         attempts,
-        budget_usd=budgets(plan, table),
-        target_time_s=_by_scenario(table, study.limits.seconds),
+        budget_usd=budgets(prepared, table),
+        target_time_s=_by_scenario(table, prepared.study.limits.seconds),
     )
 
 
-def budgets(plan: Plan, attempts: pd.DataFrame) -> dict[str, float]:
+def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
+    ratings = mean_ratings(prepared.folder)
+    reviews = late_reviews(prepared.folder)
+    calls = defaultdict(list)
+    for entry in ledger.entries:
+        if entry.call.purpose == "system":
+            calls[entry.run_id].append(entry.call)
+
+    attempts = []
+    for _, sample in summaries(prepared.folder.logs):
+        if "status" not in sample.metadata:  # It was interrupted.
+            continue
+        run_id = str(sample.uuid)
+        # A token count that the row lacks is unknown, though some of its calls have one.
+        row = dict.fromkeys(TOKEN_COLUMNS) | study_row(sample.metadata) | reviews.get(run_id, {})
+        row["user_acceptance"] = ratings.get(sample.metadata.get("solution_id", ""))
+        started = datetime.fromisoformat(sample.started_at or "")
+        attempts.append(Attempt(row, started, calls[run_id], steps=_steps(sample)))
+    return attempts
+
+
+def study_row(metadata: dict[str, Any]) -> dict[str, Any]:
+    """The first release stored an attempt with no metered call as free. Its cost is unknown."""
+    if metadata.get("calls") != 0:
+        return metadata
+    unknown = dict.fromkeys(["calls", "cost_usd", *TOKEN_COLUMNS])
+    return metadata | unknown | {"cost_basis": "unknown"}
+
+
+def _steps(sample: EvalSampleSummary) -> dict[str, float]:
+    """The seconds that each agent took, which are kept with the grade."""
+    for score in (sample.scores or {}).values():
+        return dict((score.metadata or {}).get("steps") or {})
+    return {}
+
+
+def budgets(prepared: PreparedStudy, attempts: pd.DataFrame) -> dict[str, float]:
     """The planned cost of a record, by scenario: an equal share of the budget for each task."""
-    study = plan.study
-    share = study.budget_usd / (len(plan.tasks) * study.repeats * len(study.names))
-    return _by_scenario(attempts, share)
+    return _by_scenario(attempts, prepared.study.budget_usd / prepared.n_attempts)
 
 
 def _by_scenario(attempts: pd.DataFrame, each_task: float) -> dict[str, float]:

@@ -1,6 +1,8 @@
 """Where a study keeps what."""
 
+import errno
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,16 +10,25 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from swarmeval.atomic import write_atomically
 from swarmeval.errors import InputError, newer_format
 
 _LOCK = ".lock"
 _FORMAT = 1
+#: What a run can leave before it has saved the terms, drafts of these included.
+_LEFTOVER = re.compile(r"\.lock|helm-values\.yaml|\.(terms|[0-9a-f]{32})\.(json|yaml)")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class Output:
+class NoRoom(InputError):
+    """The disk is full. The study's files are whole, and it can go on when there is room."""
+
+
+class StudyFolder:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.path = folder
         self.terms = folder / "terms.json"
+        self.solver_files = folder / "solver_files.json"
         self.ledger = folder / "ledger.jsonl"
         self.logs = folder / "logs"
         self.ratings = folder / "ratings.json"
@@ -32,31 +43,47 @@ class Output:
 
     def check(self) -> None:
         """Refuse a folder with other files, which a study might replace."""
-        if self.folder.exists() and not self.terms.exists():
-            ours = {_LOCK, "helm-values.yaml"}
-            if not self.folder.is_dir() or {p.name for p in self.folder.iterdir()} - ours:
-                raise InputError(f"{self.folder} is neither a study's folder nor an empty one.")
+        if not self.terms.exists() and not self._is_unused():
+            raise InputError(f"{self.path} is neither a study's folder nor an empty one.")
         if self.logs.exists() and not self.ledger.exists():
             raise InputError(f"{self.ledger} is missing, so the study's spending is unknown.")
         # Now, and not once the money is spent.
         load_json(self.ratings)
         load_json(self.reviews)
 
+    def _is_unused(self) -> bool:
+        if not self.path.is_dir():
+            return not self.path.exists()
+        return all(_LEFTOVER.fullmatch(path.name) for path in self.path.iterdir())
+
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Two runs at once would each spend the whole budget."""
-        lock = FileLock(self.folder / _LOCK, blocking=False)
+        """Hold the folder for writing. Two runs at once would each spend the whole budget."""
+        lock = FileLock(self.path / _LOCK, blocking=False)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except Timeout:
-            raise InputError(f"Another swarmeval is working in {self.folder}.") from None
+            raise InputError(f"Another swarmeval is working in {self.path}.") from None
         except OSError as error:
-            raise InputError(f"{self.folder} cannot be written: {error.strerror}.") from None
+            raise InputError(f"{self.path} cannot be written: {error.strerror}.") from None
         try:
             yield
+        except Exception as error:
+            if not _is_full_disk(error):
+                raise
+            raise NoRoom(
+                f"There is no room to write in {self.path}. What was saved is kept. "
+                "Make room, and the same command goes on from there."
+            ) from None
         finally:
             lock.release()
+
+
+def _is_full_disk(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return any(_is_full_disk(inner) for inner in error.exceptions)
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
 def load_json(path: Path) -> dict[str, Any]:
@@ -74,6 +101,4 @@ def load_json(path: Path) -> dict[str, Any]:
 
 def save_json(path: Path, data: dict[str, Any]) -> None:
     text = json.dumps({"format": _FORMAT, path.stem: data}, ensure_ascii=False, indent=2)
-    draft = path.with_name(f".{path.name}")
-    draft.write_text(text + "\n", encoding="utf-8")
-    draft.replace(path)
+    write_atomically(path, text.encode() + b"\n")

@@ -14,6 +14,9 @@ from inspect_ai.log import (
 from swarmeval.errors import InputError, newer_format
 from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
 
+#: Where a sample's store keeps its submission, without the names of its agents.
+SUBMISSION = "swarmeval_change"
+
 
 def latest_logs(folder: Path) -> dict[str, Path]:
     """Each system's last log, which Inspect starts with all that the earlier ones had finished."""
@@ -57,3 +60,9 @@ def finished(folder: Path) -> set[tuple[str, str, int]]:
         for system, sample in summaries(folder)
         if sample.scores and not sample.error
     }
+
+
+def never_graded(folder: Path) -> set[str]:
+    """The systems that were tried, and whose attempts all ended in an error."""
+    tried = {system for system, _ in summaries(folder)}
+    return tried - {system for system, _, _ in finished(folder)}

@@ -12,14 +12,14 @@ import pandas as pd
 from openpyxl import load_workbook
 from openpyxl.styles import Alignment, Font
 
+from swarmeval.atomic import replacing
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.table.read import read_tables
 from swarmeval.loaders.formats.table.write import write_table
-from swarmeval.runner.attempt import CHANGE
-from swarmeval.runner.prepare import Plan
-from swarmeval.runner.results.folder import Output, load_json, save_json
-from swarmeval.runner.results.logs import solutions, summaries
-from swarmeval.runner.systems.workdir import clip
+from swarmeval.runner.excerpts import clip
+from swarmeval.runner.prepare import PreparedStudy
+from swarmeval.runner.results.folder import StudyFolder, load_json, save_json
+from swarmeval.runner.results.logs import SUBMISSION, solutions, summaries
 from swarmeval.tables.cells import Cells
 
 #: A spreadsheet's cell holds 32,767 characters.
@@ -28,7 +28,7 @@ _FIELDS = dict.fromkeys(("solution_id", "rating"), ())
 _RATING = "rating"
 
 
-def export_sheet(plan: Plan, path: Path) -> int:
+def export_sheet(prepared: PreparedStudy, path: Path) -> int:
     """Write one row for each distinct solution, and return how many there are.
 
     Rows go by task, and within one by a hash of the change, which tells nothing of its system.
@@ -36,17 +36,17 @@ def export_sheet(plan: Plan, path: Path) -> int:
     if path.exists():
         raise InputError(f"{path} exists, and may hold ratings. Choose another name.")
     rows = {}
-    for sample in solutions(plan.output.logs):
+    for sample in solutions(prepared.folder.logs):
         task, id = str(sample.id), sample.metadata["solution_id"]
         rows[task, id] = {
             "solution_id": id,
             _RATING: None,
             "task": task,
-            "statement": _cell(plan.tasks[task][1].prompt),
-            "change": _cell(sample.store[CHANGE] or "(Nothing was changed.)"),
+            "statement": _cell(prepared.tasks[task][1].prompt),
+            "change": _cell(sample.store[SUBMISSION] or "(Nothing was changed.)"),
         }
     if not rows:
-        raise InputError(f"{plan.output.folder} has no solutions to rate. Run the study first.")
+        raise InputError(f"{prepared.folder.path} has no solutions to rate. Run the study first.")
     write_table(pd.DataFrame([rows[key] for key in sorted(rows)]), path)
     if path.suffix.lower() == ".xlsx":
         _lay_out(path)
@@ -64,11 +64,12 @@ def _lay_out(path: Path) -> None:
         for cell in row:
             cell.alignment = top
         row[-1].font = code
-    book.save(path)
+    with replacing(path) as draft:
+        book.save(draft)
 
 
 def merge_sheets(
-    output: Output, paths: Sequence[Path], out_of: float | None = None
+    folder: StudyFolder, paths: Sequence[Path], out_of: float | None = None
 ) -> tuple[int, list[Path]]:
     """Keep each sheet's ratings under its path. Returns the number of sheets, and those replaced.
 
@@ -76,21 +77,22 @@ def merge_sheets(
     """
     if out_of is not None and not 0 < out_of < math.inf:
         raise InputError(f"--out-of is {out_of:g}, but must be the best rating, such as 10.")
-    known = {sample.metadata.get("solution_id") for _, sample in summaries(output.logs)}
-    sheets = load_json(output.ratings)
+    known = {sample.metadata.get("solution_id") for _, sample in summaries(folder.logs)}
+    sheets = load_json(folder.ratings)
     replaced = []
     for path in paths:
-        name = Path(os.path.relpath(path.resolve(), output.folder.resolve())).as_posix()
-        replaced += [path] * (name in sheets)
+        name = Path(os.path.relpath(path.resolve(), folder.path.resolve())).as_posix()
+        if name in sheets:
+            replaced.append(path)
         sheets[name] = _read_sheet(path, known, out_of)
-    save_json(output.ratings, sheets)
+    save_json(folder.ratings, sheets)
     return len(sheets), replaced
 
 
-def mean_ratings(output: Output) -> dict[str, float]:
+def mean_ratings(folder: StudyFolder) -> dict[str, float]:
     """Each rated solution's mean over the sheets."""
     ratings = defaultdict(list)
-    for sheet in load_json(output.ratings).values():
+    for sheet in load_json(folder.ratings).values():
         for id, rating in sheet.items():
             ratings[id].append(rating)
     return {id: mean(values) for id, values in ratings.items()}

@@ -11,6 +11,7 @@ from pathlib import Path
 from inspect_ai.util import SandboxEnvironmentSpec
 
 import swarmeval
+from swarmeval.atomic import write_atomically
 from swarmeval.bundled import DATA
 from swarmeval.errors import InputError
 from swarmeval.runner.tasks import TaskSet
@@ -36,21 +37,23 @@ def choose_sandbox(
     jail = Jail(**settings.model_dump(), hidden=tuple(sorted(str(p.resolve()) for p in private)))
     programs = {name for task_set in task_sets for task in task_set.tasks for name in task.requires}
 
+    providers = ("bubblewrap", "docker") if settings.provider == "auto" else (settings.provider,)
     problems = []
-    for provider in (
-        ("bubblewrap", "docker") if settings.provider == "auto" else (settings.provider,)
-    ):
+    for provider in providers:
         if provider == "bubblewrap":
-            if not (problem := _bubblewrap_problem(jail, sorted(programs))):
+            problem = _bubblewrap_problem(jail, sorted(programs))
+            if not problem:
                 return SandboxEnvironmentSpec("bubblewrap", jail)
         elif provider == "docker":
-            if not (problem := _docker_problem()):
+            problem = _docker_problem()
+            if not problem:
                 return SandboxEnvironmentSpec("docker", compose_config(settings))
-        elif not (problem := _k8s_problem()):
-            values = folder.resolve() / "helm-values.yaml"
-            values.parent.mkdir(parents=True, exist_ok=True)
-            values.write_text(json.dumps(helm_values(settings), indent=2), encoding="utf-8")
-            return SandboxEnvironmentSpec("k8s", str(values))
+        else:
+            problem = _k8s_problem()
+            if not problem:
+                values = folder.resolve() / "helm-values.yaml"
+                write_atomically(values, json.dumps(helm_values(settings), indent=2).encode())
+                return SandboxEnvironmentSpec("k8s", str(values))
         problems.append(f"- {provider}: {problem}")
     raise InputError(
         "\n".join(["Model-written code needs a sandbox, and none is ready.", *problems])
@@ -68,12 +71,15 @@ def _bubblewrap_problem(jail: Jail, programs: Sequence[str]) -> str | None:
         return f"bwrap was not found. {install}."
     try:
         trial = jail.run("python3", "-ISc", _MISSING, *programs)
-        failure = trial.returncode and (trial.stderr.strip() or "no message").splitlines()[-1]
+        failure = None
+        if trial.returncode:
+            failure = (trial.stderr.strip() or "no message").splitlines()[-1]
     except (OSError, subprocess.TimeoutExpired) as error:
         failure = str(error)
     if failure:
         return f"it did not start ({failure}). {install}, and allow unprivileged user namespaces."
-    if missing := trial.stdout.split():
+    missing = trial.stdout.split()
+    if missing:
         return f"the tasks need {listing(missing)}. Install with the system's package manager."
     return None
 

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from swarmeval.settings import Settings
 
 #: The agent's working folder.
 WORKDIR = "/task"
@@ -21,10 +23,8 @@ ENVIRONMENT = {
 }
 
 
-class SandboxSettings(BaseModel):
+class SandboxSettings(Settings):
     """The `[sandbox]` table of a study."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     provider: Literal["auto", "bubblewrap", "docker", "k8s"] = "auto"
     image: str = Field("python:3.12-bookworm", description="For Docker and Kubernetes.")

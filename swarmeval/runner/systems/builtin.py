@@ -1,95 +1,100 @@
-"""The five systems. They share one agent loop, and differ only in who does what, and when."""
+"""The built-in systems. They share one agent loop, and differ only in who does what, and when.
+
+Each takes a job and its settings, and returns its answer. Code tasks grade the folder instead.
+"""
 
 import re
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
-from inspect_ai.util import collect
+from pydantic import Field
 
-from swarmeval.runner.systems.agent import Agent, Board, Job
-
-#: Workers under the lead of `sub`, and peers in `swarm`.
-WORKERS, PEERS = 2, 3
-#: How many times the lead hands out work.
-HANDOUTS = 2
+from swarmeval.runner.config.fields import Positive
+from swarmeval.runner.systems.agent import Agent, Board, Job, together
+from swarmeval.runner.systems.settings import SystemSettings
 
 
-async def single(job: Job) -> None:
+class SingleSettings(SystemSettings):
+    agents: int = Field(default=1, ge=1, le=1)
+
+
+async def single(job: Job, settings: SystemSettings) -> str:
     """One agent does it all."""
-    await Agent(job, "agent").work("Do the task.")
+    return await Agent(job, "agent").work("Do the task.")
 
 
-async def chain(job: Job) -> None:
+class ChainSettings(SystemSettings):
+    agents: int = Field(default=3, ge=3, le=3)
+
+
+async def chain(job: Job, settings: SystemSettings) -> str:
     """A planner, a writer and a reviewer, one after the other."""
     plan = await Agent(job, "planner").ask(
         "Write a short plan for whoever will do the task: what to change, and the edge cases. "
         "Write no code."
     )
     await Agent(job, "writer").work(f"Do the task. A planner suggests:\n\n{plan}")
-    await Agent(job, "reviewer").work(
+    return await Agent(job, "reviewer").work(
         "A colleague has done the task. Check the files against every requirement, and fix what "
         "is wrong. If nothing is, say so and change nothing.",
         may_leave=True,
     )
 
 
-async def sub(job: Job) -> None:
+class SubSettings(SystemSettings):
+    agents: int = Field(default=3, ge=2, description="The lead and its workers")
+    rounds: Positive = Field(default=2, description="How many times the lead hands out work")
+
+
+async def sub(job: Job, settings: SubSettings) -> str:
     """A lead splits the task, and hands each part to a worker who starts with a clean context."""
+    workers = settings.agents - 1
     lead = Agent(job, "lead")
-    orders = (
-        f"You lead up to {WORKERS} workers and write no code yourself. Split the task into their "
+    reply = await lead.ask(
+        f"You lead up to {workers} workers and write no code yourself. Split the task into their "
         "assignments, in the order to do them: one line each, starting with 'ASSIGN:'."
     )
-    for handout in range(HANDOUTS):
-        reply = await lead.ask(orders)
-        parts = re.findall(r"^\W*(?:\d+\W+)?ASSIGN\W*:[\s*]*(.+)", reply, re.MULTILINE)
-        if not parts and handout:
-            return
-        # A first reply in any other form is handed on whole.
-        parts = [*parts[: WORKERS - 1], "\n".join(parts[WORKERS - 1 :])] if parts else [reply]
-        reports = [
-            await Agent(job, f"worker-{number}").work(f"Your lead assigns you:\n\n{part}")
-            for number, part in enumerate(filter(None, parts), 1)
-        ]
-        if handout + 1 < HANDOUTS:
-            orders = (
-                "Your workers report:\n\n" + "\n\n".join(reports) + "\n\n"
-                f"{await job.folder.describe()}\n\n{(await job.folder.test())[1]}\n\n"
-                "If the task is done, reply DONE. Otherwise give new 'ASSIGN:' lines."
-            )
+    # A first reply in any other form is handed on whole.
+    reports = await _hand_out(job, _assignments(reply, workers) or [reply])
+    for _ in range(settings.rounds - 1):
+        reply = await lead.ask(
+            "Your workers report:\n\n" + "\n\n".join(reports) + "\n\n"
+            f"{await job.workspace.progress()}\n\n"
+            "If the task is done, reply DONE. Otherwise give new 'ASSIGN:' lines."
+        )
+        assignments = _assignments(reply, workers)
+        if not assignments:
+            break
+        reports = await _hand_out(job, assignments)
+    return reports[-1] if reports else ""
 
 
-async def swarm(job: Job) -> None:
+def _assignments(reply: str, workers: int) -> list[str]:
+    """The ASSIGN lines of a reply. If there are too many, the last worker gets all the rest."""
+    lines = re.findall(r"^\W*(?:\d+\W+)?ASSIGN\W*:[\s*]*(.+)", reply, re.MULTILINE)
+    if len(lines) <= workers:
+        return lines
+    return [*lines[: workers - 1], "\n".join(lines[workers - 1 :])]
+
+
+async def _hand_out(job: Job, assignments: list[str]) -> list[str]:
+    """Have a new worker do each assignment in turn, and return their reports."""
+    reports = []
+    for number, assignment in enumerate(filter(None, assignments), 1):
+        worker = Agent(job, f"worker-{number}")
+        reports.append(await worker.work(f"Your lead assigns you:\n\n{assignment}"))
+    return reports
+
+
+async def swarm(job: Job, settings: SystemSettings) -> str:
     """Equal peers work at once in one folder, and coordinate through a board. Nobody leads."""
     board: Board = []
 
-    async def peer(number: int) -> Exception | None:
-        try:
-            await Agent(job, f"peer-{number}", board).work(
-                f"You are peer-{number}, one of {PEERS} equal peers who do the task at the same "
-                "time in the same folder. Tell the others what you take on and what you find. "
-                "Build on their work, and check it against the requirements.",
-                may_leave=True,
-            )
-        except Exception as error:  # Raising now would cancel calls that are already paid for.
-            return error
-        return None
+    async def peer(name: str) -> str:
+        return await Agent(job, name, board).work(
+            f"You are {name}, one of {settings.agents} equal peers who do the task at the same "
+            "time in the same folder. Tell the others what you take on and what you find. "
+            "Build on their work, and check it against the requirements.",
+            may_leave=True,
+        )
 
-    for error in await collect(*map(peer, range(1, PEERS + 1))):
-        if error:
-            raise error
-
-
-@dataclass(frozen=True)
-class System:
-    solve: Callable[[Job], Awaitable[None]]
-    n_agent: int
-
-
-SYSTEMS = {
-    "single": System(single, 1),
-    "chain": System(chain, 3),
-    "sub": System(sub, 1 + WORKERS),
-    "strong": System(single, 1),
-    "swarm": System(swarm, PEERS),
-}
+    reports = await together(peer(f"peer-{number + 1}") for number in range(settings.agents))
+    return reports[-1]

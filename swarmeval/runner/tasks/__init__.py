@@ -1,6 +1,7 @@
-"""Tasks and task sets: the bundled ones, a user's own, and HumanEval."""
+"""Tasks and task sets. `base` says what a kind of task provides, and `registry` lists the kinds."""
 
-from .load import SCENARIOS, load_task_set
-from .model import Files, Task, TaskSet
+from .base import Task, TaskSet
+from .code.load import SCENARIOS
+from .load import load_task_set
 
-__all__ = ["SCENARIOS", "Files", "Task", "TaskSet", "load_task_set"]
+__all__ = ["SCENARIOS", "Task", "TaskSet", "load_task_set"]

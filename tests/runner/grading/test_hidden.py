@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from swarmeval.runner.grading import GradingError, grade
-from swarmeval.runner.tasks import Task, hidden
+from swarmeval.runner.tasks.code import hidden
+from swarmeval.runner.tasks.code.task import CodeTask
 from tests.runner.sandbox.boxes import in_sandbox
 
 pytestmark = pytest.mark.sandbox
@@ -27,7 +28,7 @@ both_kinds = pytest.mark.parametrize("tests", [TRANSCRIPT, ASSERTS], ids=["txt",
 
 
 def task_of(tests, **fields):
-    return Task("sums", "coding", "Triple it.", {}, tuple(tests), **fields)
+    return CodeTask("sums", "coding", "Triple it.", {}, tuple(tests), **fields)
 
 
 def graded(tests, code, files=(), wrap=lambda box: box, **fields):

@@ -3,7 +3,8 @@ from base64 import b64decode
 import pytest
 
 from swarmeval.runner.grading import changes, sample_for, snapshot
-from swarmeval.runner.tasks import Task, load_task_set
+from swarmeval.runner.tasks import load_task_set
+from swarmeval.runner.tasks.code.task import CodeTask
 from tests.runner.sandbox.boxes import in_sandbox
 
 pytestmark = pytest.mark.sandbox
@@ -55,7 +56,7 @@ def test_clutter_does_not_crowd_out_the_solution():
 
 
 def test_changes_are_a_diff_from_the_starter():
-    task = Task("t", "coding", "", {"a": b"1\n2\n", "gone": b"", "same": b"s"}, ())
+    task = CodeTask("t", "coding", "", {"a": b"1\n2\n", "gone": b"", "same": b"s"}, ())
     assert changes(task, task.starter) == ""
     assert changes(task, {"a": b"1\n3\n", "bin": b"\0", "same": b"s"}).splitlines() == [
         *["--- a/a", "+++ b/a", "@@ -1,2 +1,2 @@", " 1", "-2", "+3"],

@@ -7,7 +7,8 @@ import pytest
 from swarmeval.errors import InputError
 from swarmeval.runner.grading import verify
 from swarmeval.runner.sandbox import SandboxSettings
-from swarmeval.runner.tasks import SCENARIOS, humaneval, load_task_set
+from swarmeval.runner.tasks import SCENARIOS, load_task_set
+from swarmeval.runner.tasks.code import humaneval
 
 BUBBLEWRAP = SandboxSettings(provider="bubblewrap")
 every_scenario = pytest.mark.parametrize("scenario", SCENARIOS)

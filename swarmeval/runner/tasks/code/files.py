@@ -1,28 +1,26 @@
 """A task on disk: a folder, or one `.task` file that holds the same parts."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner.grading.inside.collect import MOST_BYTES, MOST_FILES, is_kept
 from swarmeval.runner.grading.inside.main import VISIBLE
 from swarmeval.runner.grading.inside.transcript import parse
+from swarmeval.settings import Settings, check_settings, parse_toml
 
 from . import hidden
-from .model import Files, Task
+from .task import CodeTask, Files
 
 PROMPT = "prompt.md"
 _PARTS = ("task.toml", PROMPT, "visible.txt", "hidden.txt", "hidden.py", "starter/", "reference/")
 _MARKER = re.compile(r"^=== (.+?) ===[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class TaskSettings(Settings):
     format: Literal[1] = 1
     scenario: str | None = Field(None, min_length=1)
     difficulty: int | None = Field(None, ge=1, le=5)
@@ -31,7 +29,7 @@ class _Settings(BaseModel):
     visible_command: str | None = None
 
 
-def read_task(path: Path, scenario: str) -> Task:
+def read_task(path: Path, scenario: str) -> CodeTask:
     """`scenario` applies unless the task names its own."""
     try:
         parts = _read_folder(path) if path.is_dir() else _read_file(path)
@@ -44,8 +42,9 @@ def read_task(path: Path, scenario: str) -> Task:
     def under(prefix: str) -> Files:
         return {n.removeprefix(prefix): data for n, data in parts.items() if n.startswith(prefix)}
 
-    settings = _settings(text("task.toml"), path)
-    if not (prompt := text(PROMPT).strip()):
+    settings = check_settings(TaskSettings, parse_toml(text("task.toml"), path), path)
+    prompt = text(PROMPT).strip()
+    if not prompt:
         raise InputError(f"{path}: {PROMPT} is missing or empty.")
     starter = under("starter/")
     if "visible.txt" in parts:
@@ -57,7 +56,7 @@ def read_task(path: Path, scenario: str) -> Task:
         starter[VISIBLE] = text("visible.txt").encode()
     tests = hidden.from_transcript(text("hidden.txt"), f"{path}: hidden.txt")
     tests += hidden.from_python(text("hidden.py"), f"{path}: hidden.py")
-    return Task(
+    return CodeTask(
         id=path.name if path.is_dir() else path.stem,
         scenario=settings.scenario or scenario,
         prompt=prompt,
@@ -118,17 +117,3 @@ def _decode(data: bytes, where: str) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise InputError(f"{where} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _settings(text: str, path: Path) -> _Settings:
-    try:
-        return _Settings.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: the settings are not TOML: {error}.") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["type"] == "extra_forbidden":
-            problem = str(unknown_choice("setting", first["loc"][0], _Settings.model_fields))
-        else:
-            problem = f"{first['loc'][0]} is {first['input']!r}. {first['msg']}."
-        raise InputError(f"{path}: {problem}") from None

@@ -1,4 +1,4 @@
-"""The working folder of one attempt, as its agents see and change it."""
+"""The working folder of one attempt, inside its sandbox."""
 
 import asyncio
 import posixpath
@@ -6,16 +6,14 @@ import posixpath
 from inspect_ai.tool import ToolError
 from inspect_ai.util import OutputLimitExceededError, sandbox
 
+from swarmeval.runner.excerpts import MOST_OUTPUT, MOST_SHOWN, clip, fenced
 from swarmeval.runner.grading import snapshot
 from swarmeval.runner.sandbox import WORKDIR
-from swarmeval.runner.tasks import Task
-
-#: The most characters that an agent is shown at once: of one command's output, and of files.
-MOST_OUTPUT, MOST_SHOWN = 4_000, 24_000
+from swarmeval.runner.tasks.code.task import CodeTask
 
 
-class Folder:
-    def __init__(self, task: Task, timeout_s: int) -> None:
+class Workdir:
+    def __init__(self, task: CodeTask, timeout_s: int) -> None:
         self.task, self.timeout_s = task, timeout_s
         #: Who wrote which path, in order.
         self.writes: list[tuple[str, str]] = []
@@ -72,17 +70,3 @@ class Folder:
 def plain_path(path: str) -> str:
     """One spelling for each file."""
     return posixpath.normpath(path).removeprefix(f"{WORKDIR}/")
-
-
-def fenced(label: str, text: str) -> str:
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return f"{label}\n{fence}\n{text.rstrip()}\n{fence}"
-
-
-def clip(text: str, most: int) -> str:
-    """The start and the end of a long text."""
-    if len(text) <= most:
-        return text
-    return f"{text[: most // 2]}\n[{len(text) - most:,} characters left out]\n{text[-most // 2 :]}"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmeval.runner.systems.text_mode import read_reply
-from swarmeval.runner.systems.workdir import fenced
+from swarmeval.runner.excerpts import fenced
+from swarmeval.runner.tasks.code.text_mode import read_reply
 
 
 @pytest.mark.parametrize(

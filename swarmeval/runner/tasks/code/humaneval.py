@@ -7,30 +7,40 @@ from pathlib import Path
 
 from swarmeval.errors import InputError
 from swarmeval.runner.grading.inside.transcript import Step, Test
+from swarmeval.runner.tasks.base import TaskSet
 
-from .model import Task, TaskSet
+from .task import CodeTask
 
 
 def load_humaneval() -> TaskSet:
     """Only the package's data file is read. None of its code runs."""
-    spec = find_spec("human_eval")
-    folder = Path(spec.origin).parent if spec and spec.origin else None
-    # A checkout of OpenAI's repository keeps the data beside the package.
-    places = [p / "data" / "HumanEval.jsonl.gz" for p in (folder, folder.parent)] if folder else []
-    if not (path := next(filter(Path.is_file, places), None)):
-        raise InputError("HumanEval comes from its own package. Run `pip install human-eval`.")
+    path = _data_file()
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         tasks = tuple(_task(**json.loads(line)) for line in lines if line.strip())
     return TaskSet("humaneval", tasks, path.parent)
 
 
-def _task(task_id: str, prompt: str, entry_point: str, canonical_solution: str, test: str) -> Task:
+def _data_file() -> Path:
+    spec = find_spec("human_eval")
+    if spec and spec.origin:
+        package = Path(spec.origin).parent
+        # A checkout of OpenAI's repository keeps the data beside the package.
+        for folder in (package, package.parent):
+            path = folder / "data" / "HumanEval.jsonl.gz"
+            if path.is_file():
+                return path
+    raise InputError("HumanEval comes from its own package. Run `pip install human-eval`.")
+
+
+def _task(
+    task_id: str, prompt: str, entry_point: str, canonical_solution: str, test: str
+) -> CodeTask:
     # Some checks call helpers from the prompt, or the function by its own name, or draw inputs.
     check = (
         f"{prompt}\n{test}\nimport random\nrandom.seed(0)\n"
         f"from solution import {entry_point}\ncheck({entry_point})"
     )
-    return Task(
+    return CodeTask(
         id=task_id,
         scenario="coding",
         prompt=f"Complete the function `{entry_point}` in solution.py, as its docstring says.",

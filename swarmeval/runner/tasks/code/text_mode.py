@@ -24,7 +24,8 @@ def read_reply(reply: str, editable: Sequence[str]) -> tuple[dict[str, str], str
     prose: list[str] = []
     lines, label = iter(re.split(r"\r?\n", reply)), ""
     for line in lines:
-        if not (opening := _FENCE.fullmatch(line)):
+        opening = _FENCE.fullmatch(line)
+        if not opening:
             prose.append(line)
             label = line if line.strip() else label
             continue
@@ -32,7 +33,8 @@ def read_reply(reply: str, editable: Sequence[str]) -> tuple[dict[str, str], str
         for inner in lines:
             if inner.strip().startswith(opening[1]) and not inner.strip().strip("`"):
                 text, language = "".join(body), opening[2].strip().lower()
-                if path := _path(label, editable) or _path(opening[2], editable):
+                path = _path(label, editable) or _path(opening[2], editable)
+                if path:
                     files[path] = text
                 elif language not in _NOT_A_FILE or "".join(editable).endswith(".sh"):
                     unnamed.append(text)
@@ -45,7 +47,8 @@ def read_reply(reply: str, editable: Sequence[str]) -> tuple[dict[str, str], str
 
 
 def _path(label: str, editable: Sequence[str]) -> str | None:
-    if len(label) > 300 or not (match := _LABEL.fullmatch(label)):
+    match = _LABEL.fullmatch(label) if len(label) <= 300 else None
+    if not match:
         return None
     name = match[1]
     is_path = name in editable or name in ("Makefile", "Dockerfile")

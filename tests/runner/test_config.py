@@ -9,7 +9,7 @@ import pytest
 import swarmeval as se
 from swarmeval.bundled import DATA
 from swarmeval.cli import main
-from swarmeval.runner.config import Study, read_study
+from swarmeval.runner.config.study import Study, read_study
 
 GOOD = 'budget_usd = 1\ntasks = "coding"\nstrong_model = "a/b"\n'
 MODEL = 'model = "a/c"\n'

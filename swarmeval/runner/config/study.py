@@ -1,0 +1,124 @@
+"""The study file as a whole: which systems run, on which models and tasks, within which limits."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from swarmeval.errors import unknown_choice
+from swarmeval.runner.config.fields import DEFAULT_MODEL, Dollars
+from swarmeval.runner.config.limits import Limits
+from swarmeval.runner.config.models import ModelEntry, ModelSettings, Requests
+from swarmeval.runner.config.own import OwnSystem, SystemName
+from swarmeval.runner.sandbox import SandboxSettings
+from swarmeval.runner.systems.registry import DEFAULT_SYSTEMS, SYSTEMS, BuiltinSystem
+from swarmeval.runner.tasks.base import TaskChoice
+from swarmeval.runner.tasks.registry import parse_choice
+from swarmeval.settings import Settings, check_settings, read_toml
+
+
+class Study(Settings):
+    """What a study file says."""
+
+    format: Literal[1] = 1
+    budget_usd: Dollars
+    tasks: tuple[Annotated[TaskChoice, BeforeValidator(parse_choice)], ...]
+    model: ModelEntry
+    strong_model: ModelEntry | None = None
+    judge: ModelEntry | None = None
+    systems: tuple[str, ...] = DEFAULT_SYSTEMS
+    own: dict[SystemName, OwnSystem] = Field(default_factory=dict)
+    candidate: str = "swarm"
+    mode: Literal["tools", "text"] = "tools"
+    repeats: int = Field(1, ge=1, le=1000)
+    seed: int = Field(0, description="Of the order of tasks")
+    limits: Limits = Limits()
+    requests: Requests = Requests()
+    sandbox: SandboxSettings = SandboxSettings()
+
+    @property
+    def names(self) -> list[str]:
+        """Every system that runs."""
+        return list(dict.fromkeys([*self.systems, *self.own]))
+
+    @property
+    def named_models(self) -> dict[str, ModelSettings]:
+        """The models that systems can use, by the names that they ask for."""
+        models = {DEFAULT_MODEL: self.model}
+        if self.strong_model:
+            models["strong"] = self.strong_model
+        return models
+
+    @property
+    def all_models(self) -> list[ModelSettings]:
+        """The systems' models and the judge."""
+        models = list(self.named_models.values())
+        if self.judge:
+            models.append(self.judge)
+        return models
+
+    def builtin(self, system: str) -> BuiltinSystem:
+        """The function and settings of a system that is not the user's own."""
+        return SYSTEMS[system]
+
+    def model_names(self, system: str) -> list[str]:
+        """The names of the models that a system may call, with its main model first."""
+        if system in self.own:
+            return list(self.named_models)
+        return self.builtin(system).settings.model_names()
+
+    def main_model(self, system: str) -> ModelSettings:
+        return self.named_models[self.model_names(system)[0]]
+
+    def n_agent(self, system: str) -> int:
+        if system in self.own:
+            return self.own[system].n_agent
+        return self.builtin(system).settings.agents
+
+    def needs_sandbox(self, system: str) -> bool:
+        """Whether the system runs in a sandbox whatever the task, as a command does."""
+        return system in self.own and bool(self.own[system].command)
+
+    @field_validator("tasks", "systems", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str | dict) else value
+
+    @model_validator(mode="after")
+    def _has_tasks(self) -> Self:
+        if not self.tasks:
+            raise ValueError("tasks names no task set")
+        return self
+
+    @model_validator(mode="after")
+    def _systems_exist(self) -> Self:
+        for name in self.own:
+            if name in SYSTEMS:
+                raise ValueError(f"own.{name} has the name of a built-in system. Rename it")
+        for name in self.systems:
+            if name not in SYSTEMS and name not in self.own:
+                raise unknown_choice("system", name, [*SYSTEMS, *self.own])
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_compared(self) -> Self:
+        if len(self.names) < 2:
+            raise ValueError("a study compares two systems or more")
+        if self.candidate not in self.names:
+            raise unknown_choice("candidate", self.candidate, self.names)
+        return self
+
+    @model_validator(mode="after")
+    def _models_exist(self) -> Self:
+        for system in self.names:
+            for model in self.model_names(system):
+                if model not in self.named_models:
+                    raise ValueError(
+                        f"the system {system} needs a {model}_model. Add one, or list the systems"
+                    )
+        return self
+
+
+def read_study(path: Path) -> Study:
+    """Read and check a study file."""
+    return check_settings(Study, read_toml(path), path)

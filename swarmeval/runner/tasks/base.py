@@ -1,0 +1,152 @@
+"""What a kind of task provides: a `TaskKind` to load it, a `Task`, and a `Workspace`.
+
+The defaults suit a task that is answered in words, with no tools and no sandbox.
+"""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from swarmeval.runner.config.fields import Positive
+from swarmeval.settings import Settings
+
+if TYPE_CHECKING:  # Tasks can be loaded without Inspect.
+    from inspect_ai.dataset import Sample
+    from inspect_ai.solver import TaskState
+    from inspect_ai.tool import ToolDef
+
+    from swarmeval.runner.systems.agent import Agent
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """One task, however it was stored. A kind adds its own fields, such as the right answer."""
+
+    needs_sandbox: ClassVar[bool] = False
+    #: What Inspect's logs call the grade.
+    score_name: ClassVar[str] = "grade"
+    #: Matches the parts of a submission that are words for people, and not code.
+    prose: ClassVar[re.Pattern[str]] = re.compile(r".+", re.DOTALL)
+
+    id: str
+    scenario: str
+    prompt: str = field(repr=False)
+    difficulty: int | None = field(default=None, kw_only=True)
+    #: Programs that the sandbox must have, besides Python.
+    requires: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @abstractmethod
+    def workspace(self, timeout_s: int) -> "Workspace":
+        """A fresh workspace for one attempt. `timeout_s` is the limit for one command."""
+
+    @property
+    def instructions(self) -> str:
+        """All that a system is told."""
+        return self.prompt
+
+    @property
+    def given_text(self) -> str:
+        """All the text that a system starts with. A name in it is not an agent's signature."""
+        return self.prompt
+
+    def sample(self, id: str) -> "Sample":
+        """The Inspect sample. A user's solver can read it, so it should not hold the answer."""
+        from inspect_ai.dataset import Sample
+
+        return Sample(id=id, input=self.instructions)
+
+    def content(self) -> object:
+        """All that could change a grade. Its `repr` is hashed, so it must be the same each time."""
+        return [getattr(self, each.name) for each in fields(self)]
+
+    def for_review(self, submission: str) -> str | None:
+        """What the judge reads to give `code_review_score`. None if this kind has no review."""
+        return None
+
+
+@dataclass(frozen=True)
+class Grade:
+    #: From 0 to 1.
+    score: float
+    #: What goes into the attempts table, such as `passed`, `score` or `answer`.
+    columns: Mapping[str, Any]
+    #: These two go into Inspect's log only.
+    explanation: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Workspace(ABC):
+    """One attempt at one task: what its agents are told and can do, and what is graded."""
+
+    #: Every agent's system message.
+    persona = "You solve problems carefully. Be brief."
+    how_to_use_tools = "Use the tools as you need. Then give your answer and call no tool."
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    async def briefing(self, agent: "Agent") -> str:
+        """The start of an agent's first message."""
+        return f"The task:\n\n{self.task.instructions}"
+
+    async def progress(self) -> str:
+        """How the work stands, for an agent that leads others."""
+        return ""
+
+    def tools(self, agent: "Agent") -> list["ToolDef"]:
+        return []
+
+    async def work_without_tools(self, agent: "Agent", orders: str, may_leave: bool) -> str:
+        """What `Agent.work` does in text mode, or if there are no tools. Returns its report."""
+        answer = await agent.ask(orders)
+        await agent.post(answer)
+        return answer
+
+    async def submission(self, state: "TaskState") -> str:
+        """What the system hands in, as raters see it. If it is empty, the attempt has `failed`."""
+        return state.output.completion.strip()
+
+    @abstractmethod
+    async def grade(self, submission: str, state: "TaskState") -> Grade:
+        """Grade what `submission` gave, even if empty. An exception makes the attempt an `error`.
+
+        A model call made here is entered in the ledger as the judge's.
+        """
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    name: str
+    tasks: tuple[Task, ...]
+    #: Where its answers or hidden tests lie, which a sandbox must not show.
+    folder: Path
+
+    @cached_property
+    def id(self) -> str:
+        """The `task_set_id`: the name, and a hash of all that could change a grade."""
+        digest = hashlib.sha256()
+        for task in sorted(self.tasks, key=lambda task: task.id):
+            digest.update(ascii(task.content()).encode())
+        return f"{self.name}-{digest.hexdigest()[:12]}"
+
+
+class TaskChoice(Settings):
+    """One entry of a study's `tasks`. A kind that needs more settings subclasses this."""
+
+    source: str
+    only: tuple[str, ...] = ()
+    limit: Positive | None = None
+
+
+@dataclass(frozen=True)
+class TaskKind:
+    #: Whether a `source` is of this kind, by its name alone.
+    recognises: Callable[[str], bool]
+    #: Reads the whole set, given its `settings` and the folder that paths start from.
+    load: Callable[[Any, Path], TaskSet]
+    settings: type[TaskChoice] = TaskChoice

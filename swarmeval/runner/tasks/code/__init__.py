@@ -1,0 +1,1 @@
+"""Code tasks: the bundled sets, a user's own, and HumanEval."""
