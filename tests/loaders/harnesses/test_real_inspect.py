@@ -155,3 +155,20 @@ def test_questions_that_share_only_a_preamble_do_not_pair(tmp_path, length):
     write_eval_log(one, str(tmp_path / "same.json"), format="json")
     assert load({"a": one.location, "b": other.location})["task_set_id"].nunique() == 2
     assert load({"a": one.location, "b": tmp_path / "same.json"})["task_set_id"].nunique() == 1
+
+
+def test_a_judge_that_a_later_scoring_replaced_is_still_kept_apart(tmp_path):
+    @scorer(metrics=[accuracy()])
+    def judged():
+        async def score(state, target):
+            await get_model().generate("grade")
+            return Score(value="C")
+
+        return score
+
+    log = run(quiz("ab", scorer=judged()), tmp_path)
+    log = inspect.score(log, includes(), action="overwrite", display="none")
+    write_eval_log(log, log.location)
+    table = load_both_ways(log, tmp_path)
+    assert column(table, "cost_usd") == [100, 100]
+    assert column(table, "judge_cost_usd") == [900, 900]

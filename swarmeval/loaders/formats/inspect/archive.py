@@ -15,7 +15,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import check_packed
 from swarmeval.loaders.formats.inspect.format import HEADERS
 from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample
-from swarmeval.loaders.formats.inspect.transcript import Event
+from swarmeval.loaders.formats.inspect.transcript import Event, was_scored_again
 from swarmeval.loaders.progress import progress
 
 _ZSTD = 93
@@ -32,6 +32,7 @@ class _BeyondSummary(TypedDict, total=False):
 
     input: Any
     choices: Any
+    completed_at: Any
     invalidation: Any
     events: list[Event]
     error_retries: list[_EarlierTry] | None
@@ -39,6 +40,10 @@ class _BeyondSummary(TypedDict, total=False):
 
 _ANYTHING = msgspec.json.Decoder()
 _BEYOND_SUMMARY = msgspec.json.Decoder(_BeyondSummary)
+
+
+def _never(summary: Mapping[str, Any]) -> bool:
+    return False
 
 
 class Archive:
@@ -61,6 +66,8 @@ class Archive:
         """Every sample. Its own file is opened unless `summary_suffices` says there is no need."""
         summaries = self._summaries()
         files = [n for n in self._names if n.startswith("samples/") and n.endswith(".json")]
+        if files and self._was_scored_again(files[0]):
+            summary_suffices = _never  # The header no longer names the scorers that ran.
         samples = []
         for name in progress(list(dict.fromkeys([*summaries, *files])), "sample"):
             summary = summaries.get(name, {})
@@ -74,6 +81,10 @@ class Archive:
                 raw = summary | self._read(name, _BEYOND_SUMMARY)
             samples.append(parse_sample(raw))
         return samples
+
+    def _was_scored_again(self, name: str) -> bool:
+        raw = self._read(name, _BEYOND_SUMMARY)
+        return was_scored_again(raw.get("events") or (), raw.get("completed_at"))
 
     def _summaries(self) -> dict[str, dict[str, Any]]:
         """By the name of the sample's file. A killed run has them only in its journal."""

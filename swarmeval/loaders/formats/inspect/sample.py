@@ -1,11 +1,16 @@
 """One sample of an Inspect log, in a size that does not depend on its transcript's text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from swarmeval.loaders.formats.inspect.transcript import ModelEvent, model_events
+from swarmeval.loaders.formats.inspect.transcript import (
+    Event,
+    ModelEvent,
+    model_events,
+    was_scored_again,
+)
 from swarmeval.loaders.task_texts import TaskText, task_text
 from swarmeval.tables.cells import cell_text
 
@@ -43,6 +48,9 @@ class Sample:
     model_usage: Mapping[str, Any]
     #: It is empty if the transcript was not read.
     requests: list[ModelEvent]
+    #: Whether the totals may include a judge that is not in the transcript. Scoring a log again
+    #: can remove the first judge's events, and leaves its usage.
+    may_hide_judge: bool
     #: For each earlier try that ended in an error, the requests that the log kept of it.
     earlier_tries: list[list[ModelEvent]]
 
@@ -78,6 +86,7 @@ def parse_sample(raw: Mapping[str, Any]) -> Sample:
         invalidated=bool(raw.get("invalidation")),
         model_usage=raw.get("model_usage") or {},
         requests=list(model_events(events)),
+        may_hide_judge=_may_hide_judge(events, raw.get("completed_at")),
         earlier_tries=[list(model_events(retry.get("events") or ())) for retry in retries],
     )
 
@@ -90,6 +99,13 @@ def question(raw: Mapping[str, Any]) -> str:
         target = ""
     choices = sorted(raw.get("choices") or ())
     return " ".join([target, _input_text(raw.get("input")), *choices])
+
+
+def _may_hide_judge(events: Sequence[Event], completed_at: str | None) -> bool:
+    """After compaction, usage with no model event may be the system's own."""
+    if not was_scored_again(events, completed_at):
+        return False
+    return all(event["event"] != "compaction" for event in events)
 
 
 def _input_text(given: Any) -> str:

@@ -22,8 +22,10 @@ def calls_of(sample: Sample, is_tiered: IsTiered) -> list[Call]:
     if _totals_tell_all(sample) and not may_be_tiered(sample.model_usage, is_tiered):
         return totals
     calls = [_call(request) for request in sample.requests]
-    # Some calls have no event, such as those of compaction.
-    return calls + _remainders(totals, calls)
+    without_event = _remainders(totals, calls)
+    if sample.may_hide_judge:
+        without_event = [call.but(purpose="judge") for call in without_event]
+    return calls + without_event
 
 
 def may_be_tiered(model_usage: Mapping[str, Any], is_tiered: IsTiered) -> bool:
@@ -76,6 +78,8 @@ def _share(total: Call, tries: int, is_exact: bool) -> Call:
 
 def _totals_tell_all(sample: Sample) -> bool:
     """Whether all the calls were the system's own, and are in the sample's totals."""
+    if sample.may_hide_judge:
+        return False
     in_requests = 0
     for request in sample.requests:
         if request.purpose != "system" or request.status in ("cached", "unfinished"):

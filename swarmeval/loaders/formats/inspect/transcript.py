@@ -1,9 +1,10 @@
 """The model calls in a sample's transcript, and whom each was for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from swarmeval.contracts.calls import CallStatus, Purpose
+from swarmeval.loaders.source import moment
 
 #: The roles under which a model plays the user.
 _SIMULATOR_ROLES = ("user", "user_simulator", "simulator", "simulated_user")
@@ -17,6 +18,7 @@ class Event(TypedDict, total=False):
     """The fields of an event that we use. In an `.eval` file, no other field is decoded."""
 
     event: Any
+    timestamp: Any
     # Of a span, or of a step in older logs:
     id: Any
     parent_id: Any
@@ -56,6 +58,16 @@ def model_events(events: Iterable[Event]) -> Iterator[ModelEvent]:
         elif kind == "model":
             is_scoring = in_scorer_step or event.get("span_id") in scorer_spans
             yield _model_event(event, is_scoring)
+
+
+def was_scored_again(events: Sequence[Event], completed_at: str | None) -> bool:
+    """Whether `inspect score` graded the sample after it had ended."""
+    if completed_at is None:
+        return False
+    for event in reversed(events):
+        if event["event"] == "span_begin" and event.get("type") == "scorer":
+            return moment(event.get("timestamp")) > moment(completed_at)
+    return False
 
 
 def _model_event(event: Event, is_scoring: bool) -> ModelEvent:
