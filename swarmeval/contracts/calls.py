@@ -191,7 +191,9 @@ def call_from_version_1(line: Mapping[str, Any]) -> Call:
 
 
 def _from_json(value: object) -> Call:
-    call = value if isinstance(value, Call) else msgspec.convert(value, Call)
+    if isinstance(value, Call):
+        return value
+    call = msgspec.convert(value, Call)
     if min(*call.tokens, call.cost_usd or 0) < 0:
         raise ValueError("a call's tokens and cost cannot be negative")
     return call

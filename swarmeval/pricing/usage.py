@@ -3,16 +3,12 @@
 This module finds the usage in a reply and joins the chunks of a stream. `token_counts` reads it.
 """
 
-from collections.abc import Mapping
-from enum import Enum
-from numbers import Number
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
-
 from swarmeval.contracts.calls import Call
+from swarmeval.pricing.objects import Fields, as_data, fields_of, first_of
 from swarmeval.pricing.token_counts import (
-    FIELD_NAMES,
     UsageError,
     as_usd,
     count_tokens,
@@ -22,12 +18,15 @@ from swarmeval.pricing.token_counts import (
 
 _USAGE = ("usage", "usage_metadata", "usageMetadata", "token_usage")
 _MODEL = ("model", "model_name", "model_version", "modelVersion")
+_ID = ("id", "response_id", "responseId", "provider_response_id")
+_PROMPT = ("input_tokens", "prompt_tokens")
 #: LangChain and pydantic-ai keep the provider's own fields under these names.
 _PROVIDER_FIELDS = ("response_metadata", "provider_details")
-#: The types of the events that begin a request's stream.
+#: The types of the events that begin a request's stream, at Anthropic and in OpenAI's Responses.
 _FIRST_EVENTS = ("message_start", "response.created")
+_LANGCHAIN_CHUNK = "AIMessageChunk"
 _OLLAMA = ("prompt_eval_count", "eval_count")
-_MOST_DEPTH = 4
+_NOTHING = Call()
 
 
 def read_usage(usage: object, model: str | None = None) -> Call:
@@ -41,7 +40,7 @@ def read_usage(usage: object, model: str | None = None) -> Call:
     >>> read_usage(usage).tokens
     (100, 50, 800, 0)
     """
-    fields = usage if type(usage) is dict else _as_data(usage)
+    fields = usage if type(usage) is dict else as_data(usage)
     if not isinstance(fields, dict):
         return Call(model=model)
     return count_tokens(fields, model)
@@ -63,7 +62,7 @@ class Stream:
     """The usage of one call, gathered from its reply or from each chunk of it.
 
     Most providers repeat the totals so far in each chunk, and the last one holds. LangChain's
-    chunks add up.
+    chunks add up. The replies to several requests, as in an agent's run, become the call's parts.
 
     >>> from swarmeval.pricing.usage import Stream
     >>> stream = Stream()
@@ -75,105 +74,128 @@ class Stream:
 
     def __init__(self) -> None:
         #: What is known so far.
-        self.call = Call()
-        #: The requests before the present one, if the stream holds an agent's whole run.
+        self.call = _NOTHING
         self._earlier: list[Call] = []
-        self._begin_request()
-
-    def _begin_request(self) -> None:
-        self._usage: dict[str, Any] = {}
-        self._model: str | None = None
-        self._tier: str | None = None
-        self._stated_usd: object = None
-        self._parts: list[Call] = []
-        self._chunks_with_usage = 0
-        self._unfinished = False
-        self._saw_the_end = False
-        self._hides_compaction = False
+        self._request = _Request()
 
     def add(self, chunk: object) -> None:
-        """Take in a reply, one chunk of it, or a list of its chunks."""
+        """Take in a reply, one chunk of it, or a list of them."""
         if isinstance(chunk, list):
             for each in chunk:
                 self.add(each)
             return
 
-        if _get(chunk, "type") == "raw_response_event":  # openai-agents
-            chunk = _get(chunk, "data")
-        kind = _get(chunk, "type")
-        if kind in _FIRST_EVENTS and self._usage:
-            self._earlier.append(self._read_request())
-            self._begin_request()
-        if kind == "AIMessageChunk" and _has_compaction(chunk):
-            self._hides_compaction = True
+        event = fields_of(chunk)
+        kind = event.get("type")
+        if kind == "raw_response_event":  # openai-agents
+            self.add(event.get("data"))
+            return
+        reply = _reply_inside(event, kind) or chunk
+        fields = event if reply is chunk else fields_of(reply)
+        usage = _find_usage(reply, fields)
 
-        reply = _unwrap(chunk, kind)
-        before = (self._model, self._tier, self._stated_usd, self._unfinished)
-        self._note_provider_fields(reply)
-        usage = _find_usage(reply)
+        if self._request.usage and self._request.is_ended_by(kind, fields, usage):
+            self._earlier.append(self._request.call())
+            self._request = _Request()
+        if self._request.add(kind, fields, usage):
+            self.call = self._request.call()
+            if self._earlier:
+                self.call = _of_requests(Call(status=self.call.status), [*self._earlier, self.call])
+
+
+@dataclass(slots=True)
+class _Request:
+    """What the chunks so far have said of one request."""
+
+    usage: dict[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    tier: str | None = None
+    stated_usd: object = None
+    #: The id of the reply that gave the usage, and whether that was only a chunk of a stream.
+    reply_id: object = None
+    streamed: bool = False
+    chunks_with_usage: int = 0
+    unfinished: bool = False
+    saw_the_end: bool = False
+    hides_compaction: bool = False
+    #: For the result of a whole run: its requests.
+    parts: list[Call] | None = None
+
+    def is_ended_by(self, kind: object, reply: Fields, usage: dict[str, Any] | None) -> bool:
+        """Whether a chunk or reply belongs to another request than this one."""
+        if kind in _FIRST_EVENTS:
+            return True
+        if not usage or self.streamed or _is_chunk(kind, reply):
+            return False
+        reply_id = first_of(reply, _ID)
+        if reply_id and self.reply_id:
+            return bool(reply_id != self.reply_id)
+        prompts = first_of(usage, _PROMPT), first_of(self.usage, _PROMPT)
+        return all(prompts) and prompts[0] != prompts[1]
+
+    def add(self, kind: object, reply: Fields, usage: dict[str, Any] | None) -> bool:
+        """Take in one chunk, and say whether it told anything new."""
+        before = (self.model, self.tier, self.stated_usd, self.unfinished)
+        self._note_details(reply, cost_name="total_cost_usd")
+        details = first_of(reply, _PROVIDER_FIELDS)
+        if details:
+            self._note_details(fields_of(details), cost_name="cost")
+        if kind == _LANGCHAIN_CHUNK and _has_compaction(reply):
+            self.hides_compaction = True
         if usage:
-            self._add_usage(usage, adds_up=_get(reply, "type") == "AIMessageChunk")
-            self._parts = _requests_of_run(reply)
-        self._note_progress(chunk, kind, has_usage=bool(usage))
-        if usage or before != (self._model, self._tier, self._stated_usd, self._unfinished):
-            self.call = self._read()
+            self._add_usage(kind, reply, usage)
+        self._note_progress(kind, reply, has_usage=bool(usage))
+        return bool(usage) or before != (self.model, self.tier, self.stated_usd, self.unfinished)
 
-    def _note_provider_fields(self, reply: object) -> None:
-        holders = [reply, *filter(None, (_get(reply, name) for name in _PROVIDER_FIELDS))]
-        for holder in holders:
-            model = _first(holder, _MODEL)
-            if model and isinstance(model, str):
-                self._model = model
-            tier = _get(holder, "service_tier")
-            if tier:
-                self._tier = service_tier(tier)
-            self._stated_usd = _get(holder, "total_cost_usd") or self._stated_usd
-        for holder in holders[1:]:
-            self._stated_usd = _get(holder, "cost") or self._stated_usd
-
-    def _add_usage(self, usage: dict[str, Any], *, adds_up: bool) -> None:
-        # A prompt is billed once, so a chunk that counts all of it again is repeating totals.
-        prompt = self._usage.get("input_tokens") or 0
-        repeats_prompt = bool(prompt) and usage.get("input_tokens") == prompt
-        self._usage = _merge(self._usage, usage, add=adds_up and not repeats_prompt)
-        self._chunks_with_usage += 1
-
-    def _note_progress(self, chunk: object, kind: object, *, has_usage: bool) -> None:
-        """Note whether the usage so far is that of a stream that has not reached its end."""
-        if kind in ("message_start", "message_delta"):  # Anthropic
-            self._unfinished = kind == "message_start"
-            return
-        if kind == "response.created":  # OpenAI's Responses
-            self._unfinished = True
-            return
-        choices = _first(chunk, ("choices", "candidates"))
-        if isinstance(choices, list) and choices:
-            if _first(choices[0], ("finish_reason", "finishReason")):
-                self._saw_the_end = True
-            self._unfinished = self._chunks_with_usage > 1 and not self._saw_the_end
-        elif has_usage:
-            self._unfinished = False
-
-    def _read(self) -> Call:
-        call = self._read_request()
-        if not self._earlier:
-            return call
-        return _of_requests(Call(status=call.status), [*self._earlier, call])
-
-    def _read_request(self) -> Call:
-        call = count_tokens(self._usage, self._model)
-        if self._parts:
-            call = _of_requests(call, self._parts)
-        if self._hides_compaction:
+    def call(self) -> Call:
+        """The request as a call."""
+        call = count_tokens(self.usage, self.model)
+        if self.parts:
+            call = _of_requests(call, self.parts)
+        if self.hides_compaction:
             call = call.but(fault="LangChain's stream leaves out the tokens of compaction")
-        if self._tier and not call.service_tier:
-            call = call.but(service_tier=self._tier)
-        if self._stated_usd and not call.cost_usd:
+        if self.tier and not call.service_tier:
+            call = call.but(service_tier=self.tier)
+        if self.stated_usd and not call.cost_usd:
             try:
-                call = call.but(cost_usd=as_usd("the stated cost", self._stated_usd))
+                call = call.but(cost_usd=as_usd("the stated cost", self.stated_usd))
             except UsageError as error:
                 call = call.but(fault=str(error))
-        return call.but(status="unfinished") if self._unfinished else call
+        return call.but(status="unfinished") if self.unfinished else call
+
+    def _note_details(self, fields: Fields, cost_name: str) -> None:
+        model = first_of(fields, _MODEL)
+        if model and isinstance(model, str):
+            self.model = model
+        tier = fields.get("service_tier")
+        if tier:
+            self.tier = service_tier(tier)
+        self.stated_usd = fields.get(cost_name) or self.stated_usd
+
+    def _add_usage(self, kind: object, reply: Fields, usage: dict[str, Any]) -> None:
+        if self.usage:
+            # A prompt is billed once, so a chunk that counts all of it again is repeating totals.
+            prompt = self.usage.get("input_tokens")
+            repeats_prompt = bool(prompt) and usage.get("input_tokens") == prompt
+            usage = _merge(self.usage, usage, add=kind == _LANGCHAIN_CHUNK and not repeats_prompt)
+        self.usage = usage
+        self.chunks_with_usage += 1
+        self.reply_id = first_of(reply, _ID)
+        self.streamed = _is_chunk(kind, reply)
+        self.parts = _requests_of_run(reply)
+
+    def _note_progress(self, kind: object, reply: Fields, *, has_usage: bool) -> None:
+        """Note whether the usage so far is that of a stream that has not reached its end."""
+        if kind in _FIRST_EVENTS:
+            self.unfinished = True
+            return
+        choices = reply.get("choices") or reply.get("candidates")
+        if choices and isinstance(choices, list):
+            if first_of(fields_of(choices[0]), ("finish_reason", "finishReason")):
+                self.saw_the_end = True
+            self.unfinished = self.chunks_with_usage > 1 and not self.saw_the_end
+        elif has_usage:
+            self.unfinished = False
 
 
 def _of_requests(total: Call, requests: list[Call]) -> Call:
@@ -185,66 +207,76 @@ def _of_requests(total: Call, requests: list[Call]) -> Call:
     return call
 
 
-def _has_compaction(chunk: object) -> bool:
-    content = _get(chunk, "content")
-    return isinstance(content, list) and any(_get(b, "type") == "compaction" for b in content)
+def _is_chunk(kind: object, reply: Fields) -> bool:
+    """Whether it says that it is a piece of a stream. Gemini's pieces do not, but share an id."""
+    if kind in (_LANGCHAIN_CHUNK, "message_start", "message_delta"):
+        return True
+    return bool(reply.get("object") == "chat.completion.chunk")
 
 
-def _unwrap(chunk: object, kind: object) -> object:
-    """The reply inside a stream's event or a framework's result."""
+def _has_compaction(chunk: Fields) -> bool:
+    content = chunk.get("content")
+    if not isinstance(content, list):
+        return False
+    return any(fields_of(block).get("type") == "compaction" for block in content)
+
+
+def _reply_inside(event: Fields, kind: object) -> object:
+    """The reply inside a stream's event or a framework's result, or None if it is no wrapper."""
     if kind == "message_start":  # Anthropic
-        return _get(chunk, "message")
+        return event.get("message")
     if isinstance(kind, str) and kind.startswith("response."):  # OpenAI's Responses
-        return _get(chunk, "response")
-    generations = _get(chunk, "generations")  # What LangChain gives to `on_llm_end`.
+        return event.get("response")
+    generations = event.get("generations")  # What LangChain gives to `on_llm_end`.
+    if not generations:
+        return event.get("context_wrapper")  # The result of a run in openai-agents.
     if isinstance(generations, list) and len(generations) == 1 and generations[0]:
-        first = generations[0][0] if isinstance(generations[0], list) else generations[0]
-        return _get(first, "message") or _get(chunk, "llm_output")
-    if generations:
-        return _get(chunk, "llm_output")
-    return _get(chunk, "context_wrapper") or chunk  # The result of a run in openai-agents.
+        choices = generations[0] if isinstance(generations[0], list) else generations
+        return fields_of(choices[0]).get("message") or event.get("llm_output")
+    return event.get("llm_output")
 
 
-def _find_usage(reply: object) -> dict[str, Any] | None:
+def _find_usage(reply: object, fields: Fields) -> dict[str, Any] | None:
     """The usage of a reply as plain data, or None if it has none."""
-    usage = _first(reply, _USAGE)
-    if callable(usage) and not hasattr(usage, "input_tokens"):  # A method in older pydantic-ai.
-        usage = usage()
-    fields = _as_data(usage)
+    found = first_of(fields, _USAGE)
+    if callable(found) and not hasattr(found, "input_tokens"):  # A method in older pydantic-ai.
+        found = found()
+    usage = None if found is None else as_data(found)
+    if not isinstance(usage, dict):
+        usage = None
 
-    # LangChain's summary drops stated costs, compaction and some cached tokens.
-    original = _as_data(_first(_get(reply, "response_metadata"), _USAGE))
-    if isinstance(original, dict) and _get(reply, "type") != "AIMessageChunk":
-        summary = count_tokens(fields) if isinstance(fields, dict) else Call()
-        if sum(count_tokens(original).tokens) >= max(sum(summary.tokens), 1):
+    metadata = fields.get("response_metadata")
+    if metadata and fields.get("type") != _LANGCHAIN_CHUNK:
+        # LangChain's summary drops stated costs, compaction and some cached tokens.
+        original = as_data(first_of(fields_of(metadata), _USAGE))
+        summarised = sum(read_usage(usage).tokens)
+        if isinstance(original, dict) and sum(count_tokens(original).tokens) >= max(summarised, 1):
             return original
 
-    if isinstance(fields, dict):
-        return fields
-    if _get(reply, "eval_count") is not None:
-        return {name: _get(reply, name) for name in _OLLAMA}
-    return _as_data(reply) if _is_usage(reply) else None
+    if usage is not None:
+        return usage
+    if fields.get("eval_count") is not None:
+        return {name: fields.get(name) for name in _OLLAMA}
+    return as_data(reply) if _is_usage(fields) else None
 
 
-def _is_usage(value: object) -> bool:
-    """Whether the value is a usage itself, and not a reply that holds one."""
-    if isinstance(value, Mapping):
-        fields = value
-    else:
-        fields = getattr(value, "__dict__", None) or {}
-        if _first(value, ("input_tokens", "prompt_tokens", "prompt_token_count")) is not None:
+def _is_usage(fields: Fields) -> bool:
+    """Whether these are the fields of a usage itself, and not of a reply that holds one."""
+    if not isinstance(fields, dict):
+        return first_of(fields, (*_PROMPT, "prompt_token_count")) is not None
+    for name, value in fields.items():
+        if type(value) in (int, float) and "token" in str(name).lower() and "max" not in name:
             return True
-    return any(
-        "token" in str(name).lower() and isinstance(count, int) for name, count in fields.items()
-    )
+    return False
 
 
-def _requests_of_run(result: object) -> list[Call]:
+def _requests_of_run(result: Fields) -> list[Call] | None:
     """Each request of a pydantic-ai run. They name their models, which the run's total does not."""
-    new_messages = _get(result, "new_messages")
+    new_messages = result.get("new_messages")
     if not callable(new_messages):
-        return []
-    return [read_reply(each) for each in new_messages() if _get(each, "kind") == "response"]
+        return None
+    replies = [each for each in new_messages() if fields_of(each).get("kind") == "response"]
+    return [read_reply(each) for each in replies]
 
 
 def _merge(earlier: dict[str, Any], later: dict[str, Any], *, add: bool) -> dict[str, Any]:
@@ -263,51 +295,3 @@ def _merge(earlier: dict[str, Any], later: dict[str, Any], *, add: bool) -> dict
         elif value or old is None:
             merged[name] = value
     return merged
-
-
-def _as_data(value: Any, depth: int = 0) -> Any:
-    """A library's object as dicts, lists and plain values, without the fields that are None."""
-    if isinstance(value, Enum):
-        return value.value
-    if value is None or isinstance(value, int | str | float | bytes | Number):
-        return value
-    if depth > _MOST_DEPTH:
-        return None
-    if isinstance(value, list):
-        return [_as_data(each, depth + 1) for each in value]
-
-    if isinstance(value, Mapping):
-        fields = value
-    elif isinstance(value, BaseModel):
-        fields = vars(value) | (value.model_extra or {})
-    else:
-        fields = {name: getattr(value, name, None) for name in (*FIELD_NAMES, "cached_tokens")}
-        fields |= getattr(value, "__dict__", {})
-    return {
-        name: _as_data(each, depth + 1)
-        for name, each in fields.items()
-        if each is not None and not str(name).startswith("_")
-    }
-
-
-def _get(holder: object, name: str) -> Any:
-    if isinstance(holder, dict):
-        return holder.get(name)
-    if holder is None:
-        return None
-    if isinstance(holder, BaseModel):  # It is slow to say that it lacks an attribute.
-        value = vars(holder).get(name)
-        if value is None and holder.__pydantic_extra__:
-            return holder.__pydantic_extra__.get(name)
-        return value
-    if isinstance(holder, Mapping):
-        return holder.get(name)
-    return getattr(holder, name, None)
-
-
-def _first(holder: object, names: tuple[str, ...]) -> Any:
-    for name in names:
-        value = _get(holder, name)
-        if value is not None:
-            return value
-    return None

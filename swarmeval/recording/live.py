@@ -191,7 +191,9 @@ class LiveCall:
     @guarded
     def done(self, /, reply: object = None, **fields: Any) -> None:
         """Add what is now known of the request. The arguments are those of `LiveAttempt.call`."""
-        self._given.update({name: value for name, value in fields.items() if value is not None})
+        for name, value in fields.items():
+            if value is not None:
+                self._given[name] = value
         try:
             before = self._stream.call
             if reply is not None:
@@ -211,8 +213,10 @@ class LiveCall:
         """The call as the reply and the user's fields tell it."""
         call = GivenFields(**self._given).applied_to(self._stream.call)
         began = self._attempt._began
-        model = call.model or (began.model if began else None)
-        call = call.but(model=ev.as_name(model))
+        if call.model is None and began:
+            call = call.but(model=began.model)
+        elif call.model and not call.model.isascii():
+            call = call.but(model=ev.as_name(call.model))
 
         has_result = self._has_reply or call.cost_usd is not None or call.is_counted
         if not has_result:

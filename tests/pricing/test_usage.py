@@ -291,3 +291,12 @@ def test_replies_that_were_once_misread(real_data, tmp_path, name, usd, basis):
 def test_a_table_with_reasoning_counted_apart(real_data):
     table = se.load_attempts(real_data / "faults/usage/reasoning-apart.jsonl", prices=HOUSE)
     assert table["cost_usd"].item() == approx(0.133)
+
+
+def test_the_replies_to_several_requests_add_up():
+    first = {"id": "a", "model": "house-model", "usage": CHAT}
+    assert cost([first, first]) == (0.0025, "estimate")
+    assert cost([first, first | {"id": "b"}]) == (0.005, "estimate")
+    assert cost([CHAT, CHAT | {"prompt_tokens": 2000}]) == (0.007, "estimate")
+    assert cost([first, {"id": "b", "usage": CHAT | {"cost": 1}}]) == (1.0025, "estimate")
+    assert cost([first, first | {"id": "b", "model": "unheard-of"}]) == (0.0025, "lower_bound")
