@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.cost_ratios import finite
 from swarmeval.stats.core.frontier import best_buy_range, on_frontier
@@ -49,12 +49,14 @@ class _Draws:
     def best_buy_chances(self, value: float, favourable: bool = False) -> Floats:
         """By system: the share of draws in which it is the best buy. A tie is shared."""
         own, rivals = self.bounds(favourable)
-        net = np.nan_to_num(value * self.quality - rivals, nan=-np.inf)
+        net = np.fmax(value * self.quality - rivals, -np.inf)  # NaN becomes the lowest.
         best = net.max(axis=0)
-        leads = np.isclose(net, best, rtol=1e-12, atol=0)
-        share = leads / leads.sum(axis=0)
-        if own is not rivals and len(net) > 1:
-            best_other = np.where(leads, np.partition(net, -2, axis=0)[-2], best)
+        leads = net >= best - NOISE * np.abs(best)
+        n_leaders = leads.sum(axis=0)
+        share = leads / n_leaders
+        if own is not rivals:
+            runner_up = np.where(n_leaders > 1, best, np.where(leads, -np.inf, net).max(axis=0))
+            best_other = np.where(leads, runner_up, best)
             share = np.where(own == rivals, share, value * self.quality - own > best_other)
         return floats(share.mean(axis=-1))
 
@@ -126,7 +128,7 @@ class Worth(Result):
             return f"Whether {name} is the best buy is unknown: costs or grades are incomplete."
         if self.assessment.systems["frontier_cost_min"].count() < 2:
             return f"No baseline has costs to weigh {name} against."
-        start, end = self.best_buys.loc[name]
+        start, end = floats(self.best_buys.loc[name])
         limits = []
         if start > 0:
             limits.append(f"over {_amount(start, axis)}")

@@ -10,7 +10,6 @@ import pandas as pd
 from swarmeval.contracts.money import MARKS, PRICED
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core import verdicts
-from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
@@ -146,7 +145,7 @@ def add_costs(result: Assessment) -> str:
 def weighed(result: Assessment) -> "pd.Index[str]":
     """The systems that can be on the frontier: those with a quality and an upper bound on cost."""
     systems = result.systems
-    return systems.index[np.isfinite(systems["cost_max"]) & systems["frontier_quality"].notna()]
+    return systems.index[systems["cost_max"].lt(math.inf) & systems["frontier_quality"].notna()]
 
 
 def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
@@ -212,9 +211,6 @@ def unsure_ranges(result: Assessment, names: list[str]) -> str:
     ungraded = systems["n_errors"].sum()
     verb = "leaves" if ungraded == 1 else "leave"
     return f"{fmt.count(ungraded, 'ungraded attempt')} {verb} {fmt.joined(ranges, most=3)} points."
-
-
-swayed = unknowns_matter
 
 
 def uneven_inputs(result: Assessment) -> str:

@@ -12,9 +12,13 @@ CONFLICT = -2
 
 def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
     """Each value's position in `names`, or among the sorted values. It is -1 if it is missing."""
-    column = column.astype("str") if column.dtype == object else column
+    if column.dtype == object:
+        column = column.astype("str")
     found, values = pd.factorize(column, sort=names is None)
-    return found if names is None else np.append(pd.Index(names).get_indexer(values), -1)[found]
+    if names is None:
+        return found
+    # A missing value has the code -1, which picks the -1 at the end.
+    return np.append(pd.Index(names).get_indexer(values), -1)[found]
 
 
 def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
@@ -29,9 +33,10 @@ def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
 
 
 def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:
-    """The columns that tell tasks apart. The scenario does so only if ids repeat across them.
+    """The columns that identify a task: those of `base` that the table has.
 
-    `within` names columns that must also be the same for an id to count as repeated.
+    If the same id appears in more than one scenario, the scenario is added to them. Only rows that
+    agree on the `within` columns are compared for that.
     """
     key = [name for name in base if name in table]
     if "scenario" in table:
@@ -42,7 +47,7 @@ def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ())
 
 
 def task_set_codes(records: pd.DataFrame) -> tuple[Codes, Codes]:
-    """`combined_codes` of task sets, which pair by id even if systems differ on the scenario."""
+    """Number the task sets of records. Two systems may give one set different scenarios."""
     return combined_codes(records, task_key(records, ["task_set_id"], within=("system",)))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import NOISE, Floats, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.core.intervals import Codes, known_mean
 
 Mask = NDArray[np.bool_]
@@ -44,11 +44,11 @@ class AttemptCosts:
         if complete.all():
             return cls(spent, spent, spent, spent, complete, basis)
         least = np.where(np.isnan(spent), 0, spent)
-        attempts = np.bincount(system).astype(float)
+        attempts = floats(np.bincount(system))
+        counts = floats(np.bincount(system, complete))
         highest = np.zeros(len(attempts))
         np.maximum.at(highest, system, least)
-        highest[~has_upper_bound(np.bincount(system, ~complete), attempts)] = np.inf
-        counts = np.bincount(system, complete)
+        highest[~has_upper_bound(attempts - counts, attempts)] = np.inf
         mean = ratio(np.bincount(system, least * complete), counts)
         variance = ratio(np.bincount(system, (least - mean[system]) ** 2 * complete), counts)
         extreme = np.fmax(highest, mean + CUT_OFF_DEVIATIONS * np.sqrt(variance))

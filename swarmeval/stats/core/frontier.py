@@ -72,5 +72,5 @@ def better_buy(systems: pd.DataFrame, name: str) -> list[str]:
     affordable = difference(cost, budget) <= 0
     as_good = affordable & (difference(quality, systems["frontier_quality"][name]) >= 0)
     if as_good.any():
-        return [rivals.index[np.where(as_good, quality, -np.inf).argmax()]]
+        return [rivals.index[int(np.where(as_good, quality, -np.inf).argmax())]]
     return [rivals.index[row] for row in best_mix(cost, quality, budget)]

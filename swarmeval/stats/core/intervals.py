@@ -30,9 +30,12 @@ def unit_sums(values: Any, units: Codes) -> Floats:
     return values if len(starts) == len(units) else np.add.reduceat(values, starts, axis=-1)
 
 
-def known_mean(values: Any, weights: Any = 1.0) -> Floats:
+def known_mean(values: Any, weights: Any = None) -> Floats:
     """The mean along the last axis of the values that are known."""
-    weights = np.where(np.isnan(values), 0, weights)
+    known = ~np.isnan(values)
+    if weights is None:
+        return ratio(np.where(known, values, 0).sum(axis=-1), known.sum(axis=-1))
+    weights = np.where(known, weights, 0)
     return ratio(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
 
 
@@ -60,15 +63,17 @@ class Spread:
         """
         mean = known_mean(values)
         level = mean if level is None else level
-        deviations = np.nan_to_num(values - mean[..., None])
-        deviations[np.abs(deviations) < NOISE] = 0
+        deviations = values - mean[..., None]
+        deviations = np.where(np.abs(deviations) >= NOISE, deviations, 0)  # NaN becomes 0 too.
         sizes = unit_sums(~np.isnan(values), units)
-        tasks, count = sizes.sum(axis=-1), floats((sizes > 0).sum(axis=-1))
+        tasks = sizes.sum(axis=-1)
+        count = floats((sizes > 0).sum(axis=-1))
         size = ratio(tasks, count)
         totals = unit_sums(deviations, units) ** 2
 
         # A large group pulls the mean toward itself, so its deviation is scaled back up (CR2).
         corrected = np.nansum(ratio(totals, 1 - ratio(sizes, tasks[..., None])), axis=-1)
+        # How many units the variation is spread over: 1 if a single unit causes it all.
         varying = np.nan_to_num(ratio(totals.sum(axis=-1) ** 2, (totals**2).sum(axis=-1)))
         between = np.nansum(ratio(totals, sizes), axis=-1)
         return cls(
@@ -97,11 +102,13 @@ class Spread:
         critical = t_critical(self.df, alpha)
 
         def distance(gap: Floats, extra: Floats | float, squares: Floats | float) -> Floats:
+            """From the mean to an end, if a task of weight `extra` lay `gap` away that way."""
             count = self.units + extra
             squares = squares + extra * self.units / count * gap**2
             return extra * gap / count + critical * np.sqrt(ratio(squares, count * (count - 1)))
 
         def end(extreme: float, side: int) -> Floats:
+            """The end toward `extreme`, which is below the mean if `side` is -1."""
             gap = side * (extreme - self.mean) * self.reach
             far = np.maximum(distance(gap, fading, self.squares), distance(gap, UNSEEN, 0))
             return np.where(self.units == 1, extreme, np.clip(self.mean + side * far, least, 1))

@@ -32,14 +32,17 @@ def resampled_sums(series: Floats, resamples: int, seed: int) -> Floats:
     of the columns until there are enough. Each result is still an exact bootstrap resample.
     """
     rng = np.random.default_rng(seed)
-    if (n := series.shape[-1]) > _POOLS:
+    n = series.shape[-1]
+    if n > _POOLS:
         starts = np.arange(_POOLS) * n // _POOLS
         series, n = np.add.reduceat(series.take(rng.permutation(n), -1), starts, axis=-1), _POOLS
     block = min(resamples, max(_BLOCK // n, 100))
     picks = rng.integers(n, size=(block, n)) + n * np.arange(block)[:, None]
     counts = floats(np.bincount(picks.ravel(), minlength=block * n).reshape(block, n))
     by_unit = np.ascontiguousarray(series.T)
-    sums = [counts @ by_unit[rng.permutation(n)] for _ in range(0, resamples, block)]
+    sums = []
+    for _ in range(0, resamples, block):
+        sums.append(counts @ by_unit.take(rng.permutation(n), axis=0))
     return np.concatenate(sums)[:resamples].T
 
 

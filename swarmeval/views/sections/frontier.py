@@ -151,9 +151,11 @@ def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> s
 
 def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str) -> list[Label]:
     """The labels in order of importance: the candidate, the frontier, then by quality."""
-    order = np.lexsort([-systems["quality"], ~systems["on_frontier"], systems.index != candidate])
+    ranked = systems.assign(is_ours=systems.index == candidate).sort_values(
+        ["is_ours", "on_frontier", "quality"], ascending=False, kind="stable"
+    )
     names = []
-    for name, row in systems.iloc[order].iterrows():
+    for name, row in ranked.iterrows():
         ink = INK if row["color"] == GREY else row["color"]
         names.append(
             Label(row["label"], row["cost_per_task"], row["quality"], ink, name == candidate)

@@ -120,6 +120,8 @@ def _assumption(row: Any, candidate: str, power: float) -> str:
         "repeats": "Repeating the present tasks would not be enough.",
         "tasks": "More tasks alone would not be enough.",
     }[other]
+    if other == "repeats" and row["repeat_share"] > 0.5:
+        limit += " Repeats cause most of the noise, but so few tasks keep the interval wide."
     return text if pd.isna(row[f"more_{other}"]) else f"{text} {limit}"
 
 
