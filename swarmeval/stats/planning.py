@@ -18,7 +18,7 @@ from swarmeval.stats.core.intervals import Spread, known_mean, paired_spread
 from swarmeval.stats.core.options import check_range
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.verdicts import deciding
-from swarmeval.stats.reliability import looks_cached
+from swarmeval.stats.reliability import false_repeats
 from swarmeval.text import plural
 
 MAX_TASKS, MAX_REPEATS = 1_000_000, 100
@@ -71,7 +71,7 @@ class Plan(Result):
         design = self._designs.get(baseline)
         if design is None:
             return floats(tasks) * np.nan
-        return floats(design.powers(floats(tasks) / design.unit_size).max(axis=0))
+        return floats(design.power(floats(tasks) / design.unit_size))
 
     def _title(self) -> str:
         result = self.assessment
@@ -119,9 +119,9 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
     Args:
         result: what `assess` returned, for attempts.
         gain: the true gain to plan for. 0 plans to show equivalence. By default each
-            inconclusive comparison is planned at its observed gain, for whichever verdict comes
-            sooner.
-        power: the chance that the larger study reaches that verdict.
+            inconclusive comparison is planned at its observed gain, to reach any verdict. `aim`
+            in the table is then the likeliest one.
+        power: the chance that the larger study reaches a verdict.
 
     Returns:
         A `Plan`. Its `table` has, by baseline, the tasks or repeats to add, and their price.
@@ -194,7 +194,7 @@ def _variance_within_tasks(result: Assessment) -> Floats:
     indexed, matrix = result.indexed, result.matrix
     deviations = indexed.score - matrix.score.ravel()[indexed.cells]
     within = known_mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
-    within[looks_cached(indexed)] = np.nan
+    within[false_repeats(result)] = np.nan
     return within
 
 
@@ -215,6 +215,7 @@ def _design(result: Assessment, row: int, within: Floats, gain: float | None) ->
         repeats=matrix.graded[[0, row + 1]][:, counted],
         alpha=result.options.alpha(len(result.gains)),
         margin=0 if gain else result.options.margin / 100,
+        any_verdict=gain is None,
     )
 
 
@@ -222,11 +223,11 @@ def _next_steps(
     design: "_Design", power: float, tasks: int, price: Floats, usual: Floats
 ) -> dict[str, Any]:
     """What to add to the `tasks` that the comparison will have after its reruns."""
-    needed = _least(lambda n: design.powers(n).max() >= power, int(design.spread.units), MAX_TASKS)
+    needed = _least(lambda n: design.power(n) >= power, int(design.spread.units), MAX_TASKS)
     more_tasks = max(0.0, float(np.ceil(needed * design.unit_size - tasks - 1e-9)))
     more_repeats, units = np.nan, tasks / design.unit_size
     if not np.isnan(design.within).any():
-        more_repeats = _least(lambda k: design.powers(units, k).max() >= power, 0, MAX_REPEATS)
+        more_repeats = _least(lambda k: design.power(units, k) >= power, 0, MAX_REPEATS)
 
     # Without prices, the way that takes fewer attempts is the cheaper.
     weights = np.ones(2) if np.isnan(price).any() or not price.any() else price
@@ -238,7 +239,7 @@ def _next_steps(
     with np.errstate(invalid="ignore"):
         return {
             "assumed_gain": 100 * design.gain,
-            "aim": _AIMS[design.powers(min(needed, MAX_TASKS)).argmax()],
+            "aim": _AIMS[design.chances(min(needed, MAX_TASKS)).argmax()],
             "more_tasks": more_tasks,
             "total_tasks": tasks + more_tasks,
             "more_tasks_usd": more_tasks * (usual @ price),
@@ -264,6 +265,7 @@ class _Design:
     repeats: Floats  #: Each side's graded repeats, by task.
     alpha: float
     margin: float
+    any_verdict: bool  #: Whether any verdict will do, or only the one that `gain` calls for.
 
     @property
     def unit_size(self) -> float:
@@ -294,13 +296,23 @@ class _Design:
             informative=now.informative * growth,
         )
 
-    def powers(self, units: Any, more_repeats: int = 0) -> Floats:
-        """The chances that the interval lies above 0, below 0, and within the margin."""
+    def chances(self, units: Any, more_repeats: int = 0) -> Floats:
+        """The chances of the verdicts better, worse and equivalent."""
         future = self.future(units, more_repeats)
         low, high = future.interval(self.alpha)
         error = np.sqrt(future.variance)
-        within = ndtr((self.margin - high) / error) - ndtr((-self.margin - low) / error)
-        return floats([ndtr(low / error), ndtr(-high / error), np.maximum(within, 0)])
+        # These are the least and the most that the interval can move and still be within the
+        # margin. If it is then clear of 0, the verdict is better or worse.
+        least, most = -self.margin - low, self.margin - high
+        if self.any_verdict:
+            least, most = np.maximum(least, -high), np.minimum(most, -low)
+        within = np.maximum(ndtr(most / error) - ndtr(least / error), 0)
+        return floats([ndtr(low / error), ndtr(-high / error), within])
+
+    def power(self, units: Any, more_repeats: int = 0) -> Floats:
+        """The chance that a study of this size reaches what was planned for."""
+        chances = self.chances(units, more_repeats)
+        return floats(chances.sum(axis=0) if self.any_verdict else chances.max(axis=0))
 
     def detectable(self, power: float) -> float:
         """The least true gain that this study would have shown with that power, if any."""

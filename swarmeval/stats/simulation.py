@@ -17,7 +17,7 @@ from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment import assess
 from swarmeval.stats.core.intervals import known_mean, paired_spread, t_critical
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.ratios import ratio_of_totals
+from swarmeval.stats.core.ratios import RatioMargins, ratio_of_totals
 from swarmeval.stats.planning import plan
 from swarmeval.stats.worth import own_costs
 
@@ -194,7 +194,10 @@ def cost_claims(
         ours = times * rng.lognormal(-(our_sigma**2) / 2, our_sigma, (studies, tasks))
         theirs = rng.lognormal(-(their_sigma**2) / 2, their_sigma, (studies, tasks))
         df = np.full(studies, tasks - 1.0)
-        found = ratio_of_totals(ours, theirs, df, Options().alpha(1), 1_000, seed)
+        margins = RatioMargins.of(ours, theirs, df, Options().alpha(1), 1_000, seed)
+        found = margins.interval(ours, theirs)
+        no_allowance = replace(margins, unseen_below=floats(0), unseen_above=floats(0))
+        plain = no_allowance.interval(ours, theirs)
         rows.append(
             {
                 "ratio": times,
@@ -203,6 +206,7 @@ def cost_claims(
                 "tasks": tasks,
                 "costs_less": (found.high < 1).mean(),
                 "costs_more": (found.low > 1).mean(),
+                "either_by_bootstrap_alone": ((plain.high < 1) | (plain.low > 1)).mean(),
             }
         )
     return pd.DataFrame(rows)

@@ -8,7 +8,7 @@ from pytest import approx
 
 import swarmeval as se
 from swarmeval.stats import gates, simulation
-from swarmeval.stats.core import costs, ratios
+from swarmeval.stats.core import costs
 from tests.stats.studies import SUB, SWARM, assess, gain, tries
 
 STRONG, WEAK = [1] * 80 + [0] * 20, [1] * 30 + [0] * 70
@@ -149,15 +149,11 @@ def test_the_highest_known_cost_alone_would_be_too_low_a_bound(monkeypatch):
     assert found["costs_less"].item() > 0.2
 
 
-def test_heavy_tails_rarely_give_a_false_claim(monkeypatch):
-    def false_share(designs):
-        found = simulation.cost_claims(600, [100], designs)
-        return (found["costs_less"] + found["costs_more"]).max()
-
-    assert false_share([(1, 2, 2), (1, 2, 0)]) <= 0.075
-    assert simulation.cost_claims(400, [100], [(0.8, 0.5, 0.5)])["costs_less"].item() > 0.75
-    monkeypatch.setattr(ratios, "UNSEEN_TASKS", {0: 0})
-    assert false_share([(1, 2, 0)]) > 0.075
+def test_heavy_tails_rarely_give_a_false_claim():
+    found = simulation.cost_claims(600, [100], [(1, 2, 0), (1, 2, 2), (0.8, 0.5, 0.5)])
+    claims = (found["costs_less"] + found["costs_more"]).tolist()
+    assert max(claims[:2]) <= 0.075 < found["either_by_bootstrap_alone"][0]
+    assert claims[2] > 0.75
 
 
 def test_a_heavy_tail_that_both_sides_share_hides_no_saving():

@@ -92,3 +92,16 @@ def test_the_tasks_that_reruns_bring_back_are_not_added_again():
     )
     assert (gappy["reruns"], gappy["more_tasks"]) == (10, whole["more_tasks"] - 10)
     assert gappy["total_tasks"] == whole["total_tasks"] == 30 + whole["more_tasks"]
+
+
+def test_an_open_comparison_is_planned_for_any_verdict():
+    # Either "better" or "equivalent" may come of a true gain of 0.8 points.
+    counts = np.array([62, 52, 1102])
+    ours, theirs = np.repeat([1, 0, 1], counts), np.repeat([0, 1, 1], counts)
+    plan = se.plan(assess(tries("swarm", list(ours)), tries("single", list(theirs))))
+    tasks = int(plan.table["total_tasks"].item())
+    wins, losses, _ = np.random.default_rng(0).multinomial(tasks, counts / 1216, 20_000).T
+    mean = (wins - losses) / tasks
+    half = 1.96 * np.sqrt(((wins + losses) / tasks - mean**2) / tasks)
+    decided = (np.abs(mean) > half) | (np.abs(mean) + half < 0.02)
+    assert decided.mean() == approx(0.8, abs=0.02)

@@ -60,9 +60,6 @@ def gain_columns(
     }
 
 
-judge = gain_columns
-
-
 def unknowns_matter(gains: pd.DataFrame) -> bool:
     """Whether errors and missing tasks could noticeably move any interval in a table of gains."""
     widening = gains["low"] - gains["worst_low"] + gains["best_high"] - gains["high"]

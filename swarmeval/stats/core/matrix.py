@@ -70,12 +70,6 @@ class Matrix:
             "cost_max": most,
         }
 
-    def basis(self) -> Any:
-        return self.system_costs()["cost_basis"]
-
-    def mean_cost(self) -> Any:
-        return self.system_costs()["cost_per_task"]
-
     @property
     def pairs_drop_inputs(self) -> bool:
         """Whether any gain leaves out a quality input that only one of its two sides has."""

@@ -72,7 +72,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
         ax.margins(0.12)
         scale = cost_axis(ax, costs, result.options)
         _quality_axis(ax, qualities)
-        key = textwrap.wrap(_key(result, systems, adjusted), 74)
+        key = _even_lines(_key(result, systems, adjusted), 74)
         ax.set_xlabel("\n".join([_UNITS[result.options.cost] + scale, *key]), size=8.5)
         names = _names(systems, adjusted, result.candidate)
         if names:
@@ -133,7 +133,7 @@ def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> s
     if systems["on_frontier"].sum() > 1:
         notes.append("Line: the frontier.")
     if len(systems) <= _FEW:
-        notes.append(f"Bars: {sentences.level(result.options)} intervals.")
+        notes.append(f"Bars: {sentences.level(result.options)} intervals of quality.")
     if len(adjusted):
         notes.append(
             f"Dots are measured. Diamond: adjusted to the tasks of {label(result.candidate)}, by "
@@ -147,6 +147,12 @@ def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> s
         left_out = fmt.count(len(result.systems) - len(systems), "system")
         notes.append(f"Left out, as unknown: {left_out}.")
     return " ".join(notes)
+
+
+def _even_lines(text: str, width: int) -> list[str]:
+    """Wrap the text so that no short last line is left over."""
+    count = max(len(textwrap.wrap(text, width)), 1)
+    return textwrap.wrap(text, min(width, len(text) // count + 10))
 
 
 def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str) -> list[Label]:
@@ -260,8 +266,7 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     likely = curves.index[curves[result.candidate] > 0.5]
     half_step = np.sqrt(curves.index[1] / curves.index[0])
     low, high = (
-        sentences.amount(float(f"{value:.2g}"), result.options)
-        for value in (likely[0] / half_step, likely[-1] * half_step)
+        _roughly(value, result.options) for value in (likely[0] / half_step, likely[-1] * half_step)
     )
     ends = {
         f"from about {low}": likely[0] > curves.index[0],
@@ -272,6 +277,11 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     if len(curves.columns) < len(result.systems):
         scope = f"Of the {len(curves.columns):,} systems with full data, "
     return f"{scope}{name} is likely the best buy {when} a solved task"
+
+
+def _roughly(value: float, options: Options) -> str:
+    """An amount to two significant figures."""
+    return sentences.amount(float(f"{value:.2g}"), options).removesuffix(".00")
 
 
 def cost_axis(ax: Axes, values: Any, options: Options) -> str:

@@ -111,7 +111,8 @@ def _still_open(plan: Plan) -> str:
 def _assumption(row: Any, candidate: str, power: float) -> str:
     text = (
         f"That assumes a true gain of {sentences.points(row['assumed_gain'], sign=True)} points, "
-        f"and would show {fmt.percent(power)} of the time that {candidate} is {row['aim']}."
+        f"and would give a verdict {fmt.percent(power)} of the time, most likely that "
+        f"{candidate} is {row['aim']}."
     )
     other = "repeats" if row["cheaper"] == "tasks" else "tasks"
     if math.isfinite(row[f"more_{other}"]):
@@ -186,7 +187,7 @@ def plan_table(plan: Plan | Assessment) -> Table:
         "From repeats": (lambda row: fmt.percent(row["repeat_share"])) if split else None,
         "More tasks": more("more_tasks"),
         "Or more repeats": more("more_repeats"),
-        "To show": aim if table["aim"].notna().any() else None,
+        "Likeliest verdict": aim if table["aim"].notna().any() else None,
     }
     caption = (
         "The detectable gain is the least true gain, in points, that a study like this one shows "

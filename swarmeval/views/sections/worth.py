@@ -86,7 +86,9 @@ def _best_buys(found: Worth) -> str:
     if difference(starts, [0, *ends[:-1]]).any() or ends[-1] < math.inf:
         spans = [_range_of(*each, result.options) for each in ranges]
         return (
-            f"{lead} {fmt.joined(spans, most=8)}. At other values, incomplete costs leave it open."
+            f"{lead} {fmt.joined(spans, most=8)}. These limits take the incomplete costs against "
+            "each system, so they differ from the break-even values, which are as measured. At "
+            "other values the best buy is open."
         )
     steps = [_range_of(name, start, math.inf, result.options) for name, start, _ in ranges[1:]]
     return f"{lead} {names[0]} at the lowest values, then {fmt.joined(steps, most=8)}."
@@ -181,6 +183,8 @@ def success_table(found: Worth) -> Table:
         "Chance on frontier": frontier if rivals else None,
     }
     caption = "Failed attempts are paid for too." + (meaning if rivals else "")
+    if (found.systems["cost_min"] < found.systems["cost_max"]).any():
+        caption += f" {noun} per success divides by the quality on all graded tasks."
     return tabulate(
         found.systems.sort_values("cost_per_success", kind="stable"),
         cells,
@@ -230,6 +234,8 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
         "when the gain may be zero."
     )
     caption = "The ratio is the candidate's over the baseline's." + (meaning if pays else "")
+    if pays and gains["n_incomplete_costs"].any():
+        caption += " It divides the extra cost on the measured tasks by the gain on all of them."
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
 
 
