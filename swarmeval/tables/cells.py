@@ -23,6 +23,7 @@ Place = Callable[[Any], str]
 SHOWN = 10
 #: The largest number in a table: counts stay exact as floats, and sums stay finite.
 LARGEST = 1e15
+#: A long column of one word reuses a block of so many cells.
 _BLOCK = 2**16
 
 
@@ -83,14 +84,18 @@ class Cells:
         hint: Callable[[Floats], str] = lambda _: "",
     ) -> Floats:
         """A column of numbers from `low` to `high`. NaN stands for a blank or a bad cell."""
-        values, bad = self._parse(name, high if high < math.inf else None, whole, flags)
+        has_top = high < math.inf
+        values, bad = self._parse(name, high if has_top else None, whole, flags)
         if required:
             self.flag(np.isnan(values) & ~bad, lambda _: f"{self.headers[name]} is empty.")
-        top, largest = min(high * (1 + NOISE), LARGEST), np.fmax.reduce(values, initial=low)
-        if largest > top or np.fmin.reduce(values, initial=low) < low:
+        top = min(high * (1 + NOISE), LARGEST)
+        smallest, largest = np.fmin.reduce(values, initial=low), np.fmax.reduce(values, initial=low)
+        if smallest < low or largest > top:
             outside = (values < low) | (values > top)
-            span = f"outside {low:g}–{min(high, LARGEST):g}.{hint(values)}"
-            self.reject(outside, name, span if high < math.inf else f"not from {low:g} to 10¹⁵.")
+            if has_top:
+                self.reject(outside, name, f"outside {low:g}–{min(high, LARGEST):g}.{hint(values)}")
+            else:
+                self.reject(outside, name, f"not from {low:g} to 10¹⁵.")
             values = np.where(outside, np.nan, values)
         if whole:
             self.reject(values > np.floor(values), name, "not a whole number.")
@@ -102,17 +107,19 @@ class Cells:
             return np.full(len(self.frame), blank, np.int8)
         known = dict.fromkeys(map(plain, BLANKS), blank) | dict(words)
         positions, found = pd.factorize(self.text(name))
-        strays = np.array([*(plain(word) not in known for word in found), False])
-        self.reject(strays[positions], name, why)
-        codes = [*(known.get(plain(word), blank) for word in found), blank]
-        return np.array(codes, np.int8)[positions]
+        # An empty cell has the position −1, so it takes the blank word at the end.
+        spellings = [*map(plain, found), ""]
+        is_unknown = np.array([word not in known for word in spellings])
+        self.reject(is_unknown[positions], name, why)
+        return np.array([known.get(word, blank) for word in spellings], np.int8)[positions]
 
     def reject(self, rows: Any, name: str, why: str) -> None:
         """Report the cells of a column that `rows` marks, each with its value."""
 
         def describe(row: int) -> str:
             cell = cell_text(self.frame[name].iloc[row]) or ""
-            shown = cell if cell.lstrip("-").replace(".", "", 1).isdigit() else repr(cell[:60])
+            is_number = cell.lstrip("-").replace(".", "", 1).isdigit()
+            shown = cell if is_number else repr(cell[:60])
             return f"{self.headers[name]} is {shown[:70]}, {why}"
 
         self.flag(rows, describe)
@@ -135,6 +142,7 @@ class Cells:
             raise InputError("\n".join(lines))
 
     def _typed(self, name: str) -> pd.Series:
+        """A column of numbers as numbers if it is stored so, and otherwise as text."""
         values = self.frame[name].infer_objects()
         if values.dtype.kind in "biuf":
             return values
@@ -148,31 +156,26 @@ class Cells:
     def _marks(self) -> set[str]:
         """The decimal marks that the table's numbers show, or else its likely one."""
         text = {name: cells for name, cells in self._numeric.items() if cells.dtype == "str"}
-        if not self._semicolons and not any(
-            self._plain[name] is None and cells.str.contains(",", regex=False).any()
-            for name, cells in text.items()
-        ):
-            return {"."}
-        return decimal_marks(text.values())
+        irregular = [cells for name, cells in text.items() if self._plain[name] is None]
+        has_commas = any(cells.str.contains(",", regex=False).any() for cells in irregular)
+        if has_commas or self._semicolons:
+            return decimal_marks(text.values())
+        return {"."}
 
     def _parse(
         self, name: str, percent: float | None, whole: bool, flags: bool
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        cells, quick = self._numeric[name], self._plain[name]
-        if quick is not None and cells.dtype.kind == "b" and flags:
-            quick = quick * (percent or 1)
-        if quick is not None and (cells.dtype != "str" or self._marks == {"."}):
-            return quick, np.zeros(len(quick), dtype=bool)
-        if len(self._marks) == 1:
-            (decimals,) = self._marks
-            thousands = ".,".replace(decimals, "")
-        elif whole:
-            thousands, decimals = ".,", ""
-        else:
-            thousands, decimals = "", "" if self._semicolons and quick is None else "."
+        """A column's numbers, and the cells that are bad. `percent` is the value of 100%."""
+        cells, numbers = self._numeric[name], self._plain[name]
+        if numbers is not None and (cells.dtype != "str" or self._marks == {"."}):
+            if flags and cells.dtype.kind == "b":
+                numbers = numbers * (percent or 1)
+            return numbers, np.zeros(len(numbers), dtype=bool)
+
+        thousands, decimals = self._separators(whole, is_plain=numbers is not None)
         codes, distinct = pd.factorize(cells.fillna(""))
         read = written_numbers(pd.Series(distinct), thousands, decimals, percent, flags)
-        number, unreadable, ambiguous = (read[part].to_numpy()[codes] for part in read)
+        unreadable, ambiguous = read.unreadable[codes], read.ambiguous[codes]
         self.reject(unreadable, name, "not a number, yes or no." if flags else "not a number.")
         self.reject(
             ambiguous,
@@ -180,7 +183,19 @@ class Cells:
             "where the separator could mark decimals or thousands. "
             "Save it with a decimal point and no thousands separator.",
         )
-        return number, unreadable | ambiguous
+        return read.numbers[codes], unreadable | ambiguous
+
+    def _separators(self, whole: bool, is_plain: bool) -> tuple[str, str]:
+        """The signs that mark thousands, and those that mark decimals, in a number like 1,234."""
+        if self._marks == {"."}:
+            return ",", "."
+        if self._marks == {","}:
+            return ".", ","
+        if whole:
+            return ".,", ""
+        if self._semicolons and not is_plain:
+            return "", ""
+        return "", "."
 
 
 def _is_tidy(text: pd.Series) -> bool:
@@ -191,10 +206,13 @@ def _is_tidy(text: pd.Series) -> bool:
         if (ends[1:] == ends[:-1]).any():
             return False
         letters = np.frombuffer(data or b"", np.int8)  # What is not ASCII is below 0.
-        if (lowest := letters.min(initial=127)) < 0:
+        lowest = letters.min(initial=127)
+        if lowest < 0:
             return False
-        if lowest <= ord(" ") and (letters[np.r_[ends[:-1], ends[1:] - 1]] <= ord(" ")).any():
-            return False
+        if lowest <= ord(" "):
+            first_and_last = letters[np.concatenate([ends[:-1], ends[1:] - 1])]
+            if (first_and_last <= ord(" ")).any():
+                return False
     return True
 
 
@@ -222,7 +240,9 @@ def cell_text(cell: Any) -> str | None:
         return json.dumps(cell, ensure_ascii=False, default=str)
     if pd.isna(cell):
         return None
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell)
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -237,7 +257,7 @@ def as_text(values: pd.Series) -> pd.Series:
 def labels(codes: Any, words: Sequence[str]) -> Any:
     """A text column from positions in `words`."""
     text = pa.array(words, pa.large_string())
-    if len(codes) > _BLOCK and codes.min() == codes.max():  # One block then serves for them all.
+    if len(codes) > _BLOCK and codes.min() == codes.max():
         block = text.take(codes[:_BLOCK])
         blocks = pa.chunked_array([block] * (len(codes) // _BLOCK + 1))
         return pd.array(blocks[: len(codes)], dtype="str")

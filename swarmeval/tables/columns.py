@@ -124,12 +124,11 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
     if not missing:
         return None
     wanted = " and no ".join(missing).replace("passed", "passed or score")
-    return (
-        f"{source} has no {wanted} column. Its columns are: "
-        f"{listing((repr(header)[:40] for header in headers), most=12) or 'none'}. Name yours with "
-        f"columns={{'yours': {missing[0]!r}}}"
-        + (", or pass wide=True if each system has a column." if "passed" in missing else ".")
-    )
+    present = listing((repr(header)[:40] for header in headers), most=12) or "none"
+    advice = f"Name yours with columns={{'yours': {missing[0]!r}}}"
+    if "passed" in missing:
+        advice += ", or pass wide=True if each system has a column"
+    return f"{source} has no {wanted} column. Its columns are: {present}. {advice}."
 
 
 def table_kind(headers: Iterable[object]) -> TableKind | None:

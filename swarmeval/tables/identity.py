@@ -4,7 +4,6 @@ Rows with the same system and task count as repeats. That is wrong if they diffe
 such as `n_agent`, or in the question. Such rows get the difference added to their name.
 """
 
-import hashlib
 import re
 from typing import Any
 
@@ -12,17 +11,15 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import TASK_KEY
-from swarmeval.credentials import may_contain_credential
-from swarmeval.tables.cells import Cells, as_text
+from swarmeval.tables.cells import Cells, as_text, labels
 from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
 from swarmeval.tables.keys import row_codes
+from swarmeval.tables.names import short_value, with_detail
 from swarmeval.text import listing, plural
 
 #: Columns by name. Each is an array with a value for every row.
 Table = dict[str, Any]
 
-#: A longer value is shown in a name as a hash.
-_LONGEST_VALUE = 40
 #: On fewer tasks than this, an outcome could follow the runs by chance, as a setting does.
 _ENOUGH_TASKS = 5
 #: A header with one of these words labels or sums up a run, and is no setting.
@@ -184,17 +181,15 @@ def _comparable(texts: pd.Series) -> pd.Series:
 
 def _with_detail(names: Any, rows: pd.Index, header: str, values: pd.Series) -> Any:
     """The names, with each of these rows' value added: `swarm (n_agent=2)`, `react (gpt-4o)`."""
-    every = pd.Series(names)
-    old, texts = every[rows], as_text(values[rows])
-    if header == "model":
-        return every.mask(every.index.isin(rows), old + " (" + texts + ")").array
-    details = texts.map({text: f"{header}={_shown(header, text)})" for text in texts.unique()})
-    opened = (old + " (").mask(old.str.endswith(")"), old.str[:-1] + ", ")
-    return every.mask(every.index.isin(rows), opened + details).array
-
-
-def _shown(header: str, text: str) -> str:
-    secret = may_contain_credential(f"{header}={text}")
-    if secret or len(text) > _LONGEST_VALUE or not text.isprintable():
-        return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
-    return text
+    every = pd.Series(names, copy=True)
+    pairs = pd.DataFrame({"name": every[rows], "value": as_text(values[rows])})
+    codes = pd.factorize(row_codes(pairs))[0]
+    distinct = pairs[~pd.Index(codes).duplicated()]
+    longer = []
+    for name, value in zip(distinct["name"], distinct["value"], strict=True):
+        if header == "model":
+            longer.append(f"{name} ({value})")
+        else:
+            longer.append(with_detail(name, f"{header}={short_value(header, value)}"))
+    every[rows] = labels(codes, longer)
+    return every.array

@@ -29,10 +29,11 @@ def row_codes(frame: pd.DataFrame) -> Any:
 
 def coded(frame: pd.DataFrame) -> dict[Hashable, Coded]:
     """Each column's codes."""
+    if len(frame) < _MANY:
+        return {name: _coded(column) for name, column in frame.items()}
     with ThreadPoolExecutor() as pool:
-        each = pool.map if len(frame) >= _MANY else map
-        columns = [column for _, column in frame.items()]
-        return dict(zip(frame.columns, each(_coded, columns), strict=True))
+        results = pool.map(_coded, [column for _, column in frame.items()])
+        return dict(zip(frame.columns, results, strict=True))
 
 
 def combined(columns: Iterable[Coded]) -> Any:
@@ -40,7 +41,7 @@ def combined(columns: Iterable[Coded]) -> Any:
     first, *others = columns
     codes, size = first.codes.astype(np.int64), first.span
     for column in others:
-        if size * column.span >= 2**63:
+        if size * column.span >= 2**63:  # Number the codes afresh, or they would overflow.
             codes, size = pd.factorize(codes)[0], len(codes)
         codes *= column.span
         codes += column.codes
@@ -50,7 +51,8 @@ def combined(columns: Iterable[Coded]) -> Any:
 
 def has_repeats(codes: Any) -> bool:
     """Whether any code comes twice."""
-    if (size := codes.max(initial=0) + 1) > 64 * len(codes):
+    size = codes.max(initial=0) + 1
+    if size > 64 * len(codes):  # A flag for every possible code would take too much memory.
         return not np.diff(np.sort(codes)).all()
     seen = np.zeros(size, dtype=bool)
     seen[codes] = True
@@ -60,7 +62,8 @@ def has_repeats(codes: Any) -> bool:
 def _coded(column: pd.Series) -> Coded:
     if column.dtype == np.int64 and len(column):
         values = column.to_numpy()
-        if values.min() >= 0 and (top := int(values.max())) < 2**20:
+        top = int(values.max())
+        if values.min() >= 0 and top < 2**20:  # Small numbers are their own codes.
             return Coded(values, top + 1)
     if column.dtype == "str":
         encoded = pc.dictionary_encode(pa.chunked_array(pa.array(column)), null_encoding="encode")

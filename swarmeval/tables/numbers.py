@@ -1,10 +1,12 @@
 """Numbers as people write them: `85%`, `$1,234.50`, `0,25`, `N/A`, `yes`."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from swarmeval.formulas.arrays import Floats
 
@@ -23,6 +25,7 @@ _SPACE = "[ '’\u00a0\u202f]"
 _DOLLAR = r"(?:us\$|\$|usd)"
 #: One separator before three digits: `1,234` is about one, or about a thousand.
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+#: For each decimal mark, a number in which the other sign may group the thousands.
 _WITH_MARK = {
     mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
     r"(?:e[+-]?\d+)?"
@@ -30,12 +33,22 @@ _WITH_MARK = {
 }
 
 
+class Written(NamedTuple):
+    """What some text cells mean. A blank, unreadable or ambiguous cell's number is NaN."""
+
+    numbers: Floats
+    unreadable: NDArray[np.bool_]
+    ambiguous: NDArray[np.bool_]
+
+
 def plain_numbers(values: pd.Series) -> Floats | None:
     """A column that holds only numbers as a program writes them, or else None."""
     if values.dtype.kind in "biuf":
         return values.to_numpy(dtype=np.float64, na_value=np.nan)
     text = pa.array(values)
-    return None if _floats(text[:100]) is None else _floats(text)  # A long cast is slow to fail.
+    if _floats(text[:100]) is None:  # A long cast is slow to fail.
+        return None
+    return _floats(text)
 
 
 def _floats(text: pa.Array) -> Floats | None:
@@ -54,7 +67,7 @@ def is_numeric(values: pd.Series) -> bool:
     cells = values.dropna().head(200).astype("str")
     if cells.str.lower().isin(FLAGS).all():
         return True
-    return bool(written_numbers(cells, "", ".,", 1, flags=True)["unreadable"].mean() <= 0.5)
+    return bool(written_numbers(cells, "", ".,", 1, flags=True).unreadable.mean() <= 0.5)
 
 
 def rough_numbers(values: pd.Series) -> Floats:
@@ -65,7 +78,7 @@ def rough_numbers(values: pd.Series) -> Floats:
     texts = pd.Series(distinct, dtype="str")
     numbers = plain_numbers(texts)
     if numbers is None:
-        numbers = written_numbers(texts, "", ".,", 1, flags=True)["number"].to_numpy(float)
+        numbers = written_numbers(texts, "", ".,", 1, flags=True).numbers
     return numbers[codes]
 
 
@@ -74,40 +87,55 @@ def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
     marks = set()
     for column in columns:
         digits = _digits(_tidy(column.dropna().drop_duplicates()))
-        dot, comma = (digits.str.fullmatch(_WITH_MARK[mark]) for mark in ".,")
-        marks |= {mark for mark, only in ((".", dot & ~comma), (",", comma & ~dot)) if only.any()}
+        fits_dot, fits_comma = _fitting_marks(digits)
+        if (fits_dot & ~fits_comma).any():
+            marks.add(".")
+        if (fits_comma & ~fits_dot).any():
+            marks.add(",")
     return marks
 
 
 def written_numbers(
     cells: pd.Series, thousands: str, decimals: str, percent: float | None, flags: bool
-) -> pd.DataFrame:
-    """Each text cell's `number`, and whether it is `unreadable` or `ambiguous`.
+) -> Written:
+    """Read text cells as numbers. With `flags`, a word such as `yes` counts as 100%.
 
     In a number such as 1,234 the separator must be in `thousands` or in `decimals`.
     `percent` is the value of 100%, where a percentage makes sense.
     """
     words = _tidy(cells)
-    digits = _digits(words)
-    dot, comma = (digits.str.fullmatch(_WITH_MARK[mark]) for mark in ".,")
-    either = digits.str.fullmatch(_EITHER_WAY)
-    has_comma = digits.str.contains(",", regex=False)
-    grouped = np.where(has_comma, "," in thousands, "." in thousands)
-    ambiguous = either & ~grouped & ~np.where(has_comma, "," in decimals, "." in decimals)
-    by_comma = (comma & ~dot) | (either & (has_comma != grouped))
-    dotted = digits.str.replace(",", "").mask(
-        by_comma, digits.str.replace(".", "").str.replace(",", ".")
-    )
-    readable = (dot | comma) & ~ambiguous
-    number = pd.Series(plain_numbers(dotted.where(readable).str.lstrip("+")), index=cells.index)
-    is_percent = words.str.endswith("%")
-    number = number.mask(
-        is_percent, np.nan if percent is None else (number * percent / 100).round(12)
-    )
+    dotted, ambiguous = _with_decimal_points(_digits(words), thousands, decimals)
+    numbers = pd.Series(plain_numbers(dotted), index=cells.index)
+    percentages = np.nan if percent is None else (numbers * percent / 100).round(12)
+    numbers = numbers.mask(words.str.endswith("%"), percentages)
     if flags:
-        number = number.fillna(words.map(FLAGS) * (percent or 1))
-    unreadable = number.isna() & ~words.isin(BLANKS) & ~ambiguous
-    return pd.DataFrame({"number": number, "unreadable": unreadable, "ambiguous": ambiguous})
+        numbers = numbers.fillna(words.map(FLAGS) * (percent or 1))
+    unreadable = numbers.isna() & ~words.isin(BLANKS) & ~ambiguous
+    return Written(numbers.to_numpy(float), unreadable.to_numpy(bool), ambiguous.to_numpy(bool))
+
+
+def _with_decimal_points(
+    digits: pd.Series, thousands: str, decimals: str
+) -> tuple[pd.Series, pd.Series]:
+    """Each number as a program writes it (missing if it is none), and which are ambiguous."""
+    fits_dot, fits_comma = _fitting_marks(digits)
+    either_way = digits.str.fullmatch(_EITHER_WAY)
+    has_comma = digits.str.contains(",", regex=False)
+    marks_thousands = np.where(has_comma, "," in thousands, "." in thousands)
+    marks_decimals = np.where(has_comma, "," in decimals, "." in decimals)
+    ambiguous = either_way & ~marks_thousands & ~marks_decimals
+
+    # A comma marks decimals where it groups no thousands, and also wherever a dot groups them.
+    by_comma = (fits_comma & ~fits_dot) | (either_way & (has_comma != marks_thousands))
+    from_dots = digits.str.replace(",", "")
+    from_commas = digits.str.replace(".", "").str.replace(",", ".")
+    dotted = from_dots.mask(by_comma, from_commas).str.lstrip("+")
+    return dotted.where((fits_dot | fits_comma) & ~ambiguous), ambiguous
+
+
+def _fitting_marks(digits: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Whether each cell is a number with a decimal point, and whether with a decimal comma."""
+    return digits.str.fullmatch(_WITH_MARK["."]), digits.str.fullmatch(_WITH_MARK[","])
 
 
 def _tidy(cells: pd.Series) -> pd.Series:
@@ -115,6 +143,7 @@ def _tidy(cells: pd.Series) -> pd.Series:
 
 
 def _digits(words: pd.Series) -> pd.Series:
+    """The cells without a dollar sign, a percent sign, or spaces between their thousands."""
     bare = words.str.replace(rf"^{_DOLLAR} *| *(?:{_DOLLAR}|%)$", "", regex=True)
     spaced = bare.str.fullmatch(rf"[+-]?\d{{1,3}}(?:{_SPACE}\d{{3}})+(?:[.,]\d*)?")
     return bare.mask(spaced, bare.str.replace(_SPACE, "", regex=True))

@@ -33,29 +33,18 @@ def as_records(
     records: Records, source: str = THE_TABLE, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """A checked table with every field of the contract, then any other columns. Unknown is NaN."""
-    frame = (
-        records if isinstance(records, pd.DataFrame) else pd.DataFrame([dict(r) for r in records])
-    )
+    if isinstance(records, pd.DataFrame):
+        frame = records
+    else:
+        frame = pd.DataFrame([dict(record) for record in records])
     if not len(frame):
         raise InputError(f"{source} has no records.")
     rules = _rules()
     numeric = ["simulated", *(name for name, rule in rules.items() if rule["type"] != "string")]
-    cells = Cells(
-        frame, source, dict.fromkeys([*rules, "simulated", *_BESIDE], ()), numeric, columns
-    )
-    if missing := [name for name, rule in rules.items() if rule["required"] and name not in cells]:
-        raise InputError(
-            f"{source} has no {listing(missing, most=7)}, which a record needs. Its columns are: "
-            f"{listing(map(repr, cells.headers.values()), most=16)}. "
-            f"Name yours with columns={{'yours': {missing[0]!r}}}."
-        )
-    strays = [name for name in cells.headers if name not in (*rules, *_BESIDE)]
-    for name, field in misspelt(strays, cells.headers).items():
-        if is_numeric(cells.frame[name]):
-            raise InputError(
-                f"{source}: {name} is not a field, but nearly spells {field}. If it is that, pass "
-                f"columns={{{name!r}: {field!r}}}. Otherwise add an empty {field}."
-            )
+    fields = dict.fromkeys([*rules, "simulated", *_BESIDE], ())
+    cells = Cells(frame, source, fields, numeric, columns)
+    _check_headers(cells)
+
     table = {name: _column(cells, name, rule) for name, rule in rules.items()}
     for part, total in PART_OF.items():
         if part in cells:
@@ -72,6 +61,25 @@ def as_records(
     checked.attrs = frame.attrs
     typos = [note for name in NAMED for note in lookalikes(name, checked[name].unique())]
     return add_notes(checked, [*typos, *share_notes(table)])
+
+
+def _check_headers(cells: Cells) -> None:
+    """Refuse a table that lacks a required field, or seems to misspell an optional one."""
+    rules = _rules()
+    missing = [name for name, rule in rules.items() if rule["required"] and name not in cells]
+    if missing:
+        raise InputError(
+            f"{cells.source} has no {listing(missing, most=7)}, which a record needs. "
+            f"Its columns are: {listing(map(repr, cells.headers.values()), most=16)}. "
+            f"Name yours with columns={{'yours': {missing[0]!r}}}."
+        )
+    others = [name for name in cells.headers if name not in (*rules, *_BESIDE)]
+    for name, field in misspelt(others, cells.headers).items():
+        if is_numeric(cells.frame[name]):
+            raise InputError(
+                f"{cells.source}: {name} is not a field, but nearly spells {field}. If it is that, "
+                f"pass columns={{{name!r}: {field!r}}}. Otherwise add an empty {field}."
+            )
 
 
 @cache

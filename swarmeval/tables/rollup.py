@@ -34,16 +34,29 @@ def to_records(
     target_time_s: float | Mapping[str, float] | None = None,
     n_agent: int | Mapping[str, int] | None = None,
 ) -> pd.DataFrame:
-    """One record for each system, scenario, task set and repeat.
+    """Roll attempts up into one record for each system, scenario, task set and repeat.
 
-    `budget_usd` and `target_time_s` are for one pass over a task set: a number, or a dict by
-    scenario. `n_agent`, a number or a dict by system, overrides the column of that name.
     Quality is the mean of what was graded. A total is unknown unless all its parts are known.
+
+    Args:
+        attempts: A table of attempts, as `load_attempts` returns.
+        budget_usd: The budget for one pass over a task set: a number, or a dict by scenario.
+        target_time_s: The time allowed for that pass, in the same form.
+        n_agent: A number, or a dict by system. It overrides the column of that name.
+
+    Returns:
+        A table with the fields of `BenchmarkRunRecord`.
+
+    >>> import pandas as pd
+    >>> import swarmeval as se
+    >>> attempts = pd.DataFrame({"system": "swarm", "task_id": ["a", "b"], "passed": [1, 0]})
+    >>> se.to_records(attempts, n_agent=3)["test_pass_rate"].tolist()
+    [50.0]
     """
     table = _with_every_column(as_attempts(attempts))
     if n_agent is not None:
         table["n_agent"] = _by(table["system"], n_agent).fillna(table["n_agent"])
-    keys = ["system", *_TASK_SET, *(["repeat"] if "repeat" in table else [])]
+    keys = [name for name in ("system", *_TASK_SET, "repeat") if name in table]
     groups = table.groupby(keys, sort=False)
     records = groups.agg(
         n_agent=("n_agent", "max"),
@@ -72,7 +85,7 @@ def to_records(
     if ungraded.all():
         raise InputError("A record needs a test pass rate, and no attempt has one.")
     records.attrs = table.attrs
-    add_notes(records, _gaps(records, ungraded))
+    add_notes(records, _gap_notes(records, ungraded))
     return as_records(records[~ungraded], "The records")
 
 
@@ -83,10 +96,8 @@ def _with_every_column(attempts: pd.DataFrame) -> pd.DataFrame:
     if "test_pass_rate" not in given:
         table["test_pass_rate"] = 100 * table["score"]
     tokens = table[list(TOKEN_COLUMNS)]
-    counted = tokens.sum(axis=1).where(
-        tokens[["input_tokens", "output_tokens"]].notna().all(axis=1)
-    )
-    table["total_tokens"] = counted.fillna(table["total_tokens"])
+    is_counted = tokens["input_tokens"].notna() & tokens["output_tokens"].notna()
+    table["total_tokens"] = tokens.sum(axis=1).where(is_counted, table["total_tokens"])
     table["completed"] = table["status"] == "ok"
     table["scenario"] = table["scenario"].astype("str").fillna(ALL)
     # A set with no name is named after its tasks, so that other sets are never compared with it.
@@ -111,17 +122,21 @@ def _by(names: pd.Series, value: Any) -> pd.Series:
     return names.map(value)
 
 
-def _gaps(records: pd.DataFrame, ungraded: pd.Series) -> list[str]:
-    short = (records["graded_tasks"] < records["total_tasks"]) & ~ungraded
-    sentences = {
-        "Some tasks have no grade in {}. The quality there is that of the graded tasks alone, so "
-        "take the verdict from the attempts, which allow for the rest.": short,
-        "Left out {}, in which no attempt has a test pass rate.": ungraded,
-    }
-    return [
-        sentence.format(
-            f"{plural(rows.sum(), 'record')} of {listing(records.system[rows].unique())}"
+def _gap_notes(records: pd.DataFrame, ungraded: pd.Series) -> list[str]:
+    partly_graded = records[(records["graded_tasks"] < records["total_tasks"]) & ~ungraded]
+    notes = []
+    if len(partly_graded):
+        notes.append(
+            f"Some tasks have no grade in {_described(partly_graded)}. The quality there is that "
+            "of the graded tasks alone, so take the verdict from the attempts, which allow for the "
+            "rest."
         )
-        for sentence, rows in sentences.items()
-        if rows.any()
-    ]
+    if ungraded.any():
+        notes.append(
+            f"Left out {_described(records[ungraded])}, in which no attempt has a test pass rate."
+        )
+    return notes
+
+
+def _described(records: pd.DataFrame) -> str:
+    return f"{plural(len(records), 'record')} of {listing(records['system'].unique())}"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from swarmeval.formulas.arrays import Floats
 from swarmeval.tables.cells import as_text
-from swarmeval.tables.columns import attempt_fields, plain
+from swarmeval.tables.columns import attempt_fields, plain, table_kind
 from swarmeval.tables.numbers import BLANKS, rough_numbers
 
 Mask = NDArray[np.bool_]
@@ -45,10 +45,14 @@ def note_rows(frame: pd.DataFrame) -> Mask:
 
 
 def label_columns(headers: pd.Index) -> list[int]:
-    """Where a word such as `Total` may stand: in the first two columns, or in the task's."""
-    task = _position_of("task_id", headers)
-    first_two = list(range(min(2, len(headers))))
-    return first_two if task is None or task in first_two else [*first_two, task]
+    """Where a word such as `Total` may stand: the first two columns, the task's or the system's."""
+    positions = {
+        0,
+        min(1, len(headers) - 1),
+        _task_column(headers),
+        _position_of("system", headers),
+    }
+    return sorted(at for at in positions if at is not None)
 
 
 def total_rows(frame: pd.DataFrame) -> tuple[Mask, Mask]:
@@ -77,6 +81,12 @@ def total_rows(frame: pd.DataFrame) -> tuple[Mask, Mask]:
     return totals, doubtful & ~totals
 
 
+def _task_column(headers: pd.Index) -> int | None:
+    """A record has no task, and its task set takes that place."""
+    field = "task_set_id" if table_kind(headers) == "records" else "task_id"
+    return _position_of(field, headers)
+
+
 def _position_of(field: str, headers: pd.Index) -> int | None:
     """The first column that a field's own name heads, or else the first with an alias of it."""
     found = [at for at, header in enumerate(headers) if field in attempt_fields([header])]
@@ -94,9 +104,9 @@ def _labels(frame: pd.DataFrame) -> tuple[NDArray[np.object_], Mask]:
     """The summary word that stands in each row's task, and the summaries that have no task."""
     taskless = np.zeros(len(frame), dtype=bool)
     words = {at: _summary_words(frame.iloc[:, at]) for at in label_columns(frame.columns)}
-    task = _position_of("task_id", frame.columns)
-    if task is None:  # Records, or a table whose task column has a name that we do not know.
-        first, last = words[0], words[max(words)]
+    task = _task_column(frame.columns)
+    if task is None:  # The task column has a name that we do not know.
+        first, last = words[0], words.get(1, words[0])
         return np.where(first != "", first, last), taskless
 
     no_task = as_text(frame.iloc[:, task]).fillna("").str.strip().isin(BLANKS).to_numpy()
