@@ -16,7 +16,7 @@ from swarmeval.loaders.merge.benchmarks import separate_benchmarks
 from swarmeval.loaders.merge.repeats import number_repeats
 from swarmeval.loaders.merge.retries import drop_copied_files, drop_replaced, drop_superseded
 from swarmeval.loaders.merge.shards import join_shards
-from swarmeval.loaders.merge.system_names import name_systems
+from swarmeval.loaders.merge.system_names import models_as_systems, name_systems
 from swarmeval.loaders.merge.task_sets import match_task_sets
 from swarmeval.loaders.merge.variants import separate_variants
 from swarmeval.loaders.price_files import load_prices
@@ -107,7 +107,8 @@ def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
 
 def _merge(found: Reading, task_set: str | None) -> Reading:
     """Decide what is one attempt, one benchmark and one system."""
-    merged = found.then(drop_replaced, found.replaces).then(drop_superseded).then(join_shards)
+    merged = found.then(drop_replaced, found.replaces).then(drop_superseded)
+    merged = merged.then(join_shards).then(models_as_systems)
     if task_set is None:
         merged = merged.then(separate_benchmarks)
     return (

@@ -95,6 +95,11 @@ class Source(ABC):
         return name_parts(self.path.parent, self.path.stem)
 
     @property
+    def location(self) -> tuple[str, ...]:
+        """The `parts`, and then the name of the sheet if there is one."""
+        return self.parts
+
+    @property
     def systems(self) -> tuple[str, ...]:
         """The names that the user or the file gives to its systems. There may be none."""
         name = self.given or self.name
@@ -121,6 +126,10 @@ class TableSource(Source):
 
     def task_ids(self) -> list[str]:
         return self.distinct("task_id")
+
+    @property
+    def location(self) -> tuple[str, ...]:
+        return (*self.parts, self.sheet) if self.sheet else self.parts
 
     @cached_property
     def systems(self) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 #: The characters of a text that are kept, not counting spaces.
 _KEPT = 1_000
 _SERIAL = re.compile(
-    r"(?i)(task|sample|item|question|problem|case|test|example|id|[a-z])?[\W_]*\d+"
+    r"(?i)(task|sample|item|question|problem|case|test|example|instance|prompt|query|row|doc"
+    r"|index|idx|id|[a-z])?[\W_]*\d+"
 )
 
 

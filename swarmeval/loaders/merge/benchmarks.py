@@ -1,11 +1,12 @@
-"""Keep apart the benchmarks that only the names of files or folders tell apart.
+"""Keep apart the benchmarks that only the names of files, folders or sheets tell apart.
 
 Benchmarks often share task ids. If no file states its benchmark, `swarm/gsm8k.csv` and
 `swarm/math.csv` would otherwise look like two tries at the same tasks.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -14,7 +15,7 @@ from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.path_words import benchmark_words, other_words, shared_start
 from swarmeval.loaders.merge.tries import numbered_apart, same_settings
-from swarmeval.loaders.source import RunSource, Source
+from swarmeval.loaders.source import RunSource, Source, TableSource
 from swarmeval.text import listing
 
 #: The words of a path that may name its benchmark, such as ("swe", "bench").
@@ -40,6 +41,12 @@ class _Part:
         """The well-known benchmark that the label names, or an empty text."""
         return _spelling(benchmark_words(self.label))
 
+    @cached_property
+    def stem(self) -> Label:
+        """The label without what may only count the runs, as in `exp1`, `exp2` or `a`, `b`."""
+        words = (re.sub(r"[\d.]", "", word) for word in self.label)
+        return tuple(word for word in words if len(word) > 1 or not word.isascii())
+
 
 def separate_benchmarks(sources: Sequence[Source]) -> Reading:
     """If files share task ids and their paths show different benchmarks, name a set for each."""
@@ -47,22 +54,46 @@ def separate_benchmarks(sources: Sequence[Source]) -> Reading:
     labels = _labels(files) if len(files) > 1 else {}
     if len(set(labels.values())) < 2:
         return Reading(sources)
+
     parts = _parts(labels)
-    names = _set_names(_benchmark_labels(parts))
-    task_sets = {source: _best_name(label, names) for source, label in labels.items()}
-    used = sorted({name for name in task_sets.values() if name})
-    if len(used) < 2:
+    pairs = list(_benchmark_pairs(parts))
+    if pairs:
+        systems = {one.system for one, _ in pairs}
+        names = _set_names(part.label for part in parts if part.system in systems)
+    elif _systems_ran_other_benchmarks(parts):
+        names = _set_names(benchmark_words(part.label) for part in parts)
+    else:
         return Reading(sources)
+    task_sets = {source: _best_name(label, names) for source, label in labels.items()}
+
+    # Files under names that we do not know as benchmarks may be repeats after all.
+    in_doubt = any(not _name_two_benchmarks(one, other) for one, other in pairs)
     named = []
     for source in sources:
         if task_sets.get(source):
             source = replace(source, task_set=task_sets[source], stated=True)
+            source = _grouped_by_id(source) if in_doubt else source
         named.append(source)
-    note = (
-        f"Some files share task ids, and their paths name different benchmarks: {listing(used)}. "
-        "Each is a task set of its own. If they are one benchmark, use the task_set option."
-    )
-    return Reading(named, notes=[note])
+    return Reading(named, notes=[_note(task_sets.values(), in_doubt)])
+
+
+def _note(task_sets: Iterable[str | None], in_doubt: bool) -> str:
+    names = listing(sorted({name for name in task_sets if name}))
+    note = f"Some files share task ids, so they count as task sets named by their paths: {names}."
+    if in_doubt:
+        note += " In case they are the same tasks, those with one id are resampled together."
+    return f"{note} If they are one benchmark, name it with the task_set option."
+
+
+def _grouped_by_id(source: Source) -> Source:
+    """Make each task id a `group`, so that repeats that were kept apart add no false certainty."""
+    if isinstance(source, RunSource):
+        rows = {place: {"group": row["task_id"]} | row for place, row in source.rows.items()}
+        return replace(source, rows=rows)
+    if isinstance(source, TableSource) and "group" not in source.headers:
+        cells = source.cells.assign(group=source.text("task_id").array)
+        return replace(source, cells=cells, headers={**source.headers, "group": "group"})
+    return source
 
 
 def _set_is_open(source: Source) -> bool:
@@ -74,18 +105,20 @@ def _set_is_open(source: Source) -> bool:
 
 def _labels(files: list[Source]) -> dict[Source, Label]:
     """Each file's label: the words of its path, without those that belong to its system."""
-    start = shared_start(source.parts for source in files)
-    words = {source: other_words(source.parts[start:], source.systems) for source in files}
+    start = shared_start(source.location for source in files)
+    words = {source: other_words(source.location[start:], source.systems) for source in files}
     if len(set(words.values())) < 2:
         return words
     groups = grouped(files, lambda source: source.systems)
-    vocabularies = [{word for source in group for word in words[source]} for group in groups]
-    users = Counter(word for vocabulary in vocabularies for word in vocabulary)
+    groups_with: Counter[str] = Counter()
+    for group in groups:
+        groups_with.update({word for source in group for word in words[source]})
+
     labels = {}
     for group in groups:
         # A word that is in all the paths of one system, and in no other's, is that system's name.
         in_all = set.intersection(*(set(words[source]) for source in group))
-        own = {word for word in in_all if users[word] == 1}
+        own = {word for word in in_all if groups_with[word] == 1}
         for source in group:
             known = benchmark_words(words[source])
             if source.systems:
@@ -98,68 +131,69 @@ def _labels(files: list[Source]) -> dict[Source, Label]:
 def _parts(labels: dict[Source, Label]) -> list[_Part]:
     members: dict[tuple[Hashable, Label], list[Source]] = defaultdict(list)
     for source, label in labels.items():
-        for system in source.systems or [source.parts]:
+        systems: Sequence[Hashable] = source.systems or [source.location]
+        for system in systems:
             members[system, label].append(source)
     return [_Part(system, label, files) for (system, label), files in members.items()]
 
 
-def _benchmark_labels(parts: list[_Part]) -> set[Label]:
-    """The labels that are benchmarks. There are none unless two benchmarks share a task id."""
-    by_label = {same[0].label: same for same in grouped(parts, lambda part: part.label)}
-    found = set()
-    for own in grouped(parts, lambda part: part.system):
+def _benchmark_pairs(parts: list[_Part]) -> Iterator[tuple[_Part, _Part]]:
+    """The pairs of one system's parts that share task ids, and are not tries at the same tasks."""
+    labelled = [part for part in parts if part.label]
+    # A label recurs if several systems each have a file of their own with it.
+    recurring = set()
+    for same in grouped(labelled, lambda part: part.label):
+        if len({part.sources[0] for part in same}) > 1:
+            recurring.add(same[0].label)
+    for own in grouped(labelled, lambda part: part.system):
         if len(own) > _MOST_LABELS:
             continue
-        if any(_are_two_benchmarks(one, other, by_label) for one, other in combinations(own, 2)):
-            found |= {part.label for part in own}
-    if not found and _systems_ran_other_benchmarks(parts):
-        found = {benchmark_words(part.label) for part in parts}
-    return found - {()}
+        for one, other in combinations(own, 2):
+            if _are_two_benchmarks(one, other, {one.label, other.label} <= recurring):
+                yield one, other
 
 
-def _are_two_benchmarks(one: _Part, other: _Part, by_label: dict[Label, list[_Part]]) -> bool:
-    """Whether two parts of one system share task ids without being tries at the same tasks."""
-    if not one.label or not other.label or one.tasks.isdisjoint(other.tasks):
-        return False
-    if one.benchmark != other.benchmark:
-        return True
-    if all(word.isdecimal() or len(word) == 1 for word in set(one.label) ^ set(other.label)):
+def _name_two_benchmarks(one: _Part, other: _Part) -> bool:
+    return bool(one.benchmark and other.benchmark) and one.benchmark != other.benchmark
+
+
+def _are_two_benchmarks(one: _Part, other: _Part, recur: bool) -> bool:
+    """`recur` is whether other systems have files with both labels too."""
+    if _name_two_benchmarks(one, other):
+        return not one.tasks.isdisjoint(other.tasks)
+    if one.stem == other.stem or one.tasks.isdisjoint(other.tasks):
         return False
     if not same_settings(one.sources, other.sources):
         return False
-    same_tasks = one.tasks == other.tasks
+    if recur and one.tasks != other.tasks:
+        return True
+    if numbered_apart(one.sources, other.sources):
+        return False
     each_has_own_tasks = not (one.tasks <= other.tasks or other.tasks <= one.tasks)
-    if _recurs(one, by_label) and _recurs(other, by_label):
-        return not (same_tasks and numbered_apart(one.sources, other.sources))
-    return each_has_own_tasks and not numbered_apart(one.sources, other.sources)
-
-
-def _recurs(part: _Part, by_label: dict[Label, list[_Part]]) -> bool:
-    """Whether another system has its own file with the same label."""
-    return any(other.sources[0] is not part.sources[0] for other in by_label[part.label])
+    return recur or each_has_own_tasks or one.benchmark != other.benchmark
 
 
 def _systems_ran_other_benchmarks(parts: list[_Part]) -> bool:
-    """Whether files that are named for two well-known benchmarks share task ids."""
+    """Whether files of different systems share task ids, and name two well-known benchmarks."""
     groups = grouped((part for part in parts if part.benchmark), lambda part: part.benchmark)
     if len(groups) < 2:
         return False
-    tasks = {same[0].benchmark: frozenset().union(*(p.tasks for p in same)) for same in groups}
-    for one, other in combinations(tasks, 2):
-        # One system's `swe-bench` may be another's `swe-bench-verified`, if the ids are the same.
-        may_be_short_form = (one in other or other in one) and tasks[one] == tasks[other]
-        both_ran = {p.system for p in parts if p.benchmark == one}
-        if may_be_short_form and len(both_ran) == 1:
+    tasks = [frozenset().union(*(part.tasks for part in group)) for group in groups]
+    for (one, our_tasks), (other, their_tasks) in combinations(zip(groups, tasks, strict=True), 2):
+        if our_tasks.isdisjoint(their_tasks):
             continue
-        if not tasks[one].isdisjoint(tasks[other]):
+        # One system's `swe-bench` may be short for another's `swe-bench-verified`.
+        shorter, longer = sorted([one[0].benchmark, other[0].benchmark], key=len)
+        nested = our_tasks <= their_tasks or their_tasks <= our_tasks
+        if not (shorter in longer and nested and min(len(one), len(other)) == 1):
             return True
     return False
 
 
-def _set_names(labels: set[Label]) -> dict[Label, str]:
+def _set_names(labels: Iterable[Label]) -> dict[Label, str]:
     """A name for each label. `SWE-bench` and `swebench` get the same one."""
     names = {}
-    for same in grouped(sorted(labels), _spelling):
+    for same in grouped(sorted(set(labels) - {()}), _spelling):
         names |= dict.fromkeys(same, "-".join(same[0]))
     return names
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 SEED_WORDS = "seed|repeat|rep"
 TRY_WORDS = f"{SEED_WORDS}|run|trial|attempt"
@@ -20,15 +21,17 @@ def whole_word(pattern: str) -> re.Pattern[str]:
 
 
 _NUMBER = r"\d+(?:\.\d+)?"
+_NUMBER_WORDS = "two|three|four|five|six|seven|eight|nine|ten"
 _COUNTED = "agent|worker|peer|debater|expert|voter|vote|judge|round|turn|step|layer|shot"
 _SIZE_NAMES = f"(?:n|num|max)?[-_]?(?:{_COUNTED})s|(?:team[-_]?)?size|depth|width|temp|temperature"
 #: `3agents`, `n_agents=3`, `agents3`, `temp0.7` and `70b`. These always describe a system.
 _SIZE = whole_word(
-    rf"{_NUMBER}[-_ ]?(?:{_COUNTED})s?|(?:{_SIZE_NAMES})[-_= ]?{_NUMBER}|{_NUMBER}b"
+    rf"(?:{_NUMBER}|{_NUMBER_WORDS})[-_ ]?(?:{_COUNTED})s?|(?:{_SIZE_NAMES})[-_= ]?{_NUMBER}|{_NUMBER}b"
     rf"|n[-_]?agent[-_= ]?{_NUMBER}"
 )
+_JOINED_SIZE = re.compile(rf"(?i)(?<=[a-z])(?=\d+(?:{_COUNTED}))")
 #: `n5`, `k=3`, `vote5` and `v2`. These may describe a system, or how much of it was run.
-_SHORT_SIZE = whole_word(rf"(?:[nktv]|vote|top|best[-_]?of)[-_=]?{_NUMBER}")
+_SHORT_SIZE = whole_word(rf"(?:[nktv]|vote|top|best[-_]?of)[-_=]?{_NUMBER}|small|large|big")
 _MODEL = whole_word(
     r"(?:gpt|claude|sonnet|opus|haiku|gemini|gemma|llama|qwen|mistral|deepseek|grok|o[134])"
     r"(?:[-_.]?(?:\d+o?|mini|nano|turbo|pro|flash|sonnet|opus|haiku|[rv]\d))*"
@@ -44,9 +47,13 @@ _INCIDENTAL = whole_word(
 )
 #: A word that belongs to the name of a benchmark.
 _BENCHMARK = re.compile(
-    r"\w*bench\w*|gsm\w*|math\d*|aime\d*|amc\d+|mmlu\w*|gpqa|gaia|humaneval\w*|mbpp\w*|apps"
+    r"\w+bench\w*|gsm\w*|math\d*|aime\d*|amc\d+|mmlu\w*|gpqa|gaia|humaneval\w*|mbpp\w*|apps"
     r"|codecontests?|commit0|bbh|arc|hellaswag|svamp|hle|\w{2,}qa|\w+arena|osworld|alfworld"
 )
+#: The first word of a benchmark whose second is `bench`.
+_BEFORE_BENCH = re.compile(r"swe|swt|terminal|tau2?|mle|big|live|paper|core|mt|ds|cy|web|code")
+#: `bench2`, or with the next word `dataset_a`. These name a benchmark by a number or a letter.
+_NUMBERED_SET = re.compile(r"(bench|benchmark|dataset|suite|set|subset|level)(\d+|-\d+|-[a-z])")
 #: A word that makes one benchmark from another, as in `swe-bench-lite`.
 _EDITION = re.compile(r"lite|verified|multimodal|multilingual|plus|pro|hard|diamond|20\d\d")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?\+?")
@@ -59,12 +66,12 @@ def try_numbers(parts: Sequence[str]) -> tuple[str, ...]:
 
 def sizes(parts: Sequence[str]) -> tuple[str, ...]:
     """The words in a path that surely describe a system, such as `3agents`."""
-    return _found(_SIZE, _without(_INCIDENTAL, parts))
+    return _found(_SIZE, [_without_incidentals(part) for part in parts])
 
 
 def possible_settings(parts: Sequence[str]) -> tuple[str, ...]:
     """The words in a path that may describe a system, such as `n5` and `gpt-4o`."""
-    rest = _without(_SIZE, _without(_INCIDENTAL, parts))
+    rest = _without(_SIZE, [_without_incidentals(part) for part in parts])
     return _found(_MODEL, rest) + _found(_SHORT_SIZE, _without(_MODEL, rest))
 
 
@@ -77,11 +84,11 @@ def other_words(parts: Sequence[str], systems: Collection[str] = ()) -> tuple[st
 def benchmark_words(words: Sequence[str]) -> tuple[str, ...]:
     """Those of a path's words that spell a well-known benchmark, such as `swe`, `bench`, `lite`."""
     found: list[str] = []
-    for at, word in enumerate(words):
-        following = words[at + 1] if at + 1 < len(words) else ""
-        is_name = _BENCHMARK.fullmatch(word.rstrip("+")) or following == "bench"
-        is_edition = found and _EDITION.fullmatch(word)
-        if (is_name or is_edition) and not word.startswith("benchmark"):
+    for word, following in pairwise([*words, ""]):
+        is_bench = following == "bench" and _BEFORE_BENCH.fullmatch(word)
+        if is_bench or _NUMBERED_SET.fullmatch(f"{word}-{following}"):
+            found += [word, following]
+        elif _is_benchmark(word) or (found and _EDITION.fullmatch(word)):
             found.append(word)
     return tuple(found)
 
@@ -96,14 +103,30 @@ def shared_start(paths: Iterable[Sequence[str]]) -> int:
     return count
 
 
+def _is_benchmark(word: str) -> bool:
+    return bool(_BENCHMARK.fullmatch(word.rstrip("+")) or _NUMBERED_SET.fullmatch(word))
+
+
 @lru_cache(maxsize=4096)
 def _other_words_in(part: str, systems: tuple[str, ...]) -> tuple[str, ...]:
     for name in systems:
         if name.casefold() in part.casefold():
-            part = whole_word(re.escape(name)).sub("/", part)
-    for pattern in (_INCIDENTAL, _SIZE, _MODEL, _SHORT_SIZE):
+            part = _name_pattern(name).sub("/", part)
+    part = _without_incidentals(part)
+    for pattern in (_SIZE, _MODEL, _SHORT_SIZE):
         part = pattern.sub("/", part)
     return tuple(word for word in _WORD.findall(part.casefold()) if not BLAND.fullmatch(word))
+
+
+@lru_cache(maxsize=1024)
+def _name_pattern(name: str) -> re.Pattern[str]:
+    return whole_word(re.escape(name))
+
+
+@lru_cache(maxsize=4096)
+def _without_incidentals(part: str) -> str:
+    """This also takes a size off the word before it, as in `swarm3agents`."""
+    return _INCIDENTAL.sub("/", _JOINED_SIZE.sub("_", part))
 
 
 def _without(pattern: re.Pattern[str], parts: Sequence[str]) -> list[str]:

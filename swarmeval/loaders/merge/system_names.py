@@ -8,7 +8,7 @@ from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.path_words import BLAND
 from swarmeval.loaders.merge.settings import names_by_settings
-from swarmeval.loaders.source import RunSource, Source, TableSource, runs_among
+from swarmeval.loaders.source import RunSource, Source, TableSource, runs_among, tables_among
 
 
 class _FileName(NamedTuple):
@@ -40,15 +40,22 @@ def name_systems(sources: Sequence[Source]) -> Reading:
     named = []
     for source in sources:
         if isinstance(source, TableSource):
-            source = _with_given_name(_with_models_as_systems(source))
+            source = _with_given_name(source)
         elif source in names and names[source] != source.name:
             source = replace(source, name=names[source])
         named.append(source)
     return Reading(_name_after_files(named))
 
 
-def _with_models_as_systems(table: TableSource) -> TableSource:
+def models_as_systems(sources: Sequence[Source]) -> Reading:
     """In a table with no system column, models that each try the same task are the systems."""
+    changed: dict[Source, Source] = {
+        table: _with_models_as_systems(table) for table in tables_among(sources)
+    }
+    return Reading([changed.get(source, source) for source in sources])
+
+
+def _with_models_as_systems(table: TableSource) -> TableSource:
     if "system" in table.headers or len(table.distinct("model")) < 2:
         return table
     models = table.text("model")

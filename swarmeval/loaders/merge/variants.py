@@ -6,8 +6,10 @@ two systems, and not repeats of one.
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge import path_words
@@ -17,142 +19,220 @@ from swarmeval.loaders.merge.tries import field_values, try_labels
 from swarmeval.loaders.source import RunSource, Source, TableSource, tables_among
 from swarmeval.text import listing
 
-#: The words of a path that describe its system.
 Words = tuple[str, ...]
-_ENDS_IN_NUMBER = re.compile(r"\D*(\d+)")
+#: A word with one number in it. A long number, or one with a leading zero, is a date or an id.
+_NUMBERED = re.compile(r"\D*(0|[1-9]\d{0,2}(?:000)?)(?:\.\d+)?\D*")
+
+
+@dataclass(eq=False)
+class _Run:
+    """One table, or all the files of one run of a harness."""
+
+    system: str
+    sources: list[Source]
+    #: The end of its path, from where the paths of this system's runs start to differ.
+    path: Words
+
+    @cached_property
+    def tasks(self) -> frozenset[tuple[str | None, str]]:
+        return frozenset(task for source in self.sources for task in _tasks(source))
+
+    @cached_property
+    def words(self) -> Words:
+        """The words of the path that are not known to name its system, benchmark or try."""
+        words = path_words.other_words(self.path, [self.system])
+        task_set = path_words.other_words([self.sources[0].task_set or ""])
+        known = {*path_words.benchmark_words(words), *task_set}
+        return tuple(word for word in words if word not in known)
+
+
+#: Finds in each run's path the words of one kind that may describe a system.
+Describer = Callable[[list[_Run]], dict[_Run, Words]]
 
 
 def separate_variants(sources: Sequence[Source]) -> Reading:
-    """Add to a system's name the size or model in which the paths of its files differ."""
+    """Add to a system's name the size or setting in which the paths of its files differ."""
     if len(sources) < 2:
         return Reading(sources)
-    files_of = defaultdict(list)
-    for source in sources:
-        if source.path and not (isinstance(source, RunSource) and source.keyed):
-            for system in [source.name] if source.name else source.systems:
-                files_of[system].append(source)
-
     new_names: dict[Source, dict[str, str]] = defaultdict(dict)
     notes = []
-    for system, files in sorted(files_of.items()):
-        details = _details(system, files)
-        names = {source: _name(system, words) for source, words in details.items()}
-        for source, name in names.items():
-            new_names[source][system] = name
-        if names:
-            notes.append(
-                f"The paths of the files of {system} differ in a size or model, so they count as "
-                f"different systems: {listing(sorted(set(names.values())))}. "
-                "If they are repeats, name the files for their seed or run."
-            )
+    for system, files in sorted(_files_by_system(sources).items()):
+        runs = _runs(system, files)
+        variants = dict(_variants(system, runs, _describers(runs)))
+        for name, own_runs in variants.items():
+            notes += _note_on_repeats(name, own_runs)
+        if len(variants) < 2:
+            continue
+        notes.append(
+            f"The paths of the files of {system} differ in a size or setting, so these count as "
+            f"different systems: {listing(sorted(variants))}. "
+            "If they are repeats, name the files for their seed or run alone."
+        )
+        for name, own_runs in variants.items():
+            for source in _sources(own_runs):
+                new_names[source][system] = name
     return Reading([_renamed(source, new_names.get(source)) for source in sources], notes=notes)
 
 
-def _details(system: str, files: list[Source]) -> dict[Source, Words]:
-    """The words that tell each file's variant from the others. It is empty if there is only one."""
-    paths = _paths(files)
-    distinct_paths = set(paths.values())
-    if len(distinct_paths) < 2:
+def _files_by_system(sources: Sequence[Source]) -> dict[str, list[Source]]:
+    files = defaultdict(list)
+    for source in sources:
+        if source.path and not (isinstance(source, RunSource) and source.keyed):
+            for system in [source.name] if source.name else source.systems:
+                files[system].append(source)
+    return files
+
+
+def _runs(system: str, files: list[Source]) -> list[_Run]:
+    """The path of a run in many files, such as one for each task, is their common folder."""
+    groups = grouped(files, lambda each: each.run if isinstance(each, RunSource) else each)
+    paths = []
+    for group in groups:
+        own = {source.location for source in group}
+        first = group[0].location
+        paths.append(first if len(own) == 1 else first[: path_words.shared_start(own)])
+    start = path_words.shared_start(paths)
+    return [_Run(system, group, path[start:]) for group, path in zip(groups, paths, strict=True)]
+
+
+def _describers(runs: list[_Run]) -> list[Describer]:
+    """The kinds of words to look for, the surest first."""
+    if len(runs) < 2:
+        return []
+    # A harness records its own settings, and a `repeat` column says what is a repeat.
+    if not _are_tables(runs) or _number_their_repeats(runs):
+        return [_sizes]
+    return [_sizes, _possible_settings, _numbers, _words_beside_a_seed]
+
+
+def _variants(
+    name: str, runs: list[_Run], describers: list[Describer]
+) -> Iterator[tuple[str, list[_Run]]]:
+    """Split the runs by one kind of words after another, and name each group that is left."""
+    if len(runs) < 2 or not describers:
+        yield name, runs
+        return
+    describe, *others = describers
+    words = _differences(describe(runs))
+    groups = grouped(runs, words.get)
+    if len(groups) < 2 or not _are_other_systems(groups, surely=describe is _sizes):
+        yield from _variants(name, runs, others)
+        return
+    for group in groups:
+        detail = ", ".join(words[group[0]])
+        yield from _variants(with_detail(name, detail) if detail else name, group, others)
+
+
+def _differences(words: dict[_Run, Words]) -> dict[_Run, Words]:
+    """Each run's words, without those that all the runs have."""
+    in_all = set.intersection(*map(set, words.values())) if words else set()
+    return {run: tuple(word for word in own if word not in in_all) for run, own in words.items()}
+
+
+def _are_other_systems(groups: list[list[_Run]], surely: bool) -> bool:
+    """Whether to split. Words that do not `surely` describe a system must pass a harder test."""
+    files = [_sources(group) for group in groups]
+    columns = {(field_values(each, "model"), field_values(each, "n_agent")) for each in files}
+    if len(columns) == len(groups):  # The table is split on those columns instead.
+        return False
+    tasks = [frozenset().union(*(run.tasks for run in group)) for group in groups]
+    if not surely:  # Files that are named for their task or shard do not all share tasks.
+        largest = max(tasks, key=len)
+        return not any(largest.isdisjoint(own) for own in tasks)
+    # A system may have one size on one benchmark, and another size on another.
+    places = [{(run.sources[0].task_set, run.words) for run in group} for group in groups]
+    return _overlap(tasks) or _overlap(places)
+
+
+def _sizes(runs: list[_Run]) -> dict[_Run, Words]:
+    return {run: path_words.sizes(run.path) for run in runs}
+
+
+def _possible_settings(runs: list[_Run]) -> dict[_Run, Words]:
+    return {run: path_words.possible_settings(run.path) for run in runs}
+
+
+def _numbers(runs: list[_Run]) -> dict[_Run, Words]:
+    """The numbers in paths such as `swarm_3` and `swarm_5`, unless they count the tries."""
+    words = _differences({run: tuple(filter(_NUMBERED.fullmatch, run.words)) for run in runs})
+    if not all(words.values()):
         return {}
-    start = path_words.shared_start(distinct_paths)
-    sizes = {parts: path_words.sizes(parts[start:]) for parts in distinct_paths}
-    words = {source: sizes[parts] for source, parts in paths.items()}
-    tables = tables_among(files)
-    # A harness records its settings, and a `repeat` column says what is a repeat.
-    if len(tables) == len(files) and not _numbers_repeats(tables):
-        ends = {table: table.parts[start:] for table in tables}
-        numbers = _size_numbers(system, ends)
-        for table, parts in ends.items():
-            words[table] += path_words.possible_settings(parts) + numbers.get(table, ())
-    if len(set(words.values())) < 2:
+    numbers = {run: _numbers_in(" ".join(own)) for run, own in words.items()}
+    every = sorted(set().union(*numbers.values()))
+    counts_up = every[0] <= 1 and every[-1] - every[0] == len(every) - 1
+    # Where a path names its seed too, as in `swarm_2_seed0`, another number is no try.
+    if counts_up and not all(_try_in_path(run) for run in runs):
         return {}
-    in_all = set.intersection(*map(set, words.values()))
-    words = {source: tuple(w for w in own if w not in in_all) for source, own in words.items()}
-    variants = grouped(files, words.get)
-    if _columns_tell_apart(variants) or not _share_a_task(variants):
+    for run, own in numbers.items():
+        (table,) = tables_among(run.sources)
+        if not own <= _numbers_in(" ".join(try_labels(table, with_run_ids=True))):
+            return words
+    return {}
+
+
+def _words_beside_a_seed(runs: list[_Run]) -> dict[_Run, Words]:
+    """`debate_seed0` and `vote_seed0` are not two tries, so their other words name two systems."""
+    tries = [_try_in_path(run) for run in runs]
+    if not all(tries) or len(set(tries)) == len(tries):
         return {}
-    return words
+    return {run: run.words for run in runs}
 
 
-def _paths(files: list[Source]) -> dict[Source, tuple[str, ...]]:
-    """Each file's path. A run in many files, such as one for each task, has their common folder."""
-    paths = {}
-    for same in grouped(files, lambda each: each.run if isinstance(each, RunSource) else each):
-        parts = same[0].parts
-        if any(source.parts != parts for source in same):
-            parts = parts[: path_words.shared_start(source.parts for source in same)]
-        paths |= dict.fromkeys(same, parts)
-    return paths
+def _try_in_path(run: _Run) -> Words:
+    """Such as `seed0`. It is read from the real path, since `name_parts` no longer has it."""
+    path = run.sources[0].path
+    return path_words.try_numbers([path.parent.name, path.stem]) if path else ()
 
 
-def _numbers_repeats(tables: list[TableSource]) -> bool:
-    """Whether each table has a `repeat` column, and no two have the same values in it."""
+def _numbers_in(text: str) -> set[int]:
+    return {int(digits) for digits in re.findall(r"\d{1,18}", text)}
+
+
+def _note_on_repeats(name: str, runs: list[_Run]) -> list[str]:
+    """Say so if tables become repeats although their names differ in more than a number."""
+    if len(runs) < 2 or not _are_tables(runs):
+        return []
+    groups = grouped(runs, lambda run: re.sub(r"\d", "", "".join(run.words)))
+    if len(groups) < 2 or _number_their_repeats(runs):
+        return []
+    if not all(try_labels(table, with_run_ids=True) for table in tables_among(_sources(runs))):
+        return []  # Then a task that they share is a copy, or an error.
+    if not _are_other_systems(groups, surely=False):
+        return []
+    titles = listing(sorted(source.title for source in _sources(runs)), most=3)
+    return [
+        f"These files count as repeats of {name}: {titles}. If they are different systems, "
+        "name each with NAME=PATH. If they are different benchmarks, add a task_set_id column."
+    ]
+
+
+def _are_tables(runs: list[_Run]) -> bool:
+    return all(isinstance(run.sources[0], TableSource) for run in runs)
+
+
+def _number_their_repeats(runs: list[_Run]) -> bool:
+    """Whether each table has a `repeat` column, and no two of one set have the same values."""
+    tables = tables_among(_sources(runs))
     if not all("repeat" in table.headers for table in tables):
         return False
-    return len({frozenset(table.distinct("repeat")) for table in tables}) == len(tables)
+    repeats = {(table.task_set, frozenset(table.distinct("repeat"))) for table in tables}
+    return len(repeats) == len(tables)
 
 
-def _size_numbers(system: str, ends: Mapping[TableSource, Words]) -> dict[TableSource, Words]:
-    """The bare numbers in paths such as `swarm_3` and `swarm_5`, unless they count the tries."""
-    numbered = {}
-    for table, parts in ends.items():
-        words = path_words.other_words(parts, [system])
-        set_words = path_words.other_words([table.task_set or ""])
-        ignored = {*path_words.benchmark_words(words), *set_words}
-        numbered[table] = tuple(w for w in words if _is_numbered(w) and w not in ignored)
-    in_all = set.intersection(*map(set, numbered.values()))
-    numbers = {
-        table: {_number(word) for word in words if word not in in_all}
-        for table, words in numbered.items()
-    }
-    every = sorted(set().union(*numbers.values()))
-    if len(every) < 2 or not all(numbers.values()):
-        return {}
-    # Where a path names its seed too, as in `swarm_2_seed0`, another number is no try.
-    names_a_try = any(path_words.try_numbers([table.path.stem]) for table in ends if table.path)
-    counts_up = every[0] <= 1 and every[-1] - every[0] == len(every) - 1
-    if counts_up and not names_a_try:
-        return {}
-    if all(own <= _numbers_in_columns(table) for table, own in numbers.items()):
-        return {}
-    return numbered
+def _sources(runs: list[_Run]) -> list[Source]:
+    return [source for run in runs for source in run.sources]
 
 
-def _is_numbered(word: str) -> bool:
-    return _ENDS_IN_NUMBER.fullmatch(word) is not None
+def _tasks(source: Source) -> Iterator[tuple[str | None, str]]:
+    if isinstance(source, TableSource) and source.has_own_sets and not source.task_set:
+        return zip(
+            source.text("task_set_id").tolist(), source.text("task_id").tolist(), strict=True
+        )
+    return ((source.task_set, task) for task in source.task_ids())
 
 
-def _number(word: str) -> int:
-    return int(re.sub(r"\D", "", word))
-
-
-def _numbers_in_columns(table: TableSource) -> set[int]:
-    """The numbers in a table's seeds and run ids."""
-    labels = " ".join(try_labels(table, with_run_ids=True))
-    return {int(digits) for digits in re.findall(r"\d{1,18}", labels)}
-
-
-def _columns_tell_apart(variants: list[list[Source]]) -> bool:
-    """Whether each variant has its own model or number of agents. The table is split on those."""
-    settings = {
-        (field_values(files, "model"), field_values(files, "n_agent")) for files in variants
-    }
-    return len(settings) == len(variants)
-
-
-def _share_a_task(variants: list[list[Source]]) -> bool:
-    """Whether two variants tried the same task, so that they would be taken for repeats."""
-    seen: set[tuple[object, str]] = set()
-    for files in variants:
-        tasks = {(source.task_set, task) for source in files for task in source.task_ids()}
-        if not seen.isdisjoint(tasks):
-            return True
-        seen |= tasks
-    return False
-
-
-def _name(system: str, words: Words) -> str:
-    return with_detail(system, ", ".join(words)) if words else system
+def _overlap(sets: Sequence[AbstractSet[object]]) -> bool:
+    return sum(map(len, sets)) > len(set().union(*sets))
 
 
 def _renamed(source: Source, names: Mapping[str, str] | None) -> Source:
