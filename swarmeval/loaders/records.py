@@ -34,11 +34,11 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
         `attrs["left_out"]` lists each row, sheet or file that was not loaded, with the reason.
 
     Example:
-        >>> import swarmeval as se
-        >>> row = {"system": "swarm", "task_set_id": "quiz", "scenario": "coding", "n_agent": 3}
         >>> import pandas as pd
-        >>> table = pd.DataFrame([row | {"total_tasks": 50, "completed_tasks": 41}])
-        >>> table.to_csv("records.csv", index=False)
+        >>> import swarmeval as se
+        >>> run = {"system": "swarm", "task_set_id": "quiz", "scenario": "coding", "n_agent": 3}
+        >>> counts = {"total_tasks": 50, "completed_tasks": 41, "test_pass_rate": 82}
+        >>> pd.DataFrame([run | counts]).to_csv("records.csv", index=False)
         >>> se.load_records("records.csv")["completed_tasks"].tolist()
         [41]
     """

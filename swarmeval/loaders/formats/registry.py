@@ -1,32 +1,26 @@
-"""The file formats that we read. To add one, write its module and list it here."""
+"""The file formats that we read. To add one, write its module and add a line here."""
 
-from swarmeval.loaders.formats import (
-    harbor,
-    report_output,
-    single_runs,
-    tau,
-    tau2,
-    terminal_bench,
-)
+from importlib import import_module
+
 from swarmeval.loaders.formats.base import Format
-from swarmeval.loaders.formats.inspect import format as inspect
-from swarmeval.loaders.formats.recorder import format as recorder
-from swarmeval.loaders.formats.swebench import format as swebench
-from swarmeval.loaders.formats.table import format as table
 
-#: Each file goes to the first format that recognises it.
-FORMATS: tuple[Format, ...] = (
+#: The modules of this package that have a `FORMAT`. A file goes to the first that recognises it.
+_MODULES = (
     # Harnesses.
-    inspect.FORMAT,
-    harbor.FORMAT,
-    terminal_bench.FORMAT,
-    tau.FORMAT,
-    tau2.FORMAT,
-    swebench.FORMAT,
+    "inspect.format",
+    "harbor",
+    "terminal_bench",
+    "tau",
+    "tau2",
+    "swebench.format",
     # Our own files.
-    recorder.FORMAT,
-    single_runs.FORMAT,
-    report_output.FORMAT,
+    "recorder.format",
+    "single_runs",
+    "report_output",
     # Tables take any file, so they come last.
-    table.FORMAT,
+    "table.format",
+)
+
+FORMATS: tuple[Format, ...] = tuple(
+    import_module(f"{__package__}.{name}").FORMAT for name in _MODULES
 )

@@ -26,8 +26,9 @@ _COUNTED = "agent|worker|peer|debater|expert|voter|vote|judge|round|turn|step|la
 _SIZE_NAMES = f"(?:n|num|max)?[-_]?(?:{_COUNTED})s|(?:team[-_]?)?size|depth|width|temp|temperature"
 #: `3agents`, `n_agents=3`, `agents3`, `temp0.7` and `70b`. These always describe a system.
 _SIZE = whole_word(
-    rf"(?:{_NUMBER}|{_NUMBER_WORDS})[-_ ]?(?:{_COUNTED})s?|(?:{_SIZE_NAMES})[-_= ]?{_NUMBER}|{_NUMBER}b"
-    rf"|n[-_]?agent[-_= ]?{_NUMBER}"
+    rf"(?:{_NUMBER}|{_NUMBER_WORDS})[-_ ]?(?:{_COUNTED})s?"
+    rf"|(?:{_SIZE_NAMES}|n[-_]?agent)[-_= ]?{_NUMBER}"
+    rf"|{_NUMBER}b"
 )
 _JOINED_SIZE = re.compile(rf"(?i)(?<=[a-z])(?=\d+(?:{_COUNTED}))")
 #: `n5`, `k=3`, `vote5` and `v2`. These may describe a system, or how much of it was run.

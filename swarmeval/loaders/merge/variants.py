@@ -225,9 +225,8 @@ def _sources(runs: list[_Run]) -> list[Source]:
 
 def _tasks(source: Source) -> Iterator[tuple[str | None, str]]:
     if isinstance(source, TableSource) and source.has_own_sets and not source.task_set:
-        return zip(
-            source.text("task_set_id").tolist(), source.text("task_id").tolist(), strict=True
-        )
+        sets, tasks = source.text("task_set_id").tolist(), source.text("task_id").tolist()
+        return zip(sets, tasks, strict=True)
     return ((source.task_set, task) for task in source.task_ids())
 
 

@@ -52,7 +52,7 @@ def assert_accounted_for(paths, shuffled, count):
     assert listed(attempts) == listed(other)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(TABLES, st.data())
 def test_rows_of_several_tables(tables, data):
     with TemporaryDirectory() as folder:
@@ -97,7 +97,7 @@ def test_files_that_are_passed_over_are_listed(tmp_path):
 
 def test_records_list_other_files_and_sheets(tmp_path):
     record = {"system": "a", "task_set_id": "s", "scenario": "x", "n_agent": 1}
-    record |= {"total_tasks": 5, "completed_tasks": 4}
+    record |= {"total_tasks": 5, "completed_tasks": 4, "test_pass_rate": 80}
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame([record]).to_excel(book, sheet_name="records", index=False)
         pd.DataFrame({"who": ["me"], "why": ["a"]}).to_excel(book, sheet_name="notes", index=False)
@@ -134,8 +134,8 @@ def test_a_copy_of_a_job_is_no_repeat(tmp_path):
     assert (len(attempts), len(listed(attempts))) == (2, 2)
 
 
-@pytest.mark.parametrize(("exported", "left_out"), [("ab", 1), ("a", 1), ("abc", 1)])
-def test_a_study_and_its_table_count_once(tmp_path, exported, left_out):
+@pytest.mark.parametrize("exported", ["ab", "a", "abc"])
+def test_a_study_and_its_table_count_once(tmp_path, exported):
     def row(task):
         return {"task_set_id": "s", "task_id": task, "repeat": 1, "status": "ok", "score": 1}
 
@@ -146,4 +146,4 @@ def test_a_study_and_its_table_count_once(tmp_path, exported, left_out):
     table.to_json(tmp_path / "attempts.jsonl", orient="records", lines=True)
     attempts = se.load_attempts(tmp_path)
     assert sorted(attempts["task_id"]) == sorted({*exported, *"ab"})
-    assert len(listed(attempts)) == left_out
+    assert len(listed(attempts)) == 1

@@ -124,11 +124,16 @@ def test_sets_that_may_be_repeats_add_no_certainty(tmp_path):
         table(tmp_path / "swarm" / f"{runner}.csv", range(12), [1] * 8 + [0] * 4)
         table(tmp_path / "single" / f"{runner}.csv", range(12), [1] * 4 + [0] * 8)
 
-    def interval(pattern):
-        attempts = se.load_attempts({n: tmp_path / n / pattern for n in ("swarm", "single")})
-        return se.assess(attempts, candidate="swarm").gains[["low", "high"]].to_numpy()[0]
+    def load(pattern):
+        return se.load_attempts({name: tmp_path / name / pattern for name in ("swarm", "single")})
 
-    assert interval("*.csv") == pytest.approx(interval("alice.csv"), abs=0.5)
+    def width(attempts):
+        gains = se.assess(attempts, candidate="swarm").gains
+        return (gains["high"] - gains["low"]).item()
+
+    both, one = load("*.csv"), load("alice.csv")
+    assert width(both) == pytest.approx(width(one), rel=0.05)
+    assert width(both.drop(columns="group")) < 0.8 * width(one)
 
 
 def test_a_declared_set_makes_them_repeats(tmp_path):
