@@ -137,14 +137,14 @@ def test_claims_hold_for_any_costs_within_the_bounds(seed, gaps):
 
 
 def test_no_pattern_of_gaps_makes_one_of_two_equal_systems_win():
-    found = simulation.false_claims(studies=40, sigmas=[1.0])
+    found = simulation.false_claims(studies=40, sigmas=[1.5])
     # Over 4 of 40 has a chance of 1 in 300 at a true rate of 2.5%.
     assert found[["better", "costs_less"]].max(axis=None) <= 0.1
     assert found[["better", "costs_less"]].mean().max() <= 0.05
 
 
 def test_the_highest_known_cost_alone_would_be_too_low_a_bound(monkeypatch):
-    monkeypatch.setattr(costs, "CUT_OFF_DEVIATIONS", 0)
+    monkeypatch.setattr(costs, "TAIL_STEPS", 0)
     found = simulation.false_claims(20, ["the most costly fifth lack a cost"], [1.0])
     assert found["costs_less"].item() > 0.2
 
@@ -173,3 +173,14 @@ def test_a_leaderboard_with_gaps_keeps_every_system(real_data):
     assert result.systems["n_cost_tasks"]["Kimi-K2.5"] == 499
     assert np.isfinite(result.systems["cost_max"]).all()
     assert gates.within_cost(result, 0.5)
+
+
+def test_the_ratio_on_five_benchmarks_with_gaps(real_data):
+    attempts = se.load_attempts(
+        {name: real_data / "openhands" / name for name in ("sub", "single")}
+    )
+    result = se.assess(attempts, "sub", resamples=100)
+    gaia = se.slices(result, "task_set_id").gains_in("gaia")
+    figures = ["cost_ratio", "n_cost_tasks"]
+    assert result.gains[figures].iloc[0].tolist() == approx([1.202, 1156], abs=5e-4)
+    assert gaia[figures].iloc[0].tolist() == approx([1.398, 146], abs=5e-4)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, floats
 from swarmeval.stats.core.intervals import Codes, known_mean
 
 Mask = NDArray[np.bool_]
@@ -18,8 +18,9 @@ Mask = NDArray[np.bool_]
 #: If a greater share of a system's attempts has an incomplete cost, there is no upper bound.
 MOST_INCOMPLETE = 0.2
 #: Timeouts cut off the very attempts that cost the most, so the highest known cost can be too low
-#: a bound. An interval lets an incomplete cost be so many standard deviations above the mean.
-CUT_OFF_DEVIATIONS = 6.0
+#: a bound. For intervals, the tail of the known costs is extended by so many of its own steps,
+#: but to no more than so many times the highest. See `_extended_tail`.
+TAIL_STEPS, TAIL_LIMIT = 4.0, 6.0
 
 
 def has_upper_bound(incomplete: Floats, attempts: Floats) -> Mask:
@@ -40,7 +41,7 @@ class AttemptCosts:
 
     @classmethod
     def of(cls, spent: Floats, basis: Codes, complete: Mask, system: Codes) -> "AttemptCosts":
-        """Bound the costs. `spent` may be NaN, and `system` numbers each attempt's system."""
+        """Bound the costs. `spent` may be NaN, and `system` numbers the systems, in order."""
         if complete.all():
             return cls(spent, spent, spent, spent, complete, basis)
         least = np.where(np.isnan(spent), 0, spent)
@@ -49,9 +50,12 @@ class AttemptCosts:
         highest = np.zeros(len(attempts))
         np.maximum.at(highest, system, least)
         highest[~has_upper_bound(attempts - counts, attempts)] = np.inf
-        mean = ratio(np.bincount(system, least * complete), counts)
-        variance = ratio(np.bincount(system, (least - mean[system]) ** 2 * complete), counts)
-        extreme = np.fmax(highest, mean + CUT_OFF_DEVIATIONS * np.sqrt(variance))
+        extreme = highest.copy()
+        starts = np.searchsorted(system, np.arange(len(attempts) + 1))
+        for row in np.flatnonzero(np.isfinite(highest) & (counts < attempts)):
+            own = slice(starts[row], starts[row + 1])
+            extended = _extended_tail(spent[own][complete[own]])
+            extreme[row] = np.clip(extended, highest[row], TAIL_LIMIT * highest[row])
         return cls(
             amount=np.where(complete, spent, np.nan),
             least=least,
@@ -60,6 +64,19 @@ class AttemptCosts:
             complete=complete,
             basis=basis,
         )
+
+
+def _extended_tail(costs: Floats) -> float:
+    """What the most costly attempts may cost, if they are missing from these costs.
+
+    A step is the typical factor by which the upper half of the costs exceeds their median.
+    """
+    costs = np.sort(costs[costs > 0])
+    if not len(costs):
+        return 0.0
+    upper = costs[len(costs) // 2 :]
+    log_step = np.log(upper / upper[0]).mean()
+    return float(upper[0] * np.exp(TAIL_STEPS * log_step))
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ class Matrix:
     cost: Floats  #: The spend per try. It is NaN unless all the task's costs are complete.
     cost_min: Floats  #: The same for every task that was run, with incomplete costs at their least.
     cost_max: Floats  #: With incomplete costs at their most, which may be infinite.
-    cost_extreme: Floats  #: The same or more, for intervals. See `costs.CUT_OFF_DEVIATIONS`.
+    cost_extreme: Floats  #: The same or more, for intervals. See `costs.TAIL_STEPS`.
     incomplete: Floats  #: The tries whose cost is incomplete.
     estimated: Mask  #: Whether any try's cost is an estimate.
 
