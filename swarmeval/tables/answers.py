@@ -4,10 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.tables.cells import Cells, as_text
 from swarmeval.tables.columns import headers_for, plain
-from swarmeval.tables.keys import row_codes
+from swarmeval.tables.keys import task_codes, varies_within
 
 #: In so many tasks, one answer must have both passed and failed to show that it is the key.
 _ENOUGH_TASKS = 3
@@ -60,11 +59,11 @@ def _is_key(
     answers: pd.Series, table: dict[str, Any], passed: pd.Series, has_prediction: bool
 ) -> bool:
     """Whether each task has one answer, and something shows that it is not the system's."""
-    tasks = row_codes(pd.DataFrame({name: table[name] for name in TASK_KEY if name in table}))
-    rows = pd.DataFrame({"task": tasks, "answer": answers}).dropna()
-    if rows.empty or not rows.drop_duplicates()["task"].is_unique:
+    tasks = task_codes(table)
+    if answers.isna().all() or varies_within(tasks, pd.factorize(answers)[0]):
         return False
     if has_prediction:
         return True
-    grades_in_task = passed.groupby(rows["task"]).nunique()
+    answered = passed[answers.notna()]
+    grades_in_task = answered.groupby(tasks[answered.index]).nunique()
     return bool((grades_in_task > 1).sum() >= _ENOUGH_TASKS)

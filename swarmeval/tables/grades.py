@@ -11,7 +11,7 @@ from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
 from swarmeval.tables.columns import attempt_fields, headers_for
-from swarmeval.tables.outages import crashed_rows, outside_faults
+from swarmeval.tables.outages import crashed_rows, outage_rows
 from swarmeval.text import listing, plural
 
 OK, FAILED, ERROR = range(len(STATUSES))
@@ -135,11 +135,12 @@ def _crashes(
     crashed = np.zeros(len(score), dtype=bool)
     undecided = (status == ENDED) | (status == STOPPED)
     if undecided.any():
-        crashed |= undecided & crashed_rows(cells, header, score)
+        crashed |= undecided & crashed_rows(cells.frame[header], score)
     # Our own tables, which all have `cost_basis`, say `failed` only of the system's own doing.
     if "cost_basis" not in cells and (status == FAILED).any():
-        crashed |= (status == FAILED) & outside_faults(cells, header)
-    return crashed & (score == 0)
+        crashed |= (status == FAILED) & outage_rows(cells.frame[header])
+    crashed &= score == 0
+    return crashed
 
 
 def _under_status(name: str, grades: Floats, status: NDArray[np.int8]) -> Floats:

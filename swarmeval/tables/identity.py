@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.tables.cells import Cells, as_text, labels
 from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
-from swarmeval.tables.keys import row_codes
+from swarmeval.tables.keys import row_codes, task_codes, varies_within
 from swarmeval.tables.names import short_value, with_detail
 from swarmeval.text import listing, plural
 
@@ -29,6 +28,7 @@ _ABOUT_A_RUN = re.compile(
     r"|cost|tokens_used|score|acc|mean|avg|total|duration|latency|elapsed",
     re.IGNORECASE,
 )
+_SAMPLE = 2_000
 _DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -38,9 +38,10 @@ def separate_tasks(cells: Cells, table: Table) -> tuple[Any, list[str]]:
     for name in ("subset", "question", "difficulty"):
         for header in headers_for(name, cells.headers):
             values = cells.text(header).reset_index(drop=True)
-            rows = _coded_rows(cells, table | {"task_id": task_ids}, _comparable(values))
-            if rows.drop_duplicates(["task", "value"])["task"].is_unique:
+            codes, current = _comparable(values), table | {"task_id": task_ids}
+            if codes.max() < 1 or not varies_within(task_codes(current), codes):
                 continue
+            rows = _coded_rows(cells, current, codes)
             if name == "difficulty":
                 # A judge or the system itself may rate it, so a difference alone proves nothing.
                 planned = _planned_systems(rows, fewest_tasks=2)
@@ -63,9 +64,10 @@ def separate_systems(cells: Cells, table: Table) -> tuple[Any, list[str]]:
     systems, notes = table["system"], []
     for header in _possible_settings(cells, table):
         values = pd.Series(table[header] if header in table else cells.text(header).array)
-        if not _differs_within_a_system(systems, values):
+        codes, distinct = pd.factorize(values)
+        if len(distinct) < 2 or not varies_within(pd.factorize(systems)[0], codes):
             continue
-        rows = _coded_rows(cells, table | {"system": systems}, values)
+        rows = _coded_rows(cells, table | {"system": systems}, codes)
         split = rows.index[rows["system"].isin(_systems_to_split(cells, header, rows))]
         if split.empty:
             continue
@@ -94,19 +96,15 @@ def _possible_settings(cells: Cells, table: Table) -> list[str]:
     unknown = sorted(name for name in unknown if not _ABOUT_A_RUN.search(name))
     if not unknown:
         return known
-    runs = row_codes(pd.DataFrame({"system": table["system"], "run": _run_codes(cells, table)}))
-    sample = np.flatnonzero(runs == runs[0])[:100]
+    # The first rows of the first run rule out most columns quickly.
+    labels_of_runs = cells.frame[["system", *filter(is_repeat_hint, cells.headers)]].head(_SAMPLE)
+    runs = row_codes(labels_of_runs.apply(as_text))
+    sample = np.flatnonzero(runs == runs[0])
     for name in unknown:
         values = as_text(cells.frame[name].iloc[sample]).dropna()
         if values.nunique() <= 1 and not values.str.match(_DATE).any():
             known.append(name)
     return known
-
-
-def _differs_within_a_system(systems: Any, values: pd.Series) -> bool:
-    rows = pd.DataFrame({"system": systems, "value": values}, copy=False)
-    pairs = rows[~pd.Index(row_codes(rows)).duplicated()].dropna()
-    return not pairs["system"].is_unique
 
 
 def _systems_to_split(cells: Cells, header: str, rows: pd.DataFrame) -> set[int]:
@@ -148,15 +146,14 @@ def _planned_systems(rows: pd.DataFrame, fewest_tasks: int) -> set[int]:
     return planned
 
 
-def _coded_rows(cells: Cells, table: Table, values: pd.Series) -> pd.DataFrame:
+def _coded_rows(cells: Cells, table: Table, value_codes: Any) -> pd.DataFrame:
     """The system, task, run and value as whole numbers, for each row that has a value."""
-    task_key = pd.DataFrame({name: table[name] for name in TASK_KEY if name in table}, copy=False)
     rows = pd.DataFrame(
         {
             "system": pd.factorize(table["system"])[0],
-            "task": row_codes(task_key),
+            "task": task_codes(table),
             "run": _run_codes(cells, table),
-            "value": pd.factorize(values)[0],
+            "value": value_codes,
         }
     )
     return rows[rows["value"] >= 0]
@@ -172,11 +169,11 @@ def _run_codes(cells: Cells, table: Table) -> Any:
     return row_codes(pd.DataFrame(hints, copy=False))
 
 
-def _comparable(texts: pd.Series) -> pd.Series:
-    """A number for each text, which letter case and spacing do not change."""
+def _comparable(texts: pd.Series) -> Any:
+    """A number for each text, which letter case and spacing do not change. A blank is −1."""
     codes, distinct = pd.factorize(texts)
     tidy = distinct.str.lower().str.replace(r"\s+", " ", regex=True)
-    return pd.Series(np.append(pd.factorize(tidy)[0], np.nan)[codes])
+    return np.append(pd.factorize(tidy)[0], -1)[codes]
 
 
 def _with_detail(names: Any, rows: pd.Index, header: str, values: pd.Series) -> Any:

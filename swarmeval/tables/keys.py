@@ -1,6 +1,6 @@
 """Number a table's rows so that equal rows have equal numbers."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from swarmeval.contracts.attempts import TASK_KEY
 
 #: From this many rows, threads save more time than they take to start.
 _MANY = 100_000
@@ -71,3 +73,21 @@ def _coded(column: pd.Series) -> Coded:
         return Coded(encoded.indices.to_numpy(), len(encoded.dictionary), encoded.dictionary)
     positions, distinct = pd.factorize(column)
     return Coded(positions + 1, len(distinct) + 1)
+
+
+def varies_within(groups: Any, values: Any) -> bool:
+    """Whether some group has two values. Both are whole numbers, and a value of −1 is unknown."""
+    if groups.max(initial=0) > 4 * len(groups):
+        groups = pd.factorize(groups)[0]
+    any_value = np.full(groups.max(initial=0) + 1, -1)
+    known = values >= 0
+    if not known.all():
+        groups, values = groups[known], values[known]
+    any_value[groups] = values
+    return bool((any_value[groups] != values).any())
+
+
+def task_codes(table: Mapping[str, Any]) -> Any:
+    """A whole number for each row's task. `table` has an array for each column."""
+    key = {name: table[name] for name in TASK_KEY if name in table}
+    return row_codes(pd.DataFrame(key, copy=False))

@@ -4,14 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_COLUMN, Call, roll_up
-from swarmeval.formulas.arrays import Floats
 from swarmeval.pricing.token_counts import FIELD_NAMES
 from swarmeval.pricing.usage import read_usage
 from swarmeval.tables.cells import Cells
@@ -23,6 +22,8 @@ Table = dict[str, Any]
 #: The position of a row, and its usage: an object, or a list with one for each call.
 Usages = Iterator[tuple[int, Any]]
 
+_NUMBERS = (*TOKEN_COLUMNS, "total_tokens", "cost_usd")
+_NO_TOKENS = (None, None, None, None)
 #: A column that changes what the input and output counts mean, and is not one of our four.
 _DETAIL = re.compile(r"(reasoning|thought|thinking|cach).*token|token.*(cach|reasoning)")
 #: `pandas.json_normalize` makes columns such as `usage.prompt_tokens`.
@@ -40,7 +41,7 @@ _READER_NAMES = {
 def read_tokens(cells: Cells, table: Table) -> tuple[Table, list[str]]:
     """The columns that change when the usage is read, and notes on what was not understood.
 
-    `CALL_COLUMN` holds the calls of each row that went through the usage reader, for pricing.
+    `CALL_COLUMN` holds the calls of each row whose price depends on more than its counts.
     """
     columns = _without_cached_input(cells, table)
     if "cost_basis" in cells and "input_tokens" in cells:
@@ -50,23 +51,21 @@ def read_tokens(cells: Cells, table: Table) -> tuple[Table, list[str]]:
     if not usages:
         return columns, []
 
-    size = len(cells.frame)
-    names = (*TOKEN_COLUMNS, "total_tokens", "cost_usd")
-    counts = {name: np.array(table.get(name, np.full(size, np.nan))) for name in names}
-    held = np.full(size, None, dtype=object)
-    faults = []
-    for row, usage in usages.items():
-        if isinstance(usage, list):
-            held[row] = calls = tuple(map(read_usage, usage))
-        else:
-            held[row] = read_usage(usage)
-            calls = (held[row],)
-        _fill_row(counts, row, calls, usage)
-        faults += [call.fault for call in calls if call.fault][:1]
+    size, rows = len(cells.frame), np.fromiter(usages, np.int64)
+    read = [_read_row(usage) for usage in usages.values()]
+    numbers = np.array([row.numbers for row in read], dtype=float)
+    for name, found in zip(_NUMBERS, numbers.T, strict=True):
+        values = np.array(table.get(name, np.full(size, np.nan)))
+        # A total or a cost that the row states stands.
+        stands = np.isnan(found) if name in TOKEN_COLUMNS else values[rows] > 0
+        values[rows] = np.where(stands, values[rows], found)
+        if name in table or name in ("input_tokens", "output_tokens") or (found > 0).any():
+            columns[name] = values
+    if any(row.calls for row in read):
+        columns[CALL_COLUMN] = np.full(size, None, dtype=object)
+        columns[CALL_COLUMN][rows] = np.fromiter((row.calls for row in read), object)
 
-    columns |= {name: values for name, values in counts.items() if np.nan_to_num(values).any()}
-    columns |= {name: counts[name] for name in ("input_tokens", "output_tokens")}
-    columns[CALL_COLUMN] = held
+    faults = [row.fault for row in read if row.fault]
     if not faults:
         return columns, []
     return columns, [
@@ -75,17 +74,32 @@ def read_tokens(cells: Cells, table: Table) -> tuple[Table, list[str]]:
     ]
 
 
-def _fill_row(counts: dict[str, Floats], row: int, calls: tuple[Call, ...], usage: Any) -> None:
-    """Write what the calls add up to. A cost that the row states stands."""
-    total = roll_up(calls)
-    if total.tokens:
-        for name, count in zip(TOKEN_COLUMNS, total.tokens, strict=True):
-            counts[name][row] = count
-    if total.cost.basis == "exact" and not counts["cost_usd"][row] > 0:
-        counts["cost_usd"][row] = total.cost.usd
+class _Row(NamedTuple):
+    """What one row's usage says."""
+
+    #: A number or None for each of `_NUMBERS`.
+    numbers: tuple[float | None, ...]
+    #: The calls, unless the four counts are all that their price depends on.
+    calls: Call | tuple[Call, ...] | None
+    fault: str | None
+
+
+def _read_row(usage: Any) -> _Row:
+    if isinstance(usage, list):
+        calls = tuple(map(read_usage, usage))
+        total = roll_up(calls)
+        usd = total.cost.usd if total.cost.basis == "exact" else None
+        fault = next((call.fault for call in calls if call.fault), None)
+        return _Row((*(total.tokens or _NO_TOKENS), None, usd), calls, fault)
+
+    call = read_usage(usage)
+    tokens = call.tokens if call.is_counted else _NO_TOKENS
     stated = usage.get("total_tokens") if isinstance(usage, dict) else None
-    if isinstance(stated, int) and stated >= 0 and np.isnan(counts["total_tokens"][row]):
-        counts["total_tokens"][row] = stated
+    if not isinstance(stated, int) or stated < 0:
+        stated = None
+    special = call.service_tier or call.one_hour_cache_tokens or call.web_searches or call.parts
+    kept = call if special or call.fault else None
+    return _Row((*tokens, stated, call.cost_usd), kept, call.fault)
 
 
 def _without_cached_input(cells: Cells, table: Table) -> Table:

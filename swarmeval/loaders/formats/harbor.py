@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.contracts.calls import Call, total_tokens
+from swarmeval.contracts.outages import is_full_marks, is_outage, is_own_limit
 from swarmeval.loaders.formats.base import Claim, File, Format, Reading
-from swarmeval.loaders.formats.outages import is_full_marks, is_outage, is_own_limit
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, agent_name, moment, seconds_between
 from swarmeval.loaders.task_texts import task_checksum

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.contracts.calls import Call
+from swarmeval.contracts.outages import is_full_marks
 from swarmeval.loaders.files import UnrelatedError, read_json, reading
 from swarmeval.loaders.formats.base import Claim, File, Format, Reading
-from swarmeval.loaders.formats.outages import is_full_marks
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, agent_name, moment
 from swarmeval.loaders.task_texts import task_text

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from swarmeval.contracts.outages import is_full_marks, is_outage
 from swarmeval.loaders.formats.inspect.sample import Sample, Score
-from swarmeval.loaders.formats.outages import is_full_marks, is_outage
 from swarmeval.loaders.source import Row
 from swarmeval.tables.columns import describes, is_reserved
 
