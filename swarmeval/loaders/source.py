@@ -148,14 +148,14 @@ class TableSource(Source):
 
     def distinct(self, name: str) -> list[str]:
         """A field's values as text, each once. There are none if the table lacks the field."""
-        from swarmeval.tables.cells import cell_text  # It imports pandas.
-
         if name not in self.headers:
             return []
         column = self.cells[self.headers[name]]
-        values = column.tolist() if len(column) < _FEW_ROWS else self.text(name).unique().tolist()
-        texts = (cell_text(value) or "" for value in values)
-        return [text for text in dict.fromkeys(text.strip() for text in texts) if text]
+        values = column.tolist() if len(column) < _FEW_ROWS else []
+        if set(map(type, values)) != {str}:
+            values = _distinct_texts(column)
+        texts = dict.fromkeys(map(str.strip, dict.fromkeys(values)))
+        return [text for text in texts if text]
 
     def with_systems(self, names: pd.Series) -> TableSource:
         """A copy with these names in its `system` column."""
@@ -218,6 +218,14 @@ class RunSource(Source):
 
     def task_ids(self) -> list[str]:
         return list(dict.fromkeys(str(row["task_id"]) for row in self.rows.values()))
+
+
+def _distinct_texts(column: pd.Series) -> list[str]:
+    from swarmeval.tables.cells import as_text, cell_text  # It imports pandas.
+
+    if len(column) >= _FEW_ROWS:
+        return as_text(column).drop_duplicates().dropna().tolist()
+    return [cell_text(value) or "" for value in column.tolist()]
 
 
 def runs_among(sources: Iterable[Source]) -> list[RunSource]:

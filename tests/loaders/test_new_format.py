@@ -14,14 +14,13 @@ from tests.loaders.builders import write
 TOY = """
 from swarmeval.loaders.formats.base import Format, Reading
 from swarmeval.loaders.source import RunSource
-from swarmeval.tables.left_out import LeftOut
 
 
 def read(file, options):
     title, rows, left_out = str(file.path), {}, []
     for task, won in file.json["games"].items():
         if won is None:
-            left_out.append(LeftOut(source=title, place=task, reason="never played"))
+            left_out.append({"source": title, "place": task, "reason": "never played"})
         else:
             rows[task] = {"task_id": task, "status": "ok", "passed": won}
     run = RunSource(path=file.path, title=title, name=file.json["toy"], run=title, rows=rows)

@@ -79,9 +79,10 @@ def separate_benchmarks(sources: Sequence[Source]) -> Reading:
 
 def _note(task_sets: Iterable[str | None], in_doubt: bool) -> str:
     names = listing(sorted({name for name in task_sets if name}))
-    note = f"Some files share task ids, so they count as task sets named by their paths: {names}."
+    note = f"These task sets are named after the paths of their files: {names}."
+    note += " A task id that is in two of them counts as two tasks."
     if in_doubt:
-        note += " In case they are the same tasks, those with one id are resampled together."
+        note += " They are resampled together, in case they are one."
     return f"{note} If they are one benchmark, name it with the task_set option."
 
 
@@ -146,7 +147,8 @@ def _benchmark_pairs(parts: list[_Part]) -> Iterator[tuple[_Part, _Part]]:
         if len({part.sources[0] for part in same}) > 1:
             recurring.add(same[0].label)
     for own in grouped(labelled, lambda part: part.system):
-        if len(own) > _MOST_LABELS:
+        kinds = {(part.stem, part.benchmark) for part in own}
+        if len(kinds) < 2 or len(own) > _MOST_LABELS:
             continue
         for one, other in combinations(own, 2):
             if _are_two_benchmarks(one, other, {one.label, other.label} <= recurring):

@@ -1,17 +1,14 @@
 """Tell apart runs that share a name, by adding to it the settings in which they differ."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from swarmeval.credentials import is_credential, may_contain_credential
+from swarmeval.credentials import is_credential
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.source import RunSource
-
-#: A longer value is shown as a hash.
-_LONGEST_VALUE = 40
+from swarmeval.tables.names import short_value, with_detail
 
 
 class _Setup:
@@ -33,13 +30,6 @@ def names_by_settings(runs: list[RunSource]) -> dict[RunSource, str]:
     for final_name, setup in _tell_apart(setups, name):
         names |= dict.fromkeys(setup.files, final_name)
     return names
-
-
-def with_detail(name: str, detail: str) -> str:
-    """`react (gpt-4o)` with the detail `k=3` gives `react (gpt-4o, k=3)`."""
-    if name.endswith(")"):
-        return f"{name[:-1]}, {detail})"
-    return f"{name} ({detail})"
 
 
 def _settings_key(run: RunSource) -> Hashable:
@@ -119,11 +109,10 @@ def _shown(key: str, value: Any) -> str | None:
         return None
     if value is None:
         return "default"
+    if isinstance(value, bool | int | float):  # A number is no secret, whatever its setting's name.
+        return json.dumps(value)
     text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
-    secret = isinstance(value, str | dict | list) and may_contain_credential(f"{key}={text}")
-    if secret or len(text) > _LONGEST_VALUE or not text.isprintable():
-        return "#" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
-    return text or "''"
+    return short_value(key, text) or "''"
 
 
 def _qualified(name: str, key: str, value: str) -> str:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.path_words import SEED_WORDS, SHARD, TRY_WORDS, whole_word
 from swarmeval.loaders.source import Source, TableSource, tables_among
-from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import is_repeat_hint
 from swarmeval.text import listing
 
 #: How many names at the end of a path are searched: the file's, and those of two folders.
 _DEPTH = 3
+#: A longer table is not searched to see whether all its rows are of one task.
+_MOST_ROWS_OF_A_TASK = 10_000
 _SHARD = whole_word(SHARD)
 _SEED = whole_word(rf"(?:{SEED_WORDS})[-_= ]?\d+")
 _TRY = whole_word(rf"(?:{TRY_WORDS})[-_= ]?\d+")
@@ -34,19 +35,16 @@ def join_shards(sources: Sequence[Source]) -> Reading:
     """
     if sum(table.path is not None for table in tables_among(sources)) < 2:
         return Reading(sources)
-    sources = _join(sources, _only_task)
-    sources = _join(sources, lambda table: _SHARD)
+    sources = _join(sources, _cut_task)
+    sources = _join(sources, lambda table: _cut(table, _SHARD))
     return _join_seeds(sources)
 
 
-def _join(
-    sources: Sequence[Source], pattern_of: Callable[[TableSource], re.Pattern[str] | None]
-) -> list[Source]:
-    """Join the tables whose paths are the same once each loses the piece that its pattern finds."""
+def _join(sources: Sequence[Source], cut_of: Callable[[TableSource], _Cut | None]) -> list[Source]:
+    """Join the tables whose paths are the same once each has lost one piece."""
     pieces = defaultdict(list)
     for table in tables_among(sources):
-        pattern = pattern_of(table) if table.path else None
-        cut = _cut(table, pattern) if pattern else None
+        cut = cut_of(table) if table.path else None
         if cut:
             pieces[cut.rest].append(table)
     joined: dict[Source, Source] = {}
@@ -56,16 +54,20 @@ def _join(
     return [joined.get(source, source) for source in sources]
 
 
-def _only_task(table: TableSource) -> re.Pattern[str] | None:
-    """The table's task as it may be spelled in a path, if the table has only one task.
+def _cut_task(table: TableSource) -> _Cut | None:
+    """Take the task out of the path of a table that has only one.
 
-    `HumanEval/7` may be `HumanEval_7`, and `7` may be `task-007`.
+    `HumanEval/7` may be spelled `HumanEval_7` there, and `7` may be `task-007`.
     """
+    if table.size > _MOST_ROWS_OF_A_TASK:
+        return None
     tasks = table.distinct("task_id")
-    words = re.findall(r"[^\W_]+", cell_text(tasks[0]) or "") if len(tasks) == 1 else []
+    words = re.findall(r"[^\W_]+", tasks[0]) if len(tasks) == 1 else []
     if not words:
         return None
-    return whole_word(r"(?:task[\W_]?)?0*" + r"[\W_]+".join(words))
+    if table.parts[-1] == tasks[0]:  # The usual case needs no pattern of its own.
+        return _Cut(table.parts[:-1], tasks[0])
+    return _cut(table, whole_word(r"(?:task[\W_]?)?0*" + r"[\W_]+".join(words)))
 
 
 def _join_seeds(sources: Sequence[Source]) -> Reading:

@@ -14,9 +14,9 @@ from functools import cached_property
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge import path_words
 from swarmeval.loaders.merge.grouping import grouped
-from swarmeval.loaders.merge.settings import with_detail
 from swarmeval.loaders.merge.tries import field_values, try_labels
 from swarmeval.loaders.source import RunSource, Source, TableSource, tables_among
+from swarmeval.tables.names import with_detail
 from swarmeval.text import listing
 
 Words = tuple[str, ...]
@@ -84,8 +84,10 @@ def _files_by_system(sources: Sequence[Source]) -> dict[str, list[Source]]:
 
 
 def _runs(system: str, files: list[Source]) -> list[_Run]:
-    """The path of a run in many files, such as one for each task, is their common folder."""
+    """A system's runs, if it has several. The path of a run in many files is their folder."""
     groups = grouped(files, lambda each: each.run if isinstance(each, RunSource) else each)
+    if len(groups) < 2:
+        return []
     paths = []
     for group in groups:
         own = {source.location for source in group}
@@ -97,10 +99,9 @@ def _runs(system: str, files: list[Source]) -> list[_Run]:
 
 def _describers(runs: list[_Run]) -> list[Describer]:
     """The kinds of words to look for, the surest first."""
-    if len(runs) < 2:
+    if len({run.path for run in runs}) < 2:
         return []
-    # A harness records its own settings, and a `repeat` column says what is a repeat.
-    if not _are_tables(runs) or _number_their_repeats(runs):
+    if not _are_tables(runs):  # A harness records its own settings.
         return [_sizes]
     return [_sizes, _possible_settings, _numbers, _words_beside_a_seed]
 
@@ -131,6 +132,8 @@ def _differences(words: dict[_Run, Words]) -> dict[_Run, Words]:
 
 def _are_other_systems(groups: list[list[_Run]], surely: bool) -> bool:
     """Whether to split. Words that do not `surely` describe a system must pass a harder test."""
+    if not surely and _number_their_repeats([run for group in groups for run in group]):
+        return False
     files = [_sources(group) for group in groups]
     columns = {(field_values(each, "model"), field_values(each, "n_agent")) for each in files}
     if len(columns) == len(groups):  # The table is split on those columns instead.
@@ -193,7 +196,7 @@ def _note_on_repeats(name: str, runs: list[_Run]) -> list[str]:
     if len(runs) < 2 or not _are_tables(runs):
         return []
     groups = grouped(runs, lambda run: re.sub(r"\d", "", "".join(run.words)))
-    if len(groups) < 2 or _number_their_repeats(runs):
+    if len(groups) < 2:
         return []
     if not all(try_labels(table, with_run_ids=True) for table in tables_among(_sources(runs))):
         return []  # Then a task that they share is a copy, or an error.
