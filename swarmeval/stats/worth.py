@@ -148,7 +148,7 @@ class Worth(Result):
 
 
 def _amount(value: float, axis: CostAxis) -> str:
-    digits = np.format_float_positional(value, precision=3, fractional=False, trim="-")
+    digits = f"{value:,.2f}" if value >= 1 else f"{value:.3g}"
     return _UNITS[axis].format(digits)
 
 

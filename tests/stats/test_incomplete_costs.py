@@ -88,7 +88,7 @@ def test_best_buys_leave_open_the_values_that_gaps_could_move():
     # swarm costs from 2.7 to 3, and solves 0.5 more of the tasks.
     assert found.best_buys.to_numpy().ravel() == approx([0, 3.4, 4, np.inf])
     assert repr(found).startswith(
-        "swarm is the best buy on these tasks if a solved task is worth over $4."
+        "swarm is the best buy on these tasks if a solved task is worth over $4.00."
     )
     assert found.acceptability(3.7).sum(axis=None) < 1
     assert found.acceptability(3.7, favourable=True).sum(axis=None) > 1

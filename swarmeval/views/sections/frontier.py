@@ -274,8 +274,9 @@ def _acceptability_title(worth: Worth, curves: Any) -> str:
     }
     when = " ".join(text for text, applies in ends.items() if applies) or "at any value of"
     scope = "On what was graded, " if unknowns_matter(result.gains) else ""
-    if len(curves.columns) < len(result.systems):
-        scope = f"Of the {len(curves.columns):,} systems with full data, "
+    known = result.systems["cost_min"].notna() & result.systems["frontier_quality"].notna()
+    if not known.all():
+        scope = f"Of the {fmt.count(known.sum(), 'system')} with data, "
     return f"{scope}{name} is likely the best buy {when} a solved task"
 
 
