@@ -55,7 +55,8 @@ class Alternatives(Result):
         direction = "less" if best["gain"] > 0 else "more"
         return (
             f"The best other use of the same spend ({best['strategy']}: {best['baseline']}) scores "
-            f"{abs(best['gain']):.1f} points {direction} than {candidate}."
+            f"{abs(best['gain']):.1f} points {direction} than {candidate}. "
+            f"The verdict on {candidate}: {best['verdict']}."
         )
 
 

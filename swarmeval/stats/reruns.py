@@ -13,7 +13,7 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
-from swarmeval.formulas.arrays import Floats
+from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.stats.core.codes import codes
 from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
@@ -26,6 +26,10 @@ from swarmeval.tables.columns import describes
 #: The p-values below which a pattern counts as shown, and as suspected. The exact test of a
 #: perfect split is cautious on few tasks, so it has a level of its own.
 SHOWN, SHOWN_EXACTLY, SUSPECTED = 0.002, 0.02, 0.25
+
+#: Below this p-value, a link between the number of tries and their mean needs an explanation. If
+#: the first tries do not give one, the numbers in the `repeat` column may not be their order.
+ORDER_IN_DOUBT = 0.05
 
 #: A task set of this size whose tasks all have the same number of tries was planned that way.
 PLANNED_TASKS = 10
@@ -82,6 +86,8 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
 
     sets, system, task = task_sets(indexed), system_of(indexed), task_of(indexed)
     position = _graded_before(indexed.cells, graded)
+    means = indexed.mean(indexed.score)
+    score_sums, n_systems = np.nansum(means, axis=0), (n_graded > 0).sum(axis=0)
     set_aside, doubtful = np.zeros((2, len(graded)), bool)
     shown: list[Reruns] = []
     suspected: list[Reruns] = []
@@ -89,8 +95,15 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
         varied = _in_varied_sets(total[row], sets)
         mine = np.flatnonzero((system == row) & varied[task])
         scored = mine[graded[mine]]
-        counts = total[row] * varied, n_graded[row] * varied
-        tries = Tries(task[scored], position[scored], indexed.score[scored], *counts, sets)
+        tries = Tries(
+            task=task[scored],
+            position=position[scored],
+            score=indexed.score[scored],
+            total=np.where(varied, total[row], 0),
+            graded=np.where(varied, n_graded[row], 0),
+            task_set=sets,
+            others=ratio(score_sums - np.nan_to_num(means[row]), n_systems - (n_graded[row] > 0)),
+        )
         finding = _find(indexed, tries, rule)
         if finding is None:
             continue
@@ -134,7 +147,7 @@ def _find(indexed: IndexedAttempts, tries: Tries, rule: RepeatRule) -> _Finding 
     level = SHOWN / len(evidence)
     if not ordered:
         # Reruns of failures are by far the commoner, so passes need clear evidence.
-        high = began.z_overall < 0 and p_value(began.z_overall) < SHOWN_EXACTLY
+        high = began.z_overall < 0 and p_value(began.z_overall) < SUSPECTED
         shown = p_value(began.z_overall) < level
         return _Finding(began.first, "passes" if high else "failures", shown, ordered=False)
 
@@ -153,7 +166,7 @@ def _order_fits(indexed: IndexedAttempts, evidence: Round) -> bool:
         return True
     if not pd.api.types.is_integer_dtype(indexed.attempts["repeat"]):
         return False
-    if p_value(evidence.z_overall) > SHOWN_EXACTLY:
+    if p_value(evidence.z_overall) > ORDER_IN_DOUBT:
         return True
     same_way = evidence.z_start * evidence.z_overall > 0
     return same_way and abs(evidence.z_start) >= abs(evidence.z_overall) - _ROUNDING

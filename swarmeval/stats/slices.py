@@ -135,11 +135,6 @@ def slice_values(result: Assessment, by: str) -> list[object]:
     return task_values(result.indexed, by)[1]
 
 
-def slice_rows(result: Assessment, by: str, value: object) -> pd.DataFrame:
-    """Every system's attempts at the tasks that have this value, in one of `slice_columns`."""
-    return assess_slice(result, by, value).data
-
-
 def assess_slice(result: Assessment, by: str, value: object) -> Assessment:
     """Assess the tasks that have one value of a column, with no correction for other slices.
 

@@ -137,3 +137,43 @@ def test_a_retry_that_was_an_error_might_have_passed():
     single = tries("single", [[0] * 5] + [[0, 0, 0, 0, None]] * 59, cost_usd=1)
     row = options(swarm, single).loc["retry"]
     assert row["low"] > 0 > row["worst_low"] and row["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("scores", "answers", "obstacle"),
+    [
+        ([[1, 0, 1], [0, 0, 1]] * 5, [["42", "42", "7"]] * 10, "grades disagree"),
+        ([[1, 1, 1]] * 8 + [[0, 0, 0]] * 2, "42", "grades disagree"),
+        ([[1, 0, 1]] * 10, [["So 42", "It is 7", "42, then"]] * 10, "all differ"),
+        ([[1, 0, 1]] * 10, [["42", "7", "42"]] + [None] * 9, "no answers"),
+    ],
+)
+def test_answers_that_are_not_what_was_graded_give_no_vote(scores, answers, obstacle):
+    swarm = tries("swarm", [1] * 10, cost_usd=9, answer="42")
+    found = se.alternatives(assess(swarm, tries("single", scores, cost_usd=1, answer=answers)))
+    assert "vote" not in set(found.table["strategy"])
+    assert len(se.views.alternatives_section(found).to_text().split("vote")) == 2
+    assert found.no_vote == {"single": obstacle}
+
+
+def test_a_vote_on_the_outputs_beats_the_debate(real_data):
+    rows = se.load_attempts(real_data / "faults" / "gold-answer.csv")
+    row = se.alternatives(se.assess(rows, "debate")).table.set_index("strategy").loc["vote"]
+    assert row["quality"] == approx(89.5, abs=0.5) and row["gain"] < 0
+
+
+def test_repeats_of_a_few_tasks_are_not_retries():
+    swarm = tries("swarm", [1] * 20, cost_usd=9)
+    found = se.alternatives(assess(swarm, tries("single", [[0, 1, 1]] + [1, 0] * 9, cost_usd=1)))
+    assert "retry" not in set(found.table["strategy"]) and not found.repeated
+
+
+def test_one_missing_cost_removes_no_strategy_and_counts_at_its_most():
+    def found(spend, last):
+        costs = [[1, 1]] * 48 + [[3, 3], [1, last]]
+        single = tries("single", [[0, 0]] * 49 + [[0, 1]], cost_usd=costs)
+        return set(options(tries("swarm", [1] * 50, cost_usd=spend), single).index)
+
+    # Two tries cost 2.07 a task if the last try cost 1, and 2.11 if it cost 3.
+    assert found(2.09, last=1) == found(2.12, last=None) == {"mix", "retry"}
+    assert found(2.09, last=None) == {"mix"}

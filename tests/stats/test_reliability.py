@@ -66,3 +66,18 @@ def test_one_sided_tasks_and_costly_failures():
     assert found.failures["task"].tolist() == ["t003", "t002", "t001"]
     assert found.failed_share == approx(12 / 20)
     assert len(found.attempts("t002")) == 4
+
+
+@pytest.mark.parametrize(
+    ("columns", "cached"),
+    [
+        ({"total_tokens": 500}, True),
+        ({"total_tokens": [[500, 0, 0]] * 4}, True),
+        ({}, True),
+        ({"total_tokens": [[500, 510, 490]] * 4}, False),
+        ({"time_s": 0.01}, False),
+    ],
+)
+def test_cached_repeats_need_no_particular_token_column(columns, cached):
+    swarm = tries("swarm", [[1] * 3, [0] * 3] * 2, **{"time_s": [[4, 0.002, 0.002]] * 4} | columns)
+    assert bool(se.reliability(assess(swarm)).cached) == cached

@@ -17,6 +17,8 @@ from swarmeval.stats.core.matrix import Mask
 #: Only the first few rounds of reruns are tested. Later rounds hold little evidence.
 MOST_ROUNDS = 4
 
+_CLEAR = 2.5  # Standard errors.
+
 
 @dataclass(frozen=True)
 class Tries:
@@ -28,6 +30,7 @@ class Tries:
     total: Codes  #: By task: its number of tries, errors included.
     graded: Codes  #: By task: its number of graded tries.
     task_set: Codes  #: By task.
+    others: Floats  #: By task: the other systems' mean score. It is NaN if they have none.
 
     def mean(self, first: int, power: int = 1) -> Floats:
         """By task: the mean score of its `first` graded tries, each raised to a power."""
@@ -69,9 +72,9 @@ def rounds(tries: Tries) -> list[Round]:
             Round(
                 first=first,
                 p_sorted=min(1.0, 2 * all_worst, 2 * all_best),
-                z_start=-_excess(start[reached], *groups),
+                z_start=_shortfall(start, tries, went_on, reached),
                 z_change=_change(tries, went_on, first, last),
-                z_overall=-_excess(overall[reached], *groups),
+                z_overall=_shortfall(overall, tries, went_on, reached),
             )
         )
     return found
@@ -92,6 +95,20 @@ def _chance_of_lowest(scores: Floats, chosen: Mask, task_set: Codes) -> float:
     ways_low = gammaln(low + 1) - gammaln(low - drawn + 1)
     ways_any = gammaln(size + 1) - gammaln(size - drawn + 1)
     return float(np.exp((ways_low - ways_any).sum()))
+
+
+def _shortfall(scores: Floats, tries: Tries, chosen: Mask, among: Mask) -> float:
+    """How far the chosen tasks score below the rest, in standard errors.
+
+    Tasks may be rerun for a low score, or for a score below another system's. The second is
+    used only where the first is not clear, and the second is clearer.
+    """
+    found = []
+    for values in (scores, scores - tries.others):
+        known = among & ~np.isnan(values)
+        if known.any():
+            found.append(-_excess(values[known], chosen[known], tries.task_set[known]))
+    return found[0] if abs(found[0]) > _CLEAR else max(found, key=abs)
 
 
 def _excess(scores: Floats, chosen: Mask, task_set: Codes) -> float:

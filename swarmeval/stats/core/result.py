@@ -12,7 +12,12 @@ from swarmeval.errors import InputError
 #: A result shows at most this much of each table, so that it fits on one screen.
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 8, 8, 36
 
-_FORMAT: dict[str, Any] = {"na_rep": "unknown", "float_format": "{:.4g}".format}
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+_FORMAT: dict[str, Any] = {"na_rep": "unknown", "float_format": _number}
 
 
 class Result(ABC):

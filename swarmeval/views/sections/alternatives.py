@@ -23,7 +23,7 @@ from swarmeval.views.tables import Cells, gain_cells, json_rows, tabulate
 
 _MOST_OF_A_KIND = 2
 _NO_VOTE = {
-    "no answers": "To see majority votes of {}, give each try's output in an answer column.",
+    "no answers": "To see majority votes, give each try's output in an answer column.",
     "grades disagree": (
         "There is no vote of {}: equal answers got different grades, so the answer column is not "
         "what was graded. If it is the answer key, add the outputs as a prediction column."
@@ -107,7 +107,10 @@ def _title(found: Alternatives) -> str:
     if len(winners):
         best = winners.iloc[0]
         name = strategy_name(found, best, 30)
-        return f"{for_the_spend(found, best)}, {name} scores {difference(best)} than {candidate}"
+        given = for_the_spend(found, best)
+        if best["needs_checker"]:
+            given += " and with a checker"
+        return f"{given}, {name} scores {difference(best)} than {candidate}"
     if (rows["verdict"] == "better").all():
         return f"{candidate} scores more than every other use of its spend"
     name = strategy_name(found, rows[rows["verdict"] != "better"].iloc[0], 30)

@@ -20,7 +20,7 @@ def same_spend(found: Alternatives) -> str:
         parts.append(f"{for_the_spend(found, best)}, {name} {_outcome(found, best)}.")
     if len(rows) and rows["needs_checker"].iloc[0]:
         best = rows.iloc[0]
-        reverses = best["verdict"] == "worse" and (rows["verdict"] == "better").any()
+        reverses = best["verdict"] == "worse" and (unchecked["verdict"][:1] == "better").any()
         parts.append(
             f"{'But if' if reverses else 'If'} answers can be checked automatically, "
             f"{strategy_name(found, best)} {_outcome(found, best)}, "
