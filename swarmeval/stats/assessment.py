@@ -246,9 +246,9 @@ def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) ->
     """Assess attempts that are already arranged and searched for reruns."""
     indexed = screened.indexed
     matrix, alpha = indexed.matrix(options.cost), options.alpha(len(indexed.systems) - 1)
-    measured, withheld = paired.measure(matrix, options, alpha), np.zeros(0, bool)
-    if screened.cautious:
-        measured, withheld = confirm(measured, screened.cautious.matrix(options.cost), alpha)
+    first_tries = screened.cautious.matrix(options.cost) if screened.cautious else None
+    measured = paired.measure(matrix, options, alpha)
+    measured, withheld = confirm(measured, first_tries, screened.skew, alpha)
     columns = gain_columns(measured, matrix, options, indexed.systems, indexed.task_names)
 
     # A mere suspicion is reported only for the two sides of a verdict that it changed.

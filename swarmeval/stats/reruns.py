@@ -1,8 +1,13 @@
 """Keep reruns from deciding a comparison.
 
-If only failures are tried again, a task's mean over its tries is too high. Where the data shows
-such a pattern, we judge on first tries and still count the money of all tries. Where it only
-suggests one, or the order of the tries is unknown, a win must hold on first tries too.
+If only failures are tried again, a task's mean over its tries is too high. What we do depends on
+the evidence for such a pattern:
+
+- Shown, and the order of the tries is known: score first tries, and count the money of all.
+- Likely, or the order is unknown: score all tries, but a win must hold on first tries too.
+
+Wherever all tries are scored and their numbers differ, a win must also survive the skew that those
+numbers could have caused.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +20,7 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.stats.core.codes import codes
-from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds
+from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds, skew
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Mask
@@ -23,9 +28,12 @@ from swarmeval.stats.core.options import RepeatRule
 from swarmeval.stats.core.task_columns import attempt_values, system_of, task_of, task_sets
 from swarmeval.tables.columns import describes
 
-#: The p-values below which a pattern counts as shown, and as suspected. The exact test of a
+#: The p-values below which a pattern counts as shown, and as likely. The exact test of a
 #: perfect split is cautious on few tasks, so it has a level of its own.
-SHOWN, SHOWN_EXACTLY, SUSPECTED = 0.002, 0.02, 0.25
+SHOWN, SHOWN_EXACTLY, LIKELY = 0.002, 0.02, 0.01
+
+#: With no order to go by, we take reruns to follow failures unless this p-value says passes.
+OF_PASSES = 0.25
 
 #: Below this p-value, a link between the number of tries and their mean needs an explanation. If
 #: the first tries do not give one, the numbers in the `repeat` column may not be their order.
@@ -33,6 +41,8 @@ ORDER_IN_DOUBT = 0.05
 
 #: A task set of this size whose tasks all have the same number of tries was planned that way.
 PLANNED_TASKS = 10
+
+After = Literal["failures", "passes"]
 
 _ROUNDING = 1e-6
 _SPENT = ("time_s", "total_tokens", *TOKEN_COLUMNS)
@@ -47,8 +57,8 @@ class Reruns:
     n_attempts: int  #: The extra tries.
     kept: int  #: How many tries of each task count as its first tries.
     #: What the extra tries seem to follow. It is None if `repeats="first"` set them aside.
-    after: Literal["failures", "passes"] | None
-    #: True if only the first tries are scored. False if all are, and a win must hold without them.
+    after: After | None
+    #: True if only the first tries are scored. False if all are, and a win must survive their skew.
     set_aside: bool
 
 
@@ -60,6 +70,8 @@ class Screened:
     indexed: IndexedAttempts  #: The attempts to score.
     #: The same without the tries that are only suspected to be reruns. None if there are none.
     cautious: IndexedAttempts | None = None
+    #: By system: how much too high its mean score may be, from 0 to 1. None if all are 0.
+    skew: Floats | None = None
     shown: tuple[Reruns, ...] = ()
     suspected: tuple[Reruns, ...] = ()  #: Worth a word only where they change a verdict.
 
@@ -67,7 +79,7 @@ class Screened:
 @dataclass(frozen=True)
 class _Finding:
     kept: int
-    after: Literal["failures", "passes"] | None
+    after: After | None
     shown: bool
     ordered: bool  #: Whether the `repeat` column can be trusted to say which tries came first.
 
@@ -89,6 +101,7 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
     means = indexed.mean(indexed.score)
     score_sums, n_systems = np.nansum(means, axis=0), (n_graded > 0).sum(axis=0)
     set_aside, doubtful = np.zeros((2, len(graded)), bool)
+    skews = np.zeros(len(indexed.systems))
     shown: list[Reruns] = []
     suspected: list[Reruns] = []
     for row in uneven.tolist():
@@ -104,56 +117,70 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
             task_set=sets,
             others=ratio(score_sums - np.nan_to_num(means[row]), n_systems - (n_graded[row] > 0)),
         )
-        finding = _find(indexed, tries, rule)
+        evidence = rounds(tries)
+        if not evidence:
+            continue
+        finding = _find(indexed, tries, evidence, rule)
+        certain = finding is not None and finding.shown and finding.ordered
+        too_high = 0.0 if certain else skew(tries)
+        if too_high and not _follows_a_task_column(indexed, tries.total):
+            skews[row] = too_high / np.count_nonzero(n_graded[row])
         if finding is None:
+            if skews[row]:
+                after: After = "failures" if too_high > 0 else "passes"
+                extra = mine[position[mine] >= evidence[0].first]
+                suspected.append(_describe(indexed, extra, evidence[0].first, after, False))
             continue
         order = position[mine] if finding.ordered else _implied_order(indexed, mine, finding)
         extra = mine[order >= finding.kept]
-        certain = finding.shown and finding.ordered
         (set_aside if certain else doubtful)[extra] = True
-        reruns = Reruns(
-            system=indexed.systems[row],
-            n_tasks=len(np.unique(task[extra])),
-            n_attempts=len(extra),
-            kept=finding.kept,
-            after=finding.after,
-            set_aside=certain,
-        )
+        reruns = _describe(indexed, extra, finding.kept, finding.after, certain)
         (shown if finding.shown else suspected).append(reruns)
 
     cautious = _without(indexed, set_aside | doubtful) if doubtful.any() else None
     to_score = indexed
     if set_aside.any():
         to_score = _without(_charge_first_tries(indexed, set_aside), set_aside)
-    return Screened(indexed, to_score, cautious, tuple(shown), tuple(suspected))
+    return Screened(
+        every_try=indexed,
+        indexed=to_score,
+        cautious=cautious,
+        skew=skews if skews.any() else None,
+        shown=tuple(shown),
+        suspected=tuple(suspected),
+    )
 
 
-def _find(indexed: IndexedAttempts, tries: Tries, rule: RepeatRule) -> _Finding | None:
-    """What one system's numbers of tries say, or None if they look planned or random."""
-    evidence = rounds(tries)
-    if not evidence:
-        return None
+def _describe(
+    indexed: IndexedAttempts, extra: Codes, kept: int, after: After | None, set_aside: bool
+) -> Reruns:
+    """The public account of one system's extra attempts."""
+    system, tasks = np.divmod(indexed.cells[extra], len(indexed.tasks))
+    name = indexed.systems[system[0]]
+    return Reruns(name, len(np.unique(tasks)), len(extra), kept, after, set_aside)
+
+
+def _find(
+    indexed: IndexedAttempts, tries: Tries, evidence: list[Round], rule: RepeatRule
+) -> _Finding | None:
+    """Where one system's reruns began, or None if its numbers of tries may well be random."""
     if rule == "first":
         return _Finding(evidence[0].first, None, shown=True, ordered=True)
-    suspects = [each for each in evidence if _least_p(each) < SUSPECTED / len(evidence)]
-    if not suspects:
+    began = next((each for each in evidence if _is_likely(each, len(evidence))), None)
+    if began is None:
         return None
 
-    # The first round that stands out on its own is where the reruns began.
-    clear = [each for each in suspects if _least_p(each) < SHOWN_EXACTLY]
-    began = (clear or suspects)[0]
     planned = _follows_a_task_column(indexed, tries.total)
     ordered = planned or _order_fits(indexed, began)
     level = SHOWN / len(evidence)
     if not ordered:
-        # Reruns of failures are by far the commoner, so passes need clear evidence.
-        high = began.z_overall < 0 and p_value(began.z_overall) < SUSPECTED
+        high = began.z_overall < 0 and p_value(began.z_overall) < OF_PASSES
         shown = p_value(began.z_overall) < level
         return _Finding(began.first, "passes" if high else "failures", shown, ordered=False)
 
     sorted_exactly = began.p_sorted < SHOWN_EXACTLY / len(evidence) and not planned
     turns_back = began.z_start * began.z_change > 0 and p_value(began.z_change) < level
-    after: Literal["failures", "passes"] = "failures" if began.z_start > 0 else "passes"
+    after: After = "failures" if began.z_start > 0 else "passes"
     return _Finding(began.first, after, shown=sorted_exactly or turns_back, ordered=True)
 
 
@@ -172,9 +199,10 @@ def _order_fits(indexed: IndexedAttempts, evidence: Round) -> bool:
     return same_way and abs(evidence.z_start) >= abs(evidence.z_overall) - _ROUNDING
 
 
-def _least_p(evidence: Round) -> float:
+def _is_likely(evidence: Round, n_rounds: int) -> bool:
     scores = (evidence.z_start, evidence.z_change, evidence.z_overall)
-    return min(evidence.p_sorted, *map(p_value, scores))
+    least = min(map(p_value, scores))
+    return evidence.p_sorted * n_rounds < SHOWN_EXACTLY or least * n_rounds < LIKELY
 
 
 def _graded_before(cells: Codes, graded: Mask) -> Codes:

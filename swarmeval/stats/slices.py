@@ -215,9 +215,9 @@ def _compare(
     first_tries: Matrix | None = None,
 ) -> Slices:
     names = list(result.systems.index)
-    alpha, measure = result.options.alpha(int(compared.sum())), unpaired.measure
+    alpha, measure, skew = result.options.alpha(int(compared.sum())), unpaired.measure, None
     if result.paired:
-        alpha, measure = alpha * _ALLOWANCE, paired.measure
+        alpha, measure, skew = alpha * _ALLOWANCE, paired.measure, result.screened.skew
     # The slices share the resamples, so that time grows slowly with their number.
     resamples = result.options.resamples
     options = result.options.but(resamples=max(resamples // len(parts), min(resamples, 500)))
@@ -231,9 +231,8 @@ def _compare(
     for numbers in alike.values():
         batch = np.array([tasks[number] for number in numbers])
         part = result.matrix.take(batch)
-        measured, withheld = measure(part, options, alpha), np.zeros(0, bool)
-        if first_tries:
-            measured, withheld = confirm(measured, first_tries.take(batch), alpha)
+        cautious = first_tries.take(batch) if first_tries else None
+        measured, withheld = confirm(measure(part, options, alpha), cautious, skew, alpha)
         columns = gain_columns(measured, part, options, names, result.task_names)
         gains.append(explain(columns, withheld))
         systems.append({"quality": 100 * known_mean(part.score), **part.system_costs()})

@@ -8,7 +8,7 @@ from pytest import approx
 import swarmeval as se
 from swarmeval.stats.slices import assess_slice
 from swarmeval.views.sections.reruns_sentences import reruns
-from tests.stats.studies import assess, tries
+from tests.stats.studies import assess, table, tries
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -59,19 +59,28 @@ def tie(rng, pattern, variant, tasks=60):
     return rows
 
 
+def false_wins(pattern, variant, studies, **options):
+    """The share of simulated ties that end as "better"."""
+    rng = np.random.default_rng([list(PATTERNS).index(pattern), VARIANTS.index(variant)])
+    ties = (tie(rng, pattern, variant) for _ in range(studies))
+    return np.mean([assess(rows, resamples=100, **options).verdict == "better" for rows in ties])
+
+
 def test_under_a_true_tie_no_pattern_of_reruns_wins_more_often_than_the_level():
-    rng = np.random.default_rng(0)
-    studies = [tie(rng, each, variant) for each in PATTERNS for variant in VARIANTS * 4]
-    wins = np.mean([assess(rows, resamples=100).verdict == "better" for rows in studies])
-    assert wins <= 0.05
+    rates = [false_wins(pattern, variant, 5) for pattern in PATTERNS for variant in VARIANTS]
+    assert np.mean(rates) <= 0.05
+    assert false_wins("until a pass", "plain", 20, repeats="all") > 0.25
 
-    # The same studies do mislead a plain average, so this test can fail.
-    def plain_gain(rows):
-        means = rows.groupby(["task_id", "system"])["score"].mean().unstack()
-        gaps = means["swarm"] - means["single"]
-        return gaps.mean() / gaps.sem()
 
-    assert np.mean([plain_gain(rows) > 2 for rows in studies]) > 0.15
+def test_tries_that_are_missing_at_random_cost_little_power():
+    rng = np.random.default_rng(2)
+    wins = np.zeros(2)
+    for _ in range(25):
+        scores = (rng.random((2, 60, 3)) < [[[0.65]], [[0.5]]]).astype(int).tolist()
+        rows = table(tries("swarm", scores[0]), tries("single", scores[1]))
+        result = assess(rows[rng.random(len(rows)) > 0.05], tasks="shared", resamples=100)
+        wins += [each.verdict == "better" for each in (result, result.but(repeats="all"))]
+    assert wins[0] >= 0.85 * wins[1] > 10
 
 
 def test_first_tries_are_scored_and_every_try_is_paid_for():
@@ -119,7 +128,7 @@ def test_tries_with_no_order_cannot_win_on_the_reruns():
     result = assess(swarm, SINGLE)
     assert result.gains["low"].item() > 0 and result.verdict == "inconclusive"
     assert not result.reruns[0].set_aside and "extra tries" in result.gains["reason"].item()
-    assert "only if it holds without them" in reruns(result)
+    assert "may be skewed" in reruns(result)
     # A win that holds even if each failure came first stands.
     assert assess(swarm, tries("single", [0] * 40)).verdict == "better"
 
@@ -175,3 +184,9 @@ def test_the_file_of_rerun_failures(real_data):
     result = se.assess(se.load_attempts(real_data / "faults" / "rerun-failures.csv"))
     assert result.verdict == "inconclusive"
     assert result.gains.loc["single", ["gain", "cost_ratio"]].tolist() == approx([-2, 1.87])
+
+
+if __name__ == "__main__":  # The full simulation, which docs/methods.md reports.
+    print("Percent of 200 simulated ties that end as better:", *VARIANTS, sep=" | ")
+    for name in PATTERNS:
+        print(name, *(f"{100 * false_wins(name, each, 200):.1f}" for each in VARIANTS), sep=" | ")

@@ -2,19 +2,30 @@
 
 import numpy as np
 
+from swarmeval.formulas.arrays import Floats
 from swarmeval.stats.core.intervals import paired_spread
 from swarmeval.stats.core.matrix import Mask, Matrix
 from swarmeval.stats.core.paired import Columns
 
 
-def confirm(measured: Columns, first_tries: Matrix, alpha: float) -> tuple[Columns, Mask]:
-    """Widen the least favourable ends of each win or loss that the first tries do not show too.
+def confirm(
+    measured: Columns, first_tries: Matrix | None, skew: Floats | None, alpha: float
+) -> tuple[Columns, Mask]:
+    """Widen the least favourable ends of each win or loss that reruns could explain.
 
-    The mask says which comparisons those are.
+    One must hold on `first_tries` too, and with each system's mean lowered by its `skew`.
+    The mask says which comparisons do not.
     """
-    pairs = first_tries.pairs
-    spread = paired_spread(pairs.ours.score, pairs.theirs.score, first_tries.units)
-    low, high = (100 * end for end in spread.interval(alpha))
+    low, high = measured["low"], measured["high"]
+    if skew is not None:
+        too_high = 100 * (skew[0] - skew[1:])  # By baseline, which is the first axis.
+        low = (low.T - np.maximum(too_high, 0)).T
+        high = (high.T - np.minimum(too_high, 0)).T
+    if first_tries:
+        pairs = first_tries.pairs
+        spread = paired_spread(pairs.ours.score, pairs.theirs.score, first_tries.units)
+        first_low, first_high = spread.interval(alpha)
+        low, high = np.minimum(low, 100 * first_low), np.maximum(high, 100 * first_high)
     lost_win = (measured["worst_low"] > 0) & (low <= 0)
     lost_loss = (measured["best_high"] < 0) & (high >= 0)
     ends = {
@@ -30,7 +41,7 @@ def explain(columns: Columns, withheld: Mask) -> Columns:
     for row in np.flatnonzero(withheld):
         looks = "better" if columns["gain"][row] > 0 else "worse"
         reasons[row] = (
-            f"It looks {looks}, but not without the extra tries that only some tasks got. "
+            f"It looks {looks}, but the extra tries that only some tasks got could explain that. "
             'Try every task equally often, or pass repeats="all" if those tries were planned.'
         )
     return columns | {"reason": reasons}

@@ -22,7 +22,7 @@ def reruns(result: Assessment) -> str:
     if doubtful:
         parts.append(
             f"{_who(doubtful)}. The scores include the extra tries, and may be skewed by them, "
-            "so a win or a loss counts only if it holds without them."
+            "so a win or a loss counts only if it is too large for that."
         )
     return " ".join(parts)
 
