@@ -10,9 +10,9 @@ from swarmeval.contracts.money import MARKS
 from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
-from swarmeval.runner.results.logs import finished, summaries
+from swarmeval.runner.results.logs import first_grade_started, summaries
 from swarmeval.runner.run import RunResult
-from swarmeval.text import plural
+from swarmeval.text import listing, plural
 
 
 def forecast(prepared: PreparedStudy) -> Iterable[str]:
@@ -44,16 +44,19 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
 
 def _unchecked_solvers(prepared: PreparedStudy) -> Iterable[str]:
     """Name the solvers that have grades, but no record of the files that they used."""
-    unrecorded = [name for name, files in prepared.solver_files.items() if not files.hashes]
-    if not unrecorded:
-        return
-    graded = {system for system, _, _ in finished(prepared.folder.logs)}
-    for name in unrecorded:
-        if name in graded:
-            yield (
-                f"This study has no record of the files that own.{name} imports or reads. "
-                "If you have edited one since it began, start afresh with -o NEW_FOLDER."
-            )
+    for name, files in prepared.solver_files.items():
+        if files.hashes:
+            continue
+        began = first_grade_started(prepared.folder.logs, name)
+        if began is None:
+            continue
+        yield (
+            f"This study has no record of the files that own.{name} imports or reads. "
+            "If you have edited one since it began, start afresh with -o NEW_FOLDER."
+        )
+        newer = files.imports_saved_after(began)
+        if newer:
+            yield f"  Saved or copied since then: {listing(newer)}."
 
 
 def attempt_line(row: Mapping[str, Any]) -> str:

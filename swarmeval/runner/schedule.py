@@ -19,7 +19,7 @@ Key = tuple[str, int]
 
 #: The study stops after this many errors in a row for each system.
 ERRORS_IN_A_ROW = 3
-#: An attempt is allowed for at its worst case, or at this multiple of its system's dearest so far.
+#: An attempt is allowed for at its worst case, or at this multiple of the highest cost so far.
 HEADROOM = 3
 #: Seconds that the others wait for a system whose Inspect task never starts its samples.
 PATIENCE_S = 300
@@ -50,9 +50,11 @@ class Rounds:
         self._rounds = {key: Round(set(systems)) for key, systems in pending.items()}
         self._waiting = deque(self._rounds.values())
         self._open: list[Round] = []
-        self._worst_usd, self._left_usd, self._width = worst_usd, left_usd, width
+        self._worst_usd = worst_usd
+        self._left_usd = left_usd
+        self._width = width
         self._errors = 0
-        self._dearest: dict[str, float] = {}
+        self._highest_usd: dict[str, float] = {}
         self._running: set[tuple[str, Key]] = set()
         self._idle: asyncio.TimerHandle | None = None
         #: Why no more rounds start.
@@ -79,8 +81,10 @@ class Rounds:
     def note(self, system: str, usd: float, error: str | None) -> None:
         """Learn what attempts cost, and stop when nothing works: a wrong key, a dead server."""
         if not error:
-            self._dearest[system] = max(usd, self._dearest.get(system, 0))
-        self._errors = self._errors + 1 if error else 0
+            self._highest_usd[system] = max(usd, self._highest_usd.get(system, 0))
+            self._errors = 0
+            return
+        self._errors += 1
         if self._errors >= ERRORS_IN_A_ROW * len(self._worst_usd):
             self.stop(f"{self._errors} attempts in a row ended in an error. The last: {error}")
 
@@ -90,23 +94,32 @@ class Rounds:
             self._waiting.popleft().decided.set()
 
     def _allowance(self, system: str) -> float:
-        return min(self._worst_usd[system], HEADROOM * self._dearest.get(system, math.inf))
+        return min(self._worst_usd[system], HEADROOM * self._highest_usd.get(system, math.inf))
 
     def _advance(self) -> None:
+        """Start every round that there is room for."""
+        self._watch_for_a_stall()
+        while self._waiting and self._has_room_for(self._waiting[0]):
+            round_ = self._waiting.popleft()
+            round_.started = True
+            round_.decided.set()
+            self._open.append(round_)
+
+    def _has_room_for(self, next_round: Round) -> bool:
+        self._open = [round_ for round_ in self._open if round_.systems]
+        running = [system for round_ in self._open for system in round_.systems]
+        if not running:
+            return True
+        needed_usd = sum(self._allowance(system) for system in [*running, *next_round.systems])
+        return len(running) < self._width and needed_usd <= self._left_usd()
+
+    def _watch_for_a_stall(self) -> None:
+        """Stop the study if rounds wait for `PATIENCE_S` while no attempt runs."""
         if self._idle:
             self._idle.cancel()
         if self._waiting and not self._running:
             reason = "A system did not start. Its log says why."
             self._idle = asyncio.get_running_loop().call_later(PATIENCE_S, self.stop, reason)
-        while self._waiting:
-            self._open = [round_ for round_ in self._open if round_.systems]
-            running = [system for round_ in self._open for system in round_.systems]
-            needed = sum(map(self._allowance, [*running, *self._waiting[0].systems]))
-            if running and (len(running) >= self._width or needed > self._left_usd()):
-                return
-            self._open.append(self._waiting.popleft())
-            self._open[-1].started = True
-            self._open[-1].decided.set()
 
 
 @dataclass

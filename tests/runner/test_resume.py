@@ -1,9 +1,11 @@
 """Stopping a study, and running the same command again."""
 
+import errno
 import re
 import signal
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +103,29 @@ def test_two_runs_cannot_share_a_folder(study, server, capsys):
 def test_a_folder_with_other_files_is_left_alone(study, capsys):
     assert study.write().run("-o", study.folder) == 2
     assert "neither a study's folder nor an empty one" in capsys.readouterr().err
+
+
+def test_after_a_moment_of_full_disk_nothing_paid_for_is_lost(study, server, monkeypatch, capsys):
+    ledger, real_open = study.output / "ledger.jsonl", Path.open
+    failures = [OSError(errno.ENOSPC, "No space left on device")] * 2
+
+    def open_on_full_disk(path, mode="r", *args, **options):
+        """The reply to the third request, and then a new request, are written only in part."""
+        if path == ledger and mode == "ab" and len(server.seen) >= 3 and failures:
+            with real_open(path, "ab") as file:
+                file.write(b'{"format":1,"req')
+            raise failures.pop()
+        return real_open(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", open_on_full_disk)
+    assert study.write(PAIR, tasks=2, connections=1).run() == 1
+    assert "No space left on device" in capsys.readouterr().out
+    assert study.run() == 0
+    assert study.attempts()["test_pass_rate"].tolist() == [100] * 4
+    assert study.ledger()["usd"].sum() == pytest.approx(server.billed())
+
+
+def test_a_draft_of_the_terms_does_not_block_the_folder(study):
+    study.write().output.mkdir()
+    (study.output / ".terms.json").write_text('{"form')
+    assert study.run("--dry-run") == 0

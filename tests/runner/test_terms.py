@@ -124,5 +124,8 @@ def test_a_study_can_be_moved_and_other_files_edited(moved):
 
 def test_a_study_with_no_record_of_its_files_goes_on_and_says_so(moved, capsys):
     (moved.output / "solver_files.json").unlink()
+    edit(moved, "crew_top.py")
     assert main(["run", str(moved.file), "--dry-run"]) == 0
-    assert "no record of the files that own.mine imports" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "no record of the files that own.mine imports" in said
+    assert "Saved or copied since then: crew_top.py." in said

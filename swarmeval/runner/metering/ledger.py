@@ -29,7 +29,6 @@ class Ledger:
         content = path.read_bytes() if path.exists() else b""
         #: The length of the file up to the end of its last whole line.
         self._size = content.rfind(b"\n") + 1
-        self._ends_in_part_of_a_line = self._size < len(content)
         self._unwritten = b""
         self.entries = _read_entries(content[: self._size], path)
         self._attempts: dict[tuple[str, str, int], list[Entry]] = defaultdict(list)
@@ -67,11 +66,9 @@ class Ledger:
     def _append(self, line: bytes) -> None:
         lines = self._unwritten + line
         with self.path.open("ab") as file:
-            if self._ends_in_part_of_a_line:
+            if file.tell() > self._size:  # A crash or a full disk cut the last write short.
                 file.truncate(self._size)
-            self._ends_in_part_of_a_line = True  # Until the write is known to have succeeded.
             file.write(lines)
-        self._ends_in_part_of_a_line = False
         self._size += len(lines)
         self._unwritten = b""
 

@@ -1,6 +1,7 @@
 """A study's Inspect logs, one for each system. They are the record that all else is made from."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from inspect_ai.log import (
@@ -60,6 +61,15 @@ def finished(folder: Path) -> set[tuple[str, str, int]]:
         for system, sample in summaries(folder)
         if sample.scores and not sample.error
     }
+
+
+def first_grade_started(folder: Path, system: str) -> float | None:
+    """When a system began its first graded attempt, in seconds since 1970. None if it has none."""
+    starts = []
+    for name, sample in summaries(folder):
+        if name == system and sample.scores and sample.started_at:
+            starts.append(datetime.fromisoformat(sample.started_at).timestamp())
+    return min(starts, default=None)
 
 
 def never_graded(folder: Path) -> set[str]:

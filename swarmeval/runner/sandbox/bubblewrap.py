@@ -151,7 +151,8 @@ class BubblewrapSandbox(SandboxEnvironment):
     async def _transfer(self, file: str, user: str | None, **request: object) -> Message:
         _check_user(user)
         reply = await self._ask(path=posixpath.join(WORKDIR, file), **request)
-        if number := reply.get("errno"):
+        number = reply.get("errno")
+        if number:
             # Inspect shows the model these three kinds, and ends the sample on any other.
             known = {errno.ENOENT: FileNotFoundError, errno.EISDIR: IsADirectoryError}
             raise known.get(number, PermissionError)(number, os.strerror(number), file)
@@ -208,7 +209,8 @@ class BubblewrapSandbox(SandboxEnvironment):
         with suppress(ValueError):  # A line cut short: the sandbox was killed while it answered.
             async for line in process.stdout:
                 reply = json.loads(line)
-                if answer := self._waiting.get(reply["id"]):
+                answer = self._waiting.get(reply["id"])
+                if answer:
                     answer.set_result(reply)
         if not process.stdout.at_eof():
             with suppress(ProcessLookupError):

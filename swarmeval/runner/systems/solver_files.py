@@ -56,6 +56,11 @@ class SolverFiles:
                 changed.add(name)
         return sorted(changed)
 
+    def imports_saved_after(self, moment: float) -> list[str]:
+        """Imported files with a later date. That is no proof of an edit: copying sets it too."""
+        paths = imported_files(self._solver)
+        return sorted(self._name(path) for path in paths if path.stat().st_mtime > moment)
+
     def forget(self) -> None:
         """Start the record afresh, for a solver that has no grade yet."""
         self.hashes = {}

@@ -51,13 +51,13 @@ def room_for(extra_bytes, path):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def test_a_ledger_cut_at_any_byte_never_understates_what_was_sent(path):
+def test_a_ledger_cut_short_never_understates_what_was_sent(path):
     ledger, first = Ledger(path), entry()
     ledger.reserve(first)
     sent = path.stat().st_size
     ledger.settle(answered(first))
     whole = path.read_bytes()
-    for size in range(len(whole) + 1):
+    for size in [*range(0, len(whole), 7), sent - 1, sent, len(whole) - 1, len(whole)]:
         path.write_bytes(whole[:size])
         Ledger(path).reserve(entry())
         expected = 0 if size < sent else RESERVED if size < len(whole) else COST

@@ -30,7 +30,9 @@ def _run_visible() -> int:
     tests = parse(files[VISIBLE].decode())
     failed = 0
     for test in tests:
-        if why := failure(test, observe([s[:2] for s in test.steps], files, _VISIBLE_TIMEOUT_S)):
+        steps = [(step.kind, step.code) for step in test.steps]
+        why = failure(test, observe(steps, files, _VISIBLE_TIMEOUT_S))
+        if why:
             failed += 1
             print(f"FAILED {test.name}\n{why}\n", flush=True)
     print(f"{len(tests) - failed} of {len(tests)} tests passed")

@@ -57,7 +57,8 @@ def _in_child(
     timeout: float,
 ) -> list[bytes]:
     reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         try:
             os.setsid()
             os.chdir(folder)
@@ -79,7 +80,8 @@ def _in_child(
     output, deadline = b"", time.monotonic() + timeout
     while output.count(b"\n") < len(steps) and len(output) < MOST_OUTPUT:
         ready = select.select([reader], [], [], max(0, deadline - time.monotonic()))[0]
-        if not ready or not (chunk := os.read(reader, MOST_OUTPUT - len(output))):
+        chunk = os.read(reader, MOST_OUTPUT - len(output)) if ready else b""
+        if not chunk:
             break
         output += chunk
     os.close(reader)

@@ -35,7 +35,8 @@ class Source:
 
     def names(self, where: str) -> set[str]:
         """The variables, parameters and attributes that are mentioned."""
-        return {name for node in self.nodes(where) if (name := _name(node))}
+        names = [_name(node) for node in self.nodes(where)]
+        return {name for name in names if name}
 
     def calls(self, where: str) -> set[str]:
         """The names of the functions and methods that are called."""

@@ -27,26 +27,34 @@ def from_python(text: str, where: str) -> list[Test]:
     """Each `test_*` function is a test, run in the protected process."""
     tree = _syntax(text, where)
     for node in ast.walk(tree):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if "pytest" in names or (isinstance(node, ast.ImportFrom) and node.module == "pytest"):
+        if _imports_pytest(node):
             raise InputError(f"{where}: the sandbox has no pytest. Use plain `assert` statements.")
     tests = []
     for node in tree.body:
-        if isinstance(node, ast.ClassDef | ast.AsyncFunctionDef | ast.FunctionDef) and (
-            node.name.lower().startswith("test")
-        ):
-            if (
-                not isinstance(node, ast.FunctionDef)
-                or node.args.args
-                or any(isinstance(inner, ast.Yield) for inner in ast.walk(node))
-            ):
-                raise InputError(
-                    f"{where}, line {node.lineno}: {node.name} is not a plain function without "
-                    "parameters. Fixtures, classes, generators and async tests are not run."
-                )
-            code = f"{text}\n{node.name}()"
-            tests.append(Test(node.name, [Step("examine", code, "", node.lineno)]))
+        if not isinstance(node, ast.ClassDef | ast.AsyncFunctionDef | ast.FunctionDef):
+            continue
+        if not node.name.lower().startswith("test"):
+            continue
+        if not _is_plain_function(node):
+            raise InputError(
+                f"{where}, line {node.lineno}: {node.name} is not a plain function without "
+                "parameters. Fixtures, classes, generators and async tests are not run."
+            )
+        code = f"{text}\n{node.name}()"
+        tests.append(Test(node.name, [Step("examine", code, "", node.lineno)]))
     return tests
+
+
+def _imports_pytest(node: ast.AST) -> bool:
+    if isinstance(node, ast.Import):
+        return any(alias.name == "pytest" for alias in node.names)
+    return isinstance(node, ast.ImportFrom) and node.module == "pytest"
+
+
+def _is_plain_function(node: ast.AST) -> bool:
+    if not isinstance(node, ast.FunctionDef) or node.args.args:
+        return False
+    return not any(isinstance(inner, ast.Yield) for inner in ast.walk(node))
 
 
 def checked(tests: list[Test], where: str) -> tuple[Test, ...]:

@@ -1,7 +1,7 @@
 """Reads files out of a plain reply, for models that cannot call tools."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 HOW = (
     "To change a file, write its path alone on a line, then its whole new content in a fenced "
@@ -22,28 +22,38 @@ def read_reply(reply: str, editable: Sequence[str]) -> tuple[dict[str, str], str
     files: dict[str, str] = {}
     unnamed: list[str] = []
     prose: list[str] = []
-    lines, label = iter(re.split(r"\r?\n", reply)), ""
+    lines = iter(re.split(r"\r?\n", reply))
+    label = ""  # The last line of prose, which may name the next block's file.
     for line in lines:
         opening = _FENCE.fullmatch(line)
         if not opening:
             prose.append(line)
-            label = line if line.strip() else label
+            if line.strip():
+                label = line
             continue
-        body: list[str] = []
-        for inner in lines:
-            if inner.strip().startswith(opening[1]) and not inner.strip().strip("`"):
-                text, language = "".join(body), opening[2].strip().lower()
-                path = _path(label, editable) or _path(opening[2], editable)
-                if path:
-                    files[path] = text
-                elif language not in _NOT_A_FILE or "".join(editable).endswith(".sh"):
-                    unnamed.append(text)
-                break
-            body.append(inner + "\n")
+        fence, language = opening.groups()
+        text = _read_block(lines, fence)
+        if text is None:
+            break
+        path = _path(label, editable) or _path(language, editable)
+        if path:
+            files[path] = text
+        elif language.strip().lower() not in _NOT_A_FILE or "".join(editable).endswith(".sh"):
+            unnamed.append(text)
         label = ""
     if unnamed and not files and len(editable) == 1:
         files[editable[0]] = max(unnamed, key=len)
     return files, "\n".join(prose).strip()
+
+
+def _read_block(lines: Iterator[str], fence: str) -> str | None:
+    """The lines up to the closing fence, or None if there is none."""
+    body: list[str] = []
+    for line in lines:
+        if line.strip().startswith(fence) and not line.strip().strip("`"):
+            return "".join(body)
+        body.append(line + "\n")
+    return None
 
 
 def _path(label: str, editable: Sequence[str]) -> str | None:
