@@ -24,6 +24,7 @@ from .stats.contract import contract_gains as contract_gains
 from .stats.contract import contract_of as contract_of
 from .stats.planning import Plan as Plan
 from .stats.planning import plan as plan
+from .stats.records import to_records as to_records
 from .stats.reliability import Reliability as Reliability
 from .stats.reliability import reliability as reliability
 from .stats.reruns import Reruns as Reruns
@@ -43,4 +44,3 @@ from .stats.tasks import Tasks as Tasks
 from .stats.tasks import by_task as by_task
 from .stats.worth import Worth as Worth
 from .stats.worth import worth as worth
-from .tables.rollup import to_records as to_records

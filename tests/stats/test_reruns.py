@@ -114,6 +114,13 @@ def test_nothing_that_follows_from_the_assessment_counts_the_reruns():
     assert "retry" not in set(se.alternatives(other).table["strategy"])
 
 
+def test_reruns_get_no_record_of_their_own():
+    records = se.to_records(table(tries("swarm", RERUN, cost_usd=1), SINGLE), n_agent=1)
+    shown = records[["system", "test_pass_rate", "actual_cost_usd"]].to_numpy().tolist()
+    assert shown == [["swarm", 50, 60], ["single", 50, 40]]
+    assert "extra tries at 20 tasks" in records.attrs["notes"][0]
+
+
 def test_reruns_after_several_planned_tries_keep_those_tries():
     rerun = [[0, 0, 1, 1, 1], [0, 1, 0, 1, 1], [1, 0, 0, 1, 1], [1, 0, 0, 1, 1]] * 5
     swarm = tries("swarm", [[1, 1, 1]] * 19 + [[1], *rerun], cost_usd=1)

@@ -10,12 +10,12 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
-from swarmeval.views.kit.format import label
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.sections.alternatives_sentences import (
     difference,
     for_the_spend,
     same_spend,
+    short_names,
     strategy_name,
 )
 from swarmeval.views.sections.slices import NO_BASELINE
@@ -100,7 +100,7 @@ def plot_alternatives(found: Alternatives | Assessment, ax: Axes | None = None) 
 
 
 def _title(found: Alternatives) -> str:
-    rows, candidate = _best(found), label(found.assessment.candidate)
+    rows, candidate = _best(found), short_names(found.assessment, 30)[found.assessment.candidate]
     if rows.empty:
         return f"No baseline fits within the spend of {candidate}"
     winners = rows[rows["verdict"] == "worse"]

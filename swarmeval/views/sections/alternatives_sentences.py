@@ -3,6 +3,7 @@
 from typing import Any
 
 from swarmeval.stats.alternatives import Alternatives
+from swarmeval.stats.assessment import Assessment
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 
@@ -45,8 +46,7 @@ def difference(row: Any) -> str:
 
 def strategy_name(found: Alternatives, row: Any, most: int = 200, gap: str = " ") -> str:
     """A row of the table in words. `gap` stands where a figure may break the line."""
-    systems = found.assessment.systems.index
-    short = dict(zip(systems, fmt.labels(systems, most), strict=True))
+    short = short_names(found.assessment, most)
     if row["strategy"] == "mix" and len(found.mix) > 1:
         shares = [f"{fmt.percent(share)} {short[name]}" for name, share in found.mix.items()]
         return "a mix of " + f"{gap}and ".join(shares)
@@ -57,6 +57,12 @@ def strategy_name(found: Alternatives, row: Any, most: int = 200, gap: str = " "
         "vote": f"a vote among {tries} tries of{gap}{name}",
         "cascade": f"a cascade from{gap}{name}",
     }[row["strategy"]]
+
+
+def short_names(result: Assessment, most: int = 34) -> dict[str, str]:
+    """A label for each system that keeps the part in which long names differ."""
+    systems = result.systems.index
+    return dict(zip(systems, fmt.labels(systems, most), strict=True))
 
 
 def _outcome(found: Alternatives, row: Any) -> str:

@@ -8,10 +8,10 @@ from swarmeval.stats.reliability import Reliability, reliability
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.format import label
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.theme import ACCENT, canvas, colors_of
+from swarmeval.views.sections.alternatives_sentences import short_names
 from swarmeval.views.tables import Cells, json_rows, tabulate
 
 
@@ -93,16 +93,16 @@ def plot_reliability(found: Reliability | Assessment, ax: Axes | None = None) ->
     colors = colors_of(rows.index.drop(found.candidate, errors="ignore")[:3], baselines)
     if found.candidate in rows.index:
         colors = {found.candidate: ACCENT} | colors
+    short = short_names(found.assessment, 26)
     title = "No system has real repeats of every task"
     for name, row in rows.loc[list(colors)[:1]].iterrows():
         tasks = "tasks"
         if row["n_tasks"] < row["all_tasks"]:
             tasks = f"its {fmt.count(row['n_tasks'], 'fully graded task')}"
         title = (
-            f"{label(name)} passes {row['pass_at_k']:.0f}% of {tasks} at least once in "
+            f"{short[str(name)]} passes {row['pass_at_k']:.0f}% of {tasks} at least once in "
             f"{row['k']:.0f} tries, and {row['pass_hat_k']:.0f}% every time"
         )
-    short = dict(zip(colors, fmt.labels(colors, 26), strict=True))
     with canvas(ax, title, 3.2) as ax:
         names = []
         for name, color in colors.items():

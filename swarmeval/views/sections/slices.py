@@ -14,6 +14,7 @@ from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.format import label
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
+from swarmeval.views.sections.alternatives_sentences import short_names
 from swarmeval.views.tables import NONE, Cells, Row, gain_cells, gains_rows, json_rows, tabulate
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
@@ -125,13 +126,13 @@ def plot_slices(found: Slices | Assessment, ax: Axes | None = None) -> Axes:
     parts = fmt.joined(f"{verdict} in {n}" for verdict, n in counts.items())
     noun = _NOUNS.get(found.by, "").lower()
     every = fmt.count(len(rows), noun) if noun else f"{len(rows):,} slices by {label(found.by)}"
-    title = f"{label(result.candidate)} is {parts} of {every}"
+    title = f"{short_names(result)[result.candidate]} is {parts} of {every}"
     if not parts:
         title = f"None of the {every} shows a clear result on its own"
     names = fmt.labels(rows.index, 22)
     if len(result.gains) > 1:
         gap, most = ("\n", 24) if len(rows) <= 7 else (" ", 16)
-        short = dict(zip(result.gains.index, fmt.labels(result.gains.index, most), strict=True))
+        short = short_names(result, most)
         pairs = zip(names, rows["baseline"], strict=True)
         names = [f"{name}{gap}vs {short[rival]}" for name, rival in pairs]
     return forest(rows, names, title, result.options, ax)
