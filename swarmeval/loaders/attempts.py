@@ -1,7 +1,6 @@
 """`load_attempts`: find the files, recognise and read each, merge, validate, and price."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -101,8 +100,8 @@ def _read(paths: Any, options: Options) -> Reading:
 
 
 def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
-    sources = [replace(source, format=format_name, given=given) for source in found.sources]
-    return replace(found, sources=sources)
+    sources = [source.but(format=format_name, given=given) for source in found.sources]
+    return Reading(sources, found.left_out, found.notes, found.replaces)
 
 
 def _merge(found: Reading, task_set: str | None) -> Reading:

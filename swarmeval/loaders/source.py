@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.task_texts import TaskText
@@ -72,6 +72,14 @@ class Source(ABC):
     given: str | None = None
     #: The name of the format. The loader fills it in.
     format: str = ""
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some fields changed. It is several times as fast as `dataclasses.replace`."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        for cached in ("parts", "systems", "_few_rows"):
+            vars(copy).pop(cached, None)
+        return copy
 
     @property
     @abstractmethod
@@ -150,18 +158,24 @@ class TableSource(Source):
         """A field's values as text, each once. There are none if the table lacks the field."""
         if name not in self.headers:
             return []
-        column = self.cells[self.headers[name]]
-        values = column.tolist() if len(column) < _FEW_ROWS else []
-        if set(map(type, values)) != {str}:
-            values = _distinct_texts(column)
+        if self._few_rows is None:
+            values = _distinct_texts(self.cells[self.headers[name]])
+        else:
+            position = self.cells.columns.tolist().index(self.headers[name])
+            values = _as_texts(self._few_rows[:, position].tolist())
         texts = dict.fromkeys(map(str.strip, dict.fromkeys(values)))
         return [text for text in texts if text]
+
+    @cached_property
+    def _few_rows(self) -> Any:
+        """A short table as an array, which is much faster to look into than a DataFrame."""
+        return self.cells.to_numpy(dtype=object) if self.size < _FEW_ROWS else None
 
     def with_systems(self, names: pd.Series) -> TableSource:
         """A copy with these names in its `system` column."""
         cells = self.cells.copy(deep=False)
         cells[self.headers["system"]] = names.array
-        return replace(self, cells=cells, given=None)
+        return self.but(cells=cells, given=None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -221,11 +235,17 @@ class RunSource(Source):
 
 
 def _distinct_texts(column: pd.Series) -> list[str]:
-    from swarmeval.tables.cells import as_text, cell_text  # It imports pandas.
+    from swarmeval.tables.cells import as_text  # It imports pandas.
 
-    if len(column) >= _FEW_ROWS:
-        return as_text(column).drop_duplicates().dropna().tolist()
-    return [cell_text(value) or "" for value in column.tolist()]
+    return as_text(column).drop_duplicates().dropna().tolist()
+
+
+def _as_texts(cells: list[Any]) -> list[str]:
+    if set(map(type, cells)) == {str}:
+        return cells
+    from swarmeval.tables.cells import cell_text  # It imports pandas.
+
+    return [cell_text(cell) or "" for cell in cells]
 
 
 def runs_among(sources: Iterable[Source]) -> list[RunSource]:

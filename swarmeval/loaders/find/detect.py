@@ -16,8 +16,7 @@ def recognise(item: Input) -> tuple[File, Format]:
     file = File(item.content)
     if item.format:
         return file, item.format
-    with reading(file.path):
-        return file, next(each for each in FORMATS if each.recognise(file))
+    return file, next(each for each in FORMATS if each.recognise(file))
 
 
 def detect_kind(paths: Any) -> Kind:
@@ -41,8 +40,8 @@ def _kind_of(item: Input) -> str | None:
     if not isinstance(item.content, Path):
         return table_kind(item.content.columns)
     try:
-        file, file_format = recognise(item)
-        with reading(file.path):
+        with reading(item.content):
+            file, file_format = recognise(item)
             return file_format.holds(file)
     except InputError:  # The loader decides whether a damaged file stops it.
         return None

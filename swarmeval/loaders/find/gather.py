@@ -68,8 +68,8 @@ def gather(paths: Any, reader: Reader[T]) -> Gathered[T]:
 def _read(item: Input, reader: Reader[T]) -> T:
     if not isinstance(item.content, Path):
         return reader.read_frame(item.content, item.name)
-    file, file_format = recognise(item)
-    with reading(file.path):
+    with reading(item.content):
+        file, file_format = recognise(item)
         return reader.read_file(file, file_format, item.name)
 
 
@@ -99,7 +99,8 @@ def _looks_like_results(file: File, reader: Reader[T]) -> bool:
 
 def _seeming_kind(file: File) -> Kind | None:
     try:
-        file, file_format = recognise(Input(file.path))
+        with reading(file.path):
+            file, file_format = recognise(Input(file.path))
     except InputError:
         return "attempts"  # A format saw its own keys at the start, and failed on the rest.
     return file_format.holds(file)

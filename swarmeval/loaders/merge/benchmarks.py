@@ -7,7 +7,7 @@ Benchmarks often share task ids. If no file states its benchmark, `swarm/gsm8k.c
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
@@ -71,7 +71,7 @@ def separate_benchmarks(sources: Sequence[Source]) -> Reading:
     named = []
     for source in sources:
         if task_sets.get(source):
-            source = replace(source, task_set=task_sets[source], stated=True)
+            source = source.but(task_set=task_sets[source], stated=True)
             source = _grouped_by_id(source) if in_doubt else source
         named.append(source)
     return Reading(named, notes=[_note(task_sets.values(), in_doubt)])
@@ -90,10 +90,10 @@ def _grouped_by_id(source: Source) -> Source:
     """Make each task id a `group`, so that repeats that were kept apart add no false certainty."""
     if isinstance(source, RunSource):
         rows = {place: {"group": row["task_id"]} | row for place, row in source.rows.items()}
-        return replace(source, rows=rows)
+        return source.but(rows=rows)
     if isinstance(source, TableSource) and "group" not in source.headers:
         cells = source.cells.assign(group=source.text("task_id").array)
-        return replace(source, cells=cells, headers={**source.headers, "group": "group"})
+        return source.but(cells=cells, headers={**source.headers, "group": "group"})
     return source
 
 

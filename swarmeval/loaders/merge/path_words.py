@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 SEED_WORDS = "seed|repeat|rep"
 TRY_WORDS = f"{SEED_WORDS}|run|trial|attempt"
@@ -30,6 +31,7 @@ _SIZE = whole_word(
     rf"|(?:{_SIZE_NAMES}|n[-_]?agent)[-_= ]?{_NUMBER}"
     rf"|{_NUMBER}b"
 )
+#: The place in `swarm3agents` where a size starts.
 _JOINED_SIZE = re.compile(rf"(?i)(?<=[a-z])(?=\d+(?:{_COUNTED}))")
 #: `n5`, `k=3`, `vote5` and `v2`. These may describe a system, or how much of it was run.
 _SHORT_SIZE = whole_word(rf"(?:[nktv]|vote|top|best[-_]?of)[-_=]?{_NUMBER}|small|large|big")
@@ -62,27 +64,26 @@ _WORD = re.compile(r"[^\W_]+(?:\.\d+)?\+?")
 
 def try_numbers(parts: Sequence[str]) -> tuple[str, ...]:
     """The words such as `seed3` and `run-2` in a path."""
-    return _found(_TRY, parts)
+    return tuple(_TRY.findall("/".join(parts).casefold()))
 
 
-def sizes(parts: Sequence[str]) -> tuple[str, ...]:
+def sizes(parts: Sequence[str], system: str) -> tuple[str, ...]:
     """The words in a path that surely describe a system, such as `3agents`."""
-    return _found(_SIZE, [_without_incidentals(part) for part in parts])
+    return _read_name(_without_names(parts, [system])).sizes
 
 
-def possible_settings(parts: Sequence[str]) -> tuple[str, ...]:
+def possible_settings(parts: Sequence[str], system: str) -> tuple[str, ...]:
     """The words in a path that may describe a system, such as `n5` and `gpt-4o`."""
-    rest = _without(_SIZE, [_without_incidentals(part) for part in parts])
-    return _found(_MODEL, rest) + _found(_SHORT_SIZE, _without(_MODEL, rest))
+    return _read_name(_without_names(parts, [system])).possible_settings
 
 
 def other_words(parts: Sequence[str], systems: Collection[str] = ()) -> tuple[str, ...]:
     """The words of a path, in lower case, that name no try, size, model or one of `systems`."""
-    names = tuple(sorted(systems, key=len, reverse=True))
-    return tuple(word for part in parts for word in _other_words_in(part, names))
+    return _read_name(_without_names(parts, systems)).others
 
 
-def benchmark_words(words: Sequence[str]) -> tuple[str, ...]:
+@lru_cache(maxsize=4096)
+def benchmark_words(words: tuple[str, ...]) -> tuple[str, ...]:
     """Those of a path's words that spell a well-known benchmark, such as `swe`, `bench`, `lite`."""
     found: list[str] = []
     for word, following in pairwise([*words, ""]):
@@ -108,31 +109,36 @@ def _is_benchmark(word: str) -> bool:
     return bool(_BENCHMARK.fullmatch(word.rstrip("+")) or _NUMBERED_SET.fullmatch(word))
 
 
-@lru_cache(maxsize=4096)
-def _other_words_in(part: str, systems: tuple[str, ...]) -> tuple[str, ...]:
-    for name in systems:
-        if name.casefold() in part.casefold():
-            part = _name_pattern(name).sub("/", part)
-    part = _without_incidentals(part)
-    for pattern in (_SIZE, _MODEL, _SHORT_SIZE):
-        part = pattern.sub("/", part)
-    return tuple(word for word in _WORD.findall(part.casefold()) if not BLAND.fullmatch(word))
-
-
-@lru_cache(maxsize=1024)
-def _name_pattern(name: str) -> re.Pattern[str]:
-    return whole_word(re.escape(name))
+class _Words(NamedTuple):
+    sizes: tuple[str, ...]
+    possible_settings: tuple[str, ...]
+    others: tuple[str, ...]
 
 
 @lru_cache(maxsize=4096)
-def _without_incidentals(part: str) -> str:
-    """This also takes a size off the word before it, as in `swarm3agents`."""
-    return _INCIDENTAL.sub("/", _JOINED_SIZE.sub("_", part))
+def _read_name(text: str) -> _Words:
+    """Sort a path's words by kind. The paths of many systems are alike, so this is cached."""
+    rest = _INCIDENTAL.sub("/", _JOINED_SIZE.sub("_", text))
+    found_sizes, rest = _take(_SIZE, rest)
+    models, rest = _take(_MODEL, rest)
+    short_sizes, rest = _take(_SHORT_SIZE, rest)
+    others = tuple(word for word in _WORD.findall(rest) if not BLAND.fullmatch(word))
+    return _Words(found_sizes, models + short_sizes, others)
 
 
-def _without(pattern: re.Pattern[str], parts: Sequence[str]) -> list[str]:
-    return [pattern.sub("/", part) for part in parts]
+def _take(pattern: re.Pattern[str], text: str) -> tuple[tuple[str, ...], str]:
+    """The matches of a pattern, and the text without them."""
+    matches = tuple(pattern.findall(text))
+    return matches, pattern.sub("/", text) if matches else text
 
 
-def _found(pattern: re.Pattern[str], parts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(match[0].casefold() for match in pattern.finditer("/".join(parts)))
+def _without_names(parts: Sequence[str], systems: Collection[str]) -> str:
+    """The path in lower case, without the names of systems where they stand as whole words."""
+    text = "/".join(parts).casefold()
+    for name in sorted(systems, key=len, reverse=True):
+        pieces = text.split(name.casefold())
+        text = pieces[0]
+        for piece in pieces[1:]:
+            in_a_word = text[-1:].isalnum() or piece[:1].isalnum()
+            text += (name.casefold() if in_a_word else "/") + piece
+    return text

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.source import RunSource, Source, runs_among
@@ -27,7 +26,7 @@ def number_repeats(sources: Sequence[Source]) -> Reading:
             earlier = first_run.setdefault(task, run)
             if earlier.run != run.run:
                 joined_titles[run.name] |= {earlier.run: earlier.title, run.run: run.title}
-        numbered[run] = replace(run, rows=rows)
+        numbered[run] = run.but(rows=rows)
     notes = [
         f"The {len(titles)} runs of {name} count as repeats: {listing(titles.values(), most=3)}. "
         "If they are different systems, name each with NAME=PATH."

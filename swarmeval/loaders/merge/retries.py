@@ -3,7 +3,6 @@
 import filecmp
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from swarmeval.loaders.formats.base import Reading
@@ -54,7 +53,7 @@ def drop_superseded(sources: Sequence[Source]) -> Reading:
     for source in sources:
         if isinstance(source, RunSource) and source in touched:
             rows = {at: row for at, row in source.rows.items() if (source, at) not in losers}
-            source = replace(source, rows=rows)
+            source = source.but(rows=rows)
         if not isinstance(source, RunSource) or source.rows:
             kept.append(source)
     for (run, place), reason in losers.items():
@@ -104,7 +103,7 @@ def _with_one_id_per_run(sources: Sequence[Source]) -> list[Source]:
     renamed = []
     for source in sources:
         if isinstance(source, RunSource) and source.run in linked:
-            source = replace(source, run=min(linked[source.run]))
+            source = source.but(run=min(linked[source.run]))
         renamed.append(source)
     return renamed
 

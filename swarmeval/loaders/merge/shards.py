@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
@@ -50,7 +49,7 @@ def _join(sources: Sequence[Source], cut_of: Callable[[TableSource], _Cut | None
     joined: dict[Source, Source] = {}
     for rest, tables in pieces.items():
         if len(tables) > 1:
-            joined |= {table: replace(table, name_parts=rest) for table in tables}
+            joined |= {table: table.but(name_parts=rest) for table in tables}
     return [joined.get(source, source) for source in sources]
 
 
@@ -90,7 +89,7 @@ def _join_seeds(sources: Sequence[Source]) -> Reading:
             if are_repeats and not _numbers_its_tries(table):
                 cells = cells.assign(seed=re.sub(r"\D", "", cut.piece))
                 numbered_titles.append(table.title)
-            joined[table] = replace(table, cells=cells, name_parts=cut.rest)
+            joined[table] = table.but(cells=cells, name_parts=cut.rest)
     notes = []
     if numbered_titles:
         titles = listing(numbered_titles, most=3)
@@ -120,6 +119,8 @@ def _share_an_attempt(tables: list[TableSource]) -> bool:
 
 def _cut(table: TableSource, pattern: re.Pattern[str]) -> _Cut | None:
     """Take the last match of the pattern out of the end of the table's path."""
+    if not pattern.search("/".join(table.parts[-_DEPTH:])):
+        return None
     parts = list(table.parts)
     for at in reversed(range(max(len(parts) - _DEPTH, 0), len(parts))):
         matches = list(pattern.finditer(parts[at]))

@@ -1,7 +1,6 @@
 """Name each source's system, so that two different systems never share a name."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
@@ -42,7 +41,7 @@ def name_systems(sources: Sequence[Source]) -> Reading:
         if isinstance(source, TableSource):
             source = _with_given_name(source)
         elif source in names and names[source] != source.name:
-            source = replace(source, name=names[source])
+            source = source.but(name=names[source])
         named.append(source)
     return Reading(_name_after_files(named))
 
@@ -62,7 +61,7 @@ def _with_models_as_systems(table: TableSource) -> TableSource:
     if models.hasnans or models.groupby(table.text("task_id").array).nunique().max() < 2:
         return table
     cells = table.cells.assign(system=models.array)
-    return replace(table, cells=cells, headers={**table.headers, "system": "system"})
+    return table.but(cells=cells, headers={**table.headers, "system": "system"})
 
 
 def _with_given_name(table: TableSource) -> TableSource:
@@ -71,7 +70,7 @@ def _with_given_name(table: TableSource) -> TableSource:
         return table
     if len(table.distinct("system")) > 1:
         return table.with_systems(f"{table.given}: " + table.text("system"))
-    return replace(table, name=table.given)
+    return table.but(name=table.given)
 
 
 def _name_after_files(sources: list[Source]) -> list[Source]:
@@ -79,7 +78,7 @@ def _name_after_files(sources: list[Source]) -> list[Source]:
     taken = {source.name for source in sources}
     names = _shortest_names(set(file_names.values()), taken)
     return [
-        replace(source, name=names[file_names[source]]) if source in file_names else source
+        source.but(name=names[file_names[source]]) if source in file_names else source
         for source in sources
     ]
 

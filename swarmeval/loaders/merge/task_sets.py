@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
@@ -95,8 +95,8 @@ def _moved(source: Source, task_set: str | None, new_ids: Mapping[str, str]) -> 
         for place, row in source.rows.items():
             task = str(row["task_id"])
             rows[place] = row | {"task_id": new_ids.get(task, task)}
-        source = replace(source, rows=rows)
-    return source if source.task_set == task_set else replace(source, task_set=task_set)
+        source = source.but(rows=rows)
+    return source if source.task_set == task_set else source.but(task_set=task_set)
 
 
 def _sets_in_columns(tables: list[TableSource]) -> list[_TaskSet]:

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from swarmeval.loaders.formats.base import Reading
@@ -148,11 +148,11 @@ def _are_other_systems(groups: list[list[_Run]], surely: bool) -> bool:
 
 
 def _sizes(runs: list[_Run]) -> dict[_Run, Words]:
-    return {run: path_words.sizes(run.path) for run in runs}
+    return {run: path_words.sizes(run.path, run.system) for run in runs}
 
 
 def _possible_settings(runs: list[_Run]) -> dict[_Run, Words]:
-    return {run: path_words.possible_settings(run.path) for run in runs}
+    return {run: path_words.possible_settings(run.path, run.system) for run in runs}
 
 
 def _numbers(runs: list[_Run]) -> dict[_Run, Words]:
@@ -242,4 +242,4 @@ def _renamed(source: Source, names: Mapping[str, str] | None) -> Source:
         return source
     if isinstance(source, TableSource) and not source.name:
         return source.with_systems(source.text("system").replace(dict(names)))
-    return replace(source, name=names[str(source.name)])
+    return source.but(name=names[str(source.name)])
