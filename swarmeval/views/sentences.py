@@ -148,6 +148,11 @@ def weighed(result: Assessment) -> "pd.Index[str]":
     return systems.index[systems["cost_max"].lt(math.inf) & systems["frontier_quality"].notna()]
 
 
+def short_names(result: Assessment) -> dict[str, str]:
+    """Each system's name for a figure. No two are alike."""
+    return dict(zip(result.systems.index, fmt.labels(result.systems.index), strict=True))
+
+
 def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
     """What these cost verdicts mean."""
     shown = set(found)

@@ -72,10 +72,11 @@ class Spread:
         totals = unit_sums(deviations, units) ** 2
 
         # A large group pulls the mean toward itself, so its deviation is scaled back up (CR2).
-        corrected = np.nansum(ratio(totals, 1 - ratio(sizes, tasks[..., None])), axis=-1)
+        others = tasks[..., None] - sizes
+        corrected = tasks * np.where(others > 0, totals / np.maximum(others, 1), 0).sum(axis=-1)
         # How many units the variation is spread over: 1 if a single unit causes it all.
         varying = np.nan_to_num(ratio(totals.sum(axis=-1) ** 2, (totals**2).sum(axis=-1)))
-        between = np.nansum(ratio(totals, sizes), axis=-1)
+        between = (totals / np.maximum(sizes, 1)).sum(axis=-1)
         return cls(
             mean=mean,
             units=count,

@@ -35,9 +35,13 @@ class Matrix:
 
     def take(self, tasks: Codes) -> "Matrix":
         """The same for slices of equal layout, given as (slices, tasks). Arrays gain that axis."""
-        arrays = {k: v[..., tasks] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays: dict[str, Any] = {}
+        for name, values in vars(self).items():
+            if isinstance(values, np.ndarray):
+                arrays[name] = values.take(tasks, axis=-1)
         arrays["units"] = self.units[tasks[0]]
-        return Matrix(inputs={name: v[:, tasks] for name, v in self.inputs.items()}, **arrays)
+        inputs = {name: values.take(tasks, axis=-1) for name, values in self.inputs.items()}
+        return Matrix(inputs=inputs, **arrays)
 
     @property
     def costs(self) -> TaskCosts:

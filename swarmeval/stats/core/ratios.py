@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.core.intervals import t_critical
 
 _BLOCK = 1 << 19  # Counts drawn at a time: few enough to stay in the processor's cache.
@@ -105,7 +105,8 @@ def _shares(costs: Floats) -> Floats:
 def _standard_error(a: Floats, b: Floats) -> Floats:
     """That of the log ratio, from the two sides' shares."""
     # A costly task pulls the ratio toward itself, so its deviation is scaled back up (HC3).
-    return floats(np.sqrt(np.nansum(ratio(a - b, 1 - (a + b) / 2) ** 2, axis=-1)))
+    deviations = (a - b) / np.maximum(1 - (a + b) / 2, NOISE)
+    return floats(np.sqrt((deviations * deviations).sum(axis=-1)))
 
 
 def _unseen_tasks(costs: Floats) -> Floats:

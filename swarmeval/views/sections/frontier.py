@@ -18,7 +18,6 @@ from swarmeval.stats.worth import worth as make_worth
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import rows_height
-from swarmeval.views.kit.format import label
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.theme import ACCENT, GREY, INK, PALETTE, canvas, colors_of
 
@@ -56,7 +55,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
     systems = systems.assign(
         color=np.select([is_ours, on_frontier], [ACCENT, PALETTE[0]], GREY),
         size=np.where(is_ours, 60, 24),
-        label=fmt.labels(systems.index),
+        label=systems.index.map(sentences.short_names(result)),
         may_cost_more=np.isinf(systems["cost_max"]) | (systems["cost_basis"] == "lower_bound"),
         undecided=systems.index.isin(sentences.weighed(result)) & ~on_frontier,
     )
@@ -129,6 +128,7 @@ def _quality_axis(ax: Axes, qualities: Floats) -> None:
 
 def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> str:
     """What the marks mean."""
+    name = sentences.short_names(result)[result.candidate]
     notes = []
     if systems["on_frontier"].sum() > 1:
         notes.append("Line: the frontier.")
@@ -136,7 +136,7 @@ def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> s
         notes.append(f"Bars: {sentences.level(result.options)} intervals of quality.")
     if len(adjusted):
         notes.append(
-            f"Dots are measured. Diamond: adjusted to the tasks of {label(result.candidate)}, by "
+            f"Dots are measured. Diamond: adjusted to the tasks of {name}, by "
             "the paired gain and cost ratio. The frontier uses the diamonds."
         )
     if systems["may_cost_more"].any():
@@ -174,11 +174,12 @@ def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str) -> lis
 
 
 def _frontier_title(result: Assessment) -> str:
-    own, name = result.systems.iloc[0], label(result.candidate)
+    short = sentences.short_names(result)
+    own, name = result.systems.iloc[0], short[result.candidate]
     noun = sentences.AXIS_NOUNS[result.options.cost]
     weighed = sentences.weighed(result)
     if own["off_frontier"]:
-        rivals = fmt.labels(better_buy(result.systems, result.candidate))
+        rivals = [short[rival] for rival in better_buy(result.systems, result.candidate)]
         rival = rivals[0] if len(rivals) == 1 else f"a mix of {fmt.joined(rivals)}"
         return f"In this study, {name} is off the frontier: {rival} gave more for the {noun}"
     if result.candidate not in weighed:
@@ -191,7 +192,7 @@ def _frontier_title(result: Assessment) -> str:
     hull = result.systems[result.systems["on_frontier"]]
     cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
     if len(cheaper) and result.gains["verdict"][cheaper.idxmax()] != "better":
-        rival = label(cheaper.idxmax())
+        rival = short[str(cheaper.idxmax())]
         return f"{name} is on the frontier, but is not shown to beat {rival}, which spent less"
     if len(weighed) < len(result.systems):
         return f"{name} is on the frontier of the {len(weighed):,} systems with full data"
@@ -228,14 +229,15 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
         colors = {result.candidate: ACCENT} | colors
     with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
         names = []
-        for (name, color), text in zip(colors.items(), fmt.labels(colors), strict=True):
+        short = sentences.short_names(result)
+        for name, color in colors.items():
             curve, ours = curves[name], name == result.candidate
             ax.plot(
                 curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=3 if ours else 2
             )
             top = curve[curve >= curve.max() - 0.01]
             middle = len(top) // 2 if curve.max() > 0.1 else len(top) * 7 // 8
-            names.append(Label(text, top.index[middle], top.iloc[middle], color, ours))
+            names.append(Label(short[name], top.index[middle], top.iloc[middle], color, ours))
         ax.margins(x=0)
         scale = cost_axis(ax, floats(curves.index), result.options)
         lines = [f"Value of one solved task{scale}"]
@@ -252,7 +254,7 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
 
 def _acceptability_title(worth: Worth, curves: Any) -> str:
     result = worth.assessment
-    name = label(result.candidate)
+    name = sentences.short_names(result)[result.candidate]
     if result.candidate not in curves:
         return f"The best buy among the systems with full data, which {name} lacks"
     peak = curves[result.candidate].max()

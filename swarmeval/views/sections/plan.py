@@ -14,7 +14,6 @@ from swarmeval.stats.planning import plan as make_plan
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.format import label
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
@@ -224,12 +223,12 @@ def plot_power(plan: Plan | Assessment, ax: Axes | None = None) -> Axes:
     more = _reachable(plan)[:4]
     now = plan.assessment.gains["n_tasks"][more.index]
     total = plan.table["total_tasks"][more.index]
+    short = sentences.short_names(plan.assessment)
     title = "No comparison is waiting for more tasks"
     if len(more):
         closest = more.index[0]
         tasks = fmt.count(more[closest], "more task") + tries_each(plan.table.loc[closest])
-        title = f"{tasks} could settle the comparison with {label(closest)}"
-    texts = dict(zip(more.index, fmt.labels(more.index, 26), strict=True))
+        title = f"{tasks} could settle the comparison with {short[closest]}"
     with canvas(ax, title, 3.0) as ax:
         ax.axhline(plan.power, color=GREY, lw=0.6, ls=":")
         names = []
@@ -238,7 +237,7 @@ def plot_power(plan: Plan | Assessment, ax: Axes | None = None) -> Axes:
             needed = total[name]
             ax.plot(sizes, plan.power_at(name, sizes), color=color)
             ax.scatter([needed], [plan.power], 22, color, zorder=3)
-            names.append(Label(texts[name], needed, plan.power, color))
+            names.append(Label(short[name], needed, plan.power, color))
         ax.set(xscale="log", ylim=(0, 1.05), yticks=np.linspace(0, 1, 6))
         low, high = ax.get_xlim()
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
