@@ -10,17 +10,15 @@ Wherever all tries are scored and their numbers differ, a win must also survive 
 numbers could have caused.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas.arrays import Floats, ratio
-from swarmeval.stats.core.codes import codes
 from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds, skew
+from swarmeval.stats.core.first_tries import first_tries, without
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Mask
@@ -45,7 +43,6 @@ PLANNED_TASKS = 10
 After = Literal["failures", "passes"]
 
 _ROUNDING = 1e-6
-_SPENT = ("time_s", "total_tokens", *TOKEN_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -137,10 +134,10 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
         reruns = _describe(indexed, extra, finding.kept, finding.after, certain)
         (shown if finding.shown else suspected).append(reruns)
 
-    cautious = _without(indexed, set_aside | doubtful) if doubtful.any() else None
+    cautious = without(indexed, set_aside | doubtful) if doubtful.any() else None
     to_score = indexed
     if set_aside.any():
-        to_score = _without(_charge_first_tries(indexed, set_aside), set_aside)
+        to_score = first_tries(indexed, set_aside)
     return Screened(
         every_try=indexed,
         indexed=to_score,
@@ -207,7 +204,7 @@ def _is_likely(evidence: Round, n_rounds: int) -> bool:
 
 def _graded_before(cells: Codes, graded: Mask) -> Codes:
     """For attempts sorted by cell: how many graded tries of the same cell come before each."""
-    before = np.cumsum(graded) - graded
+    before: Codes = np.cumsum(graded) - graded
     return np.asarray(before - before[np.searchsorted(cells, cells)])
 
 
@@ -242,45 +239,3 @@ def _follows_a_task_column(indexed: IndexedAttempts, tries: Codes) -> bool:
         if pd.Series(tries[ran]).groupby(by_task[ran]).nunique().max() == 1:
             return True
     return False
-
-
-def _without(indexed: IndexedAttempts, dropped: Mask) -> IndexedAttempts:
-    """The same systems and tasks, without some attempts. Every cell must keep one."""
-    rows = indexed.rows[~dropped]
-    return replace(
-        indexed,
-        attempts=indexed.attempts.take(rows),
-        rows=np.arange(len(rows)),
-        cells=indexed.cells[~dropped],
-    )
-
-
-def _charge_first_tries(indexed: IndexedAttempts, later: Mask) -> IndexedAttempts:
-    """Add what each task's later tries spent to the last try before them."""
-    starts = np.flatnonzero(~later)
-    payers = indexed.rows[starts]
-    attempts = indexed.attempts.copy()
-
-    def put(name: str, totals: Floats) -> None:
-        column = attempts[name].to_numpy(np.float64, na_value=np.nan, copy=True)
-        column[payers] = totals
-        attempts[name] = column
-
-    for name in _SPENT:
-        if name in attempts:
-            amounts = indexed.column(name)
-            if name in TOKEN_COLUMNS[2:]:  # A try with no count of cached tokens used none.
-                amounts = np.where(later, np.nan_to_num(amounts), amounts)
-            put(name, np.add.reduceat(amounts, starts))
-
-    # A sum with an unknown or unfinished part is a lower bound.
-    cost = indexed.column("cost_usd")
-    known = np.logical_or.reduceat(~np.isnan(cost), starts)
-    put("cost_usd", np.where(known, np.add.reduceat(np.nan_to_num(cost), starts), np.nan))
-    basis = codes(attempts["cost_basis"], COST_BASES)
-    lower_bound = COST_BASES.index("lower_bound")
-    parts = np.where(later & np.isnan(indexed.score), lower_bound, basis[indexed.rows])
-    least_sure = np.minimum(np.maximum.reduceat(parts, starts), lower_bound)
-    basis[payers] = np.where(known, least_sure, COST_BASES.index("unknown"))
-    attempts["cost_basis"] = np.array(COST_BASES)[basis]
-    return replace(indexed, attempts=attempts)

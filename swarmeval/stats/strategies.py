@@ -76,7 +76,7 @@ def search(result: Assessment) -> Search:
 
     cheaper = np.flatnonzero(difference(prices, budget) < 0).tolist()
     # A checker has nothing to find among the tries of a baseline that always fails.
-    may_pass = indexed.total(indexed.solved != 0).any(axis=-1)
+    may_pass = indexed.total(indexed.solved != 0).sum(axis=-1) > 0
     passing = [row for row in cheaper if may_pass[row]]
     tries, most = _Tries.of(result), usual_tries(result)
     found.strategies += _retries(result, tries, {row: most[row] for row in passing})
