@@ -15,7 +15,7 @@ from swarmeval.stats.core.matrix import Pairs
 from swarmeval.stats.core.options import CostAxis
 from swarmeval.stats.core.repeats import NoVote
 from swarmeval.stats.core.result import Result
-from swarmeval.stats.strategies import Strategy, search, usual_tries
+from swarmeval.stats.strategies import Strategy, search
 
 _COLUMNS = (
     *("strategy", "baseline", "tries", "quality", "cost", "cost_basis", "spend_share"),
@@ -82,10 +82,12 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
     """
     Assessment.expect(result)
     result = result.but(cost=cost)
-    repeated = max(usual_tries(result)[1:], default=1) > 1
     found = search(result)
     alpha = result.options.alpha(len(found.strategies))
-    rows = [_judge(result, each, alpha) | _describe(result, each) for each in found.strategies]
+    bases = result.systems["cost_basis"].tolist()
+    rows = [
+        _judge(result, each, alpha) | _describe(result, each, bases) for each in found.strategies
+    ]
     table = pd.DataFrame(rows, columns=list(_COLUMNS)).dropna(subset="gain")
     return Alternatives(
         assessment=result,
@@ -93,11 +95,11 @@ def alternatives(result: Assessment, cost: CostAxis | None = None) -> Alternativ
         mix={result.systems.index[row]: share for row, share in found.mix.items()},
         no_vote=found.no_vote,
         costly_cascades=found.costly_cascades,
-        repeated=repeated,
+        repeated=found.repeated,
     )
 
 
-def _describe(result: Assessment, strategy: Strategy) -> dict[str, Any]:
+def _describe(result: Assessment, strategy: Strategy, bases: list[str]) -> dict[str, Any]:
     """What the strategy is, and what it scores and costs on the tasks that the candidate has."""
     matrix, rows = result.matrix, list(strategy.shares)
     counted = ~np.isnan(matrix.score[0] + strategy.score)
@@ -106,11 +108,11 @@ def _describe(result: Assessment, strategy: Strategy) -> dict[str, Any]:
     paid_for = [0, *rows] if strategy.kind == "cascade" else rows
     return {
         "strategy": strategy.kind,
-        "baseline": " + ".join(result.systems.index[rows]),
+        "baseline": " + ".join(result.indexed.systems[row] for row in rows),
         "tries": strategy.tries,
         "quality": 100 * float(known_mean(strategy.score, counted)),
         "cost": float(known_mean(strategy.cost, counted)),
-        "cost_basis": total_basis(result.systems["cost_basis"].iloc[paid_for]),
+        "cost_basis": total_basis(bases[row] for row in paid_for),
         "spend_share": float(share),
         "needs_checker": strategy.kind in ("retry", "cascade"),
         "out_of_repeats": strategy.out_of_repeats,
@@ -137,7 +139,7 @@ def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, An
         in_favour = paired_spread(our_most, strategy.least, matrix.units).interval(alpha)
         worst, best = min(low, 100 * float(against[0])), max(high, 100 * float(in_favour[1]))
 
-    involved = set(result.systems.index[[0, *rows]])
+    involved = {result.indexed.systems[row] for row in (0, *rows)}
     in_doubt = any(each.system in involved and not each.set_aside for each in result.reruns)
     if strategy.kind == "mix" and len(rows) == 1:
         # A mix of one is that baseline, and the study has only one verdict on it.

@@ -11,11 +11,10 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.codes import codes
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import known_mean
 from swarmeval.stats.core.matrix import Mask
-from swarmeval.stats.core.repeats import all_among
+from swarmeval.stats.core.repeats import all_among, answer_codes
 from swarmeval.stats.core.result import Result
 from swarmeval.text import listing
 
@@ -93,7 +92,8 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
     indexed, matrix, names = result.indexed, result.matrix, result.systems.index
     fewest = np.where(matrix.tries > 0, matrix.tries, np.inf).min(axis=-1)
     wanted = _wanted(k, most=int(fewest[np.isfinite(fewest)].max()))
-    most_known = np.where(false_repeats(result), 1, fewest)
+    cached = looks_cached(indexed)
+    most_known = np.where(cached | _may_be_reruns(result), 1, fewest)
 
     passes = indexed.total(indexed.solved)
     all_pass = all_among(passes, matrix.graded)
@@ -110,13 +110,17 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
             }
             tables[n] = pd.DataFrame(columns, names)
     table = pd.concat(tables, names=["k"]).swaplevel().sort_index()
-    return Reliability(result, result.candidate, table, list(names[looks_cached(indexed)]))
+    return Reliability(result, result.candidate, table, list(names[cached]))
 
 
 def false_repeats(result: Assessment) -> Mask:
     """By system: whether its repeats are not independent tries, being cached or maybe reruns."""
-    in_doubt = [each.system for each in result.reruns if not each.set_aside]
-    return looks_cached(result.indexed) | result.systems.index.isin(in_doubt)
+    return looks_cached(result.indexed) | _may_be_reruns(result)
+
+
+def _may_be_reruns(result: Assessment) -> Mask:
+    in_doubt = {each.system for each in result.reruns if not each.set_aside}
+    return np.array([name in in_doubt for name in result.indexed.systems])
 
 
 def looks_cached(indexed: IndexedAttempts) -> Mask:
@@ -126,24 +130,29 @@ def looks_cached(indexed: IndexedAttempts) -> Mask:
         return no_system
     time = indexed.column("time_s")
     tries = indexed.total(~np.isnan(time))
-    if tries.max() < 2:
+    slowest = np.zeros(tries.size)
+    np.fmax.at(slowest, indexed.cells, time)
+    limit = INSTANT_SHARE * slowest[indexed.cells]
+    instant = indexed.total(time < np.maximum(limit, INSTANT_S)) >= tries - 1
+    if not _on_most_tasks(instant, tries).any():
         return no_system
 
     # A replay has the tokens of the try that it copies, or reports none.
     counts = [name for name in (*TOKEN_COLUMNS[:2], "total_tokens") if name in indexed.attempts]
     evidence = [np.where(tokens > 0, tokens, np.nan) for tokens in map(indexed.column, counts)]
     if "answer" in indexed.attempts:
-        evidence.append(floats(codes(indexed.attempts["answer"])[indexed.rows]))
+        evidence.append(floats(answer_codes(indexed)))
 
-    slowest = np.zeros(tries.size)
-    np.fmax.at(slowest, indexed.cells, time)
-    limit = INSTANT_SHARE * slowest[indexed.cells]
-    if evidence:  # With only scores to go by, a system that is always fast is not a copy.
-        limit = np.maximum(limit, INSTANT_S)
-    copies = indexed.total(time < limit) >= tries - 1
+    # With only scores to go by, a system that is always fast is not a copy.
+    copies = instant if evidence else indexed.total(time < limit) >= tries - 1
     for values in (indexed.score, *evidence):
         copies &= _same_within_cells(indexed, values)
-    return np.asarray(known_mean(np.where(tries > 1, copies, np.nan)) > 0.5)
+    return _on_most_tasks(copies, tries)
+
+
+def _on_most_tasks(holds: Mask, tries: Floats) -> Mask:
+    """By system: whether something holds on over half of the tasks that it repeated."""
+    return np.asarray(known_mean(np.where(tries > 1, holds, np.nan)) > 0.5)
 
 
 def _same_within_cells(indexed: IndexedAttempts, values: Floats) -> Mask:

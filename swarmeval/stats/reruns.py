@@ -16,6 +16,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds, skew
 from swarmeval.stats.core.first_tries import first_tries, without
@@ -86,15 +87,17 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
     if rule == "all" or "repeat" not in indexed.attempts:
         return Screened(indexed, indexed)
     graded = ~np.isnan(indexed.score)
-    total = indexed.total(np.ones(len(graded))).astype(np.intp)
-    n_graded = indexed.total(graded).astype(np.intp)
+    total, n_graded = (
+        np.bincount(cells, minlength=np.prod(indexed.shape)).reshape(indexed.shape)
+        for cells in (indexed.cells, indexed.cells[graded])
+    )
     fewest = np.where(total > 0, total, total.max()).min(axis=-1)
     uneven = np.flatnonzero(n_graded.max(axis=-1) > fewest)
     if not len(uneven):
         return Screened(indexed, indexed)
 
     sets, system, task = task_sets(indexed), system_of(indexed), task_of(indexed)
-    position = _graded_before(indexed.cells, graded)
+    position, columns = _graded_before(indexed.cells, graded), _shared_task_columns(indexed)
     means = indexed.mean(indexed.score)
     score_sums, n_systems = np.nansum(means, axis=0), (n_graded > 0).sum(axis=0)
     set_aside, doubtful = np.zeros((2, len(graded)), bool)
@@ -117,14 +120,14 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
         evidence = rounds(tries)
         if not evidence:
             continue
-        finding = _find(indexed, tries, evidence, rule)
+        planned = any(_equal_tries(tries.total, groups).all() for groups in columns)
+        finding = _find(indexed, evidence, rule, planned)
         certain = finding is not None and finding.shown and finding.ordered
-        too_high = 0.0 if certain else skew(tries)
-        if too_high and not _follows_a_task_column(indexed, tries.total):
-            skews[row] = too_high / np.count_nonzero(n_graded[row])
+        if not certain and not planned:
+            skews[row] = skew(tries) / np.count_nonzero(n_graded[row])
         if finding is None:
             if skews[row]:
-                after: After = "failures" if too_high > 0 else "passes"
+                after: After = "failures" if skews[row] > 0 else "passes"
                 extra = mine[position[mine] >= evidence[0].first]
                 suspected.append(_describe(indexed, extra, evidence[0].first, after, False))
             continue
@@ -158,7 +161,7 @@ def _describe(
 
 
 def _find(
-    indexed: IndexedAttempts, tries: Tries, evidence: list[Round], rule: RepeatRule
+    indexed: IndexedAttempts, evidence: list[Round], rule: RepeatRule, planned: bool
 ) -> _Finding | None:
     """Where one system's reruns began, or None if its numbers of tries may well be random."""
     if rule == "first":
@@ -167,7 +170,6 @@ def _find(
     if began is None:
         return None
 
-    planned = _follows_a_task_column(indexed, tries.total)
     ordered = planned or _order_fits(indexed, began)
     level = SHOWN / len(evidence)
     if not ordered:
@@ -205,7 +207,8 @@ def _is_likely(evidence: Round, n_rounds: int) -> bool:
 def _graded_before(cells: Codes, graded: Mask) -> Codes:
     """For attempts sorted by cell: how many graded tries of the same cell come before each."""
     before: Codes = np.cumsum(graded) - graded
-    return np.asarray(before - before[np.searchsorted(cells, cells)])
+    starts_cell = np.diff(cells, prepend=-1) > 0
+    return np.asarray(before - np.maximum.accumulate(np.where(starts_cell, before, 0)))
 
 
 def _implied_order(indexed: IndexedAttempts, attempts: Codes, finding: _Finding) -> Codes:
@@ -219,23 +222,30 @@ def _implied_order(indexed: IndexedAttempts, attempts: Codes, finding: _Finding)
 
 def _in_varied_sets(tries: Codes, sets: Codes) -> Mask:
     """The tasks that were tried, except in task sets with the same number of tries throughout."""
+    large = np.bincount(sets, tries > 0) >= PLANNED_TASKS
+    return (tries > 0) & ~(large & _equal_tries(tries, sets))[sets]
+
+
+def _equal_tries(tries: Codes, groups: Codes) -> Mask:
+    """By group of tasks: whether all that were tried have the same number of tries."""
     ran = tries > 0
-    by_set = pd.Series(tries[ran]).groupby(sets[ran]).agg(["min", "max", "size"])
-    planned = (by_set["min"] == by_set["max"]) & (by_set["size"] >= PLANNED_TASKS)
-    return ran & ~np.isin(sets, by_set.index[planned])
+    one_of_them = np.zeros(groups.max() + 1, np.intp)
+    one_of_them[groups[ran]] = tries[ran]
+    return np.asarray(np.bincount(groups, ran & (tries != one_of_them[groups])) == 0)
 
 
-def _follows_a_task_column(indexed: IndexedAttempts, tries: Codes) -> bool:
-    """Whether the number of tries follows from a column that all systems share, as by design."""
-    task, ran = task_of(indexed), tries > 0
+def _shared_task_columns(indexed: IndexedAttempts) -> list[Codes]:
+    """The tasks' groups under each column that has a few values, the same for all systems.
+
+    A number of tries that follows from such a column, as from the difficulty, was planned.
+    """
+    task, found = task_of(indexed), []
     for name in map(str, indexed.attempts):
-        if describes(name) not in ("task", None):
+        if name in (*TASK_KEY, "group") or describes(name) not in ("task", None):
             continue
         values, labels = attempt_values(indexed, name)
-        by_task = np.zeros(len(tries), np.intp)
-        by_task[task] = values
-        if len(labels) * PLANNED_TASKS > 2 * ran.sum() or (by_task[task] != values).any():
-            continue
-        if pd.Series(tries[ran]).groupby(by_task[ran]).nunique().max() == 1:
-            return True
-    return False
+        groups = np.zeros(len(indexed.tasks), np.intp)
+        groups[task] = values
+        if len(labels) * PLANNED_TASKS <= 2 * len(groups) and (groups[task] == values).all():
+            found.append(groups + 1)
+    return found

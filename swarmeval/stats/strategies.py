@@ -14,8 +14,8 @@ import numpy as np
 from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.frontier import best_mix
-from swarmeval.stats.core.intervals import known_mean
-from swarmeval.stats.core.repeats import NoVote, all_among, retries, vote, why_no_vote
+from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.repeats import NoVote, all_among, answer_codes, retries, vote, why_no_vote
 from swarmeval.stats.reliability import false_repeats
 
 Kind = Literal["mix", "retry", "vote", "cascade"]
@@ -42,6 +42,7 @@ class Strategy:
 class Search:
     """The strategies within the spend, and what stood in the way of others."""
 
+    repeated: bool  #: Whether any baseline has real repeats of most of its tasks.
     strategies: list[Strategy] = field(default_factory=list)
     mix: dict[int, float] = field(default_factory=dict)
     no_vote: dict[str, NoVote] = field(default_factory=dict)  #: By baseline.
@@ -63,7 +64,8 @@ class _Tries:
 
 def search(result: Assessment) -> Search:
     """Find the best mix, and each cheaper baseline's retries, vote and cascade."""
-    systems, indexed, found = result.systems, result.indexed, Search()
+    systems, indexed, most = result.systems, result.indexed, _usual_tries(result)
+    found = Search(repeated=max(most[1:], default=1) > 1)
     quality, prices = floats(systems["frontier_quality"]), floats(systems["frontier_cost_max"])
     prices = np.where(np.isfinite(prices) & ~np.isnan(quality), prices, np.nan)
     if np.isnan(prices[0]):
@@ -78,16 +80,16 @@ def search(result: Assessment) -> Search:
     # A checker has nothing to find among the tries of a baseline that always fails.
     may_pass = indexed.total(indexed.solved != 0).sum(axis=-1) > 0
     passing = [row for row in cheaper if may_pass[row]]
-    tries, most = _Tries.of(result), usual_tries(result)
+    tries = _Tries.of(result)
     found.strategies += _retries(result, tries, {row: most[row] for row in passing})
-    for row in cheaper:
-        if most[row] < LEAST_VOTERS:
-            continue
-        obstacle = why_no_vote(indexed, row)
+    voters = [row for row in cheaper if most[row] >= LEAST_VOTERS]
+    answers = answer_codes(indexed) if voters else np.zeros(0, np.intp)
+    for row in voters:
+        obstacle = why_no_vote(indexed, answers, row)
         if obstacle:
             found.no_vote[indexed.systems[row]] = obstacle
         else:
-            found.strategies += _vote(result, tries, row, most[row])
+            found.strategies += _vote(result, tries, answers, row, most[row])
     for strategy, within_spend in _cascades(result, tries, passing):
         if within_spend:
             found.strategies.append(strategy)
@@ -96,7 +98,7 @@ def search(result: Assessment) -> Search:
     return found
 
 
-def usual_tries(result: Assessment) -> list[int]:
+def _usual_tries(result: Assessment) -> list[int]:
     """By system: the most tries that over half of its tasks have. Cached repeats count as one."""
     usual = []
     for tries, graded, false in zip(
@@ -146,13 +148,13 @@ def _retries(result: Assessment, tries: _Tries, most: dict[int, int]) -> list[St
     ]
 
 
-def _vote(result: Assessment, tries: _Tries, row: int, most: int) -> list[Strategy]:
+def _vote(result: Assessment, tries: _Tries, answers: Codes, row: int, most: int) -> list[Strategy]:
     """The largest vote of one baseline that is within the spend, if any is."""
     graded = result.matrix.graded[row]
     for k in range(most, LEAST_VOTERS - 1, -1):
         cost = np.where(graded > 0, np.minimum(k, graded) * result.matrix.cost_max[row], np.nan)
         if _within_spend(result, cost):
-            score = vote(result.indexed, tries.score, row, k, result.options.seed)
+            score = vote(result.indexed, answers, tries.score, row, k, result.options.seed)
             score += tries.offset[row - 1]
             return [_repeated(result, "vote", row, k, score, cost, k == most)]
     return []

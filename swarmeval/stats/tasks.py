@@ -11,7 +11,7 @@ from swarmeval.formulas.arrays import ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.result import Result
-from swarmeval.stats.core.task_columns import system_of, task_of
+from swarmeval.stats.core.task_columns import task_of
 from swarmeval.text import plural
 
 
@@ -78,20 +78,20 @@ def by_task(result: Assessment) -> Tasks:
     solves = indexed.total(indexed.solved) > 0
     never = ~solves & (matrix.tries > 0) & (matrix.graded == matrix.tries)
     one_sided = {
-        "only_candidate": [list(names[tasks]) for tasks in solves[0] & never[1:]],
-        "only_baseline": [list(names[tasks]) for tasks in never[0] & solves[1:]],
+        "only_candidate": [names[tasks].tolist() for tasks in solves[0] & never[1:]],
+        "only_baseline": [names[tasks].tolist() for tasks in never[0] & solves[1:]],
     }
-    ours = system_of(indexed) == 0
-    failed = ours & (indexed.solved == 0)
+    failed = (indexed.cells < len(names)) & (indexed.solved == 0)
+    failures = _failures(result, failed, solves)
     failed_share = np.nan
     if np.isfinite(result.systems["cost_max"].iloc[0]):
-        cost = indexed.costs(result.options.cost).least
-        failed_share = float(ratio(cost[failed].sum(), cost[ours].sum()))
+        known_spend = np.nansum(matrix.cost_min[0] * matrix.tries[0])
+        failed_share = float(ratio(failures["cost"].sum(), known_spend))
     return Tasks(
         assessment=result,
         scores=pd.DataFrame(100 * matrix.score.T, names, result.systems.index),
         one_sided=pd.DataFrame(one_sided, result.gains.index),
-        failures=_failures(result, failed, solves),
+        failures=failures,
         failed_share=failed_share,
         uneven_tries=bool((matrix.pairs.both_ran & (matrix.tries[0] != matrix.tries[1:])).any()),
     )
@@ -100,7 +100,7 @@ def by_task(result: Assessment) -> Tasks:
 def _failures(result: Assessment, failed: Mask, solves: Mask) -> pd.DataFrame:
     indexed = result.indexed
     cost, basis = indexed.spend(result.options.cost)
-    task = task_of(indexed)[failed]
+    task = indexed.cells[failed]  # The candidate is the first row, so these are its tasks.
     failures = {
         "task": result.task_names[task],
         "score": 100 * indexed.score[failed],

@@ -90,8 +90,7 @@ def skew(tries: Tries) -> float:
     fewest = tries.total[tries.total > 0].min()
     weight = 1 / np.maximum(tries.graded, fewest)[tries.task]
     alike = tries.task_set[tries.task] * (tries.position.max() + 1) + tries.position
-    alike = np.unique(alike, return_inverse=True)[1]
-    usual = np.bincount(alike, tries.score) / np.bincount(alike)
+    usual = ratio(np.bincount(alike, tries.score), np.bincount(alike))
     total = float(weight @ (tries.score - usual[alike]))
     return total if abs(total) > 1e-9 else 0.0
 

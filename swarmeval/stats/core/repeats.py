@@ -10,14 +10,13 @@ from math import comb
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.core.codes import codes
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Mask
-from swarmeval.stats.core.task_columns import system_of, task_of
+from swarmeval.stats.core.task_columns import task_of
 
 _PANELS = 128  # A vote is exact up to this many ways to choose its tries, and sampled past it.
 
@@ -61,44 +60,65 @@ def retries(
         yield unsolved * fail_score + (1 - unsolved) * pass_score, spent
 
 
-def why_no_vote(indexed: IndexedAttempts, system: int) -> NoVote | None:
-    """What rules out a vote on one system's `answer` column, if anything does."""
+def answer_codes(indexed: IndexedAttempts) -> Codes:
+    """A number for each attempt's answer, the same for equal answers. It is -1 if there is none."""
     if "answer" not in indexed.attempts:
-        return "no answers"
-    answer = codes(indexed.attempts["answer"].replace("", None))[indexed.rows]
-    finished = indexed.attempts["status"].eq("ok").to_numpy(bool)[indexed.rows]
-    mine, passed = system_of(indexed) == system, indexed.solved == 1
-    answered = finished & (answer >= 0)
-    if not (mine & answered).any() or (mine & passed & ~answered).sum() > _SLIPS * mine.sum():
+        return np.full(len(indexed.rows), -1)
+    return codes(indexed.attempts["answer"])[indexed.rows]
+
+
+def why_no_vote(indexed: IndexedAttempts, answers: Codes, system: int) -> NoVote | None:
+    """What rules out a vote on one system's answers, if anything does."""
+    mine = _attempts_of(indexed, system)
+    task, answer, passed = indexed.cells[mine], answers[mine], indexed.solved[mine] == 1
+    usable = (answer >= 0) & ~np.isnan(indexed.score[mine])
+    if not usable.any() or (passed & ~usable).sum() > _SLIPS * len(answer):
         return "no answers"
 
-    tries = pd.DataFrame({"task": task_of(indexed), "answer": answer, "passed": passed})
-    own = tries[mine & answered]
-    if _grades_disagree(own):
+    task, answer, passed = task[usable], answer[usable], passed[usable]
+    n_tasks = np.count_nonzero(np.diff(task)) + 1
+    n_distinct, disagree = _compare_grades(task, answer, passed)
+    if n_distinct == n_tasks and not disagree:
+        # One answer per task may be the key, which shows where another system's grade differs.
+        usable = (answers >= 0) & ~np.isnan(indexed.score)
+        everyone = task_of(indexed)[usable], answers[usable], indexed.solved[usable] == 1
+        disagree = _compare_grades(*everyone)[1]
+    if disagree:
         return "grades disagree"
-    distinct = len(own.drop_duplicates(["task", "answer"]))
-    # One answer per task may be the key, which shows where another system's grade differs.
-    if distinct == own["task"].nunique() and _grades_disagree(tries[answered]):
-        return "grades disagree"
-    if len(own) - distinct < _SLIPS * own["task"].nunique():
+    if len(task) - n_distinct < _SLIPS * n_tasks:
         return "all differ"
     return None
 
 
-def _grades_disagree(tries: pd.DataFrame) -> bool:
-    """Whether equal answers both pass and fail, on more tasks than a judge's slips explain."""
-    grades = tries.drop_duplicates()
-    at_odds = grades["task"][grades.duplicated(["task", "answer"])].nunique()
-    mixed = grades.drop_duplicates(["task", "passed"]).duplicated("task").sum()
-    return bool(at_odds > _SLIPS * mixed)
+def _compare_grades(task: Codes, answer: Codes, passed: Mask) -> tuple[int, bool]:
+    """Count the distinct answers to tasks, and say whether equal ones both pass and fail.
+
+    That counts only if it happens on more tasks than a judge's slips explain.
+    """
+    width = int(answer.max()) + 1
+    tries = np.sort((task * width + answer) * 2 + passed)
+    same_answer = np.diff(tries // 2) == 0
+    at_odds = tries[1:][same_answer & (np.diff(tries) > 0)] // (2 * width)
+    passes = np.bincount(task, passed)
+    mixed = (passes > 0) & (passes < np.bincount(task))
+    return len(tries) - int(same_answer.sum()), bool(len(np.unique(at_odds)) > _SLIPS * mixed.sum())
 
 
-def vote(indexed: IndexedAttempts, score: Floats, system: int, k: int, seed: int) -> Floats:
+def _attempts_of(indexed: IndexedAttempts, system: int) -> slice:
+    n_tasks = len(indexed.tasks)
+    return slice(*np.searchsorted(indexed.cells, [system * n_tasks, (system + 1) * n_tasks]))
+
+
+def vote(
+    indexed: IndexedAttempts, answers: Codes, score: Floats, system: int, k: int, seed: int
+) -> Floats:
     """The expected score by task of the commonest answer in k tries. Ties fall at random."""
     n_tasks = len(indexed.tasks)
-    mine = np.flatnonzero((system_of(indexed) == system) & ~np.isnan(score))
-    answers = codes(indexed.attempts["answer"].iloc[indexed.rows[mine]].replace("", None))
-    tasks, starts, counts = np.unique(task_of(indexed)[mine], return_index=True, return_counts=True)
+    mine = _attempts_of(indexed, system)
+    graded = ~np.isnan(score[mine])
+    answers, score = answers[mine][graded], score[mine][graded]
+    task = indexed.cells[mine][graded] % n_tasks
+    tasks, starts, counts = np.unique(task, return_index=True, return_counts=True)
     result = np.full(n_tasks, np.nan)
     for n in np.unique(counts).tolist():
         panels = _panels(n, min(k, n), seed)
@@ -106,7 +126,7 @@ def vote(indexed: IndexedAttempts, score: Floats, system: int, k: int, seed: int
         batches = 1 + len(alike) * n * max(n, len(panels)) // 2**20  # This bounds the memory.
         for part in np.array_split(alike, batches):
             places = starts[part, None] + np.arange(n)
-            result[tasks[part]] = _winners_score(answers[places], score[mine[places]], panels)
+            result[tasks[part]] = _winners_score(answers[places], score[places], panels)
     return result
 
 
