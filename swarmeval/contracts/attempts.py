@@ -140,6 +140,8 @@ _COLUMNS = (
     Column("problem", "outcome", "any"),
     Column("limit", "outcome", "any"),
     Column("calls", "outcome", "any"),
+    Column("unmetered_calls", "outcome", "any"),
+    Column("review_owed", "outcome", "any"),
     Column("reasoning_tokens", "outcome", "any"),
     Column("usage", "outcome", "any", "token_usage usage_metadata"),
     Column("reruns", "outcome", "any"),

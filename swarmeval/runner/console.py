@@ -114,13 +114,15 @@ def _spending(ledger: Ledger) -> str:
 
 
 def _unmetered_solvers(prepared: PreparedStudy, attempts: pd.DataFrame) -> Iterable[str]:
-    graded = attempts[attempts["status"] != "error"].reindex(columns=["system", "calls"])
-    unmetered = Counter(graded.loc[graded["calls"].isna(), "system"])
+    graded = attempts[attempts["status"] != "error"]
+    graded = graded.reindex(columns=["system", "calls", "unmetered_calls"])
+    is_unmetered = graded["calls"].isna() | graded["unmetered_calls"].notna()
+    counts = Counter(graded.loc[is_unmetered, "system"])
     for name in prepared.solver_files:
-        if unmetered[name]:
+        if counts[name]:
             yield (
-                f"{name} made no metered call in {plural(unmetered[name], 'attempt')}, so their "
-                "cost is unknown. The ledger and the cap see only calls through get_model()."
+                f"{name} has no full cost for {plural(counts[name], 'attempt')}. "
+                "The ledger and the cap see only calls through get_model()."
             )
 
 

@@ -12,6 +12,9 @@ pytestmark = pytest.mark.sandbox
 
 MINE = 'systems = ["single"]\ncandidate = "mine"'
 SOLVERS = """
+import json
+from urllib.request import Request, urlopen
+from openai import AsyncOpenAI
 from inspect_ai.agent import react
 from inspect_ai.model import get_model
 from inspect_ai.solver import solver
@@ -24,6 +27,18 @@ def ask(role=None, model=None, url=None):
         chosen = get_model(model, base_url=url) if model else get_model(role=role)
         await sandbox().write_file("add.py", (await chosen.generate(state.input_text)).completion)
         return state
+    return solve
+
+@solver
+def half_metered(url):
+    async def solve(state, generate):
+        body = {"model": "large", "messages": [{"role": "user", "content": state.input_text}]}
+        body["max_tokens"] = 99
+        async with AsyncOpenAI(base_url=url, api_key="none") as client:
+            await client.chat.completions.create(**body)
+        headers = {"Authorization": "none"}
+        urlopen(Request(url + "/chat/completions", json.dumps(body).encode(), headers)).close()
+        return await ask()(state, generate)
     return solve
 
 def agent():
@@ -63,6 +78,14 @@ def test_a_solver_is_graded_and_each_call_priced_at_its_own_model(run, study, se
     row = study.attempt("mine")
     assert (row["test_pass_rate"], row["n_agent"], row["calls"]) == (100, 2, 1)
     assert row["cost_usd"] == pytest.approx(server.billed("large"))
+
+
+def test_calls_through_a_client_of_its_own_make_the_cost_a_lower_bound(run, study, server, capsys):
+    assert run(f'solver = "mine.py@half_metered"\nargs = {{ url = "{server.url}" }}') == 0
+    row = study.attempt("mine")
+    assert (row["cost_basis"], row["calls"], row["unmetered_calls"]) == ("lower_bound", 1, 2)
+    assert study.attempt("single")["cost_basis"] == "estimate"
+    assert "mine has no full cost for 1 attempt" in capsys.readouterr().out
 
 
 def test_an_inspect_agent(run, study, server):

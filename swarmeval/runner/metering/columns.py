@@ -15,7 +15,9 @@ def system_columns(meter: Meter, ledger: Ledger) -> dict[str, Any]:
 
     With no metered call all of it is unknown, since a solver may have used a client of its own.
     """
-    columns = roll_up([entry.call for entry in meter.entries]).columns()
+    calls = [entry.call for entry in meter.entries]
+    columns = roll_up(calls, cut_short=meter.unmetered_calls > 0).columns()
+    columns["unmetered_calls"] = meter.unmetered_calls or None
     columns["calls"] = len(meter.entries) or None
     every_run = ledger.of(meter.system, meter.task, meter.repeat)
     earlier = [entry for entry in every_run if entry.run_id != meter.run_id]

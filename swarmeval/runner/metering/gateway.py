@@ -14,7 +14,7 @@ from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.budget import Budget
 from swarmeval.runner.metering.entry import Entry
 from swarmeval.runner.metering.faults import RequestFailed, malformed
-from swarmeval.runner.metering.meter import METER, ROLE, Meter
+from swarmeval.runner.metering.meter import DEFAULT_ROLE, METER, ROLE, Meter
 from swarmeval.runner.metering.provider import Provider
 from swarmeval.runner.metering.tokens import most_prompt_tokens, most_reply_tokens, reported_usage
 
@@ -39,7 +39,7 @@ class Gateway:
     ) -> ModelOutput | tuple[ModelOutput, ModelCall]:
         """Takes the place of Inspect's `ModelAPI.generate`, and so has its signature."""
         meter = METER.get()
-        role = ROLE.get()
+        role = ROLE.get(DEFAULT_ROLE)
         limits = self._limits.for_judge() if meter.purpose == "judge" else self._limits
         if not config.max_tokens or config.max_tokens > limits.reply_tokens:
             config = config.merge(GenerateConfig(max_tokens=limits.reply_tokens))

@@ -26,6 +26,8 @@ class Meter:
     run_id: str
     purpose: Literal["system", "judge"] = "system"
     entries: list[Entry] = field(default_factory=list)
+    #: Model calls that a solver was seen to make with a client of its own.
+    unmetered_calls: int = 0
     failures: int = 0
     recovered: int = 0
     #: The limit that the attempt reached.
@@ -99,4 +101,4 @@ class Meter:
 
 #: Whose call is under way. Inspect passes neither down to the gateway.
 METER: ContextVar[Meter] = ContextVar("meter")
-ROLE: ContextVar[str] = ContextVar("role", default=DEFAULT_ROLE)
+ROLE: ContextVar[str] = ContextVar("role")

@@ -55,7 +55,10 @@ def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
         row = dict.fromkeys(TOKEN_COLUMNS) | study_row(sample.metadata) | reviews.get(run_id, {})
         row["user_acceptance"] = ratings.get(sample.metadata.get("solution_id", ""))
         started = datetime.fromisoformat(sample.started_at or "")
-        attempts.append(Attempt(row, started, calls[run_id], steps=_steps(sample)))
+        cut_short = "unmetered_calls" in row
+        attempts.append(
+            Attempt(row, started, calls[run_id], cut_short=cut_short, steps=_steps(sample))
+        )
     return attempts
 
 

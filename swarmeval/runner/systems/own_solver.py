@@ -9,6 +9,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, chain
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner.config.own import OwnSystem
+from swarmeval.runner.metering.own_clients import notice_own_clients
 from swarmeval.runner.systems.agent import Job, Solve
 from swarmeval.runner.systems.solver_files import SolverFiles
 
@@ -20,6 +21,7 @@ def load_solver(name: str, system: OwnSystem, base: Path, files: SolverFiles) ->
     files.add_imports()
 
     async def solve(job: Job, state: TaskState, generate: Generate) -> None:
+        notice_own_clients()
         try:
             with files.watching():
                 result = await solver(state, generate)
