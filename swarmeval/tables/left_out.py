@@ -1,9 +1,12 @@
 """The input that was not loaded. It travels with a table in `attrs["left_out"]`."""
 
-from collections.abc import Iterable
-from typing import Self, TypedDict
+from __future__ import annotations
 
-import pandas as pd
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Self, TypedDict
+
+if TYPE_CHECKING:  # A format imports this module, and recognises files without pandas.
+    import pandas as pd
 
 
 class LeftOut(TypedDict):
