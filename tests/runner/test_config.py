@@ -27,6 +27,7 @@ MODEL = 'model = "a/c"\n'
         (MODEL + 'systems = "swarm"', "two systems or more"),
         (MODEL + 'own.swarm = { n_agent = 1, command = "x" }', "name of a built-in"),
         (MODEL + "own.mine = { n_agent = 1 }", "either solver or command"),
+        (MODEL + 'own."a b" = { n_agent = 1, command = "x" }', "own.a b: a system's name"),
         (MODEL + "format = 2", "format"),
         (MODEL + "repeats = two", "is not TOML.*line 5"),
         ('model = { name = "a/c", api_key = "hush" }', "environment variables"),

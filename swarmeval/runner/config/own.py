@@ -1,9 +1,8 @@
 """The settings of a user's own system."""
 
-import re
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from swarmeval.runner.config.fields import Positive
 from swarmeval.settings import Settings
@@ -30,13 +29,3 @@ class OwnSystem(Settings):
     def solver_file(self) -> str:
         """The part of `solver` before the @."""
         return (self.solver or "").partition("@")[0]
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
-        raise ValueError("a system's name has up to 60 letters, digits, dots and dashes")
-    return name
-
-
-#: A name that the user gives to a system.
-SystemName = Annotated[str, AfterValidator(_check_name)]

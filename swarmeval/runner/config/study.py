@@ -1,5 +1,6 @@
 """The study file as a whole: which systems run, on which models and tasks, within which limits."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -9,7 +10,7 @@ from swarmeval.errors import unknown_choice
 from swarmeval.runner.config.fields import DEFAULT_MODEL, Dollars
 from swarmeval.runner.config.limits import Limits
 from swarmeval.runner.config.models import ModelEntry, ModelSettings, Requests
-from swarmeval.runner.config.own import OwnSystem, SystemName
+from swarmeval.runner.config.own import OwnSystem
 from swarmeval.runner.sandbox import SandboxSettings
 from swarmeval.runner.systems.registry import DEFAULT_SYSTEMS, SYSTEMS, BuiltinSystem
 from swarmeval.runner.tasks.base import TaskChoice
@@ -27,7 +28,7 @@ class Study(Settings):
     strong_model: ModelEntry | None = None
     judge: ModelEntry | None = None
     systems: tuple[str, ...] = DEFAULT_SYSTEMS
-    own: dict[SystemName, OwnSystem] = Field(default_factory=dict)
+    own: dict[str, OwnSystem] = Field(default_factory=dict)
     candidate: str = "swarm"
     mode: Literal["tools", "text"] = "tools"
     repeats: int = Field(1, ge=1, le=1000)
@@ -93,6 +94,10 @@ class Study(Settings):
     @model_validator(mode="after")
     def _systems_exist(self) -> Self:
         for name in self.own:
+            if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+                raise ValueError(
+                    f"own.{name}: a system's name has up to 60 letters, digits, dots and dashes"
+                )
             if name in SYSTEMS:
                 raise ValueError(f"own.{name} has the name of a built-in system. Rename it")
         for name in self.systems:
