@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from matplotlib.text import Text
 
 import swarmeval as se
@@ -113,3 +114,10 @@ def test_a_baseline_placed_past_100_stays_in_the_figure():
     tests = {"test_pass_rate": 95, "code_review_score": None, "user_acceptance": None}
     low, high = views.plot_frontier(se.assess([SWARM | reviews, SUB | tests])).get_ylim()
     assert low < 80 and high > 125
+
+
+def test_a_figure_gives_jupyter_its_finding_as_alt_text():
+    plot = views.Plot(views.plot_gains, se.assess(counted(50, swarm=(40, 1), single=(10, 1))))
+    data, metadata = DisplayFormatter().format(plot)
+    assert data["image/svg+xml"].count("<svg") == 1
+    assert metadata["image/svg+xml"] == {"alt": "swarm beats single"}

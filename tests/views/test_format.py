@@ -50,14 +50,21 @@ def test_long_names_keep_the_part_that_differs():
     names = [
         pattern.format("swarm-5agents", "0.7"),
         pattern.format("swarm-3agents", "0.7"),
+        pattern.format("swarm-3agents", "0.2"),
         pattern.format("single", "0.7"),
     ]
-    five, three, single = fmt.labels(names)
-    assert "5agents" in five and "3agents" in three and "single" in single
-    assert max(map(len, (five, three, single))) <= 34
+    five, three, cold, single = fmt.labels(names)
+    assert "swarm-5agents" in five and "single" in single
+    assert "3agents…0.7" in three and "3agents…0.2" in cold
+    assert max(map(len, (five, three, cold, single))) <= 34
 
 
 @given(st.sets(st.text("ab-5", max_size=12), max_size=6))
 def test_different_names_never_share_a_label(middles):
     names = [f"a-long-shared-beginning-{middle}-and-a-long-shared-end" for middle in middles]
     assert len(set(fmt.labels(names))) == len(names)
+
+
+def test_a_label_never_cuts_the_number_that_differs():
+    names = [f"anthropic/claude-sonnet-4-5-swarm-temperature-{heat}" for heat in ("0.7", "0.2")]
+    assert [label[-4:] for label in fmt.labels(names)] == ["…0.7", "…0.2"]

@@ -119,7 +119,7 @@ def test_the_table_has_both_places_that_the_figure_gives_a_system():
 
 def test_each_row_of_the_gains_figure_has_its_cost_ratio():
     ax = views.plot_gains(se.assess(counted(50, swarm=(40, 7), a=(30, 2), b=(10, 0.05))))
-    rows = {each.get_text(): each.xy[1] for each in ax.texts}
+    rows = {each.get_text(): each.get_position()[1] for each in ax.texts}
     assert (rows["3.5×"], rows["140×"]) == (0, 1)
 
 

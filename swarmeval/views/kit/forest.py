@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.gains import unknowns_matter
@@ -58,6 +59,7 @@ def forest(
     y = np.arange(len(rows))
     size = 8.5 if len(rows) <= 15 else 7.5
     decided = (rows["verdict"] != "inconclusive").to_numpy()
+    with_costs = with_costs and bool(rows["cost_ratio"].notna().any())
     notes = [
         f"Gain in points, with {sentences.level(options)} intervals",
         f"Grey band: a tie, ±{options.margin:g} points.",
@@ -78,11 +80,14 @@ def forest(
             f"{sentences.points(gain, sign=True)}  {verdict}"
             for gain, verdict in zip(rows["gain"], rows["verdict"], strict=True)
         ]
+        longest = max(map(len, findings), default=0)
         for row, finding in enumerate(findings):
-            _beside(ax, finding, row, 6, size=size, color=INK if decided[row] else GREY)
-        if with_costs and rows["cost_ratio"].notna().any():
-            start = 10 + max(map(len, findings)) * size * _CHARACTER
-            _cost_column(ax, rows, options, start, size)
+            # Measuring a text is slow, and the layout needs only those that may be the widest.
+            wide = len(finding) >= longest - 1 and not with_costs
+            color = INK if decided[row] else GREY
+            _beside(ax, finding, row, 6, size=size, color=color, in_layout=wide)
+        if with_costs:
+            _cost_column(ax, rows, options, 10 + longest * size * _CHARACTER, size)
 
         ax.set_yticks(y, list(names)[:MOST_ROWS], size=size)
         ax.set_ylim(len(rows) - 0.4, -0.6)
@@ -106,15 +111,9 @@ def _cost_column(ax: Axes, rows: pd.DataFrame, options: Options, start: float, s
 
 def _beside(ax: Axes, text: str, row: float, offset: float, **style: Any) -> None:
     """Write text at the height of a row, `offset` points right of the axes."""
-    ax.annotate(
-        text,
-        (1, row),
-        (offset, 0),
-        xycoords=("axes fraction", "data"),
-        textcoords="offset points",
-        annotation_clip=False,
-        **{"va": "center", **style},
-    )
+    shift = ScaledTranslation(offset / 72, 0, ax.figure.dpi_scale_trans)
+    place = ax.get_yaxis_transform() + shift
+    ax.text(1, row, text, transform=place, **{"va": "center", **style})
 
 
 def rows_height(rows: int) -> float:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from swarmeval.views.blocks import plain
 
 UNKNOWN = "unknown"
 
+_WORD = re.compile(r"[^\W_]+(?:\.\d+)?")  # Letters and digits, or a number such as 0.7.
 _FIRST_WIDE_CHARACTER = "\u2e80"  # Chinese, Japanese and Korean scripts start here.
 
 
@@ -105,33 +107,56 @@ def labels(names: Iterable[object], most: int = 34) -> list[str]:
 
 
 def _distinct_labels(texts: set[str], most: int) -> dict[str, str]:
-    lookalikes = defaultdict(list)
+    found = {text: _without_middle(text, most) for text in texts}
+    families = defaultdict(list)  # The names that are too long, by how they start.
     for text in texts:
-        lookalikes[_without_middle(text, most)].append(text)
-    found = {}
-    for short, group in lookalikes.items():
-        if len(group) == 1:
-            found[group[0]] = short
-        else:
-            for text, differing in zip(group, _without_shared_words(group), strict=True):
-                found[text] = _without_middle(differing, most)
+        if found[text] != text:
+            families[text[: most // 3]].append(text)
+    for family in families.values():
+        if len(family) > 1:
+            found |= _family_labels(family, most)
     # A label that is too long does less harm than one that names two systems.
     uses = Counter(found.values())
     return {text: short if uses[short] == 1 else text for text, short in found.items()}
 
 
-def _without_shared_words(texts: list[str]) -> list[str]:
-    """Put "…" in place of each run of words that all the texts have."""
-    pieces = [re.findall(r"[^\W_]+(?:\.\d+)?|.", text) for text in texts]
-    counts = [Counter(each) for each in pieces]
-    shortened = []
-    for own_pieces, own_counts in zip(pieces, counts, strict=True):
-        kept = []
-        for piece in own_pieces:
-            is_shared = all(other[piece] >= own_counts[piece] for other in counts)
-            kept.append("…" if is_shared or not piece[0].isalnum() else piece)
-        shortened.append(re.sub("…+", "…", "".join(kept)))
-    return shortened
+def _family_labels(texts: list[str], most: int) -> dict[str, str]:
+    """Keep the words that differ, after as much of the shared start as there is room for."""
+    shared_words = Counter(_WORD.findall(texts[0]))
+    for text in texts[1:]:
+        shared_words &= Counter(_WORD.findall(text))
+    start = _shared_start(texts)
+    endings = [_without_words(text, len(start), shared_words) for text in texts]
+    room = max(most - max(map(len, endings)) - 1, 0)
+    if len(start) > room:
+        start = f"{start[:room]}…"
+    return {
+        text: _without_middle(re.sub("…+", "…", start + ending), most)
+        for text, ending in zip(texts, endings, strict=True)
+    }
+
+
+def _shared_start(texts: list[str]) -> str:
+    """What all the texts start with, up to the first word that differs."""
+    end = len(commonprefix(texts))
+    for text in texts:
+        for word in _WORD.finditer(text):
+            if word.start() < end < word.end():
+                end = word.start()
+    return texts[0][:end]
+
+
+def _without_words(text: str, start: int, words: Counter[str]) -> str:
+    """The text from position `start`, with "…" for each run of the counted words.
+
+    A word that the text has more often than was counted stays, since it tells the text apart.
+    """
+    counts = Counter(_WORD.findall(text))
+
+    def shorten(word: re.Match[str]) -> str:
+        return "…" if counts[word[0]] <= words[word[0]] else word[0]
+
+    return re.sub(r"[\W_]*…[\W_]*", "…", _WORD.sub(shorten, text[start:]))
 
 
 def _without_middle(text: str, most: int) -> str:

@@ -58,9 +58,12 @@ class Plot(Block):
     def _repr_html_(self) -> None:  # type: ignore[override]
         """JupyterLab drops an inline image from HTML that it does not trust yet."""
 
-    def _repr_svg_(self) -> tuple[str, dict[str, str]]:
-        """The picture, with its finding as the metadata `alt`, for readers who cannot see it."""
-        return _render(self.ax, "svg").decode(), {"alt": self.ax.get_label()}
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
+        """The finding as the picture's metadata `alt`, for readers who cannot see it."""
+        return {}, {"image/svg+xml": {"alt": self.ax.get_label()}}
+
+    def _repr_svg_(self) -> str:
+        return _render(self.ax, "svg").decode()
 
     def _repr_png_(self) -> bytes:
         """JupyterLab shows this in place of the SVG until the notebook is trusted."""

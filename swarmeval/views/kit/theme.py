@@ -47,6 +47,7 @@ def _settings() -> dict[Any, Any]:
         "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
         "font.size": 9,
         "text.parse_math": False,
+        "text.hinting": "no_hinting",  # So a layout still fits when it is saved at another size.
         "text.usetex": False,
         "text.color": INK,
         "figure.autolayout": False,
