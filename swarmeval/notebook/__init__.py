@@ -51,7 +51,7 @@ def guard(notebook: str) -> None:
         >>> from swarmeval import notebook
         >>> notebook.guard("tour")
     """
-    shell = get_ipython()  # type: ignore[no-untyped-call]
+    shell = get_ipython()
     if shell is None:
         return
     file = NOTEBOOKS / f"{notebook}.ipynb"
@@ -80,7 +80,7 @@ def provenance(namespace: dict[str, Any]) -> Section:
         >>> notebook.provenance(variables).summary["provenance"]["parameters"]["margin"]
         3.0
     """
-    shell = get_ipython()  # type: ignore[no-untyped-call]
+    shell = get_ipython()
     if shell is not None:
         StaleGuard.of(shell).refuse_stale(set(namespace))
     notebook, paths = namespace[_BEGUN]

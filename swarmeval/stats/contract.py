@@ -48,8 +48,8 @@ class ContractGains(Result):
         sets = self.sets[:1] if task_set is None else self.sets[self.sets["name"] == task_set]
         if sets.empty:
             raise unknown_choice("task set", task_set, self.sets["name"])
-        gains = self.gains[self.gains.index.droplevel("baseline").isin(sets.index)]
-        metrics = self.metrics[self.metrics.index.droplevel("system").isin(sets.index)]
+        gains = self.gains[self.gains.droplevel("baseline").index.isin(sets.index)]
+        metrics = self.metrics[self.metrics.droplevel("system").index.isin(sets.index)]
         rank = formulas.validity(gains["g_e"], gains["g_e_c"]).min()
         valid = formulas.VALIDITY[rank]
         return ContractGains(

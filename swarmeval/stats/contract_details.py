@@ -37,7 +37,8 @@ def task_set_evidence(result: Assessment, contract: ContractGains, most: int) ->
         deciding.append((name, own.index[position]))
         fails_against.append(list(failures(rows)["baseline"]))
     evidence = slices.gains.loc[deciding].reset_index("baseline")
-    return TaskSetEvidence(sets.join(evidence.assign(fails_against=fails_against), "name"), gains)
+    evidence["fails_against"] = pd.Series(fails_against, evidence.index)
+    return TaskSetEvidence(sets.join(evidence, on="name"), gains)
 
 
 def failures(gains: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ def count_tasks(result: Assessment) -> int:
     """The tasks that any system ran. For records, each task set counts at its largest."""
     if result.paired:
         return len(result.task_names)
-    return round(result.matrix.tries.max(axis=0).sum())
+    return round(float(result.matrix.tries.max(axis=0).sum()))
 
 
 def count_groups(result: Assessment) -> int:

@@ -141,9 +141,7 @@ def test_run_all_on_a_missing_file_leaves_no_old_result_on_the_page(lab):
 
     for _ in range(5):  # Which cells run after the failure is a race.
         lab.command("notebook:run-all-cells")
-        expect(lab.notebook.locator(".jp-OutputArea", has_text="gone.csv")).to_have_count(
-            1, timeout=10000
-        )
+        expect(lab.notebook.locator(".jp-OutputArea", has_text="gone.csv")).to_have_count(1)
         expect(lab.notebook.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         assert lab.notebook.locator(".swarmeval, .jp-OutputArea img").count() == 0
 

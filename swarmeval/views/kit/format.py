@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -138,7 +137,11 @@ def _family_labels(texts: list[str], most: int) -> dict[str, str]:
 
 def _shared_start(texts: list[str]) -> str:
     """What all the texts start with, up to the first word that differs."""
-    end = len(commonprefix(texts))
+    end = 0
+    for characters in zip(*texts, strict=False):
+        if len(set(characters)) > 1:
+            break
+        end += 1
     for text in texts:
         for word in _WORD.finditer(text):
             if word.start() < end < word.end():
