@@ -189,7 +189,8 @@ def _frontier_title(result: Assessment) -> str:
         return f"There is no frontier: no baseline has both grades to compare and full {noun} data"
     if not own["on_frontier"]:
         return f"Incomplete {noun} data leaves open whether {name} is on the frontier"
-    hull = result.systems[result.systems["on_frontier"]]
+    hull = result.systems.loc[weighed]
+    hull = hull[~hull["off_frontier"]]
     cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
     if len(cheaper) and result.gains["verdict"][cheaper.idxmax()] != "better":
         rival = short[str(cheaper.idxmax())]
@@ -222,12 +223,14 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
     """
     worth = result_of(worth, Worth, make_worth)
     curves, result = worth.acceptability(), worth.assessment
-    peaks = curves.max().sort_values(ascending=False, kind="stable")
+    has_gaps = result.systems["n_incomplete_costs"].any()
+    highest = worth.acceptability(favourable=True) if has_gaps else curves
+    peaks = highest.max().sort_values(ascending=False, kind="stable")
     rivals = [name for name in peaks.index[peaks >= 0.1] if name != result.candidate]
     colors = colors_of(rivals[: len(PALETTE)], result.gains.index)
     if result.candidate in curves:
         colors = {result.candidate: ACCENT} | colors
-    with canvas(ax, _acceptability_title(worth, curves), 3.2) as ax:
+    with canvas(ax, _acceptability_title(worth, curves, highest), 3.2) as ax:
         names = []
         short = sentences.short_names(result)
         for name, color in colors.items():
@@ -235,14 +238,16 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
             ax.plot(
                 curve.index, curve, color=color, lw=2.2 if ours else 1.2, zorder=3 if ours else 2
             )
+            if has_gaps:
+                ax.fill_between(curve.index, curve, highest[name], color=color, alpha=0.12, lw=0)
             top = curve[curve >= curve.max() - 0.01]
             middle = len(top) // 2 if curve.max() > 0.1 else len(top) * 7 // 8
             names.append(Label(short[name], top.index[middle], top.iloc[middle], color, ours))
         ax.margins(x=0)
         scale = cost_axis(ax, floats(curves.index), result.options)
         lines = [f"Value of one solved task{scale}"]
-        if result.systems["n_incomplete_costs"][curves.columns].any():
-            lines.append("Each line takes the incomplete costs against its own system.")
+        if has_gaps:
+            lines.append("Shaded: how much higher the incomplete costs could put a chance.")
         ax.set_xlabel("\n".join(lines), size=8.5)
         ax.set(ylim=(-0.02, 1.16), yticks=np.linspace(0, 1, 5))
         ax.set_ylabel("Chance of being the best buy", size=8.5)
@@ -252,19 +257,17 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
     return ax
 
 
-def _acceptability_title(worth: Worth, curves: Any) -> str:
+def _acceptability_title(worth: Worth, curves: Any, highest: Any) -> str:
     result = worth.assessment
     name = sentences.short_names(result)[result.candidate]
     if result.candidate not in curves:
         return f"The best buy among the systems with full data, which {name} lacks"
     peak = curves[result.candidate].max()
     if peak < 0.75:
-        highest = peak
-        if result.systems["n_incomplete_costs"].any():
-            highest = worth.acceptability(favourable=True)[result.candidate].max()
-        if highest < 0.005:
+        most = highest[result.candidate].max()
+        if most < 0.005:
             return f"{name} is very unlikely to be the best buy, at any value of a solved task"
-        return f"The chance that {name} is the best buy peaks at {sentences.chance(peak, highest)}"
+        return f"The chance that {name} is the best buy peaks at {sentences.chance(peak, most)}"
     likely = curves.index[curves[result.candidate] > 0.5]
     half_step = np.sqrt(curves.index[1] / curves.index[0])
     low, high = (
