@@ -34,9 +34,11 @@ UNKNOWN_COST = Cost(None, "unknown")
 
 def total_cost(costs: Iterable[Cost]) -> Cost:
     """The sum of some costs. A sum of nothing is unknown, and so is "at least $0"."""
-    parts = list(costs)
-    usd = math.fsum(part.usd or 0 for part in parts)
-    basis = total_basis(part.basis for part in parts)
+    amounts, bases = [], set()
+    for usd, basis in costs:
+        amounts.append(usd or 0)
+        bases.add(basis)
+    usd, basis = math.fsum(amounts), total_basis(bases)
     if not usd and basis not in PRICED:
         return UNKNOWN_COST
     return Cost(usd, basis)

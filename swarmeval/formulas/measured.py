@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
@@ -79,21 +80,25 @@ def build_metrics(
 def _cost(calls: Sequence[Call], cut_short: bool) -> dict[str, Any]:
     if not calls:
         return {"usd": None, "cost_partial": None}
+    total = roll_up(calls, cut_short=cut_short)
     calls_by_role = defaultdict(list)
     for call in calls:
         calls_by_role[call.agent or "agent"].append(call)
     by_role = {}
     for role, own in calls_by_role.items():
-        by_role[role] = {"usd": roll_up(own).cost.usd, "calls": len(own)}
+        same_calls = len(own) == len(calls) and not cut_short
+        cost = total.cost if same_calls else roll_up(own).cost
+        by_role[role] = {"usd": cost.usd, "calls": len(own)}
         by_role[role].update(_known_tokens(own, ["input_tokens", "output_tokens"]))
 
-    usd, basis = roll_up(calls, cut_short=cut_short).cost
+    is_partial = total.cost.basis not in PRICED
+    unpriced = sum(call.cost.basis not in PRICED for call in calls) if is_partial else 0
     return {
-        "usd": usd,
+        "usd": total.cost.usd,
         **_known_tokens(calls, TOKEN_COLUMNS),
         "source": "spans",
-        "cost_partial": basis not in PRICED,
-        "unpriced_calls": sum(call.cost.basis not in PRICED for call in calls),
+        "cost_partial": is_partial,
+        "unpriced_calls": unpriced,
         "llm_calls": len(calls),
         "by_role": by_role,
     }
@@ -103,6 +108,6 @@ def _known_tokens(calls: Sequence[Call], names: Iterable[str]) -> dict[str, int 
     """Each count's sum over the calls that know it, or None if none does."""
     sums = {}
     for name in names:
-        counts = [getattr(call, name) for call in calls if getattr(call, name) is not None]
+        counts = [count for count in map(attrgetter(name), calls) if count is not None]
         sums[name] = sum(counts) if counts else None
     return sums

@@ -43,7 +43,7 @@ def write_files(folder: Path, results: Results, earlier: list[dict[str, Any]]) -
     for place, metrics in results.runs.items():
         path = folder / place
         content = metrics.model_dump_json(indent=2).encode() + b"\n"
-        if not path.exists() or path.read_bytes() != content:
+        if _content_of(path) != content:
             write_atomically(path, content)
 
     replaced = {metrics_path(row) for row in earlier} - results.runs.keys()
@@ -58,6 +58,13 @@ def write_files(folder: Path, results: Results, earlier: list[dict[str, Any]]) -
         write_table(records, folder / RECORDS)
     elif earlier:
         (folder / RECORDS).unlink(missing_ok=True)  # It would be out of date.
+
+
+def _content_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
 
 
 def written_rows(folder: Path) -> list[dict[str, Any]]:

@@ -38,10 +38,9 @@ def _updated(runs: dict[str, list[Run]], folder: Path, asked: Path) -> dict[str,
         is_here = Path(holder).parent == folder / RUNS
         updated[holder] = [run for run in held if not (is_here and run.run in ours)]
 
-    start = asked.parts
     for place, metrics in results.runs.items():
-        parts = folder.parts + place.parts
-        if parts[: len(start)] == start:
-            holder = str(folder / place.parent.parent)
+        path = folder / place
+        if path.is_relative_to(asked):
+            holder = str(path.parent.parent)
             updated.setdefault(holder, []).append(decode(metrics.model_dump_json().encode()))
     return {holder: held for holder, held in updated.items() if held}

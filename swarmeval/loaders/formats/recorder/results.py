@@ -6,7 +6,6 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -52,7 +51,7 @@ class Results:
 
     attempts: pd.DataFrame
     #: Each attempt's metrics, by the path of their file within the study's folder.
-    runs: Mapping[Path, RunMetrics]
+    runs: Mapping[str, RunMetrics]
     budget_usd: Planned
     target_time_s: Planned
 
@@ -93,9 +92,10 @@ def uncounted(attempts: pd.DataFrame) -> list[str]:
     return list(most[most.isna()].index.unique("system"))
 
 
-def metrics_path(row: Mapping[str, Any]) -> Path:
+def metrics_path(row: Mapping[str, Any]) -> str:
     """Where an attempt's `metrics.json` lies within the study's folder."""
-    return Path(RUNS, _folder_name(str(row["system"])), _folder_name(str(row["run"])), FILE_NAME)
+    system, run = _folder_name(str(row["system"])), _folder_name(str(row["run"]))
+    return f"{RUNS}/{system}/{run}/{FILE_NAME}"
 
 
 def _planned(records: pd.DataFrame, plan: Planned) -> Floats:
