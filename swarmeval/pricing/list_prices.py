@@ -96,7 +96,7 @@ def _names(clause: Any) -> Iterator[str]:
 def _tariff(price: Any) -> Tariff | None:
     if not price.input_mtok or price.output_mtok is None:  # Only the user declares a model free.
         return None
-    starts = set()
+    starts: set[int] = set()
     for name in Rates._fields:
         starts.update(tier.start for tier in getattr(getattr(price, f"{name}_mtok"), "tiers", ()))
     searches = price.web_searches_kcount

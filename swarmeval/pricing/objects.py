@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-from swarmeval.pricing.token_counts import FIELD_NAMES
+from swarmeval.pricing.spellings import FIELD_NAMES
 
 _PLAIN = frozenset({int, float, str, bool})
 _MOST_DEPTH = 4

@@ -171,13 +171,6 @@ class Prices:
             cost = tariff.cost(call)
         return cost if call.is_counted or cost == (0, "exact") else at_least(cost)
 
-    def call(self, model: str, *tokens: int) -> Cost:
-        """The cost of one call with these counts of `TOKEN_COLUMNS`."""
-        tariff = self.tariff(model)
-        if tariff is None:
-            return UNKNOWN_COST
-        return Cost(tariff.at(sum(tokens) - tokens[1]).cost(tokens), tariff.basis)
-
 
 def _parts(call: Call) -> list[Call]:
     """A call's parts, each with its model and service tier. The first bears the web searches."""

@@ -6,105 +6,16 @@ includes reasoning. The spelling gives the usual answer, and a stated total over
 
 import math
 import numbers
-import re
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
-from pydantic.alias_generators import to_camel, to_snake
-
 from swarmeval.contracts.calls import Call, total_tokens
+from swarmeval.pricing.spellings import CACHE_LIFETIMES, QUANTITY, UsageError, translate
 from swarmeval.text import listing
 
-_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
-_OUTPUT_DETAILS = ("completion_tokens_details", "output_tokens_details", "output_token_details")
-
-
-def _under(parents: tuple[str, ...], *names: str) -> tuple[str, ...]:
-    return tuple(f"{parent}.{name}" for parent in parents for name in names)
-
-
-#: The spellings of each quantity. A dot leads into a nested object.
-_SPELLINGS = {
-    "input": (
-        *("prompt_tokens", "input_tokens", "request_tokens", "total_input_tokens", "tokens_in"),
-        *("prompt_eval_count", "n_input_tokens"),
-    ),
-    "output": (
-        *("completion_tokens", "output_tokens", "response_tokens", "total_output_tokens"),
-        *("tokens_out", "eval_count", "n_output_tokens"),
-    ),
-    "total": ("total_tokens",),
-    "reasoning": (
-        *("reasoning_tokens", "output_reasoning_tokens", "reasoning_output_tokens"),
-        "total_thought_tokens",
-        *_under(_OUTPUT_DETAILS, "reasoning_tokens", "thinking_tokens", "reasoning"),
-        *_under(_OUTPUT_DETAILS, "priority_reasoning", "flex_reasoning"),
-    ),
-    "read": (
-        *("cache_read_input_tokens", "cache_read_tokens", "input_tokens_cache_read"),
-        *("cached_tokens", "cached_input_tokens", "cached_prompt_tokens", "num_cached_tokens"),
-        "n_cache_tokens",
-        *("prompt_cache_hit_tokens", "cached_prompt_text_tokens", "total_cached_tokens"),
-        *_under(_DETAILS, "cached_tokens", "cache_read", "priority_cache_read", "flex_cache_read"),
-    ),
-    "written": (
-        *("cache_creation_input_tokens", "cache_creation_tokens", "cache_write_tokens"),
-        *("cache_write_input_tokens", "input_tokens_cache_write"),
-        *_under(_DETAILS, "cache_write_tokens", "cache_creation_tokens", "cache_creation"),
-        *_under(_DETAILS, "priority_cache_creation", "flex_cache_creation"),
-        *_under(_DETAILS, "cache_creation_input_tokens"),
-    ),
-    "written_5m": ("cache_write_5m_tokens", "ephemeral_5m_input_tokens"),
-    "written_1h": ("cache_write_1h_tokens", "ephemeral_1h_input_tokens"),
-    "searches": ("web_searches", "server_tool_use.web_search_requests"),
-    # Sound and generated images cost more than text, at rates that we do not hold.
-    "media": (
-        *("input_audio_tokens", "output_audio_tokens", "output_image_tokens"),
-        *_under(_DETAILS + _OUTPUT_DETAILS, "audio_tokens", "audio"),
-        *_under(_OUTPUT_DETAILS, "image_tokens"),
-    ),
-    "unmeasured": ("unmeasured_requests",),
-    "requests": ("requests", "successful_requests"),
-    # LangChain names the service tier by repeating the input under that name.
-    "priority": _under(_DETAILS, "priority"),
-    "flex": _under(_DETAILS, "flex"),
-    # These only split up other counts, at the same price.
-    "ignored": (
-        *("prompt_cache_miss_tokens", "prompt_text_tokens", "prompt_image_tokens"),
-        *("cache_audio_read_tokens", "input_tool_tokens", "input_text_tokens"),
-        *("input_image_tokens", "output_text_tokens", "tokens_per_second"),
-        *_under(_DETAILS + _OUTPUT_DETAILS, "text_tokens"),
-        *_under(_DETAILS, "image_tokens", "video_tokens"),
-        *_under(_OUTPUT_DETAILS, "accepted_prediction_tokens", "rejected_prediction_tokens"),
-    ),
-}
-_QUANTITY = {name: quantity for quantity, names in _SPELLINGS.items() for name in names}
-#: Frameworks nest these in many places, so they are known by their last name.
-_CACHE_LIFETIMES = {"ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens"}
-
-_GEMINI = ("prompt_token_count", "candidates_token_count", "total_token_count")
-_GEMINI_PARTS = (
-    "cached_content_token_count",
-    "thoughts_token_count",
-    "tool_use_prompt_token_count",
-)
 _STANDARD_TIERS = {"auto", "default", "standard", "on_demand", "unspecified", "standard_only"}
 _TICKS_PER_USD = 1e10
 _MOST_COUNT = 2**53
-_CAMEL_CASE = re.compile("[a-z][A-Z]")
-
-#: The names to ask an object for, where it cannot list its own.
-FIELD_NAMES = (
-    *("prompt_tokens", "input_tokens", "completion_tokens", "output_tokens", "total_tokens"),
-    *("cache_read_input_tokens", "cache_creation_input_tokens", *_DETAILS, *_OUTPUT_DETAILS),
-    *_GEMINI,
-    *_GEMINI_PARTS,
-)
-
-
-class UsageError(ValueError):
-    """A usage object holds a value that cannot be right."""
 
 
 def count_tokens(usage: Mapping[str, Any], model: str | None = None) -> Call:
@@ -125,10 +36,10 @@ def service_tier(name: object) -> str | None:
 
 def _read(usage: Mapping[str, Any], model: str | None) -> Call:
     counts: dict[str, int] = {}
-    strangers: dict[str, int] = {}
+    strangers: dict[str, float] = {}
     _collect(usage, "", counts, strangers)
     if "input" not in counts:
-        translated = _translate(usage)
+        translated = translate(usage)
         if translated is not None:
             return _read(translated, model)
 
@@ -144,7 +55,7 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
         fault = f"the usage has counts that are not understood: {listing(strangers)}"
         # They may be a cheaper part of the input. Leaving them out keeps the cost a lower bound.
         cached = sum(count for name, count in strangers.items() if "cach" in name)
-        uncached = max(uncached - cached, 0)
+        uncached = int(uncached - cached) if cached <= uncached else 0
     elif counts.get("media"):
         fault = "the usage has audio or image tokens, which cost more than text"
     elif counts.get("unmeasured"):
@@ -164,9 +75,14 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
         fault=fault,
     )
     passes = usage.get("iterations") or usage.get("request_usage_entries")
-    if isinstance(passes, list) and all(isinstance(each, dict) for each in passes):
-        return with_parts(call, [count_tokens(each, each.get("model")) for each in passes])
+    if passes and isinstance(passes, list) and all(isinstance(each, dict) for each in passes):
+        return with_parts(call, [_read_pass(each) for each in passes])
     return call
+
+
+def _read_pass(usage: dict[str, Any]) -> Call:
+    model = usage.get("model")
+    return count_tokens(usage, model if isinstance(model, str) else None)
 
 
 def with_parts(call: Call, parts: list[Call]) -> Call:
@@ -192,7 +108,7 @@ def with_parts(call: Call, parts: list[Call]) -> Call:
 
 
 def _collect(
-    fields: Mapping[str, Any], prefix: str, counts: dict[str, int], strangers: dict[str, int]
+    fields: Mapping[str, Any], prefix: str, counts: dict[str, int], strangers: dict[str, float]
 ) -> None:
     """Sort a usage's numbers into `counts` by quantity, and unknown tokens into `strangers`."""
     for name, value in fields.items():
@@ -204,10 +120,10 @@ def _collect(
             if path != "details" and path.count(".") < 3:
                 _collect(value, f"{path}.", counts, strangers)
             continue
-        quantity = _QUANTITY.get(name if name in _CACHE_LIFETIMES else path)
+        quantity = QUANTITY.get(name if name in CACHE_LIFETIMES else path)
         if quantity is None:
-            if value and isinstance(value, int) and _names_tokens(path):
-                strangers[path] = value
+            if isinstance(value, int | float) and value > 0 and _names_tokens(path):
+                strangers[path] = min(value, _MOST_COUNT)
         elif quantity != "ignored":
             if type(value) is not int or not 0 <= value < _MOST_COUNT:
                 value = _as_count(path, value)
@@ -224,15 +140,15 @@ def _names_tokens(path: str) -> bool:
 
 def _as_count(path: str, value: Any) -> int:
     number = int(value) if isinstance(value, str) and value.isdecimal() else value
-    is_number = isinstance(number, numbers.Real | Decimal) and not isinstance(number, bool)
-    if is_number and math.isfinite(number) and 0 <= number < _MOST_COUNT and number % 1 == 0:
+    is_number = isinstance(number, numbers.Real) and not isinstance(number, bool)
+    if is_number and 0 <= number < _MOST_COUNT and number % 1 == 0:
         return int(number)
     shown = repr(value) if is_number else f"a {type(value).__name__}"
     raise UsageError(f"{path} is {shown}, not a count")
 
 
 def _partly_counted(
-    usage: Mapping[str, Any], counts: dict[str, int], strangers: dict[str, int], call: Call
+    usage: Mapping[str, Any], counts: dict[str, int], strangers: dict[str, float], call: Call
 ) -> Call:
     """The call of a usage that lacks its input or its output."""
     has_numbers = any(isinstance(value, int | float | dict) and value for value in usage.values())
@@ -294,61 +210,6 @@ def _cached_in_input(usage: Mapping[str, Any], read: int, written: int) -> tuple
     return (cached, read, 0)
 
 
-def _translate(usage: Mapping[str, Any]) -> dict[str, Any] | None:
-    """A usage that has one provider's own names, in common ones. None if it is no such usage."""
-    snake = {to_snake(str(name)): value for name, value in usage.items() if value is not None}
-    if not snake.keys().isdisjoint(_GEMINI):
-        counts = _extract("google", "default", "usageMetadata", _camel_case(snake))
-        tier = snake.get("service_tier") or snake.get("traffic_type")
-        known = {"total_tokens": snake.get("total_token_count"), "service_tier": tier}
-        return counts | known | _other_counts(snake)
-    if "inputTokens" in usage and usage.keys() & {"cacheWriteInputTokens", "cacheDetails"}:
-        return _extract("aws", "default", "usage", dict(usage))
-    if isinstance(usage.get("billed_units"), dict):
-        return _extract("cohere", "default", "usage", dict(usage))
-    if any(_CAMEL_CASE.search(str(name)) for name in usage):
-        return _snake_case(usage)
-    return None
-
-
-def _other_counts(gemini: Mapping[str, Any]) -> dict[str, Any]:
-    """The counts in Gemini's usage that are new to us."""
-    return {
-        name: value
-        for name, value in gemini.items()
-        if name.endswith("token_count") and name not in _GEMINI + _GEMINI_PARTS
-    }
-
-
-def _extract(provider: str, flavor: str, key: str, usage: dict[str, Any]) -> dict[str, Any]:
-    """The counts that `genai-prices` finds in a provider's usage. Its input includes the cache."""
-    import genai_prices  # It takes 0.2 s to load, which the common spellings are spared.
-
-    try:
-        found = genai_prices.extract_usage({key: usage}, provider_id=provider, api_flavor=flavor)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"the usage is not understood: {error}") from None
-    names = ("output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens")
-    media = ("input_audio_tokens", "output_audio_tokens", "output_image_tokens")
-    counts = {name: getattr(found.usage, name, None) or 0 for name in (*names, *media)}
-    return counts | {"prompt_tokens": found.usage.input_tokens or 0}
-
-
-def _camel_case(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_camel_case(each) for each in value]
-    if isinstance(value, dict):
-        return {to_camel(k): _camel_case(v) for k, v in value.items() if v is not None}
-    return value
-
-
-def _snake_case(usage: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        to_snake(str(name)).lower(): _snake_case(value) if isinstance(value, dict) else value
-        for name, value in usage.items()
-    }
-
-
 def _tier(usage: Mapping[str, Any], counts: Mapping[str, int]) -> str | None:
     if usage.get("speed") == "fast":
         return "fast"
@@ -373,7 +234,8 @@ def _stated_cost(usage: Mapping[str, Any]) -> float | None:
         if not usage.get("is_byok"):
             return as_usd(name, cost)
         # With the user's own key, OpenRouter's cost is its fee alone.
-        upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost")
+        details = usage.get("cost_details")
+        upstream = details.get("upstream_inference_cost") if isinstance(details, dict) else None
         return as_usd(name, cost) + as_usd("the upstream cost", upstream) if upstream else None
     return None
 

@@ -8,15 +8,10 @@ from typing import Any
 
 from swarmeval.contracts.calls import Call
 from swarmeval.pricing.objects import Fields, as_data, fields_of, first_of
-from swarmeval.pricing.token_counts import (
-    UsageError,
-    as_usd,
-    count_tokens,
-    service_tier,
-    with_parts,
-)
+from swarmeval.pricing.spellings import UsageError
+from swarmeval.pricing.token_counts import as_usd, count_tokens, service_tier, with_parts
 
-_USAGE = ("usage", "usage_metadata", "usageMetadata", "token_usage")
+_USAGE = ("usage", "usage_metadata", "usageMetadata", "token_usage", "models_usage")
 _MODEL = ("model", "model_name", "model_version", "modelVersion")
 _ID = ("id", "response_id", "responseId", "provider_response_id")
 _PROMPT = ("input_tokens", "prompt_tokens")

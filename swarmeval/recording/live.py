@@ -20,6 +20,10 @@ from swarmeval.recording.given import GivenFields
 CURRENT: ContextVar["LiveAttempt | None"] = ContextVar("swarmeval_attempt", default=None)
 #: The attempts whose blocks any thread of this process is in.
 _OPEN: set["LiveAttempt"] = set()
+_NO_USAGE = (
+    "a reply had no usage that could be read, so its cost is unknown. For a stream, ask the "
+    "provider to include the usage."
+)
 
 
 class Scope(ABC):
@@ -51,6 +55,8 @@ class LiveAttempt(Scope):
         self.faults = faults
         self._began, self._save, self._prices = began, save, prices
         self._start = time.monotonic()
+        #: The ids of the calls that have a reply, but so far neither tokens nor a cost.
+        self._without_usage: set[str] = set()
         self._token: Token[LiveAttempt | None] | None = None
 
     def call(self, reply: object = None, **fields: Any) -> "LiveCall":
@@ -124,6 +130,8 @@ class LiveAttempt(Scope):
         with self.faults.caught("the end of an attempt"):
             seconds = time.monotonic() - self._start
             self._record(ev.Ended, seconds=seconds, error=kind and kind.__name__)
+        if self._without_usage and kind is None:
+            self.faults.note("call", _NO_USAGE)
         token, self._token = self._token, None
         if token:
             with suppress(ValueError):  # The block ended in another context than it began in.
@@ -195,19 +203,22 @@ class LiveCall:
             if value is not None:
                 self._given[name] = value
         try:
-            before = self._stream.call
+            before, had_reply = self._stream.call, self._has_reply
             if reply is not None:
                 self._stream.add(reply)
                 self._has_reply = True
-            if self._saved and not fields and self._stream.call is before:
+            if self._saved and had_reply and not fields and self._stream.call is before:
                 return  # Most chunks of a stream tell nothing new.
             call = self._attempt._prices.price(self._describe())
         except Exception:
             self._save_as_unknown()
             raise
         self._save(call)
+        self._attempt._without_usage.discard(self._id)
         if call.fault:
             self.faults.note("call", f"{call.fault}. Its tokens are unknown.")
+        elif self._has_reply and call.cost_usd is None and call.input_tokens is None:
+            self._attempt._without_usage.add(self._id)
 
     def _describe(self) -> Call:
         """The call as the reply and the user's fields tell it."""
@@ -218,9 +229,10 @@ class LiveCall:
         elif call.model and not call.model.isascii():
             call = call.but(model=ev.as_name(call.model))
 
-        has_result = self._has_reply or call.cost_usd is not None or call.is_counted
+        has_result = call.cost_usd is not None or call.is_counted or call.fault is not None
         if not has_result:
-            self._start = self._start or time.time()
+            if not self._has_reply:
+                self._start = self._start or time.time()
             return call.but(status="unfinished", start=call.start or self._start)
         if self._start is None:
             return call

@@ -103,7 +103,7 @@ class Recorder(Scope):
         """The tasks that have no grade in the folder yet. `columns` are those of `attempt`."""
         tasks = list(task_ids)
         with self.faults.caught("todo"):
-            done = set()
+            done: set[tuple[object, int | None]] = set()
             for each in by_attempt(read_journal(self.folder)):
                 if each.status != "error":
                     done.add((task_of(each.began), None))

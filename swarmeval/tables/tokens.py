@@ -11,7 +11,7 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_COLUMN, Call, roll_up
-from swarmeval.pricing.token_counts import FIELD_NAMES
+from swarmeval.pricing.spellings import FIELD_NAMES
 from swarmeval.pricing.usage import read_usage
 from swarmeval.tables.cells import Cells
 from swarmeval.tables.columns import headers_for, plain

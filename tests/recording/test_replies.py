@@ -78,3 +78,4 @@ def test_one_reply_without_usage_leaves_the_token_totals_unknown(tmp_path):
     row = recorder.write().iloc[0]
     assert row.cost_basis == "lower_bound"
     assert row[["input_tokens", "output_tokens"]].isna().all()
+    assert "a reply had no usage" in recorder.faults[0]

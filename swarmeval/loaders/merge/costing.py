@@ -28,7 +28,8 @@ def price_row(
     priced = dict(row)
     cut_short = priced.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
     usage = priced.pop("usage", ())
-    keeps_cost = bool(row.get("cost_usd")) and not reprice
+    declared_free = row.get("cost_usd") == 0 and row.get("cost_basis") == "exact"
+    keeps_cost = (bool(row.get("cost_usd")) or declared_free) and not reprice
 
     calls = []
     for call in usage:
