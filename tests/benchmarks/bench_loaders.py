@@ -78,7 +78,7 @@ def _(folder):
     return lambda: se.load_attempts(folder), theirs
 
 
-def inspect_log(folder, words, suffix):
+def inspect_log(folder, words, suffix, solver="generate"):
     """One real sample from a mock model, copied 2,000 times with a reply of so many words."""
     from inspect_ai import Task, eval
     from inspect_ai.analysis import samples_df
@@ -93,6 +93,7 @@ def inspect_log(folder, words, suffix):
     task = Task([Sample("A question. " * 20, target="w1")], scorer=includes())
     model = get_model("mockllm/model", custom_outputs=[output])
     (log,) = eval(task, model, log_dir=str(folder / "seed"), display="none")
+    log.plan.steps[0].solver = solver
     first = log.samples[0]
     log.samples = [first.model_copy(update={"id": n, "uuid": f"u{n}"}) for n in range(2_000)]
     # Inspect knows a `.json` log by the time in its name, and keeps the last one that it read.
@@ -112,6 +113,11 @@ def _(folder):
 @case("Inspect log, with replies 100 times as long", beside="`samples_df`", target=5)
 def _(folder):
     return inspect_log(folder, 10_000, ".eval")
+
+
+@case("Inspect log of a custom solver, whose transcripts are read", beside="`samples_df`", target=5)
+def _(folder):
+    return inspect_log(folder, 100, ".eval", solver="team")
 
 
 @case("Inspect `.json` log, 2,000 samples", beside="`samples_df`", target=5, rounds=1)
