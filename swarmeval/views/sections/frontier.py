@@ -193,8 +193,10 @@ def _frontier_title(result: Assessment) -> str:
     hull = hull[~hull["off_frontier"]]
     cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
     if len(cheaper) and result.gains["verdict"][cheaper.idxmax()] != "better":
-        rival = short[str(cheaper.idxmax())]
-        return f"{name} is on the frontier, but is not shown to beat {rival}, which spent less"
+        rival = str(cheaper.idxmax())
+        title = f"{name} is on the frontier, but is not shown to beat {short[rival]}"
+        surely_less = hull["frontier_cost_max"][rival] < own["frontier_cost_min"]
+        return f"{title}, which spent less" if surely_less else title
     if len(weighed) < len(result.systems):
         return f"{name} is on the frontier of the {len(weighed):,} systems with full data"
     return f"In this study, {name} is on the frontier of quality and {noun}"
