@@ -14,7 +14,6 @@ from swarmeval.stats.core.intervals import Codes, known_mean
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.task_columns import attempt_values, system_of, task_of
 from swarmeval.tables.columns import describes
-from swarmeval.text import listing
 
 #: A column that all systems share is an outcome if it sorts passes from fails more exactly than
 #: it would by this chance. A column that they do not share is held to the usual level.
@@ -45,12 +44,28 @@ def outcome_reason(indexed: IndexedAttempts, name: str) -> str | None:
             return f"{indexed.systems[row]} has a value there only when it does not pass"
     if one_per_task and _outlasts_results(indexed, has_column):
         return _copied_from_results(indexed, by_task[task])
-    if labels and _follows_scores(indexed, values):
-        if one_per_task:
-            owners = listing(np.array(indexed.systems)[has_column])
-            return f"only {owners} has it, and it goes with that system's own score"
+    if has_column.sum() == 1 and CONFLICT not in by_task:
+        owner = int(has_column.argmax())
+        if _follows_own_lead(indexed, by_task, owner):
+            return f"only {indexed.systems[owner]} has it, and it goes with that system's own score"
+    elif labels and _follows_scores(indexed, values):
         return "it differs between attempts at the same task, and goes with their scores"
     return None
+
+
+def _follows_own_lead(indexed: IndexedAttempts, by_task: Codes, owner: int) -> bool:
+    """Whether a system's lead over the others differs between the values that it gives tasks."""
+    scores = indexed.mean(indexed.score)
+    lead = scores[owner] - known_mean(np.delete(scores, owner, axis=0).T)
+    known = ~np.isnan(lead)
+    values = np.unique(by_task[known], return_inverse=True)[1]
+    sizes = np.bincount(values)
+    if len(sizes) < 2:
+        return False
+    lead = lead[known] - lead[known].mean()
+    variances = lead.var(ddof=1) * sizes * (1 - sizes / len(lead))
+    z = np.bincount(values, lead) / np.sqrt(variances + NOISE)
+    return bool(p_value(np.abs(z).max()) * (len(sizes) - 1) < OWN_LEVEL)
 
 
 def _copied_from_results(indexed: IndexedAttempts, values: Codes) -> str | None:

@@ -21,8 +21,8 @@ def reruns(result: Assessment) -> str:
         )
     if doubtful:
         parts.append(
-            f"{_who(doubtful)}. The scores include the extra tries, and may be skewed by them, "
-            "so a win or a loss counts only if it is too large for that."
+            f"{_who(doubtful)}. Those tries are scored, so the gain may be skewed. A win or a loss "
+            "counts only if they cannot explain it."
         )
     return " ".join(parts)
 
