@@ -22,10 +22,16 @@ def recognise(item: Input) -> tuple[File, Format]:
 def detect_kind(paths: Any) -> Kind:
     """Which loader fits these files. Attempts come first: records and runs are made from them."""
     kinds = set()
+    names_of_runs = set()  # A folder may hold thousands of runs, in files of one name.
     for item in search(paths):
+        name = item.content.name if item.found else None
+        if name in names_of_runs:
+            continue
         kind = None if item.left_out else _kind_of(item)
         if kind == "attempts":
             return "attempts"
+        if kind == "runs" and name:
+            names_of_runs.add(name)
         kinds.add(kind)
     if not kinds:
         raise InputError(f"Found no result files in {paths}.")

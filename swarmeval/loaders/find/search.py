@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.paths import find_roots
 from swarmeval.loaders.formats.base import Claim, Format
 from swarmeval.loaders.formats.registry import FORMATS
@@ -99,8 +98,10 @@ def _identity(content: Any) -> object:
     """A value that is the same for all the links to one file."""
     if not isinstance(content, Path):
         return id(content)
-    with reading(content):
+    try:
         found = content.stat()
+    except OSError:  # Reading it will say what is wrong.
+        return content
     return (found.st_dev, found.st_ino) if found.st_ino else content.resolve()
 
 

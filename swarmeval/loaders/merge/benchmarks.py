@@ -194,7 +194,7 @@ def _systems_ran_other_benchmarks(parts: list[_Part]) -> bool:
 
 def _set_names(labels: Iterable[Label]) -> dict[Label, str]:
     """A name for each label. `SWE-bench` and `swebench` get the same one."""
-    names = {}
+    names: dict[Label, str] = {}
     for same in grouped(sorted(set(labels) - {()}), _spelling):
         names |= dict.fromkeys(same, "-".join(same[0]))
     return names

@@ -26,7 +26,7 @@ def names_by_settings(runs: list[RunSource]) -> dict[RunSource, str]:
     name = str(runs[0].given or runs[0].name)
     setups = [_Setup(files) for files in grouped(runs, _settings_key)]
     setups.sort(key=lambda setup: setup.first.title)  # So that the order of paths changes no name.
-    names = {}
+    names: dict[RunSource, str] = {}
     for final_name, setup in _tell_apart(setups, name):
         names |= dict.fromkeys(setup.files, final_name)
     return names
