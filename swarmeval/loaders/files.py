@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from swarmeval.errors import InputError
 
-#: The most bytes held at once: a table or JSON file, a sheet, or one sample of an Inspect log.
+#: The most bytes held at once: a table or JSON file, a sheet, or one sample of a harness's log.
 MOST_BYTES = 2**30
 MOST_RATIO, _ANY_RATIO_BYTES = 500, 2**27
 MOST_COLUMNS = 2_000

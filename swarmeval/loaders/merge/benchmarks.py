@@ -14,7 +14,7 @@ from itertools import combinations
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.path_words import benchmark_words, other_words, shared_start
-from swarmeval.loaders.merge.tries import numbered_apart, same_settings
+from swarmeval.loaders.merge.tries import are_copies, numbered_apart, same_settings
 from swarmeval.loaders.source import RunSource, Source, TableSource
 from swarmeval.text import listing
 
@@ -165,7 +165,7 @@ def _are_two_benchmarks(one: _Part, other: _Part, recur: bool) -> bool:
         return not one.tasks.isdisjoint(other.tasks)
     if one.stem == other.stem or one.tasks.isdisjoint(other.tasks):
         return False
-    if not same_settings(one.sources, other.sources):
+    if not same_settings(one.sources, other.sources) or are_copies(one.sources, other.sources):
         return False
     if recur and one.tasks != other.tasks:
         return True

@@ -46,6 +46,7 @@ _INCIDENTAL = whole_word(
     r"|\d{4}[-_.]\d\d[-_.]\d\d(?:[t_ -]\d\d(?:[-_:.]?\d\d){1,2}z?)?|\d{5,}(?:t\d+z?)?"  # Times.
     r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{6,}"  # Ids.
     r"|first|second|third|last|latest|old|new|again|re-?run|retry|retries|resumed?|copy|backup"
+    r"|redo|failed|failures|errors?|missing|remaining|only|partial|checkpoint|extra|more|main"
     r"|runs?|final|all|merged|combined|(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|yesterday"
 )
 #: A word that belongs to the name of a benchmark.
@@ -133,12 +134,14 @@ def _take(pattern: re.Pattern[str], text: str) -> tuple[tuple[str, ...], str]:
 
 
 def _without_names(parts: Sequence[str], systems: Collection[str]) -> str:
-    """The path in lower case, without the names of systems where they stand as whole words."""
+    """The path in lower case, without the first place where each system's name is a whole word."""
     text = "/".join(parts).casefold()
-    for name in sorted(systems, key=len, reverse=True):
-        pieces = text.split(name.casefold())
-        text = pieces[0]
-        for piece in pieces[1:]:
-            in_a_word = text[-1:].isalnum() or piece[:1].isalnum()
-            text += (name.casefold() if in_a_word else "/") + piece
+    for name in sorted(map(str.casefold, systems), key=len, reverse=True):
+        start = text.find(name)
+        while start >= 0:
+            before, after = text[:start], text[start + len(name) :]
+            if not (before[-1:].isalnum() or after[:1].isalnum()):
+                text = f"{before}/{after}"
+                break
+            start = text.find(name, start + 1)
     return text

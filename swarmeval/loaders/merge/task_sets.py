@@ -49,7 +49,8 @@ class _TaskSet:
         for task, text in batch.texts.items():
             task = new_ids.get(task, task)
             self.texts[task] = self.texts.get(task) or text
-        self.systems.update(each.given or each.name or each.title for each in batch.sources)
+        for source in batch.sources:
+            self.systems.update(source.systems or [source.title])
         self.scorers.update(run.scorer for run in runs_among(batch.sources) if run.scorer)
         return {source: _moved(source, self.name, new_ids) for source in batch.sources}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from swarmeval.loaders.source import Source, TableSource, tables_among
+from swarmeval.loaders.source import Source, TableSource, runs_among, tables_among
 from swarmeval.tables.columns import is_repeat_hint, plain
 
 #: The columns whose values make another system.
@@ -23,6 +23,16 @@ def numbered_apart(one: Sequence[Source], other: Sequence[Source]) -> bool:
     return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
+def are_copies(one: Sequence[Source], other: Sequence[Source]) -> bool:
+    """Whether one group only repeats what the other holds, as an export or a checkpoint does."""
+    tables = tables_among([*one, *other])
+    if len(tables) < len(one) + len(other):
+        return _run_rows(one) == _run_rows(other)
+    fields = sorted(set.intersection(*(set(table.headers) for table in tables)))
+    ours, theirs = _table_rows(one, fields), _table_rows(other, fields)
+    return ours <= theirs or theirs <= ours
+
+
 def field_values(sources: Iterable[Source], name: str) -> frozenset[str]:
     """The values that tables have in one of our columns."""
     return frozenset(value for table in tables_among(sources) for value in table.distinct(name))
@@ -35,6 +45,20 @@ def try_labels(table: TableSource, with_run_ids: bool) -> set[str]:
         if with_run_ids or plain(header) not in ("run", "runid"):
             values.update(map(str, table.cells[header].dropna().unique()))
     return values
+
+
+def _run_rows(sources: Sequence[Source]) -> list[object]:
+    return [run.rows for run in runs_among(sources)]
+
+
+def _table_rows(sources: Sequence[Source], fields: list[str]) -> set[tuple[object, ...]]:
+    """Each row as text, with its table's seeds and run ids."""
+    rows: set[tuple[object, ...]] = set()
+    for table in tables_among(sources):
+        tries = frozenset(try_labels(table, with_run_ids=True))
+        columns = [table.text(name).fillna("").tolist() for name in fields]
+        rows.update((tries, *row) for row in zip(*columns, strict=True))
+    return rows
 
 
 def _try_numbers(sources: Sequence[Source]) -> set[str]:

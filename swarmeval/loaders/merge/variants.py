@@ -14,7 +14,7 @@ from functools import cached_property
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge import path_words
 from swarmeval.loaders.merge.grouping import grouped
-from swarmeval.loaders.merge.tries import field_values, try_labels
+from swarmeval.loaders.merge.tries import are_copies, field_values, try_labels
 from swarmeval.loaders.source import RunSource, Source, TableSource, tables_among
 from swarmeval.tables.names import with_detail
 from swarmeval.text import listing
@@ -135,6 +135,8 @@ def _are_other_systems(groups: list[list[_Run]], surely: bool) -> bool:
     if not surely and _number_their_repeats([run for group in groups for run in group]):
         return False
     files = [_sources(group) for group in groups]
+    if not surely and all(are_copies(files[0], others) for others in files[1:]):
+        return False
     columns = {(field_values(each, "model"), field_values(each, "n_agent")) for each in files}
     if len(columns) == len(groups):  # The table is split on those columns instead.
         return False

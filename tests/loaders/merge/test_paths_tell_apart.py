@@ -74,6 +74,7 @@ def test_benchmarks_keep_their_own_repeats(tmp_path):
     attempts = se.load_attempts(tmp_path)
     assert tasks_by_set(attempts) == {"gsm8k": 4, "math": 4}
     assert tries(attempts) == {"single": 3, "swarm": 3}
+    assert "do not pair" not in notes(attempts)
 
 
 def test_per_instance_files_of_two_benchmarks(tmp_path):
@@ -121,8 +122,8 @@ def test_other_systems_pair_unless_their_files_name_other_benchmarks(tmp_path, n
 
 def test_sets_that_may_be_repeats_add_no_certainty(tmp_path):
     for runner in ("alice", "bob"):
-        table(tmp_path / "swarm" / f"{runner}.csv", range(12), [1] * 8 + [0] * 4)
-        table(tmp_path / "single" / f"{runner}.csv", range(12), [1] * 4 + [0] * 8)
+        table(tmp_path / "swarm" / f"{runner}.csv", range(12), [1] * 8 + [0] * 4, run_id=runner)
+        table(tmp_path / "single" / f"{runner}.csv", range(12), [1] * 4 + [0] * 8, run_id=runner)
 
     def load(pattern):
         return se.load_attempts({name: tmp_path / name / pattern for name in ("swarm", "single")})
@@ -231,6 +232,23 @@ def test_true_repeats_stay_repeats(tmp_path, one, other, column, values):
     attempts = se.load_attempts(tmp_path)
     assert tries(attempts) == {"single": 2, "swarm": 2}
     assert "task_set_id" not in attempts
+
+
+def test_exports_and_checkpoints_are_copies(tmp_path):
+    for system in ("swarm", "single"):
+        for name, size in (("graded", 4), ("export", 4), ("half", 2), ("step_v2", 3)):
+            table(tmp_path / system / f"{name}.csv", range(size))
+    attempts = se.load_attempts({name: tmp_path / name for name in ("swarm", "single")})
+    assert tries(attempts) == {"single": 1, "swarm": 1}
+    assert (len(attempts), len(attempts.attrs["left_out"])) == (8, 18)
+
+
+def test_a_rerun_of_failures_is_no_benchmark(tmp_path):
+    for system in ("swarm", "single"):
+        table(tmp_path / system / "night.csv", passed=0, run_id="a")
+        table(tmp_path / system / "night_failed_only.csv", range(2), run_id="b")
+    attempts = se.load_attempts({name: tmp_path / name for name in ("swarm", "single")})
+    assert tries(attempts) == {"single": 2, "swarm": 2}
 
 
 def test_repeats_under_unlike_names_are_noted(tmp_path):
