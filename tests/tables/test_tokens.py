@@ -78,3 +78,12 @@ def test_zero_dollars_is_exact_only_where_it_is_declared():
 def test_reasoning_apart(real_data):
     table = se.load_attempts(real_data / "faults/usage/reasoning-apart.jsonl", prices=PRICES)
     assert table["cost_usd"].tolist() == pytest.approx([0.133])
+
+
+def test_a_stored_study_with_no_metered_call_is_not_free(tmp_path):
+    stored = ROW | {"swarmeval_format": 1, "solution_id": "s", "cost_usd": 0, "cost_basis": "exact"}
+    rows = [stored | {"task_id": calls, "calls": calls} for calls in (0, 3)]
+    (path := tmp_path / "attempts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert se.load_attempts(path)["cost_basis"].tolist() == ["unknown", "exact"]
+    declared = as_attempts(se.load_attempts(path, free="house-model"))
+    assert declared["cost_usd"].tolist() == [0, 0]

@@ -11,6 +11,7 @@ from swarmeval.loaders.formats.base import File
 from swarmeval.loaders.formats.table.delimited import read_delimited
 from swarmeval.loaders.formats.table.json_rows import json_table, read_flat_lines
 from swarmeval.tables.left_out import add_left_out
+from swarmeval.tables.numbers import rough_numbers
 from swarmeval.tables.spreadsheet import spreadsheet_original
 
 #: The column in which the tables that we write state their version.
@@ -80,8 +81,17 @@ def without_version(table: pd.DataFrame, source: str, escaped: bool = False) -> 
     versions = pd.to_numeric(table[VERSION_COLUMN].drop_duplicates(), errors="coerce")
     if (versions > VERSION).any():
         raise newer_format(source)
-    table = table.drop(columns=VERSION_COLUMN)
+    table = _without_unmetered_zeros(table.drop(columns=VERSION_COLUMN))
     return spreadsheet_original(table) if escaped else table
+
+
+def _without_unmetered_zeros(table: pd.DataFrame) -> pd.DataFrame:
+    """The first release's runner wrote an exact $0 for work with no metered call. It is unknown."""
+    is_a_study = "solution_id" in table or "problem" in table
+    if not (is_a_study and {"calls", "cost_usd", "cost_basis"} <= set(table.columns)):
+        return table
+    unmetered = (rough_numbers(table["calls"]) == 0) & (rough_numbers(table["cost_usd"]) == 0)
+    return table.assign(cost_basis=table["cost_basis"].mask(unmetered, "unknown"))
 
 
 def typed(column: pd.Series) -> pd.Series:
