@@ -280,3 +280,11 @@ def test_samples_that_never_ended_are_listed_until_a_retry_ends_them(tmp_path):
     assert entry["place"] == "sample 2, epoch 1"
     inspect_log(tmp_path / "b.eval", [sample(2)], created="2026-02-01T00:00:00+00:00", **plan)
     assert left_out_of(se.load_attempts(tmp_path)) == []
+
+
+def test_a_studys_attempt_with_no_metered_call_is_not_free(tmp_path):
+    row = {"task_id": "a", "status": "ok", "passed": True, "calls": 0}
+    free = sample("a", metadata=row | {"cost_usd": 0, "cost_basis": "exact"})
+    mark = {"swarmeval_attempts": 1, "system": "own"}
+    table = se.load_attempts(inspect_log(tmp_path / "logs/own.eval", [free], metadata=mark))
+    assert (column(table, "cost_usd"), column(table, "cost_basis")) == ([None], ["unknown"])

@@ -13,7 +13,7 @@ import zstandard
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import check_packed
-from swarmeval.loaders.formats.inspect.format import HEADERS
+from swarmeval.loaders.formats.inspect.recognition import HEADERS
 from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample
 from swarmeval.loaders.formats.inspect.transcript import Event, was_scored_again
 from swarmeval.loaders.progress import progress

@@ -6,14 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import newer_format
 from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.inspect import summaries
 from swarmeval.loaders.formats.inspect.archive import Archive
-from swarmeval.loaders.formats.inspect.format import starts_as_log
 from swarmeval.loaders.formats.inspect.grade import graded_row
 from swarmeval.loaders.formats.inspect.json_stream import read_slimmed
+from swarmeval.loaders.formats.inspect.recognition import starts_as_log
 from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample, place_of
 from swarmeval.loaders.formats.inspect.spending import (
     IsTiered,
@@ -123,9 +124,9 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
         if "status" not in sample.metadata:
             unfinished[sample.place] = _NEVER_ENDED
         elif options.reprice:
-            rows[sample.place] = sample.metadata | {"usage": calls_of(sample, is_tiered)}
+            rows[sample.place] = study_row(sample.metadata) | {"usage": calls_of(sample, is_tiered)}
         else:
-            rows[sample.place] = sample.metadata
+            rows[sample.place] = study_row(sample.metadata)
     source = replace(
         _source(path, header, rows),
         name=metadata["system"],
@@ -135,6 +136,17 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
         exported_to=path.resolve().parents[1] / "attempts.jsonl",
     )
     return Reading([source])
+
+
+def study_row(metadata: Row) -> Row:
+    """The row that a study stored in a sample's metadata.
+
+    The first release stored an attempt with no metered call as free. Its cost is unknown.
+    """
+    if metadata.get("calls") != 0:
+        return metadata
+    unknown = dict.fromkeys(["calls", "cost_usd", *TOKEN_COLUMNS])
+    return metadata | unknown | {"cost_basis": "unknown"}
 
 
 def _source(path: Path, header: Header, rows: Mapping[str, Row]) -> RunSource:

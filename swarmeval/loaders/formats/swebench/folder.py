@@ -45,7 +45,11 @@ class Run(NamedTuple):
 
 def instance_names(folder: Path, names: Collection[str]) -> list[str]:
     """The entries of a folder that are instances' folders, such as `django__django-11099`."""
-    return sorted(name for name in names if "__" in name and _is_instance_folder(folder / name))
+    candidates = sorted(name for name in names if "__" in name)
+    # Harbor names its trials alike, and a job may have thousands.
+    if candidates and _is_other_harness(folder / candidates[0]):
+        return []
+    return [name for name in candidates if _is_instance_folder(folder / name)]
 
 
 def harness_root(folder: Path) -> Path | None:
@@ -73,6 +77,10 @@ def read_run(folder: Path) -> Run:
         else:
             outcomes[instance] = stated
     return Run(outcomes, summary_path, summary, True)
+
+
+def _is_other_harness(folder: Path) -> bool:
+    return (folder / "result.json").is_file() and not _is_instance_folder(folder)
 
 
 def _is_instance_folder(folder: Path) -> bool:
