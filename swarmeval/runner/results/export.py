@@ -8,6 +8,7 @@ import pandas as pd
 from inspect_ai.log import EvalSampleSummary
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.loaders.formats.inspect.log import study_row
 from swarmeval.loaders.formats.recorder.results import Attempt
 from swarmeval.recording.study import write_study
 from swarmeval.runner.metering.ledger import Ledger
@@ -60,14 +61,6 @@ def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
             Attempt(row, started, calls[run_id], cut_short=cut_short, steps=_steps(sample))
         )
     return attempts
-
-
-def study_row(metadata: dict[str, Any]) -> dict[str, Any]:
-    """The first release stored an attempt with no metered call as free. Its cost is unknown."""
-    if metadata.get("calls") != 0:
-        return metadata
-    unknown = dict.fromkeys(["calls", "cost_usd", *TOKEN_COLUMNS])
-    return metadata | unknown | {"cost_basis": "unknown"}
 
 
 def _steps(sample: EvalSampleSummary) -> dict[str, float]:
