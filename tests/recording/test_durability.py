@@ -129,3 +129,22 @@ def test_other_results_in_the_folder_are_never_replaced(tmp_path, name, text):
     assert "would be replaced" in recorder.faults[0]
     (tmp_path / name).unlink()
     assert len(recorder.write()) == 1
+
+
+def test_a_journal_of_version_1_keeps_its_late_prices(tmp_path):
+    tokens = {"model": "m", "input_tokens": 5, "output_tokens": 5}
+    events = [
+        {"event": "began", "session": "s", "system": "swarm", "task_id": "a"},
+        {"event": "called", "call": "c1", "role": "lead", "usd": 2, "estimated": False},
+        {"event": "called", "call": "c2", "role": "peer", "estimated": False, **tokens},
+        {"event": "priced", "called": "2", "usd": 0.5, "estimated": True},
+        {"event": "ended", "seconds": 1},
+    ]
+    lines = [
+        json.dumps({"format_version": 1, "attempt": "x", "id": str(number), "at": number, **event})
+        for number, event in enumerate(events)
+    ]
+    (tmp_path / "journal").mkdir()
+    (tmp_path / "journal/old.events").write_text("\n".join(lines))
+    assert outcomes(se.load_attempts(tmp_path)) == [["a", "error", 2.5, "estimate"]]
+    assert se.load_runs(tmp_path)["by_role"].item()["peer"]["usd"] == 0.5
