@@ -83,7 +83,7 @@ def _output(output: Mapping[str, Any]) -> str:
     if any(map(_NEEDS_SCRIPTS.match, data)):
         return ""
     for kind in filter(data.__contains__, _IMAGES):
-        finding = text.removeprefix("Figure: ") if text.startswith("Figure: ") else "Figure"
+        finding = output.get("metadata", {}).get(kind, {}).get("alt", "Figure")
         address = escape(_image_address(kind, data[kind]))
         return f'{_FIGURE}<img alt="{as_html(finding)}" src="{address}"></figure>'
     if "text/html" in data:

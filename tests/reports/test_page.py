@@ -46,7 +46,9 @@ def test_nothing_that_runs_or_fetches_reaches_the_page(html):
 
 
 def test_an_svg_is_an_image_so_that_its_scripts_cannot_run():
-    page = render(code({"image/svg+xml": "<svg><script/></svg>", "text/plain": 'Figure: a "b"'}))
+    cell = code({"image/svg+xml": "<svg><script/></svg>"})
+    cell["outputs"][0]["metadata"] = {"image/svg+xml": {"alt": 'a "b"'}}
+    page = render(cell)
     assert page.img["src"].startswith("data:image/svg+xml;base64,")
     assert page.img["alt"] == 'a "b"'
     assert not page.find("script")
