@@ -50,7 +50,7 @@ class Alternatives(Result):
     def _title(self) -> str:
         candidate = self.assessment.candidate
         if self.table.empty:
-            return f"No priced baseline fits within the spend of {candidate}."
+            return f"No baseline is known to stay within the spend of {candidate}."
         best = self.table.iloc[0]
         direction = "less" if best["gain"] > 0 else "more"
         return (

@@ -55,7 +55,7 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
     result, rows = found.assessment, _best(found)
     options = result.options
     if rows.empty:
-        return Section(_why_none(result))
+        return Section(_why_none(result), summary={"alternatives": []})
     cells: Cells = {
         "Instead": lambda row: strategy_name(found, row),
         "Quality": lambda row: sentences.points(row["quality"]),
@@ -102,7 +102,7 @@ def plot_alternatives(found: Alternatives | Assessment, ax: Axes | None = None) 
 def _title(found: Alternatives) -> str:
     rows, candidate = _best(found), short_names(found.assessment, 30)[found.assessment.candidate]
     if rows.empty:
-        return f"No baseline fits within the spend of {candidate}"
+        return f"No baseline is known to stay within the spend of {candidate}"
     winners = rows[rows["verdict"] == "worse"]
     if len(winners):
         best = winners.iloc[0]
