@@ -51,7 +51,7 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[run,dev]'
+	$(INSTALL) --editable '.[run,dev,providers]'
 	@touch $@ .venv/.base
 
 .venv/.browser: .venv/.dev
