@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, stdtr, stdtrit
 
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 
@@ -99,22 +99,38 @@ class Spread:
 
     def interval(self, alpha: float, least: float = -1.0) -> tuple[Floats, Floats]:
         """The two ends, for values that lie between `least` and 1."""
-        fading = np.interp(self.informative, list(FADE), list(FADE.values()))
         critical = t_critical(self.df, alpha)
-
-        def distance(gap: Floats, extra: Floats | float, squares: Floats | float) -> Floats:
-            """From the mean to an end, if a task of weight `extra` lay `gap` away that way."""
-            count = self.units + extra
-            squares = squares + extra * self.units / count * gap**2
-            return extra * gap / count + critical * np.sqrt(ratio(squares, count * (count - 1)))
 
         def end(extreme: float, side: int) -> Floats:
             """The end toward `extreme`, which is below the mean if `side` is -1."""
-            gap = side * (extreme - self.mean) * self.reach
-            far = np.maximum(distance(gap, fading, self.squares), distance(gap, UNSEEN, 0))
+            shifts, errors = self._allowances(side * (extreme - self.mean))
+            far = (shifts + critical * errors).max(axis=0)
             return np.where(self.units == 1, extreme, np.clip(self.mean + side * far, least, 1))
 
         return end(least, -1), end(1, +1)
+
+    def p_value(self, null: Floats | float = 0.0) -> Floats:
+        """The `alpha` above which the interval of a difference leaves out `null`. Not adjusted."""
+        lead = self.mean - null
+        shifts, errors = self._allowances(1 + np.sign(lead) * self.mean)
+        t = ratio(np.abs(lead) - shifts, errors).min(axis=0)
+        p = np.minimum(2 * stdtr(np.where(self.df > NOISE, self.df, np.nan), -t), 1)
+        return np.where(self.units == 1, 1.0, p)
+
+    def _allowances(self, room: Floats) -> tuple[Floats, Floats]:
+        """How far an extra task, `room` from the mean, shifts it, and the standard error with it.
+
+        The first axis has the two cases, of which the wider counts: see `FADE` and `UNSEEN`.
+        """
+        gap = room * self.reach
+        fading = np.interp(self.informative, list(FADE), list(FADE.values()))
+        shifts, errors = [], []
+        for extra, own_squares in ((fading, self.squares), (UNSEEN, 0)):
+            count = self.units + extra
+            squares = own_squares + extra * self.units / count * gap**2
+            shifts.append(extra * gap / count)
+            errors.append(np.sqrt(ratio(squares, count * (count - 1))))
+        return floats(shifts), floats(errors)
 
     def score_interval(self, alpha: float) -> tuple[Floats, Floats]:
         """The same for scores from 0 to 1, and no wider than if each unit were a pass or a fail.
