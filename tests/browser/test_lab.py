@@ -82,6 +82,8 @@ class Lab:
 
     def open(self, name):
         self.command("docmanager:open", path=name)
+        panel = self.page.evaluate("jupyterapp.shell.currentWidget.id")
+        self.notebook = self.page.locator(f"[id='{panel}']")  # The tour may stay open too.
         self._wait_for_kernel()
 
     def run_all(self):

@@ -1,12 +1,14 @@
 """The bundled notebooks on a real kernel, which keeps its variables from one run to the next."""
 
 import json
+from pathlib import Path
 
 import pytest
 from jupyter_client.manager import start_new_kernel
 
 from swarmeval.bundled import EXAMPLES, NOTEBOOKS
 
+RELEASED = Path(__file__).parents[1] / "released" / "version_1" / "notebooks"
 #: For each notebook: the line that names its input, and how many cells it takes to show a result.
 OPENINGS = {
     "comparison": ("paths = None", 3),
@@ -47,8 +49,8 @@ def kernel(tmp_path_factory):
     manager.shutdown_kernel(now=True)
 
 
-def code_cells(name):
-    cells = json.loads((NOTEBOOKS / f"{name}.ipynb").read_text(encoding="utf-8"))["cells"]
+def code_cells(name, folder=NOTEBOOKS):
+    cells = json.loads((folder / f"{name}.ipynb").read_text(encoding="utf-8"))["cells"]
     return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
 
 
@@ -61,10 +63,14 @@ def test_inline_plots_still_show_after_we_draw_the_kernels_first_figure(kernel):
     assert ["image/png" in output for output in ours + theirs] == [True, True]
 
 
-@pytest.mark.parametrize("name", OPENINGS)
-def test_after_a_missing_file_no_cell_shows_the_old_results(kernel, name):
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [*((name, NOTEBOOKS) for name in OPENINGS), ("comparison", RELEASED), ("runs", RELEASED)],
+    ids=[*OPENINGS, "released comparison", "released runs"],
+)
+def test_after_a_missing_file_no_cell_shows_the_old_results(kernel, name, folder):
     line, opening = OPENINGS[name]
-    cells = code_cells(name)
+    cells = code_cells(name, folder)
     kernel.run_all([NO_FIGURES, *cells[:opening]])
 
     missing = line.replace("None", "'gone.csv'").replace('"attempts.csv"', "'gone.csv'")
