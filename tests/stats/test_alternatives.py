@@ -177,3 +177,10 @@ def test_one_missing_cost_removes_no_strategy_and_counts_at_its_most():
     # Two tries cost 2.07 a task if the last try cost 1, and 2.11 if it cost 3.
     assert found(2.09, last=1) == found(2.12, last=None) == {"mix", "retry"}
     assert found(2.09, last=None) == {"mix"}
+
+
+def test_too_many_errors_leave_no_alternative_and_say_what_to_rerun():
+    result = assess(tries("swarm", [1] * 3, cost_usd=3), tries("single", [1, 0, None], cost_usd=1))
+    section = se.views.alternatives_section(result)
+    assert "rerun the attempts of single" in section.to_text()
+    assert section.summary == {"alternatives": []}

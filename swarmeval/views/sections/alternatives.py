@@ -123,7 +123,11 @@ def _why_none(result: Assessment) -> Text:
     priced = np.isfinite(result.systems["cost_max"].to_numpy())
     usable = priced & result.systems["frontier_quality"].notna().to_numpy()
     if not (priced[0] and priced[1:].any()):
-        return Text(f"To compare at equal spend, {sentences.add_costs(result)}.", "note")
+        unpriced = result.systems[~priced]
+        advice = sentences.add_costs(result)
+        if (unpriced["n_incomplete_costs"] == unpriced["n_errors"]).all():
+            advice = f"rerun the attempts of {fmt.joined(unpriced.index)} that ended in an error"
+        return Text(f"To compare at equal spend, {advice}.", "note")
     if not (usable[0] and usable[1:].any()):
         return Text(f"No priced baseline has grades in common with {result.candidate}.", "note")
     if result.systems["n_incomplete_costs"][usable].any():
