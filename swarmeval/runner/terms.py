@@ -36,6 +36,10 @@ def terms_of(study: Study, task_sets: Sequence[TaskSet], base: Path) -> dict[str
     }
     if study.strong_model or study.own:  # An own system may call it.
         terms["strong_model"] = study.strong_model
+    for name, model in study.models.items():
+        terms[f"models.{name}"] = model
+    if any(own.solver for own in study.own.values()):
+        terms["models"] = sorted(study.models)  # Inspect finds a solver's log by its models.
     for name in study.names:
         if name in study.own:
             terms[f"own.{name}"] = _own_system_hash(name, study.own[name], base)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_v
 
 from swarmeval.credentials import may_be_credential
 from swarmeval.pricing.own_prices import OwnPrice
-from swarmeval.runner.config.fields import Positive, Seconds
+from swarmeval.runner.config.fields import DEFAULT_MODEL, Positive, Seconds
 from swarmeval.settings import Settings
 
 _NO_KEYS = "Inspect writes these settings to its logs. Put keys in environment variables"
@@ -63,6 +63,25 @@ def _expand_name(value: object) -> object:
 
 #: A model in a study file: its settings, or only its name.
 ModelEntry = Annotated[ModelSettings, BeforeValidator(_expand_name)]
+
+
+def _check_names(models: object) -> object:
+    if not isinstance(models, dict):
+        return models
+    for name, setting in [(DEFAULT_MODEL, "model"), ("strong", "strong_model")]:
+        if name in models:
+            raise ValueError(f"{name} is the name of {setting}. Set {setting}, or use another name")
+    for name, table in models.items():
+        # TOML reads [models.gpt-4.1] as a table "1" inside a table "gpt-4".
+        if isinstance(table, dict) and "name" not in table:
+            for rest in table:
+                if rest[:1].isdigit():
+                    raise ValueError(f'put a name with a dot in quotes: [models."{name}.{rest}"]')
+    return models
+
+
+#: The `[models]` table: more models, by the names that systems ask for.
+NamedModels = Annotated[dict[str, ModelEntry], BeforeValidator(_check_names)]
 
 
 class Requests(Settings):

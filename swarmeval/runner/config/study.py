@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from swarmeval.errors import unknown_choice
 from swarmeval.runner.config.fields import DEFAULT_MODEL, Dollars
 from swarmeval.runner.config.limits import Limits
-from swarmeval.runner.config.models import ModelEntry, ModelSettings, Requests
+from swarmeval.runner.config.models import ModelEntry, ModelSettings, NamedModels, Requests
 from swarmeval.runner.config.own import OwnSystem
 from swarmeval.runner.sandbox import SandboxSettings
 from swarmeval.runner.systems.registry import DEFAULT_SYSTEMS, SYSTEMS, BuiltinSystem
@@ -26,6 +26,7 @@ class Study(Settings):
     tasks: tuple[Annotated[TaskChoice, BeforeValidator(parse_choice)], ...]
     model: ModelEntry
     strong_model: ModelEntry | None = None
+    models: NamedModels = Field(default_factory=dict)
     judge: ModelEntry | None = None
     systems: tuple[str, ...] = DEFAULT_SYSTEMS
     own: dict[str, OwnSystem] = Field(default_factory=dict)
@@ -48,7 +49,7 @@ class Study(Settings):
         models = {DEFAULT_MODEL: self.model}
         if self.strong_model:
             models["strong"] = self.strong_model
-        return models
+        return models | self.models
 
     @property
     def all_models(self) -> list[ModelSettings]:
@@ -117,10 +118,13 @@ class Study(Settings):
     def _models_exist(self) -> Self:
         for system in self.names:
             for model in self.model_names(system):
-                if model not in self.named_models:
+                if model in self.named_models:
+                    continue
+                if model == "strong":
                     raise ValueError(
-                        f"the system {system} needs a {model}_model. Add one, or list the systems"
+                        f"the system {system} needs a strong_model. Add one, or list the systems"
                     )
+                raise unknown_choice(f"model for {system}:", model, self.named_models)
         return self
 
 
