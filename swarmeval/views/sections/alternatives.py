@@ -131,7 +131,13 @@ def _why_none(result: Assessment) -> Text:
     if not (usable[0] and usable[1:].any()):
         return Text(f"No priced baseline has grades in common with {result.candidate}.", "note")
     if result.systems["n_incomplete_costs"][usable].any():
-        return Text(f"No baseline is sure to spend as little as {result.candidate}.", "note")
+        counts = result.systems["n_incomplete_costs"][usable]
+        gaps = [f"{fmt.count(n, 'attempt')} of {name}" for name, n in counts[counts > 0].items()]
+        return Text(
+            f"No baseline is sure to spend as little as {result.candidate}: the cost of "
+            f"{fmt.joined(gaps, most=3)} is incomplete.",
+            "note",
+        )
     return Text(f"Every graded, priced baseline spends more than {result.candidate}.", "note")
 
 

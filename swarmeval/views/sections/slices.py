@@ -15,7 +15,16 @@ from swarmeval.views.kit.format import label
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.sections.alternatives_sentences import short_names
-from swarmeval.views.tables import NONE, Cells, Row, gain_cells, gains_rows, json_rows, tabulate
+from swarmeval.views.tables import (
+    NONE,
+    Cells,
+    Row,
+    cost_ratio_cell,
+    gain_cells,
+    gains_rows,
+    json_rows,
+    tabulate,
+)
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
 _NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}
@@ -94,7 +103,7 @@ def slices_table(found: Slices | Assessment) -> Table:
         **gain_cells(options),
     }
     if rows["cost_ratio"].notna().any():
-        cells = {**cells, sentences.ratio_header(options): sentences.cost_ratio}
+        cells = {**cells, sentences.ratio_header(options): cost_ratio_cell}
     caption = (
         f"The intervals hold together over all {len(rows):,} slices and their baselines, so a "
         "slice does not stand out by luck. That makes them wider than those of the whole study."
@@ -222,7 +231,7 @@ def _failures(found: Tasks) -> Section:
         known = "known " if result.systems["n_incomplete_costs"].iloc[0] else ""
         text += f", and took {fmt.percent(found.failed_share)} of its {known}{noun}"
     text += f".{partial}"
-    rivals, shown = len(result.gains), failures[:5]
+    rivals, shown = len(result.gains), failures.dropna(subset="cost")[:5]
 
     def solvers(row: Row) -> str:
         return f"{row['solved_by_baselines']} of {row['graded_baselines']}"
@@ -235,4 +244,5 @@ def _failures(found: Tasks) -> Section:
         "Score": (lambda row: sentences.points(row["score"])) if shown["score"].any() else None,
         "Baselines that solve it": solvers if rivals else None,
     }
-    return Section(Text(f"{text} These were the most expensive:"), tabulate(shown, cells))
+    among = " with a known cost" if failures["cost"].isna().any() else ""
+    return Section(Text(f"{text} These were the most expensive{among}:"), tabulate(shown, cells))
