@@ -3,8 +3,9 @@
 `pricing.usage` makes a `Call` from a provider's reply, and `Prices.price` gives it a cost.
 """
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 from pydantic import PlainSerializer, PlainValidator
@@ -20,6 +21,7 @@ Purpose = Literal["system", "judge", "simulator"]
 #: - `refused`: the provider turned it down, and billed nothing.
 #: - `cached`: it was replayed from a local cache. It counts at what it would have cost.
 CallStatus = Literal["ok", "unfinished", "refused", "cached"]
+CALL_STATUSES: tuple[CallStatus, ...] = get_args(CallStatus)
 
 Tokens = tuple[int, int, int, int]
 
@@ -65,6 +67,8 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
     parts: tuple["Call", ...] = ()
     #: What was not understood in the usage. The tokens are then lower bounds.
     fault: str | None = None
+    #: A hash of what was sent, from `request_hash`. Equal hashes show a repeated call.
+    request: str | None = None
 
     def but(self, **changes: Any) -> "Call":
         """A copy with other values in some fields."""
@@ -105,6 +109,11 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
         if self.cost_basis:
             return Cost(self.cost_usd, self.cost_basis)
         return Cost(self.cost_usd, "exact") if self.cost_usd else UNKNOWN_COST
+
+
+def request_hash(content: bytes) -> str:
+    """A short name for the content of a request, from which the content cannot be read back."""
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 class Total(NamedTuple):
