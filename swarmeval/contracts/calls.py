@@ -67,8 +67,8 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
     parts: tuple["Call", ...] = ()
     #: What was not understood in the usage. The tokens are then lower bounds.
     fault: str | None = None
-    #: A hash of what was sent, from `request_hash`. Equal hashes show a repeated call.
-    request: str | None = None
+    #: A hash of what was sent, from `hash_of`. Equal hashes show a repeated call.
+    request_hash: str | None = None
 
     def but(self, **changes: Any) -> "Call":
         """A copy with other values in some fields."""
@@ -111,7 +111,7 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
         return Cost(self.cost_usd, "exact") if self.cost_usd else UNKNOWN_COST
 
 
-def request_hash(content: bytes) -> str:
+def hash_of(content: bytes) -> str:
     """A short name for the content of a request, from which the content cannot be read back."""
     return hashlib.sha256(content).hexdigest()[:16]
 
