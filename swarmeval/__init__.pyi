@@ -25,6 +25,8 @@ from .stats.contract import contract_gains as contract_gains
 from .stats.contract import contract_of as contract_of
 from .stats.planning import Plan as Plan
 from .stats.planning import plan as plan
+from .stats.ranking import Ranking as Ranking
+from .stats.ranking import rank as rank
 from .stats.records import to_records as to_records
 from .stats.reliability import Reliability as Reliability
 from .stats.reliability import reliability as reliability

@@ -211,14 +211,19 @@ def assess(
         resamples=resamples,
         seed=seed,
     )
+    data = validated(table, "assess")
+    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), options)
+
+
+def validated(table: Any, caller: str) -> pd.DataFrame:
+    """The checked attempts or records of a table that was given to the function `caller`."""
     if isinstance(table, pd.DataFrame):
         frame = table
     elif isinstance(table, list | tuple) and all(isinstance(r, Mapping | BaseModel) for r in table):
         frame = pd.DataFrame(map(dict, table))
     else:
-        raise InputError("assess takes a table. Read files with load_attempts or load_records.")
-    data = as_records(frame) if is_records(frame) else as_attempts(frame)
-    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), options)
+        raise InputError(f"{caller} takes a table. Read files with load_attempts or load_records.")
+    return as_records(frame) if is_records(frame) else as_attempts(frame)
 
 
 def result_of(
@@ -265,7 +270,7 @@ def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) ->
 def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
     if is_records(data):
         return _assess_records(data, systems, options)
-    indexed = IndexedAttempts.of(_own_errors(data, options), systems)
+    indexed = IndexedAttempts.of(own_errors(data, options), systems)
     result = assess_screened(data, screen(indexed, options.repeats), options)
     if len(systems) > 1 and not result.matrix.pairs.both_ran.any():
         raise _nothing_shared(data, systems)
@@ -318,7 +323,8 @@ def _refuse_unknown(options: Mapping[str, object]) -> None:
         raise unknown_choice("option", min(unknown), valid)
 
 
-def _own_errors(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:
+def own_errors(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """The attempts, with each error scored as a failure if `errors="fail"` declares that."""
     if options.errors != "fail":
         return attempts
     status = attempts["status"].mask(attempts["score"].isna(), "failed")
