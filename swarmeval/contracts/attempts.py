@@ -137,6 +137,8 @@ _COLUMNS = (
         "errors err exception exception_info exception_type exception_message error_message "
         "error_msg traceback errored has_error is_error crashed api_error judge_error grader_error",
     ),
+    Column("agent_answers", "outcome", "any"),
+    Column("any_agent_passed", "outcome", "any"),
     Column("problem", "outcome", "any"),
     Column("limit", "outcome", "any"),
     Column("calls", "outcome", "any"),

@@ -91,6 +91,7 @@ class Attempts:
         job = self._ungraded.pop(state.uuid)
         task = job.workspace.task
         judge_meter = replace(self._new_meter(state), purpose="judge")
+        job.workspace.judge = self.judge
         try:
             submission = await job.workspace.submission(state)
             with judge_meter.charged():
@@ -133,6 +134,7 @@ class Attempts:
             "task_id": task.id,
             "repeat": meter.repeat,
             "difficulty": task.difficulty,
+            **task.labels,
             "model": study.main_model(self.system).name,
             "n_agent": study.n_agent(self.system),
             **system_columns(meter, self.ledger),

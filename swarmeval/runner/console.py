@@ -25,6 +25,8 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
         f"{plural(len(study.names), 'system')} × {plural(len(prepared.tasks), 'task')} × "
         f"{plural(study.repeats, 'repeat')}: {plural(left.total(), 'attempt')} to run."
     )
+    for task_set in prepared.task_sets:
+        yield from task_set.notes
     width = max(map(len, study.names))
     for name in study.names:
         most = _dollars(prepared.worst_usd[name])

@@ -6,7 +6,7 @@ from typing import Any
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model, get_model
 
-from swarmeval.runner.config.limits import JUDGE_CALLS
+from swarmeval.runner.config.limits import JUDGE_TRIES
 from swarmeval.runner.metering.columns import judge_columns
 from swarmeval.runner.metering.faults import describe
 from swarmeval.runner.metering.ledger import Ledger
@@ -67,7 +67,7 @@ async def review(model: Model, material: str) -> float | None:
         ChatMessageSystem(content=_ORDERS),
         ChatMessageUser(content=material),
     ]
-    for _ in range(JUDGE_CALLS):
+    for _ in range(JUDGE_TRIES):
         output = await model.generate(messages)
         score = read_marks(output.completion)
         if score is not None:

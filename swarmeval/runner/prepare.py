@@ -92,10 +92,20 @@ def prepare_study(file: Path, folder: Path | None = None) -> PreparedStudy:
         raise InputError(
             f"{file} has {prepared.n_attempts:,} attempts; a study may have {MOST_ATTEMPTS:,}."
         )
+    _check_tasks_suit_the_study(prepared)
     _check_own_files(prepared)
     prepared.folder.check()
     check_terms(prepared.terms, prepared.solver_files, prepared.folder)
     return prepared
+
+
+def _check_tasks_suit_the_study(prepared: PreparedStudy) -> None:
+    study = prepared.study
+    for task_set in prepared.task_sets:
+        if not study.judge and any(task.needs_judge for task in task_set.tasks):
+            raise InputError(
+                f'{prepared.file}: {task_set.name} is graded by a judge. Add judge = "MODEL".'
+            )
 
 
 def _check_own_files(prepared: PreparedStudy) -> None:

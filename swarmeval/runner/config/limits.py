@@ -8,7 +8,9 @@ from swarmeval.runner.config.fields import Positive, Seconds
 from swarmeval.settings import Settings
 
 #: The judge is asked once more if its reply cannot be read.
-JUDGE_CALLS = 2
+JUDGE_TRIES = 2
+#: It grades a system's answer, and then perhaps the other answers that its agents gave.
+JUDGE_CALLS = 2 * JUDGE_TRIES
 
 
 class Limits(Settings):

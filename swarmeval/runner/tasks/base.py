@@ -17,6 +17,7 @@ from swarmeval.settings import Settings
 
 if TYPE_CHECKING:  # Tasks can be loaded without Inspect.
     from inspect_ai.dataset import Sample
+    from inspect_ai.model import Model
     from inspect_ai.solver import TaskState
     from inspect_ai.tool import ToolDef
 
@@ -39,10 +40,17 @@ class Task(ABC):
     difficulty: int | None = field(default=None, kw_only=True)
     #: Programs that the sandbox must have, besides Python.
     requires: tuple[str, ...] = field(default=(), kw_only=True)
+    #: More columns for the task's rows, to slice the results by. No system sees them.
+    labels: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False, compare=False)
 
     @abstractmethod
     def workspace(self, timeout_s: int) -> "Workspace":
         """A fresh workspace for one attempt. `timeout_s` is the limit for one command."""
+
+    @property
+    def needs_judge(self) -> bool:
+        """Whether the task cannot be graded without the study's `judge`."""
+        return False
 
     @property
     def instructions(self) -> str:
@@ -62,7 +70,7 @@ class Task(ABC):
 
     def content(self) -> object:
         """All that could change a grade. Its `repr` is hashed, so it must be the same each time."""
-        return [getattr(self, each.name) for each in fields(self)]
+        return [getattr(self, each.name) for each in fields(self) if each.compare]
 
     def for_review(self, submission: str) -> str | None:
         """What the judge reads to give `code_review_score`. None if this kind has no review."""
@@ -86,13 +94,20 @@ class Workspace(ABC):
     #: Every agent's system message.
     persona = "You solve problems carefully. Be brief."
     how_to_use_tools = "Use the tools as you need. Then give your answer and call no tool."
+    #: The study's judge, which is set only for `grade`.
+    judge: "Model | None" = None
 
     def __init__(self, task: Task) -> None:
         self.task = task
 
+    @property
+    def instructions(self) -> str:
+        """What a user's command reads on its standard input."""
+        return self.task.instructions
+
     async def briefing(self, agent: "Agent") -> str:
         """The start of an agent's first message."""
-        return f"The task:\n\n{self.task.instructions}"
+        return f"The task:\n\n{self.instructions}"
 
     async def progress(self) -> str:
         """How the work stands, for an agent that leads others."""
@@ -106,6 +121,10 @@ class Workspace(ABC):
         answer = await agent.ask(orders)
         await agent.post(answer)
         return answer
+
+    def answer_in(self, reply: str) -> str | None:
+        """A reply's answer, in a form that is equal for equal answers. Votes count these."""
+        return reply.strip() or None
 
     async def submission(self, state: "TaskState") -> str:
         """What the system hands in, as raters see it. If it is empty, the attempt has `failed`."""
@@ -123,8 +142,10 @@ class Workspace(ABC):
 class TaskSet:
     name: str
     tasks: tuple[Task, ...]
-    #: Where its answers or hidden tests lie, which a sandbox must not show.
+    #: The folder or file with its answers or hidden tests, which a sandbox must not show.
     folder: Path
+    #: What the user should know about how it was read.
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def id(self) -> str:
