@@ -183,7 +183,7 @@ def headline(result: Assessment) -> str:
     ...     "task_id": [*range(40), *range(40)],
     ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
     ... })
-    >>> headline(se.assess(attempts)).partition(" (")[0]
+    >>> se.views.headline(se.assess(attempts)).partition(" (")[0]
     'swarm is better: it scores 50.0 points more than single'
     """
     Assessment.expect(result)

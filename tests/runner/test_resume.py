@@ -120,6 +120,7 @@ def test_after_a_moment_of_full_disk_nothing_paid_for_is_lost(study, server, mon
     monkeypatch.setattr(Path, "open", open_on_full_disk)
     assert study.write(PAIR, tasks=2, connections=1).run() == 1
     assert "No space left on device" in capsys.readouterr().out
+    failures.clear()  # The disk has room again, even if the study stopped at the first failure.
     assert study.run() == 0
     assert study.attempts()["test_pass_rate"].tolist() == [100] * 4
     assert study.ledger()["usd"].sum() == pytest.approx(server.billed())

@@ -45,7 +45,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
     ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
     ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
     ... })
-    >>> plot_frontier(se.assess(attempts)).get_ylabel()
+    >>> se.views.plot_frontier(se.assess(attempts)).get_ylabel()
     'Quality in points'
     """
     result = assessment_of(result)
@@ -220,7 +220,7 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
     ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
     ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
     ... })
-    >>> plot_acceptability(se.assess(attempts)).get_ylabel()
+    >>> se.views.plot_acceptability(se.assess(attempts)).get_ylabel()
     'Chance of being the best buy'
     """
     worth = result_of(worth, Worth, make_worth)

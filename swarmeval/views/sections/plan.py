@@ -38,7 +38,7 @@ def plan_section(plan: Plan | Assessment) -> Section:
     ...     "task_id": [*range(40), *range(40)],
     ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
     ... })
-    >>> "could settle the comparison" in plan_section(se.assess(attempts)).to_text()
+    >>> "could settle the comparison" in se.views.plan_section(se.assess(attempts)).to_text()
     True
     """
     plan = result_of(plan, Plan, make_plan)
@@ -154,7 +154,7 @@ def plan_table(plan: Plan | Assessment) -> Table:
     ...     "task_id": [*range(40), *range(40)],
     ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
     ... })
-    >>> "More tasks" in plan_table(se.assess(attempts)).to_text()
+    >>> "More tasks" in se.views.plan_table(se.assess(attempts)).to_text()
     True
     """
     plan = result_of(plan, Plan, make_plan)
@@ -216,7 +216,7 @@ def plot_power(plan: Plan | Assessment, ax: Axes | None = None) -> Axes:
     ...     "task_id": [*range(40), *range(40)],
     ...     "score": [1] * 24 + [0] * 16 + [0] * 4 + [1] * 22 + [0] * 14,
     ... })
-    >>> plot_power(se.assess(attempts)).get_ylabel()
+    >>> se.views.plot_power(se.assess(attempts)).get_ylabel()
     'Chance of a verdict'
     """
     plan = result_of(plan, Plan, make_plan)

@@ -42,7 +42,7 @@ def worth_section(result: Assessment | Worth, value: float | None = None) -> Sec
     ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
     ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
     ... })
-    >>> "swarm from $4.00" in worth_section(se.assess(attempts)).to_text()
+    >>> "swarm from $4.00" in se.views.worth_section(se.assess(attempts)).to_text()
     True
     """
     given, result = result, assessment_of(result)
