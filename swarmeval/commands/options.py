@@ -9,6 +9,9 @@ INPUTS = ("columns", "score_max", "scorer", "wide", "task_set", "prices", "free"
 ANALYSIS = (
     "candidate",
     "baselines",
+    "factor",
+    "within",
+    "average",
     "margin",
     "confidence",
     "tasks",
@@ -54,6 +57,9 @@ def add_analysis(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="compare only with this system; may be repeated (default: all others)",
     )
+    add("--factor", metavar="COLUMN", help="compare this column's values, such as method")
+    add("--within", metavar="COLUMN", help="pair only equal values of this column, such as model")
+    add("--average", choices=["tasks", "sets"], help="sets: each task set counts equally")
     add("--margin", type=float, metavar="POINTS", help="systems this close tie (default: 2)")
     add("--confidence", type=float, metavar="LEVEL", help="of all intervals (default: 0.95)")
     add("--tasks", choices=["all", "shared"], help="shared: a smaller task list was by design")

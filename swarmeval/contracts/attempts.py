@@ -14,6 +14,9 @@ TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_cr
 #: The columns that tell one task from another. Only `task_id` is required.
 TASK_KEY = ("task_set_id", "scenario", "task_id")
 
+#: Where a model or a setting is added to a system's name, this column keeps the name without it.
+METHOD = "method"
+
 #: What a column describes. A "try" is one of several runs of the same system on the same task.
 #: An "outcome" is known only after the attempt, so no comparison may select rows by it.
 Subject = Literal["task", "system", "try", "outcome"]

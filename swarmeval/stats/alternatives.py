@@ -10,7 +10,7 @@ from swarmeval.contracts.money import total_basis
 from swarmeval.formulas.arrays import difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core import verdicts
-from swarmeval.stats.core.intervals import known_mean, paired_spread
+from swarmeval.stats.core.intervals import paired_spread
 from swarmeval.stats.core.matrix import Pairs
 from swarmeval.stats.core.options import CostAxis
 from swarmeval.stats.core.repeats import NoVote
@@ -104,29 +104,30 @@ def _describe(result: Assessment, strategy: Strategy, bases: list[str]) -> dict[
     matrix, rows = result.matrix, list(strategy.shares)
     counted = ~np.isnan(matrix.score[0] + strategy.score)
     both_priced = counted & ~np.isnan(matrix.cost[0] + strategy.cost)
-    share = ratio(known_mean(strategy.cost, both_priced), known_mean(matrix.cost[0], both_priced))
+    share = ratio(matrix.mean(strategy.cost, both_priced), matrix.mean(matrix.cost[0], both_priced))
     paid_for = [0, *rows] if strategy.kind == "cascade" else rows
     return {
         "strategy": strategy.kind,
         "baseline": " + ".join(result.indexed.systems[row] for row in rows),
         "tries": strategy.tries,
-        "quality": 100 * float(known_mean(strategy.score, counted)),
-        "cost": float(known_mean(strategy.cost, counted)),
+        "quality": 100 * float(matrix.mean(strategy.score, counted)),
+        "cost": float(matrix.mean(strategy.cost, counted)),
         "cost_basis": total_basis(bases[row] for row in paid_for),
         "spend_share": float(share),
         "needs_checker": strategy.kind in ("retry", "cascade"),
         "out_of_repeats": strategy.out_of_repeats,
-        "tried_share": float(known_mean(floats(matrix.tries[rows[0]] >= strategy.tries), counted)),
+        "tried_share": float(matrix.mean(floats(matrix.tries[rows[0]] >= strategy.tries), counted)),
     }
 
 
 def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, Any]:
     """The candidate's gain over the strategy, with its interval and verdict."""
     matrix, options = result.matrix, result.options
+    units, sets = matrix.units, matrix.sets
     rows, weights = np.array(list(strategy.shares)), floats(list(strategy.shares.values()))
     ours = matrix.pairs.ours[rows - 1]
     our_score = weights @ ours.score
-    spread = paired_spread(our_score, strategy.score, matrix.units)
+    spread = paired_spread(our_score, strategy.score, units, sets)
     low, high = (100 * float(end) for end in spread.interval(alpha))
 
     scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(options.tasks)
@@ -135,8 +136,8 @@ def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, An
     worst, best = low, high
     if (scope & (np.isnan(our_score + strategy.score) | has_errors)).any():
         our_least, our_most = (np.where(scope, weights @ ours.bound(x), np.nan) for x in (0, 1))
-        against = paired_spread(our_least, strategy.most, matrix.units).interval(alpha)
-        in_favour = paired_spread(our_most, strategy.least, matrix.units).interval(alpha)
+        against = paired_spread(our_least, strategy.most, units, sets).interval(alpha)
+        in_favour = paired_spread(our_most, strategy.least, units, sets).interval(alpha)
         worst, best = min(low, 100 * float(against[0])), max(high, 100 * float(in_favour[1]))
 
     involved = {result.indexed.systems[row] for row in (0, *rows)}

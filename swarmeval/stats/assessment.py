@@ -12,27 +12,31 @@ from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core import paired, unpaired, verdicts
 from swarmeval.stats.core.confirmation import confirm, explain
+from swarmeval.stats.core.factors import by_factor, check_one_system_each, chosen_values, resolved
 from swarmeval.stats.core.gains import gain_columns
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import (
+    Average,
     CostAxis,
     ErrorRule,
     Options,
     RepeatRule,
     TaskRule,
-    choose_systems,
 )
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import systems_table
 from swarmeval.stats.reruns import Reruns, Screened, screen
 from swarmeval.tables.attempts import as_attempts
+from swarmeval.tables.cells import as_text
 from swarmeval.tables.records import as_records, is_records
 from swarmeval.text import listing, plural
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
 _DEFAULT = Options()
+#: The options that `arrange` reads.
+_ARRANGING = ("errors", "repeats", "within", "average")
 _CLAIMS = {
     "better": "is better than",
     "worse": "is worse than",
@@ -51,6 +55,8 @@ class Assessment(Result):
     gains: pd.DataFrame  #: By baseline.
     options: Options
     data: pd.DataFrame  #: The validated attempts or records, all of them.
+    #: The same rows under their own system names. With a `factor`, `data` has its values instead.
+    source: pd.DataFrame
     matrix: Matrix
     task_names: "pd.Index[str]"  #: Of the matrix's columns: tasks, or the task sets of records.
     #: The systems whose number of tries at a task depends on how the first tries went.
@@ -113,21 +119,27 @@ class Assessment(Result):
         """
         _refuse_unknown(options)
         changed = self.options.but(**options)
+        data = self.data
+        same_design = (changed.factor, changed.within) == (self.options.factor, self.options.within)
+        if not same_design:
+            changed = resolved(self.source, changed)
+            if changed.factor != self.options.factor:  # The systems get other names.
+                return _assess_table(self.source, candidate, baselines, changed)
+            data = by_factor(self.source, changed)
         present = systems = list(self.systems.index)
         if candidate is not None or baselines is not None:
             candidate = self.candidate if candidate is None else candidate
             if baselines is None:
                 baselines = [name for name in present if name != str(candidate)]
-            systems = choose_systems(self.data["system"].unique(), candidate, baselines)
+            systems = chosen_values(data, candidate, baselines, changed)
         if systems == present and changed == self.options:
             return self
-        same_scores = (changed.errors, changed.repeats) == (
-            self.options.errors,
-            self.options.repeats,
+        same_scores = all(
+            getattr(changed, name) == getattr(self.options, name) for name in _ARRANGING
         )
         if self._screened and systems == present and same_scores:
-            return assess_screened(self.data, self._screened, changed)
-        return _assess(self.data, systems, changed)
+            return replace(assess_screened(data, self._screened, changed), source=self.source)
+        return _assess(self.source, data, systems, changed)
 
     def _title(self) -> str:
         if self.gains.empty:
@@ -142,6 +154,10 @@ class Assessment(Result):
             )
         if len(self.gains) > 1:
             title += f". The verdict over {plural(len(self.gains), 'baseline')}: {self.verdict}"
+        if self.options.within:
+            title += f". It is pooled over {self.options.within}: see se.across for each"
+        if self.matrix.sets is not None:
+            title += ". Each task set counts equally"
         if self.reruns:
             names = listing(each.system for each in self.reruns)
             title += f". Only some tasks of {names} were tried again: see .reruns"
@@ -157,6 +173,9 @@ def assess(
     candidate: str | None = None,
     baselines: str | Sequence[str] | None = None,
     *,
+    factor: str | None = None,
+    within: str | None = None,
+    average: Average = _DEFAULT.average,
     margin: float = _DEFAULT.margin,
     confidence: float = _DEFAULT.confidence,
     tasks: TaskRule = _DEFAULT.tasks,
@@ -173,6 +192,11 @@ def assess(
         table: A DataFrame or a list of rows, of attempts or of records.
         candidate: The system on trial. The default is the one called "swarm".
         baselines: A name or a list. The default is all other systems.
+        factor: A column, such as "method", whose values are compared in place of the systems.
+            `candidate` and `baselines` then name its values.
+        within: A column, such as "model", that is held equal: results pair only where they have
+            the same task and the same value of it. The gain is pooled over its values.
+        average: "sets" counts each task set equally in every mean, and "tasks" each task.
         margin: Systems within this many points of each other tie.
         confidence: The level at which all the intervals of gain hold together.
         tasks: "shared" declares that a smaller task list was by design.
@@ -202,6 +226,9 @@ def assess(
     """
     _refuse_unknown(unknown)
     options = Options.checked(
+        factor=factor,
+        within=within,
+        average=average,
         margin=margin,
         confidence=confidence,
         tasks=tasks,
@@ -211,8 +238,8 @@ def assess(
         resamples=resamples,
         seed=seed,
     )
-    data = validated(table, "assess")
-    return _assess(data, choose_systems(data["system"].unique(), candidate, baselines), options)
+    source = validated(table, "assess")
+    return _assess_table(source, candidate, baselines, resolved(source, options))
 
 
 def validated(table: Any, caller: str) -> pd.DataFrame:
@@ -224,6 +251,12 @@ def validated(table: Any, caller: str) -> pd.DataFrame:
     else:
         raise InputError(f"{caller} takes a table. Read files with load_attempts or load_records.")
     return as_records(frame) if is_records(frame) else as_attempts(frame)
+
+
+def arrange(data: pd.DataFrame, systems: list[str], options: Options) -> Screened:
+    """Index these systems' attempts under the rule for errors, and search them for reruns."""
+    indexed = IndexedAttempts.of(own_errors(data, options), systems, within=options.within)
+    return screen(indexed, options.repeats, indexed.sets if options.average == "sets" else None)
 
 
 def result_of(
@@ -250,8 +283,10 @@ def assessment_of(given: object) -> Assessment:
 def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
     """Assess attempts that are already arranged and searched for reruns."""
     indexed = screened.indexed
-    matrix, alpha = indexed.matrix(options.cost), options.alpha(len(indexed.systems) - 1)
-    first_tries = screened.cautious.matrix(options.cost) if screened.cautious else None
+    matrix = indexed.matrix(options.cost, options.average)
+    alpha = options.alpha(len(indexed.systems) - 1)
+    cautious = screened.cautious
+    first_tries = cautious.matrix(options.cost, options.average) if cautious else None
     measured = paired.measure(matrix, options, alpha)
     measured, withheld = confirm(measured, first_tries, screened.skew, alpha)
     columns = gain_columns(measured, matrix, options, indexed.systems, indexed.task_names)
@@ -267,14 +302,28 @@ def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) ->
     return replace(found, reruns=reruns, _screened=screened)
 
 
-def _assess(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
+def _assess_table(
+    source: pd.DataFrame,
+    candidate: str | None,
+    baselines: str | Sequence[str] | None,
+    options: Options,
+) -> Assessment:
+    data = by_factor(source, options)
+    return _assess(source, data, chosen_values(data, candidate, baselines, options), options)
+
+
+def _assess(
+    source: pd.DataFrame, data: pd.DataFrame, systems: list[str], options: Options
+) -> Assessment:
     if is_records(data):
         return _assess_records(data, systems, options)
-    indexed = IndexedAttempts.of(own_errors(data, options), systems)
-    result = assess_screened(data, screen(indexed, options.repeats), options)
+    screened = arrange(data, systems, options)
+    if options.factor:
+        check_one_system_each(source, screened.every_try, options)
+    result = assess_screened(data, screened, options)
     if len(systems) > 1 and not result.matrix.pairs.both_ran.any():
-        raise _nothing_shared(data, systems)
-    return result
+        raise _nothing_shared(data, systems, options.within)
+    return replace(result, source=source)
 
 
 def _assess_records(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
@@ -309,6 +358,7 @@ def _assessment(
         gains=gains,
         options=options,
         data=data,
+        source=data,
         matrix=matrix,
         task_names=task_names,
         reruns=(),
@@ -331,12 +381,14 @@ def own_errors(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:
     return attempts.assign(status=status, score=attempts["score"].fillna(0))
 
 
-def _nothing_shared(data: pd.DataFrame, systems: list[str]) -> InputError:
+def _nothing_shared(
+    data: pd.DataFrame, systems: list[str], within: str | None = None
+) -> InputError:
     def ran(rows: pd.DataFrame) -> str:
         return "; ".join(
-            f"{name} {listing(map(repr, sorted(rows[name].fillna('').unique())), most=3)}"
-            for name in TASK_KEY
-            if name in rows
+            f"{name} {listing(map(repr, sorted(as_text(rows[name]).fillna('').unique())), most=3)}"
+            for name in (*TASK_KEY, within)
+            if name and name in rows
         )
 
     ours, theirs = (data[data["system"].isin(side)] for side in (systems[:1], systems[1:]))

@@ -12,6 +12,7 @@ from swarmeval.formulas import record as formulas
 from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.codes import codes, combined_codes, distinct_names, task_set_codes
+from swarmeval.stats.core.factors import passes_as_task_sets
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.options import choose_systems
 from swarmeval.stats.core.result import Result
@@ -173,7 +174,7 @@ def contract_of(
 def _contract_of_attempts(
     result: Assessment, budget_usd: Any, symmetric_cost: bool
 ) -> ContractGains | None:
-    attempts = result.indexed.attempts
+    attempts = passes_as_task_sets(result.indexed.attempts, result.options.within)
     grade = "test_pass_rate" if "test_pass_rate" in attempts else "score"
     graded = set(attempts["system"][attempts[grade].notna()].unique())
     baselines = [name for name in result.gains.index if name in graded]

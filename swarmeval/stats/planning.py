@@ -14,7 +14,14 @@ from swarmeval.contracts.money import total_basis
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.intervals import Spread, known_mean, paired_spread
+from swarmeval.stats.core.intervals import (
+    Spread,
+    effective_count,
+    known_mean,
+    paired_spread,
+    task_weights,
+)
+from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import check_range
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.verdicts import deciding
@@ -40,6 +47,7 @@ class Plan(Result):
     data cannot tell. `reruns` counts the errors and missing tries to make good first.
     `total_tasks` is the size of the study after those and `more_tasks`. Each new task needs
     `candidate_tries` and `baseline_tries`, the means so far, and its price covers them all.
+    With `average="sets"`, the new tasks are shared equally among the task sets.
     """
 
     assessment: Assessment
@@ -141,7 +149,10 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
     if gain is not None:
         gain = check_range("gain", gain, -100, 100)
     matrix = result.matrix
-    prices, bases = _prices(result)
+    dollars = matrix if result.options.cost == "usd" else result.indexed.matrix("usd")
+    # To run the present tasks again costs their plain mean, however the study averages.
+    prices, bases = _prices(replace(dollars, sets=None))
+    new_prices = prices if matrix.sets is None else _prices(replace(dollars, sets=matrix.sets))[0]
     within = _variance_within_tasks(result)
     scope = matrix.pairs.scope(result.options.tasks)
 
@@ -173,14 +184,13 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
         if gain is not None or found["verdict"] == "inconclusive":
             regained = scope[row] & (graded == 0).any(axis=0)
             tasks = design.repeats.shape[1] + int(regained.sum())
-            rows[name] |= _next_steps(design, power, tasks, price, usual)
+            rows[name] |= _next_steps(design, power, tasks, price, new_prices[sides], usual)
     table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))
     return Plan(result, power, table, designs)
 
 
-def _prices(result: Assessment) -> tuple[Floats, Any]:
+def _prices(dollars: Matrix) -> tuple[Floats, Any]:
     """Each system's dollars per try, and their basis. With no upper bound, it is the least."""
-    dollars = result.matrix if result.options.cost == "usd" else result.indexed.matrix("usd")
     costs = dollars.system_costs()
     unbounded = np.isinf(costs["cost_max"])
     return (
@@ -193,7 +203,7 @@ def _variance_within_tasks(result: Assessment) -> Floats:
     """Each system's variance between the repeats of a task. It is NaN without real repeats."""
     indexed, matrix = result.indexed, result.matrix
     deviations = indexed.score - matrix.score.ravel()[indexed.cells]
-    within = known_mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
+    within = matrix.mean(ratio(indexed.total(deviations**2), np.maximum(matrix.graded - 1, 0)))
     within[false_repeats(result)] = np.nan
     return within
 
@@ -202,11 +212,14 @@ def _design(result: Assessment, row: int, within: Floats, gain: float | None) ->
     """One baseline's comparison as a pilot, unless it has fewer than two tasks or groups."""
     matrix = result.matrix
     ours, theirs = matrix.pairs.ours.score[row], matrix.pairs.theirs.score[row]
-    spread = paired_spread(ours, theirs, matrix.units)
+    spread = paired_spread(ours, theirs, matrix.units, matrix.sets)
     if spread.units < 2:
         return None
     counted = ~np.isnan(ours + theirs)
     gaps = np.abs(ours - theirs)[counted]
+    sets = None if matrix.sets is None else matrix.sets[counted]
+    weights = task_weights(counted[counted], sets)
+    deviations = (ours - theirs)[counted] - spread.mean
     return _Design(
         spread=spread,
         gain=(result.gains["gain"].iloc[row] if gain is None else gain) / 100,
@@ -216,13 +229,18 @@ def _design(result: Assessment, row: int, within: Floats, gain: float | None) ->
         alpha=result.options.alpha(len(result.gains)),
         margin=0 if gain else result.options.margin / 100,
         any_verdict=gain is None,
+        weights=weights,
+        sets=None if sets is None else _Sets.of(sets, weights * deviations),
     )
 
 
 def _next_steps(
-    design: "_Design", power: float, tasks: int, price: Floats, usual: Floats
+    design: "_Design", power: float, tasks: int, price: Floats, new_price: Floats, usual: Floats
 ) -> dict[str, Any]:
-    """What to add to the `tasks` that the comparison will have after its reruns."""
+    """What to add to the `tasks` that the comparison will have after its reruns.
+
+    `price` is each side's dollars per try at a present task, and `new_price` at a new one.
+    """
     needed = _least(lambda n: design.power(n) >= power, int(design.spread.units), MAX_TASKS)
     more_tasks = max(0.0, float(np.ceil(needed * design.unit_size - tasks - 1e-9)))
     more_repeats, units = np.nan, tasks / design.unit_size
@@ -230,11 +248,12 @@ def _next_steps(
         more_repeats = _least(lambda k: design.power(units, k) >= power, 0, MAX_REPEATS)
 
     # Without prices, the way that takes fewer attempts is the cheaper.
-    weights = np.ones(2) if np.isnan(price).any() or not price.any() else price
-    effort = {
-        "tasks": more_tasks * (usual @ weights),
-        "repeats": more_repeats * tasks * weights.sum(),
-    }
+    effort = {"tasks": more_tasks * usual.sum(), "repeats": more_repeats * tasks * 2}
+    if price.any() and not np.isnan(price).any():
+        effort = {
+            "tasks": more_tasks * (usual @ new_price),
+            "repeats": more_repeats * tasks * price.sum(),
+        }
     possible = {way: amount for way, amount in effort.items() if np.isfinite(amount)}
     with np.errstate(invalid="ignore"):
         return {
@@ -242,7 +261,7 @@ def _next_steps(
             "aim": _AIMS[design.chances(min(needed, MAX_TASKS)).argmax()],
             "more_tasks": more_tasks,
             "total_tasks": tasks + more_tasks,
-            "more_tasks_usd": more_tasks * (usual @ price),
+            "more_tasks_usd": more_tasks * (usual @ new_price),
             "more_repeats": more_repeats,
             "more_repeats_usd": more_repeats * tasks * price.sum(),
             "cheaper": min(possible, key=possible.__getitem__, default=None),
@@ -252,6 +271,33 @@ def _next_steps(
 def _least(enough: Callable[[int], Any], start: int, most: int) -> float:
     found = start + bisect_left(range(start, most + 1), True, key=enough)
     return found if found <= most else np.inf
+
+
+@dataclass(frozen=True)
+class _Sets:
+    """The task sets of a comparison in which each set counts equally."""
+
+    sizes: Floats
+    shares: Floats  #: Each set's share of the variance of the gain.
+
+    @classmethod
+    def of(cls, sets: Any, weighted_deviations: Floats) -> "_Sets":
+        sizes = np.bincount(sets)
+        squares = np.bincount(sets, weighted_deviations**2)[sizes > 0]
+        sizes = sizes[sizes > 0]
+        squares += NOISE / sizes  # If nothing varies yet, take the sets to vary alike.
+        return cls(floats(sizes), floats(squares / squares.sum()))
+
+    def grown(self, growth: Any) -> tuple[Floats, Floats]:
+        """For a study so many times as large: its precision against now, and its heaviest task.
+
+        New tasks are shared equally among the sets.
+        """
+        growth = floats(growth)[..., None]
+        added = (growth - 1) * self.sizes.mean()
+        sizes = np.where(growth > 1, self.sizes + added, self.sizes * growth)
+        precision = 1 / (self.shares * self.sizes / sizes).sum(axis=-1)
+        return precision, sizes.mean(axis=-1) / sizes.min(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -266,6 +312,8 @@ class _Design:
     alpha: float
     margin: float
     any_verdict: bool  #: Whether any verdict will do, or only the one that `gain` calls for.
+    weights: Floats  #: By task. Their mean is 1.
+    sets: _Sets | None  #: None if every task counts equally.
 
     @property
     def unit_size(self) -> float:
@@ -273,20 +321,23 @@ class _Design:
 
     def repeat_variance(self, more: int) -> float:
         """The part of the gain's variance that comes from repeats, with `more` of each task."""
-        return float(
-            self.within @ (1 / (self.repeats + more)).mean(axis=-1) / self.repeats.shape[1]
-        )
+        by_task = self.weights**2 / (self.repeats + more)
+        return float(self.within @ by_task.mean(axis=-1) / self.repeats.shape[1])
 
     def future(self, units: Any, more_repeats: int = 0) -> Spread:
         now = self.spread
         # A pilot with few differences shows less variance than a mean as large as `gain` needs.
-        least = abs(self.gain) * (self.step - abs(self.gain)) / self.repeats.shape[1]
+        least = abs(self.gain) * (self.step - abs(self.gain)) / effective_count(self.weights)
         variance = np.maximum(now.variance, least)
         if more_repeats:
             between_tasks = np.maximum(variance - self.repeat_variance(0), 0)
             variance = between_tasks + self.repeat_variance(more_repeats)
         per_unit = variance * now.units + NOISE
-        growth = units / now.units
+        growth, heaviest = units / now.units, now.heaviest
+        if self.sets:
+            precision, heaviest = self.sets.grown(growth)
+            heaviest = np.minimum(heaviest, np.maximum(units / 2, 1))
+            per_unit, growth = per_unit * growth / precision, precision
         return replace(
             now,
             mean=floats(self.gain),
@@ -294,6 +345,7 @@ class _Design:
             df=(now.df + 1) * growth - 1,
             squares=per_unit * (units - 1),
             informative=now.informative * growth,
+            heaviest=heaviest,
         )
 
     def chances(self, units: Any, more_repeats: int = 0) -> Floats:

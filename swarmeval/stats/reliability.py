@@ -104,8 +104,8 @@ def reliability(result: Assessment, k: int | Iterable[int] | None = None) -> Rel
         every, none = next(all_pass), next(all_fail)
         if n in tables:
             columns = {
-                "pass_at_k": np.where(n <= most_known, 100 * known_mean(1 - none), np.nan),
-                "pass_hat_k": np.where(n <= most_known, 100 * known_mean(every), np.nan),
+                "pass_at_k": np.where(n <= most_known, 100 * matrix.mean(1 - none), np.nan),
+                "pass_hat_k": np.where(n <= most_known, 100 * matrix.mean(every), np.nan),
                 "n_tasks": (matrix.graded >= n).sum(axis=-1),
             }
             tables[n] = pd.DataFrame(columns, names)

@@ -21,7 +21,7 @@ from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.stats.core.dependence import Round, Tries, p_value, rounds, skew
 from swarmeval.stats.core.first_tries import first_tries, without
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.intervals import Codes
+from swarmeval.stats.core.intervals import Codes, task_weights
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.options import RepeatRule
 from swarmeval.stats.core.task_columns import attempt_values, system_of, task_of, task_sets
@@ -82,8 +82,11 @@ class _Finding:
     ordered: bool  #: Whether the `repeat` column can be trusted to say which tries came first.
 
 
-def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
-    """Find the systems whose number of tries depends on how the first tries went."""
+def screen(indexed: IndexedAttempts, rule: RepeatRule, sets: Codes | None = None) -> Screened:
+    """Find the systems whose number of tries depends on how the first tries went.
+
+    With `sets`, which gives each task's set, the skew is that of a mean over sets.
+    """
     if rule == "all" or "repeat" not in indexed.attempts:
         return Screened(indexed, indexed)
     graded = ~np.isnan(indexed.score)
@@ -96,7 +99,8 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
     if not len(uneven):
         return Screened(indexed, indexed)
 
-    sets, system, task = task_sets(indexed), system_of(indexed), task_of(indexed)
+    weights = task_weights(n_graded > 0, sets)
+    alike, system, task = task_sets(indexed), system_of(indexed), task_of(indexed)
     position, columns = _graded_before(indexed.cells, graded), _shared_task_columns(indexed)
     means = indexed.mean(indexed.score)
     score_sums, n_systems = np.nansum(means, axis=0), (n_graded > 0).sum(axis=0)
@@ -105,7 +109,7 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
     shown: list[Reruns] = []
     suspected: list[Reruns] = []
     for row in uneven.tolist():
-        varied = _in_varied_sets(total[row], sets)
+        varied = _in_varied_sets(total[row], alike)
         mine = np.flatnonzero((system == row) & varied[task])
         scored = mine[graded[mine]]
         tries = Tries(
@@ -114,7 +118,7 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
             score=indexed.score[scored],
             total=np.where(varied, total[row], 0),
             graded=np.where(varied, n_graded[row], 0),
-            task_set=sets,
+            task_set=alike,
             others=ratio(score_sums - np.nan_to_num(means[row]), n_systems - (n_graded[row] > 0)),
         )
         evidence = rounds(tries)
@@ -124,7 +128,7 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule) -> Screened:
         finding = _find(indexed, evidence, rule, planned)
         certain = finding is not None and finding.shown and finding.ordered
         if not certain and not planned:
-            skews[row] = skew(tries) / np.count_nonzero(n_graded[row])
+            skews[row] = skew(tries, weights[row]) / np.count_nonzero(n_graded[row])
         if finding is None:
             if skews[row]:
                 after: After = "failures" if skews[row] > 0 else "passes"

@@ -16,7 +16,7 @@ from swarmeval.stats.core.codes import CONFLICT
 from swarmeval.stats.core.confirmation import confirm, explain
 from swarmeval.stats.core.gains import gain_columns
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Mask, Matrix
 from swarmeval.stats.core.outcome_columns import outcome_reason
 from swarmeval.stats.core.result import Result
@@ -94,11 +94,12 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
     """
     Assessment.expect(result)
     _check_column(result, by, known_before)
+    options = result.options
     indexed, cautious, matrix = result.indexed, result.screened.cautious, result.matrix
     values, labels = task_values(indexed, by)
     if CONFLICT in values:
-        indexed, cautious = IndexedAttempts.of(indexed.attempts, indexed.systems, split=by), None
-        matrix = indexed.matrix(result.options.cost)
+        indexed = IndexedAttempts.of(indexed.attempts, indexed.systems, by, indexed.within)
+        matrix, cautious = indexed.matrix(options.cost, options.average), None
         values, labels = task_values(indexed, by)
     if len(labels) > MAX_SLICES:
         raise InputError(f"{by} has {len(labels):,} values, past the limit of {MAX_SLICES:,}.")
@@ -112,7 +113,7 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
     parts = {names[i]: tasks for i, tasks in zip(found, np.split(order, starts[1:]), strict=True)}
     compared = np.logical_or.reduceat(matrix.pairs.both_ran[:, order], starts, axis=1)
     study = replace(result, matrix=matrix, task_names=indexed.task_names)
-    first_tries = cautious.matrix(result.options.cost) if cautious else None
+    first_tries = cautious.matrix(options.cost, options.average) if cautious else None
     return replace(_compare(study, by, parts, compared, first_tries), assessment=result)
 
 
@@ -125,7 +126,9 @@ def slice_columns(result: Assessment) -> list[str]:
         if name in ("task_id", "repeat"):
             continue
         values, labels = task_values(indexed, name)
-        if CONFLICT not in values and 1 < len(labels) <= most and not outcome_reason(indexed, name):
+        if CONFLICT in values or not 1 < len(labels) <= most:
+            continue
+        if name == indexed.within or not outcome_reason(indexed, name):
             found.append(name)
     return found
 
@@ -154,7 +157,9 @@ def assess_slice(result: Assessment, by: str, value: object) -> Assessment:
         indexed=_only_tasks(whole.indexed, chosen),
         cautious=_only_tasks(whole.cautious, chosen) if whole.cautious else None,
     )
-    return assess_screened(result.data.loc[part.every_try.attempts.index], part, result.options)
+    rows = part.every_try.attempts.index
+    found = assess_screened(result.data.loc[rows], part, result.options)
+    return replace(found, source=result.source.loc[rows])
 
 
 def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
@@ -174,7 +179,7 @@ def _check_column(result: Assessment, by: str, known_before: bool) -> None:
         raise unknown_choice("column to slice by", by, sorted(_not_known_outcomes(indexed)))
     # A column that we read as a grade or a cost is an outcome, whatever the user declares.
     measured = describes(by) == "outcome" and by in COLUMNS and COLUMNS[by].type != "any"
-    if known_before and not measured:
+    if by == indexed.within or (known_before and not measured):
         return
     if describes(by) == "outcome":
         reason: str | None = "its value is known only after an attempt"
@@ -235,7 +240,7 @@ def _compare(
         measured, withheld = confirm(measure(part, options, alpha), cautious, skew, alpha)
         columns = gain_columns(measured, part, options, names, result.task_names)
         gains.append(explain(columns, withheld))
-        systems.append({"quality": 100 * known_mean(part.score), **part.system_costs()})
+        systems.append({"quality": 100 * part.mean(part.score), **part.system_costs()})
     gain = _by_slice(gains, list(alike.values()))
     system = _by_slice(systems, list(alike.values()))
     best = list(map(verdicts.deciding, gain["verdict"].tolist(), gain["gain"].tolist()))

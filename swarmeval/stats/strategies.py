@@ -14,7 +14,7 @@ import numpy as np
 from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.frontier import best_mix
-from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.repeats import NoVote, all_among, answer_codes, retries, vote, why_no_vote
 from swarmeval.stats.reliability import false_repeats
 
@@ -113,8 +113,9 @@ def _usual_tries(result: Assessment) -> list[int]:
 
 
 def _within_spend(result: Assessment, cost_max: Floats) -> bool:
-    spend = result.matrix.cost_min[0]
-    return bool(known_mean(cost_max - spend) <= NOISE * known_mean(spend))
+    matrix = result.matrix
+    spend = matrix.cost_min[0]
+    return bool(matrix.mean(cost_max - spend) <= NOISE * matrix.mean(spend))
 
 
 def _mix(result: Assessment, shares: dict[int, float]) -> Strategy:

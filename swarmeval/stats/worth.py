@@ -11,7 +11,7 @@ from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.cost_ratios import finite
 from swarmeval.stats.core.frontier import best_buy_range, on_frontier
-from swarmeval.stats.core.intervals import Spread, correlation, known_mean, unit_sums
+from swarmeval.stats.core.intervals import Spread, correlation, task_weights, unit_sums
 from swarmeval.stats.core.options import CostAxis
 from swarmeval.stats.core.ratios import Estimate, RatioMargins, price_interval, resampled_sums
 from swarmeval.stats.core.result import Result
@@ -202,12 +202,12 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
     The intervals allow for incomplete costs.
     """
     matrix, options, table = result.matrix, result.options, result.systems
-    units = result.indexed.units
-    least, most = (
-        unit_sums(finite(cost), units) for cost in (matrix.cost_min, matrix.cost_extreme)
-    )
-    ran = unit_sums(matrix.tries > 0, units)
-    df = Spread.of(matrix.cost_min, units).df
+    units, sets = result.indexed.units, matrix.sets
+    weights = task_weights(matrix.tries > 0, sets)
+    least = unit_sums(finite(matrix.cost_min) * weights, units)
+    most = unit_sums(finite(matrix.cost_extreme) * weights, units)
+    ran = unit_sums(weights, units)
+    df = Spread.of(matrix.cost_min, units, sets=sets).df
     margins = RatioMargins.of(least, ran, df, options.alpha(1), options.resamples, options.seed)
     value = floats(table["cost_per_task"])
     high = np.where(np.isinf(table["cost_max"]), np.inf, margins.interval(most, ran).high)
@@ -215,7 +215,7 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
         value, np.minimum(margins.interval(least, ran).low, value), np.maximum(high, value)
     )
     quality = Estimate(*(floats(table[name]) / 100 for name in ("quality", "low", "high")))
-    per_success = price_interval(cost, quality, correlation(matrix.cost, matrix.score, units))
+    per_success = price_interval(cost, quality, correlation(matrix.cost, matrix.score, units, sets))
     return {
         "cost_per_task": cost.value,
         "cost_per_task_low": cost.low,
@@ -229,9 +229,12 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
 def _resample(result: Assessment) -> _Draws:
     """Each system's quality and cost in resamples of the tasks, placed as on the frontier."""
     matrix, table, seed = result.matrix, result.systems, result.options.seed
-    series = [matrix.score, matrix.graded > 0, matrix.tries > 0, matrix.cost_min]
+    score_weights = task_weights(matrix.graded > 0, matrix.sets)
+    cost_weights = task_weights(matrix.tries > 0, matrix.sets)
+    series = [matrix.score * score_weights, score_weights, cost_weights]
+    series.append(matrix.cost_min * cost_weights)
     if matrix.incomplete.any():
-        series.append(matrix.cost_max)
+        series.append(finite(matrix.cost_max) * cost_weights)
     sums = resampled_sums(unit_sums(finite(np.concatenate(series)), matrix.units), DRAWS, seed)
     scored, graded, ran, *spent = np.split(sums, len(series))
 
@@ -239,7 +242,8 @@ def _resample(result: Assessment) -> _Draws:
     # are dealt by rank, so that names change nothing.
     rank = np.argsort(np.lexsort([table["cost_per_task"], table["quality"]]))
     coins = np.random.default_rng([seed, 1]).choice([-0.5, 0.5], scored.shape)[rank]
-    quality = ratio(scored + coins, graded) - known_mean(matrix.score)[:, None]
+    coins *= score_weights.max(axis=-1, keepdims=True)
+    quality = ratio(scored + coins, graded) - matrix.mean(matrix.score)[:, None]
     quality += floats(table["frontier_quality"])[:, None] / 100
 
     enough = len(np.unique(matrix.units[matrix.tries[0] > 0])) >= MIN_UNITS

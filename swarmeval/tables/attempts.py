@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.contracts.attempts import COLUMNS, TASK_KEY, columns_of_type
+from swarmeval.contracts.attempts import COLUMNS, METHOD, TASK_KEY, columns_of_type
 from swarmeval.contracts.calls import CALL_COLUMN
 from swarmeval.errors import InputError
 from swarmeval.tables.answers import read_answers
@@ -73,6 +73,7 @@ def parse_attempts(
     cells.raise_problems()
 
     table["task_id"], task_notes = separate_tasks(cells, table)
+    methods = table["system"]
     table["system"], system_notes = separate_systems(cells, table)
     if "repeat" not in table and (repeats := implied_repeats(cells, table)) is not None:
         table["repeat"] = repeats
@@ -81,6 +82,8 @@ def parse_attempts(
 
     ours = {name: table[name] for name in (*COLUMNS, CALL_COLUMN) if name in table}
     others = {name: cells.frame[name] for name in cells.headers if name not in ATTEMPT_FIELDS}
+    if system_notes and METHOD not in others:
+        others[METHOD] = methods
     attempts = pd.DataFrame(ours | others, index=cells.frame.index, copy=False)
     attempts.attrs = frame.attrs
     return add_notes(attempts, grade_notes + token_notes + task_notes + system_notes + answer_notes)

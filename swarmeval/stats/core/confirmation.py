@@ -23,7 +23,9 @@ def confirm(
         high = (high.T - np.minimum(too_high, 0)).T
     if first_tries:
         pairs = first_tries.pairs
-        spread = paired_spread(pairs.ours.score, pairs.theirs.score, first_tries.units)
+        spread = paired_spread(
+            pairs.ours.score, pairs.theirs.score, first_tries.units, first_tries.sets
+        )
         first_low, first_high = spread.interval(alpha)
         low, high = np.minimum(low, 100 * first_low), np.maximum(high, 100 * first_high)
     lost_win = (measured["worst_low"] > 0) & (low <= 0)

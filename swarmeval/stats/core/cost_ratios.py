@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmeval.formulas.arrays import Floats, difference
 from swarmeval.stats.core.costs import basis_of
-from swarmeval.stats.core.intervals import Codes, known_mean
+from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.ratios import Estimate
 
@@ -57,11 +57,13 @@ def compare_costs(matrix: Matrix, compare: Compare) -> CostRatios:
     else:
         lowest = highest = compare(ours.least, theirs.least)
 
-    a, b = (known_mean(np.where(complete, side.amount, np.nan), weights) for side in (ours, theirs))
+    a, b = (
+        matrix.mean(np.where(complete, side.amount, np.nan), weights) for side in (ours, theirs)
+    )
     (a_min, a_max), (b_min, b_max) = (a, a), (b, b)
     if n_incomplete.any():
-        a_min, a_max = ours.means(weights)[1:]
-        b_min, b_max = theirs.means(weights)[1:]
+        a_min, a_max = ours.means(weights, matrix.sets)[1:]
+        b_min, b_max = theirs.means(weights, matrix.sets)[1:]
     with np.errstate(divide="ignore", invalid="ignore"):
         # With no task that is complete on both sides, the ratio is that of the known spend.
         times = np.where(complete.any(axis=-1), a / b, a_min / b_min)

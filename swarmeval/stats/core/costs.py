@@ -41,7 +41,7 @@ class AttemptCosts:
 
     @classmethod
     def of(cls, spent: Floats, basis: Codes, complete: Mask, system: Codes) -> "AttemptCosts":
-        """Bound the costs. `spent` may be NaN, and `system` numbers the systems, in order."""
+        """Bound the costs. `spent` may be NaN, and `system` numbers the systems."""
         if complete.all():
             return cls(spent, spent, spent, spent, complete, basis)
         least = np.where(np.isnan(spent), 0, spent)
@@ -51,9 +51,10 @@ class AttemptCosts:
         np.maximum.at(highest, system, least)
         highest[~has_upper_bound(attempts - counts, attempts)] = np.inf
         extreme = highest.copy()
-        starts = np.searchsorted(system, np.arange(len(attempts) + 1))
+        order = np.argsort(system, kind="stable")
+        starts = np.searchsorted(system[order], np.arange(len(attempts) + 1))
         for row in np.flatnonzero(np.isfinite(highest) & (counts < attempts)):
-            own = slice(starts[row], starts[row + 1])
+            own = order[starts[row] : starts[row + 1]]
             extended = _extended_tail(spent[own][complete[own]])
             extreme[row] = np.clip(extended, highest[row], TAIL_LIMIT * highest[row])
         return cls(
@@ -117,16 +118,16 @@ class TaskCosts:
         """By system: whether anything at all is known of its cost."""
         return np.asarray((self.complete | (self.least > 0)).any(axis=-1))
 
-    def means(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    def means(self, weights: Floats, sets: Codes | None) -> tuple[Floats, Floats, Floats]:
         """By system: the mean of the complete tasks, then the least and the most over all tasks.
 
         With no complete task, the first is the least. All are NaN if nothing is known.
         """
-        measured = known_mean(self.amount, weights)
+        measured = known_mean(self.amount, weights, sets)
         if not self.incomplete.any():
             return measured, measured, measured
-        least = np.where(self.known, known_mean(self.least, weights), np.nan)
-        most = np.where(self.known, known_mean(self.most, weights), np.nan)
+        least = np.where(self.known, known_mean(self.least, weights, sets), np.nan)
+        most = np.where(self.known, known_mean(self.most, weights, sets), np.nan)
         return np.where(np.isnan(measured), least, measured), least, most
 
 

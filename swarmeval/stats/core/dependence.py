@@ -80,15 +80,15 @@ def rounds(tries: Tries) -> list[Round]:
     return found
 
 
-def skew(tries: Tries) -> float:
-    """How much too high the sum of the tasks' means is, if the tries decided who went on.
+def skew(tries: Tries, task_weights: Floats) -> float:
+    """How much too high the weighted sum of the tasks' means is, if tries decided who went on.
 
     A try weighs 1/n in the mean of a task with n tries. If passes end a task sooner than fails do,
     they weigh more. So this sums the covariance of weight and score, among the first tries of a
     task set, among its second tries, and so on. With a planned number of tries it is about 0.
     """
     fewest = tries.total[tries.total > 0].min()
-    weight = 1 / np.maximum(tries.graded, fewest)[tries.task]
+    weight = (task_weights / np.maximum(tries.graded, fewest))[tries.task]
     alike = tries.task_set[tries.task] * (tries.position.max() + 1) + tries.position
     usual = ratio(np.bincount(alike, tries.score), np.bincount(alike))
     total = float(weight @ (tries.score - usual[alike]))

@@ -55,6 +55,7 @@ def gain_columns(
         "verdict": found,
         "reason": reasons,
         **{name: measured[name].ravel() for name in (*_COUNTS, *_EXTREMES)},
+        "p_value": measured["p_value"].ravel(),
         "cost_verdict": list(map(verdicts.cost_verdict, found, *ends)),
         **costs,
     }

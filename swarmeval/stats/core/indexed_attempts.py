@@ -23,7 +23,8 @@ from swarmeval.stats.core.codes import (
 from swarmeval.stats.core.costs import AttemptCosts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
-from swarmeval.stats.core.options import CostAxis
+from swarmeval.stats.core.options import Average, CostAxis
+from swarmeval.tables.cells import as_text
 
 MAX_CELLS = 20_000_000
 
@@ -40,18 +41,26 @@ class IndexedAttempts:
     attempts: pd.DataFrame
     rows: Codes  #: The positions in `attempts`, in the canonical order of all arrays below.
     cells: Codes
+    #: A column such as the model. A task is then a column of the matrix once for each value.
+    within: str | None = None
 
     @classmethod
     def of(
-        cls, attempts: pd.DataFrame, systems: list[str], split: str | None = None
+        cls,
+        attempts: pd.DataFrame,
+        systems: list[str],
+        split: str | None = None,
+        within: str | None = None,
     ) -> "IndexedAttempts":
         """Arrange validated attempts. `split` names a column whose values part a task's tries."""
         system = codes(attempts["system"], systems)
         if (system < 0).any():
             attempts, system = attempts[system >= 0], system[system >= 0]
         key = task_key(attempts, ["task_set_id", "task_id"])
-        if split and split not in key:
-            key.append(split)
+        own_key = list(key)
+        for name in (within, split):
+            if name and name not in key:
+                key.append(name)
         task, first = combined_codes(attempts, key)
         if len(systems) * len(first) > MAX_CELLS:
             raise InputError(
@@ -59,9 +68,9 @@ class IndexedAttempts:
                 f"{MAX_CELLS:,} pairs. Choose fewer baselines, or assess one task set at a time."
             )
         tasks = attempts[key].iloc[first].reset_index(drop=True)
-        units = np.arange(len(tasks))
+        units = combined_codes(tasks, own_key)[0] if within else np.arange(len(tasks))
         if "group" in attempts:
-            group = per_task(codes(attempts["group"]), task, len(tasks))
+            group = per_task(codes(attempts["group"]), units[task], len(tasks))[units]
             if (group == CONFLICT).any():
                 name = tasks["task_id"][np.argmax(group == CONFLICT)]
                 raise InputError(f"Task {name!r} is in more than one group. Give each task one.")
@@ -71,7 +80,7 @@ class IndexedAttempts:
             tasks = tasks.iloc[order].reset_index(drop=True)
         cells = system * len(tasks) + task
         rows = _canonical_order(attempts, cells)
-        return cls(systems, tasks, units, attempts, rows, cells[rows])
+        return cls(systems, tasks, units, attempts, rows, cells[rows], within)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -79,7 +88,23 @@ class IndexedAttempts:
 
     @cached_property
     def task_names(self) -> "pd.Index[str]":
-        return distinct_names(self.tasks, "task_id").rename("task")
+        if not self.within:
+            return distinct_names(self.tasks, "task_id").rename("task")
+        task, first = combined_codes(self.tasks, list(self.tasks.columns.drop(self.within)))
+        names = distinct_names(self.tasks.iloc[first], "task_id")[task]
+        values = pd.Index(as_text(self.tasks[self.within]))
+        return pd.Index(names + " (" + values + ")", name="task")
+
+    @cached_property
+    def sets(self) -> Codes | None:
+        """Each task's set, or its scenario if the table names no sets. None if there is one."""
+        for name in ("task_set_id", "scenario"):
+            if name in self.attempts and self.attempts[name].notna().any():
+                task = self.cells % len(self.tasks)
+                found = per_task(codes(self.attempts[name])[self.rows], task, len(self.tasks))
+                names, sets = np.unique(found, return_inverse=True)
+                return sets if len(names) > 1 else None
+        return None
 
     def column(self, name: str) -> Floats:
         """A number column by attempt. One that the table lacks is all unknown."""
@@ -144,9 +169,13 @@ class IndexedAttempts:
         """Each attempt's cost with its bounds. That of an error is incomplete."""
         spent, basis = self.spend(axis)
         complete = (basis < _LOWER_BOUND) & ~np.isnan(spent) & ~np.isnan(self.score)
-        return AttemptCosts.of(spent, basis, complete, self.cells // len(self.tasks))
+        system = self.cells // len(self.tasks)
+        if self.within:  # What a method cost on one model does not bound its cost on another.
+            values = codes(self.tasks[self.within])
+            system = system * (values.max() + 1) + values[self.cells % len(self.tasks)]
+        return AttemptCosts.of(spent, basis, complete, system)
 
-    def matrix(self, axis: CostAxis) -> Matrix:
+    def matrix(self, axis: CostAxis, average: Average = "tasks") -> Matrix:
         """Average each task's repeats."""
         tries = self._count(slice(None))
         graded = self._count(~np.isnan(self.score))
@@ -170,6 +199,7 @@ class IndexedAttempts:
             cost_extreme=extreme,
             incomplete=incomplete,
             estimated=self._count(costs.basis == _ESTIMATE) > 0,
+            sets=self.sets if average == "sets" else None,
         )
 
     def _count(self, attempts: Any) -> Floats:

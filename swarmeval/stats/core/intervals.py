@@ -21,25 +21,54 @@ FADE = {0: 1.0, 5: 0.5, 30: 0.0}
 #: Small variations do not rule out a rare collapse. No end is nearer than if the scores were all
 #: equal and the extra task had this weight.
 UNSEEN = 0.5
+#: A tiny task set that counts as much as large ones lowers the degrees of freedom to this at most.
+LEAST_DF = 2.0
 
 
 def unit_sums(values: Any, units: Codes) -> Floats:
     """Sum the last axis within each unit. `units` is sorted, and has one code per task."""
-    starts = np.flatnonzero(np.diff(units, prepend=-1))
     values = floats(values)
-    return values if len(starts) == len(units) else np.add.reduceat(values, starts, axis=-1)
+    is_new = units[1:] != units[:-1]
+    if is_new.all():
+        return values
+    return np.add.reduceat(values, np.flatnonzero(np.append(True, is_new)), axis=-1)
 
 
-def known_mean(values: Any, weights: Any = None) -> Floats:
-    """The mean along the last axis of the values that are known."""
+def task_weights(counted: Any, sets: Codes | None) -> Floats:
+    """Weights along the last axis under which each task set counts equally.
+
+    `counted` says which tasks count, or how many tasks each column stands for. The weights have
+    the same total. `sets` gives each task's set; with None, each task counts equally.
+    """
+    counted = floats(counted)
+    if sets is None or not counted.size:
+        return counted
+    counted, sets = np.broadcast_arrays(counted, sets)
+    series = np.arange(counted[..., 0].size).reshape(*counted.shape[:-1], 1)
+    cells = series * (sets.max() + 1) + sets
+    set_sizes = np.bincount(cells.ravel(), counted.ravel())[cells]
+    shares = counted / np.where(set_sizes > 0, set_sizes, 1)
+    n_sets = np.maximum(np.round(shares.sum(axis=-1, keepdims=True)), 1)
+    return floats(shares * counted.sum(axis=-1, keepdims=True) / n_sets)
+
+
+def known_mean(values: Any, weights: Any = None, sets: Codes | None = None) -> Floats:
+    """The mean along the last axis of the known values. With `sets`, each set counts equally."""
     known = ~np.isnan(values)
+    if sets is not None:
+        weights = task_weights(known if weights is None else known * weights, sets)
     if weights is None:
         return ratio(np.where(known, values, 0).sum(axis=-1), known.sum(axis=-1))
     weights = np.where(known, weights, 0)
     return ratio(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
 
 
-def t_critical(df: Any, alpha: float) -> Floats:
+def effective_count(weights: Floats) -> Floats:
+    """How many equal weights would give a mean as steady as these do (Kish's formula)."""
+    return ratio(weights.sum(axis=-1) ** 2, (weights**2).sum(axis=-1))
+
+
+def t_critical(df: Any, alpha: Any) -> Floats:
     """Student's two-sided critical value, or unknown with no degrees of freedom."""
     return floats(-stdtrit(np.where(df > NOISE, df, np.nan), alpha / 2))
 
@@ -54,36 +83,53 @@ class Spread:
     squares: Floats  #: The units' sum of squared deviations.
     informative: Floats  #: How many units show how the scores vary.
     reach: Floats | float = 1.0  #: How far toward an extreme a whole group can be expected to go.
+    heaviest: Floats | float = 1.0  #: The greatest weight of a task, where the mean weight is 1.
 
     @classmethod
-    def of(cls, values: Floats, units: Codes, level: Any = None) -> "Spread":
+    def of(
+        cls, values: Floats, units: Codes, level: Any = None, sets: Codes | None = None
+    ) -> "Spread":
         """Summarise each row of `values`, in which NaN is a task that does not count.
 
-        For differences, `level` is the mean score of the two systems, from 0 to 1.
+        For differences, `level` is the mean score of the two systems, from 0 to 1. With `sets`,
+        each task set counts equally.
         """
-        mean = known_mean(values)
+        known = ~np.isnan(values)
+        weights = task_weights(known, sets)
+        tasks = weights.sum(axis=-1)
+        filled = np.where(known, values, 0)
+        mean = ratio((filled * weights).sum(axis=-1), tasks)
         level = mean if level is None else level
         deviations = values - mean[..., None]
         deviations = np.where(np.abs(deviations) >= NOISE, deviations, 0)  # NaN becomes 0 too.
-        sizes = unit_sums(~np.isnan(values), units)
-        tasks = sizes.sum(axis=-1)
-        count = floats((sizes > 0).sum(axis=-1))
+        weighted = deviations * weights
+        sizes = unit_sums(weights, units)
+        count = floats(np.count_nonzero(sizes, axis=-1))
         size = ratio(tasks, count)
-        totals = unit_sums(deviations, units) ** 2
+        totals = unit_sums(weighted, units) ** 2
 
         # A large group pulls the mean toward itself, so its deviation is scaled back up (CR2).
-        others = tasks[..., None] - sizes
-        corrected = tasks * np.where(others > 0, totals / np.maximum(others, 1), 0).sum(axis=-1)
+        others = sizes.sum(axis=-1, keepdims=True) - sizes
+        corrected = tasks * (totals / np.where(others > 0, others, np.inf)).sum(axis=-1)
         # How many units the variation is spread over: 1 if a single unit causes it all.
-        varying = np.nan_to_num(ratio(totals.sum(axis=-1) ** 2, (totals**2).sum(axis=-1)))
-        between = (totals / np.maximum(sizes, 1)).sum(axis=-1)
+        varying = np.fmax(effective_count(totals), 0)
+        reach = heaviest = np.ones_like(mean)
+        if sizes.shape != weights.shape:
+            between = (totals / np.where(sizes > 0, sizes, 1)).sum(axis=-1)
+            reach = np.sqrt((between + size) / ((weighted * deviations).sum(axis=-1) + size))
+        df = effective_count(sizes) - 1
+        if sets is not None:
+            # The variance rests mostly on the tasks of the small sets (Satterthwaite).
+            df = np.minimum(df, np.maximum(effective_count(weights**2) - 1, LEAST_DF))
+            heaviest = np.clip(weights.max(axis=-1), 1, np.maximum(count / 2, 1))
         return cls(
             mean=mean,
             units=count,
-            df=ratio(tasks**2, (sizes**2).sum(axis=-1)) - 1,
+            df=df,
             squares=ratio(corrected * (count - 1), count * size**2),
-            informative=np.minimum(varying, tasks * np.minimum(level, 1 - level)),
-            reach=np.sqrt((between + size) / ((deviations**2).sum(axis=-1) + size)),
+            informative=np.minimum(varying, tasks * np.minimum(level, 1 - level)) / heaviest,
+            reach=reach,
+            heaviest=heaviest,
         )
 
     @classmethod
@@ -97,7 +143,7 @@ class Spread:
         """The plain variance of the mean."""
         return ratio(self.squares, self.units * (self.units - 1))
 
-    def interval(self, alpha: float, least: float = -1.0) -> tuple[Floats, Floats]:
+    def interval(self, alpha: Any, least: float = -1.0) -> tuple[Floats, Floats]:
         """The two ends, for values that lie between `least` and 1."""
         critical = t_critical(self.df, alpha)
 
@@ -124,15 +170,18 @@ class Spread:
         """
         gap = room * self.reach
         fading = np.interp(self.informative, list(FADE), list(FADE.values()))
+        # The extra task weighs as much as the heaviest: as if there were fewer, equal units.
+        units = self.units / self.heaviest
+        seen_squares = self.squares * (units - 1) / np.maximum(self.units - 1, 1) / self.heaviest
         shifts, errors = [], []
-        for extra, own_squares in ((fading, self.squares), (UNSEEN, 0)):
-            count = self.units + extra
-            squares = own_squares + extra * self.units / count * gap**2
+        for extra, own_squares in ((fading, seen_squares), (UNSEEN, 0)):
+            count = units + extra
+            squares = own_squares + extra * units / count * gap**2
             shifts.append(extra * gap / count)
             errors.append(np.sqrt(ratio(squares, count * (count - 1))))
         return floats(shifts), floats(errors)
 
-    def score_interval(self, alpha: float) -> tuple[Floats, Floats]:
+    def score_interval(self, alpha: Any) -> tuple[Floats, Floats]:
         """The same for scores from 0 to 1, and no wider than if each unit were a pass or a fail.
 
         That bound is Clopper and Pearson's.
@@ -145,13 +194,19 @@ class Spread:
         )
 
 
-def paired_spread(ours: Floats, theirs: Floats, units: Codes) -> Spread:
+def paired_spread(ours: Floats, theirs: Floats, units: Codes, sets: Codes | None = None) -> Spread:
     """The spread of the differences on the tasks where both sides have a score."""
-    return Spread.of(ours - theirs, units, level=known_mean(ours + theirs) / 2)
+    return Spread.of(ours - theirs, units, known_mean(ours + theirs, sets=sets) / 2, sets)
 
 
-def correlation(left: Floats, right: Floats, units: Codes) -> Floats:
+def correlation(left: Floats, right: Floats, units: Codes, sets: Codes | None = None) -> Floats:
     """The correlation between the errors of two means. It is 0 where either does not vary."""
-    a, b = (unit_sums(np.nan_to_num(x - known_mean(x)[..., None]), units) for x in (left, right))
+
+    def errors(values: Floats) -> Floats:
+        known = ~np.isnan(values)
+        deviations = np.where(known, values - known_mean(values, sets=sets)[..., None], 0)
+        return unit_sums(deviations * task_weights(known, sets), units)
+
+    a, b = errors(left), errors(right)
     scale = np.sqrt((a * a).sum(axis=-1) * (b * b).sum(axis=-1))
     return np.nan_to_num(ratio((a * b).sum(axis=-1), scale))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from swarmeval.formulas.arrays import Floats, ratio
 from swarmeval.formulas.record import shared_quality
 from swarmeval.stats.core.costs import TaskCosts, basis_of
-from swarmeval.stats.core.intervals import Codes
+from swarmeval.stats.core.intervals import Codes, known_mean
 
 Mask = NDArray[np.bool_]
 
@@ -32,6 +32,12 @@ class Matrix:
     cost_extreme: Floats  #: The same or more, for intervals. See `costs.TAIL_STEPS`.
     incomplete: Floats  #: The tries whose cost is incomplete.
     estimated: Mask  #: Whether any try's cost is an estimate.
+    #: Each task's set, if every set is to count equally in a mean. None if every task is.
+    sets: Codes | None = None
+
+    def mean(self, values: Any, weights: Any = None) -> Floats:
+        """The mean over tasks of the known values, by the study's way to average."""
+        return known_mean(values, weights, self.sets)
 
     def take(self, tasks: Codes) -> "Matrix":
         """The same for slices of equal layout, given as (slices, tasks). Arrays gain that axis."""
@@ -64,7 +70,7 @@ class Matrix:
     def system_costs(self) -> dict[str, Any]:
         """The cost columns of `Assessment.systems`, with one value per system."""
         costs = self.costs.on(self.tries > 0)
-        measured, least, most = costs.means(self.weights)
+        measured, least, most = costs.means(self.weights, self.sets)
         return {
             "cost_per_task": measured,
             "cost_basis": basis_of(costs.known, costs.complete, costs.estimated),

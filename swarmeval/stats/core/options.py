@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.settings import Settings, check_settings
 from swarmeval.text import listing
 
+Average = Literal["tasks", "sets"]
 CostAxis = Literal["usd", "tokens", "time"]
 TaskRule = Literal["all", "shared"]
 ErrorRule = Literal["unknown", "fail"]
@@ -18,6 +21,9 @@ RepeatRule = Literal["auto", "first", "all"]
 class Options(Settings):
     """The options of `assess`, which describes them."""
 
+    factor: str | None = None
+    within: str | None = None
+    average: Average = "tasks"
     margin: float = Field(2.0, ge=0, le=100)
     confidence: float = Field(0.95, ge=0.5, lt=1)
     tasks: TaskRule = "all"
@@ -40,6 +46,15 @@ class Options(Settings):
     def alpha(self, intervals: int) -> float:
         """Each interval's error rate, so that all hold together (Šidák's correction)."""
         return float(1 - self.confidence ** (1 / max(intervals, 1)))
+
+    def adjusted(self, p_value: Floats, alpha: float) -> Floats:
+        """Adjust p-values by the correction that gave intervals the error rate `alpha`.
+
+        The result is below 1 − `confidence` exactly where such an interval leaves out 0.
+        """
+        intervals = np.log(self.confidence) / np.log1p(-alpha)
+        with np.errstate(divide="ignore"):
+            return floats(-np.expm1(intervals * np.log1p(-p_value)))
 
 
 def choose_systems(

@@ -9,9 +9,9 @@ from swarmeval.stats.core.cost_ratios import CostComparison, compare_costs, fini
 from swarmeval.stats.core.intervals import (
     Spread,
     correlation,
-    known_mean,
     paired_spread,
     t_critical,
+    task_weights,
     unit_sums,
 )
 from swarmeval.stats.core.matrix import Matrix
@@ -29,7 +29,7 @@ def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
 def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
     ours, theirs = matrix.pairs.ours, matrix.pairs.theirs
     gaps = ours.score - theirs.score
-    spread = paired_spread(ours.score, theirs.score, matrix.units)
+    spread = paired_spread(ours.score, theirs.score, matrix.units, matrix.sets)
     low, high = spread.interval(alpha)
 
     scope = matrix.pairs.scope(options.tasks)
@@ -44,7 +44,7 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
         if not unknown.any():
             return observed
         bound = np.where(scope, ours.bound(outcome), np.nan)
-        extreme = paired_spread(bound, theirs.bound(1 - outcome), matrix.units)
+        extreme = paired_spread(bound, theirs.bound(1 - outcome), matrix.units, matrix.sets)
         found = Estimate(extreme.mean, *extreme.interval(alpha))
         return Estimate(*np.where(unknown, found, observed))
 
@@ -53,6 +53,7 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
         "gain": 100 * gain,
         "low": 100 * low,
         "high": 100 * high,
+        "p_value": options.adjusted(spread.p_value(), alpha),
         "worst_gain": 100 * np.fmin(gain, worst.value),
         "best_gain": 100 * np.fmax(gain, best.value),
         "worst_low": 100 * np.fmin(low, worst.low),
@@ -68,12 +69,13 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
 
 def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
     ours, theirs = matrix.shared_costs
-    units = matrix.units
-    extra = Spread.of(ours.least - theirs.least, units)
+    units, sets = matrix.units, matrix.sets
+    weights = task_weights(matrix.pairs.both_ran, sets)
+    extra = Spread.of(ours.least - theirs.least, units, sets=sets)
     critical = t_critical(extra.df, alpha)
 
     def totals(costs: Floats) -> Floats:
-        return unit_sums(finite(costs), units)
+        return unit_sums(finite(costs) * weights, units)
 
     # One bootstrap, of the known spend, shapes the intervals at both bounds.
     margins = RatioMargins.of(
@@ -84,10 +86,10 @@ def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
         times = margins.interval(totals(above), totals(below))
         gap = extra
         if above is not ours.least or below is not theirs.least:
-            gap = Spread.of(above - below, units)
+            gap = Spread.of(above - below, units, sets=sets)
         half = critical * np.sqrt(gap.variance)
         # Costs are skewed, so the extra cost takes the wider of its t interval and the ratio's.
-        base = known_mean(below)
+        base = matrix.mean(below)
         with np.errstate(invalid="ignore"):
             low = np.fmin(gap.mean - half, (times.low - 1) * base)
             high = np.fmax(gap.mean + half, (times.high - 1) * base)
@@ -96,5 +98,5 @@ def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
     gaps = matrix.pairs.ours.score - matrix.pairs.theirs.score
     return {
         "costs": compare_costs(matrix, compare),
-        "correlation": correlation(gaps, ours.amount - theirs.amount, units),
+        "correlation": correlation(gaps, ours.amount - theirs.amount, units, sets),
     }

@@ -8,9 +8,10 @@ import pandas as pd
 
 from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.core.frontier import on_frontier
-from swarmeval.stats.core.intervals import Spread, known_mean
+from swarmeval.stats.core.intervals import Spread
 from swarmeval.stats.core.matrix import Matrix, Side
 from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.unpaired import effective_tasks
 
 #: A system counts as `adjusted` if its place on the frontier differs from what was measured by
 #: more than so many points of quality, or this share of its cost.
@@ -23,19 +24,19 @@ def systems_table(
     """The table `Assessment.systems`. Its intervals hold one at a time, not together."""
     weights = matrix.weights
     if paired:
-        quality = known_mean(matrix.score)
-        spread = Spread.of(matrix.score, matrix.units)
+        quality = matrix.mean(matrix.score)
+        spread = Spread.of(matrix.score, matrix.units, sets=matrix.sets)
     else:
-        quality = known_mean(matrix.score, matrix.graded)
-        spread = Spread.widest(quality, matrix.graded.sum(axis=-1))
+        quality = matrix.mean(matrix.score, matrix.graded)
+        spread = Spread.widest(quality, effective_tasks(matrix.graded, matrix.sets))
     low, high = spread.score_interval(options.alpha(1))
     side = Side(matrix.score, matrix.tries, matrix.graded)
     costs = matrix.system_costs()
     return pd.DataFrame(
         {
             "quality": 100 * quality,
-            "quality_min": 100 * known_mean(side.bound(0), weights),
-            "quality_max": 100 * known_mean(side.bound(1), weights),
+            "quality_min": 100 * matrix.mean(side.bound(0), weights),
+            "quality_max": 100 * matrix.mean(side.bound(1), weights),
             "low": 100 * low,
             "high": 100 * high,
             "n_tasks": np.round(weights.sum(axis=-1)).astype(int),
@@ -81,9 +82,9 @@ def _cost_scale(matrix: Matrix) -> Floats:
     """
     if (matrix.weights == matrix.weights[0]).all():
         return np.ones(len(matrix.weights))
-    own = matrix.costs.means(matrix.weights)[0]
+    own = matrix.costs.means(matrix.weights, matrix.sets)[0]
     shared = np.minimum(matrix.weights[0], matrix.weights[1:])
-    ours, theirs = (side.means(shared)[0] for side in matrix.shared_costs)
+    ours, theirs = (side.means(shared, matrix.sets)[0] for side in matrix.shared_costs)
     ours_shared, theirs_shared = ratio(ours, own[0]), ratio(theirs, own[1:])
     scale = np.append(1, ratio(theirs_shared, ours_shared))
     return np.where((scale > 0) & ~np.isclose(scale, 1, rtol=1e-9, atol=0), scale, 1)

@@ -34,10 +34,10 @@ def task_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object
 
 
 def task_sets(indexed: IndexedAttempts) -> Codes:
-    """A number for each task, the same for tasks of one task set and scenario."""
+    """A number for each task, the same for tasks of one task set, scenario and `within`."""
     found = np.zeros(len(indexed.tasks), np.intp)
-    for name in ("task_set_id", "scenario"):
-        if name in indexed.attempts:
+    for name in ("task_set_id", "scenario", indexed.within):
+        if name and name in indexed.attempts:
             values, labels = task_values(indexed, name)
             found = found * (len(labels) + 2) + values
     return codes(pd.Series(found))

@@ -1,8 +1,11 @@
 """Measure the candidate against each baseline from records, which have totals but no tasks."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas import record as formulas
@@ -10,7 +13,7 @@ from swarmeval.formulas.arrays import Floats, difference, floats, ratio
 from swarmeval.stats.core.codes import codes, distinct_names, task_set_codes
 from swarmeval.stats.core.cost_ratios import CostComparison, compare_costs
 from swarmeval.stats.core.costs import has_upper_bound
-from swarmeval.stats.core.intervals import Codes, Spread, known_mean
+from swarmeval.stats.core.intervals import Codes, Spread, known_mean, task_weights
 from swarmeval.stats.core.matrix import Matrix, Side
 from swarmeval.stats.core.options import CostAxis, Options
 from swarmeval.stats.core.paired import Columns
@@ -19,6 +22,9 @@ from swarmeval.stats.core.ratios import Estimate
 #: A record does not say how cost varies by task. Its interval assumes a standard deviation
 #: of up to this many times the mean.
 COST_SPREAD = 2.0
+
+#: The search for a p-value takes so many steps, between these normal scores.
+_STEPS, _LEAST_Z, _MOST_Z = 4, 1e-6, 8.0
 
 _SCORES = ["score", *formulas.QUALITY_INPUTS]
 COST_FIELDS = {"usd": "actual_cost_usd", "tokens": "model_tokens", "time": "actual_time_s"}
@@ -71,6 +77,7 @@ def record_matrix(
         cost_extreme=most,
         incomplete=np.nan_to_num(table["incomplete"]),
         estimated=table["estimated"] > 0,
+        sets=np.arange(len(first)) if options.average == "sets" and len(first) > 1 else None,
     )
     return matrix, distinct_names(records.iloc[first], "task_set_id").rename("task set")
 
@@ -136,26 +143,27 @@ def _spend(records: pd.DataFrame, axis: CostAxis) -> tuple[Floats, Codes]:
 
 
 def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
-    """The same columns as `paired.measure`, with each task set weighted by its tasks."""
+    """The same columns as `paired.measure`, for task sets in place of tasks."""
     ours, theirs = matrix.pairs.ours, matrix.pairs.theirs
     shared = np.minimum(ours.tries, theirs.tries)
     scope = shared if options.tasks == "shared" else np.maximum(ours.tries, theirs.tries)
     graded = np.minimum(ours.graded, theirs.graded)
-    gain = _gain(ours.score, theirs.score, graded, alpha)
+    observed = _Means.of(ours.score, theirs.score, graded, matrix.sets)
+    gain = observed.gain(alpha)
 
     def filled(side: Side, outcome: int) -> Floats:
         """A side's scores if its errors, and the tasks that it lacks, had this outcome."""
         share_run = np.minimum(ratio(side.tries, scope), 1)
         return outcome + np.nan_to_num((side.bound(outcome) - outcome) * share_run)
 
-    worst = _gain(filled(ours, 0), filled(theirs, 1), scope, alpha)
-    best = _gain(filled(ours, 1), filled(theirs, 0), scope, alpha)
-    tasks = shared.sum(axis=-1)
+    worst = _Means.of(filled(ours, 0), filled(theirs, 1), scope, matrix.sets).gain(alpha)
+    best = _Means.of(filled(ours, 1), filled(theirs, 0), scope, matrix.sets).gain(alpha)
+    tasks = effective_tasks(shared, matrix.sets)
     reach = -ndtri(alpha / 2) * COST_SPREAD * np.sqrt(ratio(1, tasks))
 
     @np.errstate(divide="ignore", invalid="ignore")
     def compare(above: Floats, below: Floats) -> CostComparison:
-        a, b = known_mean(above, shared), known_mean(below, shared)
+        a, b = matrix.mean(above, shared), matrix.mean(below, shared)
         factor, half = np.exp(reach * np.sqrt(2)), reach * np.hypot(a, b)
         return CostComparison(
             times=Estimate(a / b, a / b / factor, a / b * factor),
@@ -167,6 +175,7 @@ def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
         "gain": 100 * gain.value,
         "low": 100 * gain.low,
         "high": 100 * gain.high,
+        "p_value": options.adjusted(observed.p_value(gain, alpha), alpha),
         "worst_gain": 100 * np.fmin(gain.value, worst.value),
         "best_gain": 100 * np.fmax(gain.value, best.value),
         "worst_low": 100 * np.fmin(gain.low, worst.low),
@@ -180,17 +189,55 @@ def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
     }
 
 
-def _gain(ours: Floats, theirs: Floats, tasks: Floats, alpha: float) -> Estimate:
-    """Newcombe's interval for two independent means, from the widest interval of each."""
+def effective_tasks(tasks: Floats, sets: Codes | None) -> Floats:
+    """From the tasks of each set: how many tasks of equal weight would give as steady a mean."""
+    total = floats(tasks.sum(axis=-1))
+    if sets is None:
+        return total
+    squares = np.nansum(ratio(task_weights(tasks, sets) ** 2, tasks), axis=-1)
+    return np.nan_to_num(ratio(total**2, squares))
 
-    def side(scores: Floats) -> Estimate:
-        mean = known_mean(scores, tasks)
-        return Estimate(mean, *Spread.widest(mean, tasks.sum(axis=-1)).score_interval(alpha))
 
-    a, b = side(ours), side(theirs)
-    gain = difference(a.value, b.value)
-    return Estimate(
-        gain,
-        gain - np.hypot(a.value - a.low, b.high - b.value),
-        gain + np.hypot(a.high - a.value, b.value - b.low),
-    )
+@dataclass(frozen=True)
+class _Means:
+    """Two independent means, each with the widest spread that it can have."""
+
+    sides: Spread  #: Its first axis has the candidate's side, then the baseline's.
+
+    @classmethod
+    def of(cls, ours: Floats, theirs: Floats, tasks: Floats, sets: Codes | None) -> "_Means":
+        means = known_mean(floats([ours, theirs]), tasks, sets)
+        return cls(Spread.widest(means, effective_tasks(tasks, sets)))
+
+    def gain(self, alpha: Any) -> Estimate:
+        """Their difference, with Newcombe's interval."""
+        low, high = self.sides.score_interval(alpha)
+        below, above = self.sides.mean - low, high - self.sides.mean
+        gain = difference(*self.sides.mean)
+        return Estimate(
+            gain, gain - np.hypot(below[0], above[1]), gain + np.hypot(above[0], below[1])
+        )
+
+    def p_value(self, gain: Estimate, alpha: float) -> Floats:
+        """The error rate at which the interval just reaches 0. `gain` is the interval at `alpha`.
+
+        The interval grows almost in step with the normal score z, so the secant method is quick.
+        """
+
+        def width(found: Estimate) -> Floats:
+            return np.where(found.value > 0, found.value - found.low, found.high - found.value)
+
+        start = -ndtri(alpha / 2)
+        last_z, last_width = floats(0), floats(0)
+        z, now_width = np.full(gain.value.shape, start), width(gain)
+        for step in range(_STEPS):
+            if step:
+                now_width = width(self.gain(2 * ndtr(-z)))
+            slope = ratio(z - last_z, now_width - last_width)
+            last_z, last_width = z, now_width
+            z = z + np.nan_to_num(slope * (np.abs(gain.value) - now_width))
+            z = np.clip(z, _LEAST_Z, _MOST_Z)
+        # What is left of the search's error must not contradict the interval.
+        leaves_out_zero = (gain.low > 0) | (gain.high < 0)
+        z = np.where(leaves_out_zero, np.maximum(z, start + 1e-9), np.minimum(z, start - 1e-9))
+        return np.where(np.isnan(gain.value), np.nan, 2 * ndtr(-z))
