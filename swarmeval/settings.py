@@ -70,7 +70,9 @@ def _describe(model: type[BaseModel], problem: ErrorDetails, noun: str) -> str:
 
     if problem["type"] == "extra_forbidden":
         unknown = keys.pop()
-        message = str(unknown_choice(noun, unknown, _model_at(model, keys).model_fields))
+        fields = _model_at(model, keys).model_fields
+        known = [field.alias or name for name, field in fields.items()]
+        message = str(unknown_choice(noun, unknown, known))
         if may_be_credential(unknown):
             message += " Put keys in environment variables."
     else:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from swarmeval.runner.prepare import PreparedStudy
 
+_COMPARE = "  swarmeval check new=THIS_FOLDER old=EARLIER_FOLDER --candidate new --rule no-worse"
+
 
 def configure(parser: ArgumentParser) -> None:
     add_study(parser)
@@ -96,6 +98,9 @@ def write_example(path: Path) -> int:
 def write_report(prepared: "PreparedStudy", attempts: "DataFrame", args: Namespace) -> int:
     say([f"The results are in {prepared.folder.path}."])
     if args.no_report:
+        return 0
+    if len(prepared.study.names) == 1:
+        say(["A report needs two systems. To compare this one with an earlier run:", _COMPARE])
         return 0
     from swarmeval.reports.build import report
     from swarmeval.reports.output import ReportError

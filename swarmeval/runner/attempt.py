@@ -137,6 +137,7 @@ class Attempts:
             **task.labels,
             "model": study.main_model(self.system).name,
             "n_agent": study.n_agent(self.system),
+            **study.design(self.system),
             **system_columns(meter, self.ledger),
             "time_s": round(seconds, 3),
             "total_failures": meter.failures,

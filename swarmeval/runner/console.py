@@ -27,6 +27,9 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
     )
     for task_set in prepared.task_sets:
         yield from task_set.notes
+    idle = [name for name in study.variants if name not in study.names]
+    if idle:
+        yield f"Not in systems, and so not run: {listing(idle)}."
     width = max(map(len, study.names))
     for name in study.names:
         most = _dollars(prepared.worst_usd[name])

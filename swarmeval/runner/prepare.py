@@ -101,7 +101,15 @@ def prepare_study(file: Path, folder: Path | None = None) -> PreparedStudy:
 
 def _check_tasks_suit_the_study(prepared: PreparedStudy) -> None:
     study = prepared.study
+    builtin = [name for name in study.names if name not in study.own]
+    voting = [name for name in builtin if study.builtin(name).settings.takes_a_vote]
     for task_set in prepared.task_sets:
+        if voting and any(task.shares_files for task in task_set.tasks):
+            raise InputError(
+                f"{prepared.file}: {voting[0]} counts equal answers from independent tries. On "
+                f"{task_set.name}, agents change one shared folder, and no two changes are equal. "
+                "Use refine or repeats there, or keep the questions in a study of their own."
+            )
         if not study.judge and any(task.needs_judge for task in task_set.tasks):
             raise InputError(
                 f'{prepared.file}: {task_set.name} is graded by a judge. Add judge = "MODEL".'

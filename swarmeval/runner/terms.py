@@ -11,6 +11,7 @@ from swarmeval.runner.config.study import Study
 from swarmeval.runner.results.folder import StudyFolder, load_json, save_json
 from swarmeval.runner.results.logs import never_graded
 from swarmeval.runner.systems.own_files import system_files
+from swarmeval.runner.systems.registry import SYSTEMS
 from swarmeval.runner.systems.solver_files import SolverFiles
 from swarmeval.runner.tasks import TaskSet
 from swarmeval.settings import Settings
@@ -45,6 +46,8 @@ def terms_of(study: Study, task_sets: Sequence[TaskSet], base: Path) -> dict[str
             terms[f"own.{name}"] = _own_system_hash(name, study.own[name], base)
         else:
             terms[f"system.{name}"] = study.builtin(name).settings
+        if name in study.variants and name not in SYSTEMS:
+            terms[f"variants.{name}.kind"] = study.builtin(name).kind
     return terms
 
 

@@ -11,6 +11,7 @@ from swarmeval.runner.config.fields import DEFAULT_MODEL, Dollars
 from swarmeval.runner.config.limits import Limits
 from swarmeval.runner.config.models import ModelEntry, ModelSettings, NamedModels, Requests
 from swarmeval.runner.config.own import OwnSystem
+from swarmeval.runner.config.variants import Variants
 from swarmeval.runner.sandbox import SandboxSettings
 from swarmeval.runner.systems.registry import DEFAULT_SYSTEMS, SYSTEMS, BuiltinSystem
 from swarmeval.runner.tasks.base import TaskChoice
@@ -30,7 +31,8 @@ class Study(Settings):
     judge: ModelEntry | None = None
     systems: tuple[str, ...] = DEFAULT_SYSTEMS
     own: dict[str, OwnSystem] = Field(default_factory=dict)
-    candidate: str = "swarm"
+    variants: Variants = Field(default_factory=dict)
+    stated_candidate: str | None = Field(None, alias="candidate")
     mode: Literal["tools", "text"] = "tools"
     repeats: int = Field(1, ge=1, le=1000)
     seed: int = Field(0, description="Of the order of tasks")
@@ -40,8 +42,16 @@ class Study(Settings):
 
     @property
     def names(self) -> list[str]:
-        """Every system that runs."""
-        return list(dict.fromkeys([*self.systems, *self.own]))
+        """Every system that runs. If the file lists no `systems`, all its variants do."""
+        variants = [] if "systems" in self.model_fields_set else list(self.variants)
+        return list(dict.fromkeys([*self.systems, *variants, *self.own]))
+
+    @property
+    def candidate(self) -> str:
+        """The system that the report is about: by default `swarm`, or else the last one."""
+        if self.stated_candidate is not None:
+            return self.stated_candidate
+        return "swarm" if "swarm" in self.names else self.names[-1]
 
     @property
     def named_models(self) -> dict[str, ModelSettings]:
@@ -61,7 +71,14 @@ class Study(Settings):
 
     def builtin(self, system: str) -> BuiltinSystem:
         """The function and settings of a system that is not the user's own."""
-        return SYSTEMS[system]
+        return self.variants.get(system) or SYSTEMS[system]
+
+    def design(self, system: str) -> dict[str, str | int]:
+        """The columns that tell a built-in system from other variants of its kind."""
+        if system in self.own:
+            return {}
+        builtin = self.builtin(system)
+        return {"kind": builtin.kind, "rounds": getattr(builtin.settings, "rounds", 1)}
 
     def model_names(self, system: str) -> list[str]:
         """The names of the models that a system may call, with its main model first."""
@@ -94,22 +111,26 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _systems_exist(self) -> Self:
+        for table, names in {"own": self.own, "variants": self.variants}.items():
+            for name in names:
+                if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+                    raise ValueError(
+                        f"{table}.{name}: a system's name has up to 60 letters, digits, dots and "
+                        "dashes"
+                    )
+        builtin = SYSTEMS | self.variants
         for name in self.own:
-            if not re.fullmatch(r"\w[\w.-]{0,59}", name):
-                raise ValueError(
-                    f"own.{name}: a system's name has up to 60 letters, digits, dots and dashes"
-                )
-            if name in SYSTEMS:
+            if name in builtin:
                 raise ValueError(f"own.{name} has the name of a built-in system. Rename it")
         for name in self.systems:
-            if name not in SYSTEMS and name not in self.own:
-                raise unknown_choice("system", name, [*SYSTEMS, *self.own])
+            if name not in builtin and name not in self.own:
+                raise unknown_choice("system", name, [*builtin, *self.own])
         return self
 
     @model_validator(mode="after")
-    def _can_be_compared(self) -> Self:
-        if len(self.names) < 2:
-            raise ValueError("a study compares two systems or more")
+    def _candidate_exists(self) -> Self:
+        if not self.names:
+            raise ValueError("systems names no system")
         if self.candidate not in self.names:
             raise unknown_choice("candidate", self.candidate, self.names)
         return self
@@ -125,6 +146,29 @@ class Study(Settings):
                         f"the system {system} needs a strong_model. Add one, or list the systems"
                     )
                 raise unknown_choice(f"model for {system}:", model, self.named_models)
+        return self
+
+    @model_validator(mode="after")
+    def _votes_are_fair(self) -> Self:
+        for name in self.names:
+            if name in self.own or not self.builtin(name).settings.takes_a_vote:
+                continue
+            settings = self.builtin(name).settings
+            if settings.fewest_calls() > self.limits.calls:
+                raise ValueError(
+                    f"{name} makes {settings.fewest_calls()} calls, and limits.calls is "
+                    f"{self.limits.calls}. Raise that"
+                )
+            models = [settings.model_for(agent) for agent in settings.agent_names()]
+            for model in models:
+                temperature = settings.temperature
+                if temperature is None:
+                    temperature = self.named_models[model].temperature
+                if temperature == 0 and models.count(model) > 1:
+                    raise ValueError(
+                        f"at temperature 0, the agents of {name} would all give the same answer. "
+                        f"Put temperature = 0.7 under [variants.{name}]"
+                    )
         return self
 
 

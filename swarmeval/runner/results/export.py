@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from inspect_ai.log import EvalSampleSummary
+from inspect_ai.log import EvalSample, EvalSampleSummary
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.loaders.formats.inspect.log import study_row
@@ -14,7 +14,7 @@ from swarmeval.recording.study import write_study
 from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.late_reviews import late_reviews
-from swarmeval.runner.results.logs import summaries
+from swarmeval.runner.results.logs import latest_logs, summaries, unabridged
 from swarmeval.runner.results.ratings import mean_ratings
 
 
@@ -48,12 +48,16 @@ def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
             calls[entry.run_id].append(entry.call)
 
     attempts = []
-    for _, sample in summaries(prepared.folder.logs):
+    logs = latest_logs(prepared.folder.logs)
+    for system, summary in summaries(prepared.folder.logs):
+        sample = unabridged(logs[system], summary)
         if "status" not in sample.metadata:  # It was interrupted.
             continue
         run_id = str(sample.uuid)
         # A token count that the row lacks is unknown, though some of its calls have one.
-        row = dict.fromkeys(TOKEN_COLUMNS) | study_row(sample.metadata) | reviews.get(run_id, {})
+        row = dict.fromkeys(TOKEN_COLUMNS) | study_row(sample.metadata)
+        row |= reviews.get(run_id, {})
+        row |= prepared.study.design(system)  # The first release did not store these.
         row["user_acceptance"] = ratings.get(sample.metadata.get("solution_id", ""))
         started = datetime.fromisoformat(sample.started_at or "")
         cut_short = "unmetered_calls" in row
@@ -63,7 +67,7 @@ def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
     return attempts
 
 
-def _steps(sample: EvalSampleSummary) -> dict[str, float]:
+def _steps(sample: EvalSampleSummary | EvalSample) -> dict[str, float]:
     """The seconds that each agent took, which are kept with the grade."""
     for score in (sample.scores or {}).values():
         return dict((score.metadata or {}).get("steps") or {})

@@ -8,6 +8,7 @@ from inspect_ai.log import (
     EvalSample,
     EvalSampleSummary,
     read_eval_log,
+    read_eval_log_sample,
     read_eval_log_sample_summaries,
     read_eval_log_samples,
 )
@@ -17,6 +18,7 @@ from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
 
 #: Where a sample's store keeps its submission, without the names of its agents.
 SUBMISSION = "swarmeval_change"
+_TRANSCRIPT = {"events", "messages", "attachments"}
 
 
 def latest_logs(folder: Path) -> dict[str, Path]:
@@ -45,11 +47,21 @@ def summaries(folder: Path) -> list[tuple[str, EvalSampleSummary]]:
     ]
 
 
+def unabridged(log: Path, summary: EvalSampleSummary) -> EvalSampleSummary | EvalSample:
+    """The summary, or the sample itself if its agents' answers or steps were too long for one."""
+    is_cut = summary.metadata.get("agent_answers", "").endswith("...")
+    for score in (summary.scores or {}).values():
+        is_cut |= isinstance((score.metadata or {}).get("steps"), str)
+    if not is_cut:
+        return summary
+    return read_eval_log_sample(log, summary.id, summary.epoch, exclude_fields=_TRANSCRIPT)
+
+
 def solutions(folder: Path) -> Iterator[EvalSample]:
     """Every graded sample, without its transcript."""
-    skip = {"events", "messages", "attachments"}
     for log in latest_logs(folder).values():
-        for sample in read_eval_log_samples(log, all_samples_required=False, exclude_fields=skip):
+        samples = read_eval_log_samples(log, all_samples_required=False, exclude_fields=_TRANSCRIPT)
+        for sample in samples:
             if "solution_id" in sample.metadata:
                 yield sample
 

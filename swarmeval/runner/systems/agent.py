@@ -8,6 +8,8 @@ from inspect_ai.model import (
     ChatMessage,
     ChatMessageSystem,
     ChatMessageUser,
+    GenerateConfig,
+    Model,
     ModelOutput,
     execute_tools,
     get_model,
@@ -18,6 +20,7 @@ from inspect_ai.util import collect
 
 from swarmeval.runner.excerpts import MOST_OUTPUT, MOST_SHOWN, clip
 from swarmeval.runner.metering.meter import Meter
+from swarmeval.runner.systems.settings import SystemSettings
 from swarmeval.runner.tasks.base import Workspace
 
 
@@ -32,6 +35,13 @@ class Job:
     turns: int
     #: Every agent, in the order of its start.
     agents: list["Agent"] = field(default_factory=list)
+    settings: SystemSettings = field(default_factory=SystemSettings)
+
+    def model_for(self, role: str) -> Model:
+        """The agent's model, whose calls are entered under `role`."""
+        name = self.settings.model_for(role)
+        is_main = name == self.settings.model_names()[0]
+        return get_model(role=role, default=get_model() if is_main else get_model(role=name))
 
 
 #: Any system, built in or the user's own. It leaves its answer in the state's `output`.
@@ -48,7 +58,7 @@ class Agent:
         self.role = role
         self.board = board
         self.messages: list[ChatMessage] = []
-        self._model = get_model(role=role, default=get_model())
+        self._model = job.model_for(role)
         self._posts_read = 0
         job.agents.append(self)
 
@@ -69,7 +79,7 @@ class Agent:
             return await workspace.work_without_tools(self, orders, may_leave)
         if self.board is not None:
             tools = [*tools, ToolDef(self.post)]
-        await self.tell(f"{orders}\n\n{workspace.how_to_use_tools}")
+        await self.tell(f"{orders}\n\n{workspace.how_to_use_tools}".strip())
         for _ in range(self.job.turns):
             output = await self.reply(tools)
             if output.message.tool_calls:
@@ -87,14 +97,15 @@ class Agent:
         if not self.messages:
             workspace = self.job.workspace
             self.messages.append(ChatMessageSystem(content=workspace.persona))
-            text = f"{await workspace.briefing(self)}\n\n{text}"
+            text = f"{await workspace.briefing(self)}\n\n{text}".rstrip()
         self.messages.append(ChatMessageUser(content=text))
 
     async def reply(self, tools: list[ToolDef]) -> ModelOutput:
         """Call the model once, and add its reply to the conversation."""
         await self._read_board()
+        config = GenerateConfig(temperature=self.job.settings.temperature)
         with self.job.meter.step(self.role):
-            output = await self._model.generate(self.messages, tools)
+            output = await self._model.generate(self.messages, tools, config=config)
         if output.stop_reason == "model_length":
             raise self.job.meter.reached("context")
         self.messages.append(output.message)

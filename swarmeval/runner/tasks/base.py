@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from swarmeval.runner.config.fields import Positive
+from swarmeval.runner.systems.orders import IN_WORDS
 from swarmeval.settings import Settings
 
 if TYPE_CHECKING:  # Tasks can be loaded without Inspect.
@@ -46,6 +47,11 @@ class Task(ABC):
     @abstractmethod
     def workspace(self, timeout_s: int) -> "Workspace":
         """A fresh workspace for one attempt. `timeout_s` is the limit for one command."""
+
+    @property
+    def shares_files(self) -> bool:
+        """Whether a system's agents change one folder, so that their tries are not independent."""
+        return self.needs_sandbox
 
     @property
     def needs_judge(self) -> bool:
@@ -93,6 +99,7 @@ class Workspace(ABC):
 
     #: Every agent's system message.
     persona = "You solve problems carefully. Be brief."
+    orders = IN_WORDS
     how_to_use_tools = "Use the tools as you need. Then give your answer and call no tool."
     #: The study's judge, which is set only for `grade`.
     judge: "Model | None" = None

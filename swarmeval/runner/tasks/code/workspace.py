@@ -5,6 +5,7 @@ from inspect_ai.tool import ToolDef, ToolError
 
 from swarmeval.runner import grading
 from swarmeval.runner.systems.agent import Agent
+from swarmeval.runner.systems.orders import ON_CODE
 from swarmeval.runner.tasks.base import Grade, Workspace
 from swarmeval.runner.tasks.code import text_mode
 from swarmeval.runner.tasks.code.editor import Editor
@@ -14,6 +15,7 @@ from swarmeval.runner.tasks.code.workdir import Workdir
 
 class CodeWorkspace(Workspace):
     persona = "You are a careful software engineer. Be brief."
+    orders = ON_CODE
     how_to_use_tools = (
         "Use the tools to change files and run tests. When you are done, say so and call no tool."
     )

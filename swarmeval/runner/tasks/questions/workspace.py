@@ -7,6 +7,7 @@ from inspect_ai.model import get_model
 from inspect_ai.solver import TaskState
 
 from swarmeval.runner.systems.agent import Agent
+from swarmeval.runner.systems.majority import majority
 from swarmeval.runner.tasks.base import Grade, Workspace
 from swarmeval.runner.tasks.questions import judged
 from swarmeval.runner.tasks.questions.replies import stated_text, without_thinking
@@ -26,13 +27,18 @@ class QuestionWorkspace(Workspace):
         return self.task.question
 
     async def work_without_tools(self, agent: Agent, orders: str, may_leave: bool) -> str:
-        orders = f"{orders} {self.task.answer_form}".strip()
+        orders = f"{orders}\n\n{self.task.answer_form}".strip()
         reply = await super().work_without_tools(agent, orders, may_leave)
         self._replies.setdefault(agent.role, []).append(reply)
         return reply
 
     def answer_in(self, reply: str) -> str | None:
         return self.task.read(reply)
+
+    async def submission(self, state: TaskState) -> str:
+        """A built-in system that reached a limit hands in the majority of its latest answers."""
+        latest = [replies[-1] for _, replies in sorted(self._replies.items())]
+        return await super().submission(state) or majority(latest, self.answer_in).strip()
 
     async def grade(self, submission: str, state: TaskState) -> Grade:
         answer = self.answer_in(submission)
