@@ -53,7 +53,7 @@ def finished(tmp_path_factory):
 
 
 def test_rows_tell_the_variants_apart(finished):
-    rows = finished[0].attempts().set_index("system")[["kind", "n_agent", "rounds", "calls"]]
+    rows = finished[0].attempts().set_index("system")[["method", "n_agent", "rounds", "calls"]]
     assert {name: list(row) for name, row in rows.iterrows()} == {
         "single": ["single", 1, 1, 1],
         "chain": ["chain", 3, 1, 3],

@@ -78,7 +78,7 @@ class Study(Settings):
         if system in self.own:
             return {}
         builtin = self.builtin(system)
-        return {"kind": builtin.kind, "rounds": getattr(builtin.settings, "rounds", 1)}
+        return {"method": builtin.kind, "rounds": getattr(builtin.settings, "rounds", 1)}
 
     def model_names(self, system: str) -> list[str]:
         """The names of the models that a system may call, with its main model first."""

@@ -29,7 +29,7 @@ _CONTEXT = ("context", "passage", "body")
 _LONGEST_LABEL = 100
 #: The task's columns that the results may take from the table under their own names.
 _KEPT_AS_THEY_ARE = ("scenario", "group", "subset", "difficulty")
-_WRITTEN_BY_THE_RUNNER = ("kind", "solution_id", "graded_by", "swarmeval_format")
+_WRITTEN_BY_THE_RUNNER = ("solution_id", "graded_by", "swarmeval_format")
 
 
 @dataclass(frozen=True)
