@@ -37,6 +37,13 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
     prices = [f"{m.name} is priced at {Billing(m).tariff.source}." for m in study.all_models]
     yield from dict.fromkeys(prices)
     yield from _unchecked_solvers(prepared)
+    for name, menu in prepared.model_menus.items():
+        if menu.swapped:
+            yield (
+                f"own.{name} began under an earlier swarmeval, and goes on by its rule: every "
+                "model name but `strong` gets `model`, at the study's temperature. To give it the "
+                "models that it asks for, start afresh with -o NEW_FOLDER."
+            )
 
     worst = sum(prepared.worst_usd[name] * number for name, number in left.items())
     room = max(study.budget_usd - Ledger(prepared.folder.ledger).committed_usd, 0)

@@ -1,5 +1,6 @@
 """A study made ready to run: its file and tasks read, and checked against its folder."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,22 @@ from swarmeval.runner.config.study import Study, read_study
 from swarmeval.runner.metering.billing import Billing, worst_attempt_usd
 from swarmeval.runner.results.folder import StudyFolder
 from swarmeval.runner.results.logs import finished
+from swarmeval.runner.sandbox.mounts import ONLY_BUBBLEWRAP
+from swarmeval.runner.sandbox.venv import Venv, read_venv
 from swarmeval.runner.schedule import Key
-from swarmeval.runner.systems.own_files import exposes
+from swarmeval.runner.systems.command.models import ModelMenu
+from swarmeval.runner.systems.own_files import exposes, system_paths
 from swarmeval.runner.systems.solver_files import SolverFiles
 from swarmeval.runner.tasks import Task, TaskSet
 from swarmeval.runner.tasks.load import load_choice
-from swarmeval.runner.terms import check_terms, short_hash, terms_of
+from swarmeval.runner.terms import (
+    ModelNames,
+    began_swapped,
+    check_terms,
+    model_names_term,
+    short_hash,
+    terms_of,
+)
 
 MOST_ATTEMPTS = 50_000
 
@@ -54,7 +65,38 @@ class PreparedStudy:
 
     @cached_property
     def terms(self) -> dict[str, Any]:
-        return terms_of(self.study, self.task_sets, self.base)
+        return terms_of(self.study, self.task_sets, self.base) | self._command_terms()
+
+    def _command_terms(self) -> dict[str, Any]:
+        terms: dict[str, Any] = {}
+        for name, venv in self.venvs.items():
+            terms[f"own.{name}.venv"] = venv.fingerprint
+        for name, menu in self.model_menus.items():
+            if not menu.swapped:
+                terms[model_names_term(name)] = ModelNames(menu.names)
+        return terms
+
+    @cached_property
+    def venvs(self) -> dict[str, Venv]:
+        """The Python environment of each command that has one."""
+        venvs = {}
+        for name, own in self.study.own.items():
+            if not own.venv:
+                continue
+            setting = f"{self.file}: own.{name}.venv"
+            if self.study.sandbox.provider in ("docker", "k8s") or sys.platform != "linux":
+                raise InputError(f"{setting} {ONLY_BUBBLEWRAP}")
+            venvs[name] = read_venv(self.base / Path(own.venv).expanduser(), setting)
+        return venvs
+
+    @cached_property
+    def model_menus(self) -> dict[str, ModelMenu]:
+        """The models that each command can ask for."""
+        return {
+            name: ModelMenu.of(self.study.named_models, swapped=began_swapped(name, self.folder))
+            for name, own in self.study.own.items()
+            if own.command
+        }
 
     @cached_property
     def solver_files(self) -> dict[str, SolverFiles]:
@@ -120,7 +162,9 @@ def _check_own_files(prepared: PreparedStudy) -> None:
     """A command's files go into the sandbox, where hidden tests and other solutions must not."""
     private = [prepared.folder.path, *(task_set.folder for task_set in prepared.task_sets)]
     for name, own in prepared.study.own.items():
-        for entry in own.files:
+        paths = system_paths(name, own, prepared.base).values()
+        links = [str(path) for path in paths if path.is_symlink()]
+        for entry in [*own.files, *links]:
             if exposes(prepared.base / entry, private, prepared.base):
                 raise InputError(
                     f"{prepared.file}: own.{name}.files has {entry!r}, which holds the tasks or "

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -21,9 +22,10 @@ from swarmeval.runner.results.export import write_results
 from swarmeval.runner.results.late_reviews import catch_up
 from swarmeval.runner.results.logs import never_graded
 from swarmeval.runner.sandbox import choose_sandbox
+from swarmeval.runner.sandbox.mounts import with_venv
 from swarmeval.runner.schedule import RoundGate, Rounds
 from swarmeval.runner.systems.agent import Solve
-from swarmeval.runner.systems.own_command import load_command
+from swarmeval.runner.systems.command.solve import Command
 from swarmeval.runner.systems.own_files import system_files
 from swarmeval.runner.systems.own_solver import load_solver
 from swarmeval.runner.terms import save_terms
@@ -47,16 +49,19 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
     """Run what is not finished, and write the results. `announce` gets each attempt's row."""
     study = prepared.study
     folder = prepared.folder
-    solves = {name: _load_system(prepared, name) for name in study.names}
+    models: dict[str, Model] = {}  # Filled last, so that a mistake in a system is named first.
+    solves = {name: _load_system(prepared, name, models) for name in study.names}
     sandbox = _sandbox_if_needed(prepared)
     load_dotenv(find_dotenv(usecwd=True))  # As Inspect does, but before the models are made.
     import_module("jsonschema")  # Or Inspect loads it in the first tool call, on an attempt's time.
 
-    with folder.locked():
+    with folder.locked(), ExitStack() as mounted:
+        sandboxes = _sandbox_of_each_system(prepared, sandbox, mounted)
         ledger = Ledger(folder.ledger)
         budget = Budget(study.budget_usd, ledger)
         metered = MeteredModels(study, budget)
-        models = {name: metered.connect(settings) for name, settings in study.named_models.items()}
+        for name, settings in study.named_models.items():
+            models[name] = metered.connect(settings)
         judge = metered.connect(study.judge) if study.judge else None
         _record_start(prepared, ledger)
 
@@ -74,19 +79,22 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
                 if study.judge:  # A client of its own, as this is another event loop.
                     asyncio.run(catch_up(prepared, ledger, metered.connect(study.judge)))
                 if pending:
-                    _evaluate([_inspect_task(each, models, sandbox) for each in systems], prepared)
+                    tasks = [_inspect_task(s, models, sandboxes[s.system]) for s in systems]
+                    _evaluate(tasks, prepared)
         except KeyboardInterrupt:
             interrupted = True
         ledger.flush()
         return RunResult(write_results(prepared, ledger), ledger, rounds.stopped, interrupted)
 
 
-def _load_system(prepared: PreparedStudy, name: str) -> Solve:
+def _load_system(prepared: PreparedStudy, name: str, models: Mapping[str, Model]) -> Solve:
     own = prepared.study.own.get(name)
     if own is None:
         return prepared.study.builtin(name).solve
     if own.command:
-        return load_command(own.command, system_files(name, own, prepared.base))
+        content = system_files(name, own, prepared.base)
+        venv, menu = prepared.venvs.get(name), prepared.model_menus[name]
+        return Command(own.command, content, venv, menu, models).solve
     files = prepared.solver_files[name]
     if name in never_graded(prepared.folder.logs):
         files.forget()
@@ -100,6 +108,17 @@ def _sandbox_if_needed(prepared: PreparedStudy) -> SandboxEnvironmentSpec | None
     if for_tasks or for_systems:
         return choose_sandbox(study.sandbox, prepared.task_sets, prepared.folder.path)
     return None
+
+
+def _sandbox_of_each_system(
+    prepared: PreparedStudy, sandbox: SandboxEnvironmentSpec | None, mounted: ExitStack
+) -> dict[str, SandboxEnvironmentSpec | None]:
+    """Only a command sees its own venv, which stays ready until `mounted` is closed."""
+    sandboxes = dict.fromkeys(prepared.study.names, sandbox)
+    for name, venv in prepared.venvs.items():
+        assert sandbox  # A command always has one.
+        sandboxes[name] = mounted.enter_context(with_venv(sandbox, venv, f"own.{name}.venv"))
+    return sandboxes
 
 
 def _record_start(prepared: PreparedStudy, ledger: Ledger) -> None:
@@ -121,6 +140,8 @@ def _inspect_task(
     name = attempts.system
     study = attempts.prepared.study
     main_model, *other_models = study.model_names(name)
+    if name in attempts.prepared.model_menus:  # A command gets these directly, and may gain more.
+        other_models = [model for model in other_models if model not in study.models]
 
     samples = []
     for id, (_, task) in attempts.prepared.tasks.items():

@@ -9,7 +9,7 @@ from swarmeval.errors import InputError
 from swarmeval.runner.config.own import OwnSystem
 from swarmeval.runner.config.study import Study
 from swarmeval.runner.results.folder import StudyFolder, load_json, save_json
-from swarmeval.runner.results.logs import never_graded
+from swarmeval.runner.results.logs import finished, never_graded
 from swarmeval.runner.systems.own_files import system_files
 from swarmeval.runner.systems.registry import SYSTEMS
 from swarmeval.runner.systems.solver_files import SolverFiles
@@ -21,6 +21,25 @@ from swarmeval.text import listing
 _MAY_CHANGE = {"base_url", "provider"}
 #: Stored hashes of own systems cover these settings, in this order, even at their defaults.
 _ALWAYS_HASHED = ("n_agent", "solver", "args", "command", "files")
+
+
+class ModelNames(dict[str, str]):
+    """The term that says which model each name of a command means. It may gain names."""
+
+
+def model_names_term(system: str) -> str:
+    return f"own.{system}.models"
+
+
+def began_swapped(system: str, folder: StudyFolder) -> bool:
+    """Whether a command has grades from the first release, which swapped the models it asked for.
+
+    It must go on in the same way, or its attempts could not be compared with each other.
+    """
+    stored = load_json(folder.terms)
+    if f"own.{system}" not in stored or model_names_term(system) in stored:
+        return False
+    return any(name == system for name, _, _ in finished(folder.logs))
 
 
 def terms_of(study: Study, task_sets: Sequence[TaskSet], base: Path) -> dict[str, Any]:
@@ -75,7 +94,8 @@ def check_terms(
         return
 
     for system in never_graded(folder.logs):
-        changed.pop(f"own.{system}", None)
+        for term in (f"own.{system}", f"own.{system}.venv", model_names_term(system)):
+            changed.pop(term, None)
     if "systems" in changed:  # The settings of a system that was removed need no mention.
         changed = {name: text for name, text in changed.items() if name in terms}
     if changed:
@@ -91,6 +111,8 @@ def _is_allowed(name: str, before: Any, now: Any) -> bool:
         return bool(before <= now)
     if name == "systems":
         return set(before) <= set(now)
+    if isinstance(now, ModelNames):
+        return all(now.get(asked, model) == model for asked, model in before.items())
     if isinstance(now, Settings) and isinstance(before, dict):
         try:  # A setting that did not exist when the study began gets its default.
             before = type(now).model_validate(before)
@@ -108,6 +130,8 @@ def _stored(term: Any) -> Any:
 def _own_system_hash(name: str, system: OwnSystem, base: Path) -> str:
     settings = {field: getattr(system, field) for field in _ALWAYS_HASHED}
     settings |= system.model_dump(exclude_defaults=True)
+    if system.venv:
+        settings["venv"] = True  # Its content is a term of its own, so it may be moved.
     files = system_files(name, system, base)
     return short_hash([settings, sorted(files.items())])
 

@@ -47,7 +47,7 @@ def agent():
 PROGRAM = """
 import json, os, sys, urllib.request
 task = sys.stdin.read() + json.dumps(dict(os.environ))
-for model, stream in [("any", True), ("strong", False)]:
+for model, stream in [("small", True), ("strong", False)]:
     body = {"model": model, "stream": stream, "messages": [{"role": "user", "content": task}]}
     url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
     text = urllib.request.urlopen(url, json.dumps(body).encode()).read().decode()

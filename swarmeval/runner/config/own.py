@@ -16,6 +16,7 @@ class OwnSystem(Settings):
     args: dict[str, JsonValue] = Field(default_factory=dict)
     command: str | None = None
     files: tuple[str, ...] = ()
+    venv: str | None = Field(None, min_length=1, description="The command's Python environment")
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -23,6 +24,8 @@ class OwnSystem(Settings):
             raise ValueError("give either solver or command")
         if (self.solver and self.files) or (self.command and self.args):
             raise ValueError("args go with a solver, and files with a command")
+        if self.solver and self.venv:
+            raise ValueError("venv goes with a command. A solver runs in swarmeval's environment")
         return self
 
     @property

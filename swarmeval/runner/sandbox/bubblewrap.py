@@ -27,7 +27,7 @@ from inspect_ai.util import (
 )
 from inspect_ai.util import concurrency as throttle
 
-from .jail import Jail
+from .jail import Jail, Mounts
 from .settings import GRADER, USER, WORKDIR
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
@@ -61,7 +61,7 @@ class BubblewrapSandbox(SandboxEnvironment):
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
         jail = config if isinstance(config, Jail) else Jail()
-        return {"default": cls(jail), GRADER: cls(jail)}
+        return {"default": cls(jail), GRADER: cls(jail.model_copy(update={"mounts": Mounts()}))}
 
     @classmethod
     async def sample_cleanup(

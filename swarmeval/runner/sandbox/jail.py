@@ -4,16 +4,19 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from swarmeval.settings import Settings
+
 from .settings import ENVIRONMENT, USER, WORKDIR, WRITABLE, SandboxSettings
 
+NOBODY = 65534
 #: Root is exempt from the limit on processes, even inside a user namespace. Popen could drop it,
 #: but only by forking the whole study for each sandbox.
-_AS_NOBODY = ("--reuid=65534", "--regid=65534", "--clear-groups")
+_AS_NOBODY = (f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
 #: Installed programs and their libraries, which are all that is seen of the host.
 _SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "lib", "lib64", "libexec", "include", "share")),
@@ -27,11 +30,27 @@ _ETC = {
 }
 
 
+class Mounts(Settings):
+    """What a sandbox sees of the host, read-only, besides the system's programs."""
+
+    #: Each path in the sandbox, with the host's file or folder. Pairs, since Inspect hashes this.
+    sources: tuple[tuple[str, str], ...] = ()
+    #: Each symbolic link, with its target.
+    links: tuple[tuple[str, str], ...] = ()
+    #: Files and folders to cover, should they lie among the sources.
+    covered: tuple[str, ...] = ()
+
+
 class Jail(SandboxSettings):
     """The bubblewrap provider's configuration."""
 
-    #: Folders to cover, should they lie among the system's.
+    #: Folders to cover, should they lie among the system's or the mounts.
     hidden: tuple[str, ...] = ()
+    mounts: Mounts = Mounts()
+
+    def shows(self, path: Path) -> bool:
+        """Whether the path is seen without a mount, as a part of the system's programs."""
+        return _is_inside(path, _SYSTEM) and not _is_inside(path, self._system_covers())
 
     @contextmanager
     def launch(self, *command: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
@@ -43,6 +62,9 @@ class Jail(SandboxSettings):
         args += [*self._system(), "--proc", "/proc", "--dev", "/dev"]
         for folder in WRITABLE:
             args += ["--size", str(self.disk_mb << 20), "--tmpfs", folder]
+        args += self._mounts()  # After /tmp, in which they may lie.
+        for folder in self._system_covers():
+            args += ["--remount-ro", folder]
         with ExitStack() as stack:
             descriptors = []
             for path, text in _ETC.items():
@@ -62,16 +84,30 @@ class Jail(SandboxSettings):
             yield [*args, "--", *command], options
 
     def _system(self) -> Iterator[str]:
-        covers: list[str] = []
         for path in map(Path, _SYSTEM):
             if path.is_symlink():
                 yield from ("--symlink", str(path.readlink()), str(path))
             elif path.exists():
                 yield from ("--ro-bind", str(path), str(path))
-                covers += [name for name in self.hidden if name.startswith(f"{path}/")]
-        for name in covers:
-            if Path(name).is_dir() and not any(Path(c) in Path(name).parents for c in covers):
+        for folder in self._system_covers():
+            yield from ("--tmpfs", folder)
+
+    def _system_covers(self) -> list[str]:
+        among = [name for name in self.hidden if _is_inside(Path(name).parent, _SYSTEM)]
+        return _outermost([name for name in among if Path(name).is_dir()])
+
+    def _mounts(self) -> Iterator[str]:
+        sources = dict(self.mounts.sources)
+        for path, source in sources.items():
+            yield from ("--ro-bind", source, path)
+        for link, target in self.mounts.links:
+            yield from ("--symlink", target, link)
+        private = [*self.hidden, *self.mounts.covered]
+        for name in _outermost([name for name in private if _is_inside(Path(name), sources)]):
+            if Path(name).is_dir():
                 yield from ("--tmpfs", name, "--remount-ro", name)
+            elif Path(name).exists():
+                yield from ("--ro-bind", "/dev/null", name)
 
     def run(self, *command: str) -> subprocess.CompletedProcess[str]:
         """Run one trusted command, to find out what works here."""
@@ -79,3 +115,11 @@ class Jail(SandboxSettings):
             return subprocess.run(
                 args, input="", capture_output=True, text=True, timeout=60, check=False, **options
             )
+
+
+def _is_inside(path: Path, folders: Iterable[str]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _outermost(paths: list[str]) -> list[str]:
+    return [path for path in dict.fromkeys(paths) if not _is_inside(Path(path).parent, paths)]

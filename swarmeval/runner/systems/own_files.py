@@ -10,7 +10,19 @@ MOST_FILE_BYTES = 50 << 20
 
 
 def system_files(name: str, system: OwnSystem, base: Path) -> dict[str, bytes]:
-    """The solver's file, or the command's files and folders, less hidden files such as `.env`."""
+    """The content of each of `system_paths`."""
+    paths = system_paths(name, system, base)
+    if sum(path.stat().st_size for path in paths.values()) > MOST_FILE_BYTES:
+        raise InputError(
+            f"own.{name}: its files are over {MOST_FILE_BYTES >> 20} MB. "
+            "Installed packages belong in its venv."
+        )
+    return {inside: path.read_bytes() for inside, path in paths.items()}
+
+
+def system_paths(name: str, system: OwnSystem, base: Path) -> dict[str, Path]:
+    """The solver's file, or the command's files, less its venv and hidden files such as `.env`."""
+    venv = (base / system.venv).resolve() if system.venv else None
     entries = [system.solver_file] if system.solver else system.files
     paths: dict[str, Path] = {}
     for entry in entries:
@@ -18,11 +30,11 @@ def system_files(name: str, system: OwnSystem, base: Path) -> dict[str, bytes]:
         if not top.exists():
             raise InputError(f"own.{name}: there is no {base / entry}.")
         for inside, path in _visible_files(top):
+            if venv and top in venv.parents and path.is_relative_to(venv):
+                continue
             if paths.setdefault(inside, path) != path:
                 raise InputError(f"own.{name}: two of its files would be {inside}. Rename one.")
-    if sum(path.stat().st_size for path in paths.values()) > MOST_FILE_BYTES:
-        raise InputError(f"own.{name}: its files are over {MOST_FILE_BYTES >> 20} MB.")
-    return {inside: path.read_bytes() for inside, path in paths.items()}
+    return paths
 
 
 def is_hidden(relative: Path) -> bool:
