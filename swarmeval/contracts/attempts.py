@@ -67,7 +67,11 @@ _COLUMNS = (
     Column("status", "outcome", "keyword"),
     Column("score", "outcome", "grade", "reward"),
     Column(
-        "passed", "outcome", "grade", "pass resolved is_resolved correct is_correct success solved"
+        "passed",
+        "outcome",
+        "grade",
+        "pass resolved is_resolved correct is_correct is_solved is_passed "
+        "success solved is_success",
     ),
     Column("test_pass_rate", "outcome", "grade"),
     Column("code_review_score", "outcome", "grade"),
@@ -138,7 +142,15 @@ _COLUMNS = (
         "outcome",
         "any",
         "errors err exception exception_info exception_type exception_message error_message "
-        "error_msg traceback errored has_error is_error crashed api_error judge_error grader_error",
+        "error_msg traceback errored has_error is_error crashed api_error err_msg error_text "
+        "error_details judge_error grader_error",
+    ),
+    Column(
+        "stop_reason",
+        "outcome",
+        "any",
+        "finish_reason exit_reason exit_status termination_reason failure_reason error_type "
+        "error_kind error_category",
     ),
     Column("agent_answers", "outcome", "any"),
     Column("any_agent_passed", "outcome", "any"),

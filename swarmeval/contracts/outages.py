@@ -18,12 +18,20 @@ _ERROR_NAME = re.compile(r"^\w+(?=\(|:|$)|\b\w+(?:Error|Exception)\b")
 _OUTAGE_TEXT = re.compile(
     r"(?i)(code|status|http)\W{0,4}(40[1238]|429|5\d\d)\b"
     "|rate.?limit|overloaded|service unavailable|bad gateway|internal server error"
+    r"|too many requests|\b[tr]pm\b|(exceeded|insufficient).{0,15}(quota|credit)|quota.exceeded"
+    "|connection.?(error|reset|refused|aborted)|request timed out"
+    r"|\b(api|provider|network).?(connection|timeout|status)?.?error"
 )
 
 
 def is_own_limit(error: str) -> bool:
     """Whether the error is a limit that the system ran into, such as its time or its context."""
     return _OWN_LIMIT.search(error) is not None
+
+
+def names_an_outage(text: str) -> bool:
+    """Whether a text that may be about anything surely tells of a provider's or network's fault."""
+    return _OUTAGE_TEXT.search(text) is not None and not is_own_limit(text)
 
 
 def is_outage(error: str) -> bool:

@@ -1,17 +1,25 @@
 """An attempt's `score` and `status`, from whichever grade columns a table has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from swarmeval.contracts.attempts import STATUSES
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
-from swarmeval.tables.columns import attempt_fields, headers_for
-from swarmeval.tables.outages import crashed_rows, outage_rows
+from swarmeval.tables.columns import attempt_fields, headers_for, plain
+from swarmeval.tables.numbers import rough_numbers
+from swarmeval.tables.outages import (
+    Mask,
+    crashed_rows,
+    outage_in_place_of_reply,
+    outage_rows,
+    stopped_by_outage,
+)
 from swarmeval.text import listing, plural
 
 OK, FAILED, ERROR = range(len(STATUSES))
@@ -112,8 +120,8 @@ def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[st
         f"columns={{{cells.headers.get('status')!r}: 'state'}}.",
     )
     notes = []
-    for header in headers_for("error", cells.headers):
-        crashed = _crashes(cells, header, status, score)
+    for name, crashed in _crashes(cells, status, score):
+        header = cells.headers[name]
         if crashed.any():
             status[crashed] = ERROR
             notes.append(
@@ -128,19 +136,45 @@ def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[st
     return status, notes
 
 
-def _crashes(
-    cells: Cells, header: str, status: NDArray[np.int8], score: Floats
-) -> NDArray[np.bool_]:
-    """The rows whose 0 stands for no grade. A grade above 0 stands, and so does a stated `ok`."""
-    crashed = np.zeros(len(score), dtype=bool)
-    undecided = (status == ENDED) | (status == STOPPED)
-    if undecided.any():
-        crashed |= undecided & crashed_rows(cells.frame[header], score)
-    # Our own tables, which all have `cost_basis`, say `failed` only of the system's own doing.
-    if "cost_basis" not in cells and (status == FAILED).any():
-        crashed |= (status == FAILED) & outage_rows(cells.frame[header])
-    crashed &= score == 0
-    return crashed
+def _crashes(cells: Cells, status: NDArray[np.int8], score: Floats) -> Iterator[tuple[str, Mask]]:
+    """Each column that may show that a 0 stands for no grade, and the rows in which it does.
+
+    A grade above 0 stands, and so does a stated `ok`. `status` is read anew for each column.
+    """
+
+    def undecided() -> Mask:
+        return (score == 0) & ((status == ENDED) | (status == STOPPED))
+
+    def doubted() -> Mask:
+        # Our own tables, which all have `cost_basis`, say `failed` only of the system's own doing.
+        if "cost_basis" in cells:
+            return undecided()
+        return undecided() | ((score == 0) & (status == FAILED))
+
+    errors = headers_for("error", cells.headers)
+    for name in errors:
+        column, crashed = cells.frame[name], undecided()
+        if crashed.any():
+            crashed &= crashed_rows(column, score, plain(name).startswith(("judge", "grader")))
+        yield name, crashed | _among(doubted() & ~undecided(), column, outage_rows)
+    for name in headers_for("stop_reason", cells.headers):
+        yield name, _among(doubted(), cells.frame[name], stopped_by_outage)
+    replies = [*headers_for("prediction", cells.headers), *headers_for("output", cells.headers)]
+    for name in [*replies, *cells.present(["answer"])]:
+        yield name, _among(undecided(), cells.frame[name], outage_in_place_of_reply)
+    # Beside `correct`, a `success` that some wrong answers have too says that the run ended well.
+    if "success" in cells and "passed" in cells and not errors:
+        ended_well = rough_numbers(cells.frame["success"])
+        if (ended_well[score == 0] == 1).any() and (ended_well[score > 0] == 1).all():
+            yield "success", undecided() & (ended_well == 0)
+
+
+def _among(rows: Mask, column: pd.Series, test: Callable[[pd.Series], Mask]) -> Mask:
+    """Those of these rows that pass a test. The others' cells are not read."""
+    found = np.zeros(len(rows), dtype=bool)
+    if rows.any():
+        found[rows] = test(column[rows])
+    return found
 
 
 def _under_status(name: str, grades: Floats, status: NDArray[np.int8]) -> Floats:

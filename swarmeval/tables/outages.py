@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from swarmeval.contracts.outages import is_outage, is_own_limit
+from swarmeval.contracts.outages import is_outage, is_own_limit, names_an_outage
 from swarmeval.formulas.arrays import Floats
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.numbers import BLANKS, plain_numbers
@@ -24,22 +24,30 @@ _OWN_DOING = re.compile(
     r"assertion.?error|syntax.?error|indentation.?error|wrong.?answer|incorrect.answer"
     r"|tests?.failed|failed.tests?|empty.?patch|context.?(length|window)"
     r"|max(imum)?.?(number.of.)?(steps|turns|iterations|rounds)"
-    r"|(step|turn|iteration|recursion|token|message|cost|time).?limit",
+    r"|(step|turn|iteration|recursion|token|message|cost|budget|time).?limit"
+    r"|no.answer|(parse|extract).(the.|an.|final.)?answer|execution.timed?.?out",
     re.IGNORECASE,
 )
+#: How a script's own message starts, where it saves that in place of the model's reply.
+_SAVED_ERROR = r"(?i)^\W{0,2}(?:api.|llm.)?\w{0,20}(?:error|exception)\b"
+#: No measure takes only these values.
+_HTTP_FAULTS = (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529)
 
 
-def crashed_rows(column: pd.Series, score: Floats) -> Mask:
+def crashed_rows(column: pd.Series, score: Floats, of_judge: bool) -> Mask:
     """The rows in which this column reports an error that may not be the system's own doing."""
     codes, texts = _distinct_texts(column)
     reported = {text for text in texts if text.lower() not in _NO_ERROR}
     rows = _rows_with(reported, codes, texts)
     numbers = plain_numbers(pd.Series(list(reported), dtype="str"))
     if numbers is None:
+        if of_judge:  # A limit that the judge ran into is not the system's.
+            return rows
         at_zero = {texts[code] for code in np.unique(codes[rows & (score == 0)])}
         return _rows_with({text for text in at_zero if not _is_own_doing(text)}, codes, texts)
 
     is_http_status = np.isin(numbers, range(400, 600)).all() and not (score[rows] > 0).any()
+    is_http_status |= np.isin(numbers, _HTTP_FAULTS).all()
     # A 1 on every failure only says "the answer was wrong".
     is_crash_flag = (numbers == 1).all() and not rows[score == 0].all()
     if is_http_status or is_crash_flag:
@@ -51,6 +59,21 @@ def outage_rows(column: pd.Series) -> Mask:
     """The rows in which this column names a fault of the provider, the network or a sandbox."""
     codes, texts = _distinct_texts(column)
     return _rows_with(set(filter(is_outage, texts)), codes, texts)
+
+
+def stopped_by_outage(reasons: pd.Series) -> Mask:
+    """The same for a column such as `finish_reason` or `error_type`, which any attempt may have."""
+    codes, texts = _distinct_texts(reasons)
+    outages = {text for text in texts if text.lower() == "error" or names_an_outage(text)}
+    return _rows_with(outages, codes, texts)
+
+
+def outage_in_place_of_reply(replies: pd.Series) -> Mask:
+    """The rows whose reply is only an error of the provider, as in `Error: rate limit reached`."""
+    texts = as_text(replies)
+    rows = np.array(texts.str.contains(_SAVED_ERROR), dtype=bool)
+    rows[rows] = [names_an_outage(text) for text in texts[rows]]
+    return rows
 
 
 def _is_own_doing(error: str) -> bool:

@@ -88,3 +88,31 @@ def test_files_with_an_outage(real_data, name, errors):
     table = se.load_attempts(real_data / "faults" / name)
     assert (table["status"] == "error").sum() == errors
     assert se.assess(table, candidate="swarm").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("name", "outage", "failure"),
+    [
+        ("error_type", "RateLimitError", "ElementNotFound"),
+        ("failure_reason", "api_error", "calculation error"),
+        ("finish_reason", "error", "length"),
+        ("prediction", "ERROR: Error code: 429", "The rate limit is 5 a second"),
+        ("response", "[API Error] Connection error.", "Error: the premise is false"),
+        ("error", "Token limit exceeded: 30000 TPM", "Failed to parse answer"),
+        ("err_msg", "Request timed out.", "Execution timed out after 10s"),
+        ("judge_error", "context length exceeded", None),
+    ],
+)
+def test_an_outage_and_a_failure_in_one_column(name, outage, failure):
+    assert statuses(**{name: [outage, failure, outage, None]}) == ["error", "ok", "ok", "ok"]
+
+
+def test_a_stated_failure_gives_way_to_too_many_requests():
+    errors = ["429 Too Many Requests", "gave up", None, None]
+    assert statuses(error=errors, status=["failed"] * 2 + ["ok"] * 2)[:2] == ["error", "failed"]
+
+
+def test_success_beside_correct():
+    correct = [False, False, True, True]
+    assert statuses(correct=correct, success=[False, True, True, True])[:2] == ["error", "ok"]
+    assert statuses(correct=correct, success=correct) == ["ok"] * 4
