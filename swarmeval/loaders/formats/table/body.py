@@ -9,12 +9,11 @@ import pandas as pd
 
 from swarmeval.loaders.formats.table.header import texts_of
 from swarmeval.loaders.formats.table.summary_rows import (
-    SUMMARIES,
     label_columns,
     note_rows,
+    summary_word,
     total_rows,
 )
-from swarmeval.tables.columns import plain
 from swarmeval.tables.left_out import LeftOut, add_left_out
 from swarmeval.tables.notes import add_notes
 
@@ -41,8 +40,8 @@ def table_under(header: Sequence[str], columns: Any, first_row: int, source: str
         frame = _without(frame, frame.index[note_rows(frame)], source, "a note under the table")
     if len(frame):
         ends = row(0), row(-1)
-        words = {plain(cells[at]) for cells in ends for at in _label_columns(tuple(frame.columns))}
-        if words & SUMMARIES:
+        labels = [cells[at] for cells in ends for at in _label_columns(tuple(frame.columns))]
+        if any(map(summary_word, map(str, labels))):
             frame = _without_totals(frame, source)
     return frame
 
@@ -68,7 +67,7 @@ def _without(frame: pd.DataFrame, rows: pd.Index, source: str, reason: str) -> p
 def _without_totals(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     totals, doubtful = total_rows(frame)
     notes = [
-        f"{source}, row {row} is read as a result, though its name and a number in it suggest a "
+        f"{source}, row {row} is read as a result, though it may be a "
         "total of other rows. If it is one, delete it."
         for row in frame.index[doubtful]
     ]

@@ -3,6 +3,8 @@
 A word alone proves nothing, since a task may be called `mean` and a scenario `accuracy`.
 """
 
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +28,22 @@ SUMMARIES = TOTALS | {
     *("std", "stdev", "stddev", "sd", "stderr", "se", "sem", "median", "min", "max", "n", "count"),
     *("cost", "totalcost", "标准差", "中位数"),
 }
+#: Words that may stand beside one of `TOTALS`, as in `Mean score (n=50)`.
+_BESIDE_A_TOTAL = SUMMARIES | {"score", "scores", "reward", "tasks", "of", "over", "rate", "pass"}
 _SENTENCE = r"\S \S+ \S|: |[：，。]"
 #: A total is proven by this much evidence. See `_weight`.
 _PROOF = 2
+
+
+@lru_cache(maxsize=4096)
+def summary_word(label: str) -> str:
+    """A label's word among `SUMMARIES`, or an empty text. `Mean score (n=50)` gives `mean`."""
+    if len(label) >= 30:
+        return ""
+    if plain(label) in SUMMARIES:
+        return plain(label)
+    words = [plain(word) for word in re.sub(r"\(.*\)", " ", label).split()]
+    return words[0] if words and words[0] in TOTALS and set(words) <= _BESIDE_A_TOTAL else ""
 
 
 def note_rows(frame: pd.DataFrame) -> Mask:
@@ -68,10 +83,11 @@ def total_rows(frame: pd.DataFrame) -> tuple[Mask, Mask]:
     for word in words:
         rows = labels == word
         others = ~totals & ~_with_followers(rows, labels)
-        evidence = _evidence(frame, numbers, rows, others)
-        if evidence >= _PROOF:
+        evidence, is_near = _evidence(frame, numbers, rows, others)
+        stands_out = _tasks_are_numbered(frame, others & (labels == ""))
+        if evidence >= _PROOF or (evidence > 0 and stands_out):
             totals |= rows
-        elif evidence > 0:
+        elif evidence > 0 or is_near or stands_out:
             doubtful |= rows
 
     # `Std` under a total is part of the summary, unless some other row shows that it is a task.
@@ -79,6 +95,15 @@ def total_rows(frame: pd.DataFrame) -> tuple[Mask, Mask]:
     elsewhere = pd.unique(labels[~following & ~totals])
     totals |= following & ~np.isin(labels, elsewhere)
     return totals, doubtful & ~totals
+
+
+def _tasks_are_numbered(frame: pd.DataFrame, rows: Mask) -> bool:
+    """Whether these rows' tasks, five or more, differ only in a number, as `q1` and `q2` do."""
+    task = _task_column(frame.columns)
+    if task is None:
+        return False
+    tasks = as_text(frame.iloc[rows, task]).dropna().drop_duplicates()
+    return len(tasks) >= 5 and tasks.str.replace(r"\d+", "0", regex=True).nunique() == 1
 
 
 def _task_column(headers: pd.Index) -> int | None:
@@ -96,8 +121,7 @@ def _position_of(field: str, headers: pd.Index) -> int | None:
 def _summary_words(column: pd.Series) -> NDArray[np.object_]:
     """Each cell's word among `SUMMARIES`, or an empty text."""
     codes, texts = pd.factorize(as_text(column))
-    words = [plain(text) if len(text) < 30 else "" for text in texts]
-    return np.array([word if word in SUMMARIES else "" for word in [*words, ""]], object)[codes]
+    return np.array([*map(summary_word, texts), ""], object)[codes]
 
 
 def _labels(frame: pd.DataFrame) -> tuple[NDArray[np.object_], Mask]:
@@ -130,10 +154,16 @@ class _Fit(NamedTuple):
     matches: NDArray[np.int64]
     misses: NDArray[np.int64]
     evidence: NDArray[np.int64]
+    #: Whether any of its numbers fits, if only to one digit.
+    near: Mask
 
 
-def _evidence(frame: pd.DataFrame, numbers: list[Floats], rows: Mask, others: Mask) -> int:
-    """How strongly the numbers show that these rows sum up the others. 0 if any row does not.
+def _evidence(
+    frame: pd.DataFrame, numbers: list[Floats], rows: Mask, others: Mask
+) -> tuple[int, bool]:
+    """How strongly the numbers show that these rows sum up the others, and whether each is near.
+
+    If one of the rows does not fit, the evidence is 0.
 
     A row may sum up the block above it, the whole table, or its own system's rows.
     """
@@ -143,15 +173,19 @@ def _evidence(frame: pd.DataFrame, numbers: list[Floats], rows: Mask, others: Ma
         groupings.append(pd.factorize(as_text(frame.iloc[:, system]))[0] + 1)
 
     best = np.full(np.count_nonzero(rows), -1)
+    near = np.zeros(len(best), dtype=bool)
     for groups in groupings:
         fit = _fit(numbers, rows, others, groups)
         consistent = (fit.misses == 0) | (fit.matches > fit.misses)
         best = np.maximum(best, np.where(consistent, fit.evidence, -1))
-    return 0 if (best < 0).any() else int(best.sum())
+        near |= fit.near
+    evidence = 0 if (best < 0).any() else int(best.sum())
+    return evidence, bool(near.all())
 
 
 def _fit(numbers: list[Floats], rows: Mask, others: Mask, groups: NDArray[np.int64]) -> _Fit:
     matches, misses, evidence = np.zeros((3, np.count_nonzero(rows)), dtype=np.int64)
+    near = np.zeros(len(matches), dtype=bool)
     size = int(groups.max()) + 1
     for column in numbers:
         stated, known = column[rows], others & np.isfinite(column)
@@ -162,11 +196,15 @@ def _fit(numbers: list[Floats], rows: Mask, others: Mask, groups: NDArray[np.int
         means = sums / np.maximum(counts, 1)
         summaries = np.array([sums, means, 100 * means])
         close = np.isclose(stated, summaries, rtol=0.01, atol=0) | (stated == summaries.round(2))
+        is_rounded = (stated == summaries.round(1)).any(axis=0) & (counts > 0)
         match = close.any(axis=0) & (counts > 0)
+        if np.isin(column[known], (0, 1)).all():  # Elsewhere, one digit often fits by chance.
+            match |= is_rounded
         matches += match
+        near |= match | is_rounded
         misses += ~match & ~np.isnan(stated)
         evidence += np.where(match & (counts > 1), _weight(stated, summaries, column[known]), 0)
-    return _Fit(matches, misses, evidence)
+    return _Fit(matches, misses, evidence, near)
 
 
 def _weight(stated: Floats, summaries: Floats, values: Floats) -> NDArray[np.int64]:

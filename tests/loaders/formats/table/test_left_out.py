@@ -148,3 +148,19 @@ def test_a_record_of_all_scenarios_is_no_total(tmp_path):
 )
 def test_real_rows_with_the_names_of_totals(real_data, name, rows):
     assert len(se.load_attempts(real_data / "faults" / name)) == rows
+
+
+@pytest.mark.parametrize("label", ["Mean", "Average (n=6)", "OVERALL ACCURACY", "Mean score:"])
+@pytest.mark.parametrize("scores", [[0.1, 0.2, 0.9] * 2, [1, 1, 0] * 2])
+def test_a_mean_under_numbered_tasks(tmp_path, label, scores):
+    rows = "".join(f"q{number},{score}\n" for number, score in enumerate(scores))
+    table = load(tmp_path / "a.csv", f"id,score\n{rows}{label},{np.mean(scores):.1f}\n")
+    assert table["score"].tolist() == scores
+    assert listed(table) == [("row 8", "a total of other rows")]
+
+
+@given(scores=st.lists(st.integers(0, 4), min_size=2, max_size=6), digits=st.integers(1, 6))
+def test_a_real_mean_is_never_kept_in_silence(tmp_path, scores, digits):
+    rows = "".join(f"{task},{score / 4}\n" for task, score in zip("uvwxyz", scores, strict=False))
+    table = load(tmp_path / "a.csv", f"id,score\n{rows}Mean,{np.mean(scores) / 4:.{digits}f}\n")
+    assert listed(table) or "is read as a result" in " ".join(table.attrs["notes"])
