@@ -1,6 +1,6 @@
 """Validate and normalise any DataFrame as an attempts table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,14 +10,20 @@ from swarmeval.contracts.calls import CALL_COLUMN
 from swarmeval.errors import InputError
 from swarmeval.tables.answers import read_answers
 from swarmeval.tables.cells import Cells, Place, row_of
-from swarmeval.tables.columns import ATTEMPT_FIELDS, NUMERIC, missing_fields
+from swarmeval.tables.columns import (
+    ATTEMPT_FIELDS,
+    NUMERIC,
+    ROW_ORDER,
+    declared_settings,
+    missing_fields,
+)
 from swarmeval.tables.copies import without_copies
 from swarmeval.tables.costs import read_costs
 from swarmeval.tables.grades import read_grades
-from swarmeval.tables.identity import separate_systems, separate_tasks
+from swarmeval.tables.identity import Split, separate_systems, separate_tasks
 from swarmeval.tables.keys import coded, combined, has_repeats, row_codes
 from swarmeval.tables.notes import NAMED, add_notes, lookalikes
-from swarmeval.tables.repeats import implied_repeats, stated_repeats
+from swarmeval.tables.repeats import implied_repeats, repeats_by_row_order, stated_repeats
 from swarmeval.tables.tokens import read_tokens
 
 THE_TABLE = "The table"
@@ -55,8 +61,16 @@ def parse_attempts(
     columns: Mapping[str, str] | None = None,
     score_max: float | None = None,
     place: Place | None = None,
+    *,
+    is_part: bool = False,
+    splits: Sequence[Split] = (),
 ) -> pd.DataFrame:
-    """Check every cell, but keep the index and any repeated rows for `count_once`."""
+    """Check every cell, but keep the index and any repeated rows for `count_once`.
+
+    A table that `is_part` of a larger one keeps its systems' names, and lists their settings in
+    `attrs["splits"]`. Pass those as `splits` with the whole, so that all its parts are named alike.
+    """
+    columns = columns or {}
     if score_max is not None and not (isinstance(score_max, int | float) and 0 < score_max < 1e9):
         raise InputError(f"score_max must be a number above 0, not {score_max!r}.")
     cells = Cells(frame, source, ATTEMPT_FIELDS, NUMERIC, columns, place)
@@ -73,19 +87,27 @@ def parse_attempts(
     cells.raise_problems()
 
     table["task_id"], task_notes = separate_tasks(cells, table)
-    methods = table["system"]
-    table["system"], system_notes = separate_systems(cells, table)
-    if "repeat" not in table and (repeats := implied_repeats(cells, table)) is not None:
-        table["repeat"] = repeats
+    names_as_given = table["system"]
+    declared = declared_settings(list(cells.headers), columns)
+    table["system"], system_notes, splits = separate_systems(cells, table, declared, splits)
+    if "repeat" not in table:
+        by_order = columns.get(ROW_ORDER) == "repeat"
+        repeats = repeats_by_row_order(table) if by_order else implied_repeats(cells, table)
+        if repeats is not None:
+            table["repeat"] = repeats
+    if is_part:
+        table["system"], system_notes = names_as_given, []
     answers, answer_notes = read_answers(cells, table)
     table |= answers
 
     ours = {name: table[name] for name in (*COLUMNS, CALL_COLUMN) if name in table}
     others = {name: cells.frame[name] for name in cells.headers if name not in ATTEMPT_FIELDS}
-    if system_notes and METHOD not in others:
-        others[METHOD] = methods
+    if splits and not is_part and METHOD not in others:
+        others[METHOD] = names_as_given
     attempts = pd.DataFrame(ours | others, index=cells.frame.index, copy=False)
     attempts.attrs = frame.attrs
+    if is_part:
+        attempts.attrs["splits"] = splits
     return add_notes(attempts, grade_notes + token_notes + task_notes + system_notes + answer_notes)
 
 

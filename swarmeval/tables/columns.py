@@ -25,6 +25,10 @@ REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 SAVED_INDEX = ("column_1", "Unnamed: 0", "index")
 #: To give a column this name says that it tells nothing of the task, the system or the outcome.
 REMARK = "remark"
+#: To give a column this name says that it describes the system. It keeps its own name.
+SETTING = "setting"
+#: `columns={"row_order": "repeat"}` says that each further row for a task is another try.
+ROW_ORDER = "row_order"
 #: The column names must be among this many first rows.
 TOP_ROWS = 50
 #: Fields that only a record has.
@@ -98,6 +102,12 @@ def checked_columns(columns: Any) -> Mapping[str, str]:
     return {str(theirs): str(ours) for theirs, ours in (columns or {}).items()}
 
 
+def declared_settings(headers: Iterable[str], columns: Mapping[str, str]) -> list[str]:
+    """Those of these headers that the `columns` option calls settings, in the option's order."""
+    declared = [plain(theirs) for theirs, ours in columns.items() if ours == SETTING]
+    return [header for name in declared for header in headers if plain(header) == name]
+
+
 def attempt_headers(
     headers: Iterable[Any], columns: Mapping[str, str], source: str
 ) -> dict[str, Any]:
@@ -166,7 +176,7 @@ def match_headers(
     taken = set(names.values())
     # One `columns` serves all files, so a file may lack a header if it has that field anyway.
     for theirs, ours in absent.items():
-        if ours not in taken and ours != REMARK:
+        if ours not in {*taken, REMARK, SETTING} and theirs != ROW_ORDER:
             wanted = ours if theirs in fields else theirs
             raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
     for header in headers:
@@ -209,7 +219,8 @@ def _chosen_names(
         if is_reversed and finder.find(ours):
             theirs, ours = ours, theirs  # Written the other way round, which is just as clear.
         if header := finder.find(theirs):
-            names[header] = f"{header}_{REMARK}" if ours == REMARK else ours
+            special = {REMARK: f"{header}_{REMARK}", SETTING: header}
+            names[header] = special.get(ours, ours)
         else:
             absent[theirs] = ours
     return names, absent

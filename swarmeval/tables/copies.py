@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.tables.cells import SHOWN, Place, as_text
+from swarmeval.tables.cells import Place, as_text
+from swarmeval.tables.columns import ROW_ORDER, SETTING, describes
 from swarmeval.tables.keys import row_codes
 from swarmeval.tables.left_out import LeftOut, add_left_out
 from swarmeval.text import listing
+
+#: The most conflicts that one error spells out.
+_SHOWN = 3
 
 
 def without_copies(attempts: pd.DataFrame, codes: Any, place: Place) -> pd.DataFrame:
@@ -42,7 +46,7 @@ def _refuse_conflicts(rows: pd.DataFrame, codes: Any, place: Place) -> None:
     if not len(conflicts):
         return
     lines = []
-    for later in conflicts[:SHOWN]:
+    for later in conflicts[:_SHOWN]:
         earlier = int(np.argmax(codes == codes[later]))
         pair = rows.iloc[[earlier, later]]
         system, task = pair["system"].iloc[0], pair["task_id"].iloc[0]
@@ -51,9 +55,36 @@ def _refuse_conflicts(rows: pd.DataFrame, codes: Any, place: Place) -> None:
             f"{place(pair.index[1])}: {system!r} already has this attempt at task {task!r} "
             f"({place(pair.index[0])}), with another {listing(differing, most=3)}."
         )
-    more = f"… and {len(conflicts) - SHOWN:,} more. " if len(conflicts) > SHOWN else ""
-    lines.append(
-        f"{more}Number repeated tries in a `repeat` column, and give different systems different "
-        "names. If a column names the benchmark, pass columns={'yours': 'task_set_id'}."
+    if len(conflicts) > _SHOWN:
+        lines.append(f"… and {len(conflicts) - _SHOWN:,} more.")
+    raise InputError("\n".join([*lines, _advice(_telling_columns(rows, codes))]))
+
+
+def _telling_columns(rows: pd.DataFrame, codes: Any) -> list[str]:
+    """The columns that together tell apart all the rows of each attempt. There may be none."""
+    values = {name: row_codes(rows[[name]]) for name in rows if describes(name) != "outcome"}
+    chosen = []
+    # A setting has few values. A measure, such as a time, has many and so comes last.
+    for name in sorted(values, key=lambda name: len(pd.unique(values[name]))):
+        finer = row_codes(pd.DataFrame({"attempt": codes, "value": values[name]}))
+        if len(pd.unique(finer)) > len(pd.unique(codes)):
+            chosen.append(str(name))
+            codes = finer
+    return chosen if pd.Index(codes).is_unique else []
+
+
+def _advice(telling: list[str]) -> str:
+    repeats = (
+        "If the rows are repeats, number them in a `repeat` column, or pass "
+        f"columns={{{ROW_ORDER!r}: 'repeat'}}."
     )
-    raise InputError("\n".join(lines))
+    if not telling:
+        return (
+            f"{repeats} Give different systems different names, as with NAME=PATH, and different "
+            "benchmarks a task_set_id column."
+        )
+    return (
+        f"The rows differ in {listing(telling)}. If that describes the system, pass "
+        f"columns={dict.fromkeys(telling, SETTING)}. If a column names the benchmark or the task, "
+        f"map it to 'task_set_id' or 'task_id'. {repeats}"
+    )

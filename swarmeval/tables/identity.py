@@ -5,7 +5,8 @@ such as `n_agent`, or in the question. Such rows get the difference added to the
 """
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,18 @@ _ABOUT_A_RUN = re.compile(
 )
 _SAMPLE = 2_000
 _DATE = r"\d{4}-\d\d-\d\d"
+#: The part of a label such as `debate-seed2` that only says which try it is.
+_TRY_IN_LABEL = r"(?i)[-_ ]?(seed|run|trial|repeat|rep)[-_= ]?\d+"
+
+
+class Split(NamedTuple):
+    """A column that is a setting of some systems."""
+
+    column: str
+    #: The column's name in the user's file.
+    header: str
+    #: The systems, by their names before any setting was added.
+    systems: frozenset[str]
 
 
 def separate_tasks(cells: Cells, table: Table) -> tuple[Any, list[str]]:
@@ -54,35 +67,61 @@ def separate_tasks(cells: Cells, table: Table) -> tuple[Any, list[str]]:
             task_ids = _with_detail(task_ids, shared, header, spelling)
             notes.append(
                 f"{plural(count, 'task id')} came with more than one {header}, and each {header} "
-                f"counts as a task of its own. If they are the same, {_way_out(cells, header)}"
+                "counts as a task of its own. "
+                f"If they are the same, {_way_out(cells.headers[header])}"
             )
     return task_ids, notes
 
 
-def separate_systems(cells: Cells, table: Table) -> tuple[Any, list[str]]:
-    """Each row's system, and notes. A name that stands for several systems becomes several."""
-    systems, notes = table["system"], []
-    for header in _possible_settings(cells, table):
-        values = pd.Series(table[header] if header in table else cells.text(header).array)
-        codes, distinct = pd.factorize(values)
+def separate_systems(
+    cells: Cells, table: Table, declared: Sequence[str], earlier: Sequence[Split]
+) -> tuple[Any, list[str], list[Split]]:
+    """Each row's system, notes, and the splits. A name for several systems becomes several names.
+
+    `declared` are the columns that the user calls settings. `earlier` are the splits that were
+    found in parts of this table, and they hold for all its rows.
+    """
+    systems, notes, splits = table["system"], [], []
+    columns = [*declared, *_possible_settings(cells, table), *(each.column for each in earlier)]
+    for column in dict.fromkeys(columns):
+        values = _setting_values(cells, table, column, column in declared)
+        codes, distinct = pd.factorize(values, use_na_sentinel=column not in declared)
         if len(distinct) < 2 or not varies_within(pd.factorize(systems)[0], codes):
             continue
         rows = _coded_rows(cells, table | {"system": systems}, codes)
-        split = rows.index[rows["system"].isin(_systems_to_split(cells, header, rows))]
+        found = [each for each in earlier if each.column == column]
+        is_setting = rows.groupby("system")["value"].transform("nunique") > 1
+        if column not in declared:
+            proven = frozenset().union(*(each.systems for each in found))
+            is_proven = table["system"][rows.index].isin(proven)
+            is_setting &= is_proven | rows["system"].isin(_systems_to_split(cells, column, rows))
+        split = rows.index[is_setting & values[rows.index].notna()]
         if split.empty:
             continue
+        header = found[0].header if found else cells.headers[column]
+        splits.append(Split(column, header, frozenset(table["system"][split].unique())))
         old_names = systems[split].unique()
-        systems = _with_detail(systems, split, header, values)
-        notes.append(
-            f"{listing(old_names)} ran with more than one {header}, so these count as different "
-            f"systems: {listing(sorted(systems[split].unique()))}. "
-            f"If they are repeats, {_way_out(cells, header)}"
-        )
-    return systems, notes
+        systems = _with_detail(systems, split, column, values)
+        if column not in declared:
+            notes.append(
+                f"{listing(old_names)} ran with more than one {column}, so these count as "
+                f"different systems: {listing(sorted(systems[split].unique()))}. "
+                f"If they are repeats, {_way_out(header)}"
+            )
+    return systems, notes, splits
 
 
-def _way_out(cells: Cells, header: str) -> str:
-    return f"pass columns={{{cells.headers[header]!r}: 'remark'}}."
+def _setting_values(cells: Cells, table: Table, column: str, is_declared: bool) -> pd.Series:
+    if column in table:
+        return pd.Series(table[column])
+    values = pd.Series(cells.text(column).array)
+    if is_declared or known_column(column):
+        return values
+    return values.str.replace(_TRY_IN_LABEL, "", regex=True)
+
+
+def _way_out(header: str) -> str:
+    return f"pass columns={{{header!r}: 'remark'}}."
 
 
 def _possible_settings(cells: Cells, table: Table) -> list[str]:

@@ -34,12 +34,23 @@ def implied_repeats(cells: Cells, table: dict[str, Any]) -> Any:
     """Number a task's tries in the order of a column such as `seed`. None if no column does."""
     for hint in REPEAT_HINTS:
         for header in headers_for(hint, cells.headers):
-            key = {name: table[name] for name in ("system", *TASK_KEY) if name in table}
             order = pd.Series(_in_natural_order(cells.text(header)))
-            repeats = order.groupby(row_codes(pd.DataFrame(key))).rank(method="dense")
+            repeats = order.groupby(_attempt_codes(table)).rank(method="dense")
             if repeats.max() > 1:
                 return repeats.to_numpy(dtype=np.int64)
     return None
+
+
+def repeats_by_row_order(table: dict[str, Any]) -> Any:
+    """Number a task's tries in the order of their rows."""
+    codes = pd.Series(_attempt_codes(table))
+    return codes.groupby(codes).cumcount().to_numpy() + 1
+
+
+def _attempt_codes(table: dict[str, Any]) -> Any:
+    """The same number for the rows of one system and task."""
+    key = {name: table[name] for name in ("system", *TASK_KEY) if name in table}
+    return row_codes(pd.DataFrame(key))
 
 
 def _in_natural_order(labels: pd.Series) -> Any:

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.read import typed
 from swarmeval.loaders.merge.costing import price_row, price_table
 from swarmeval.loaders.merge.grouping import grouped
+from swarmeval.loaders.merge.unlike_files import refuse_unlike_files
 from swarmeval.loaders.source import (
     Options,
     RunSource,
@@ -24,7 +26,7 @@ from swarmeval.loaders.source import (
 )
 from swarmeval.tables.attempts import count_once, parse_attempts
 from swarmeval.tables.cells import labels
-from swarmeval.tables.columns import ATTEMPT_FIELDS
+from swarmeval.tables.columns import ATTEMPT_FIELDS, ROW_ORDER, SETTING, declared_settings
 from swarmeval.tables.keys import row_codes
 from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of
 from swarmeval.tables.notes import add_notes
@@ -69,12 +71,28 @@ def assemble(sources: Sequence[Source], options: Options) -> pd.DataFrame:
     """The attempts table. Sources of one shape are checked together, which is much faster."""
     batches = grouped(sources, _shape)
     numbers = _RowNumbers(list(chain.from_iterable(batches)))
-    tables = [_checked_and_priced(batch, numbers, options) for batch in batches]
+    is_part = len(batches) > 1
+    tables = [_checked_and_priced(batch, numbers, options, is_part) for batch in batches]
     table = tables[0]
-    if len(tables) > 1:
-        table = _concat(tables, numbers)
+    if is_part:
+        table = _concat(tables, numbers, options)
         table = _without_exported_copies(table, numbers, prefer_runs=options.reprice)
+    _check_settings(table, options.columns)
+    if ROW_ORDER not in options.columns:
+        refuse_unlike_files(table, numbers.sources)
     return count_once(table, numbers.describe)
+
+
+def _declarations(columns: Mapping[str, str]) -> dict[str, str]:
+    """The entries of the `columns` option that say how to read a table, and rename nothing."""
+    return {name: ours for name, ours in columns.items() if ours == SETTING or name == ROW_ORDER}
+
+
+def _check_settings(table: pd.DataFrame, columns: Mapping[str, str]) -> None:
+    """Some files may lack a setting, but one that they all lack is mistyped."""
+    for name, ours in columns.items():
+        if ours == SETTING and not declared_settings(table.columns, {name: ours}):
+            raise InputError(unknown_choice("column", name, table.columns))
 
 
 def _shape(source: Source) -> Hashable:
@@ -88,7 +106,7 @@ def _shape(source: Source) -> Hashable:
 
 
 def _checked_and_priced(
-    batch: list[Source], numbers: _RowNumbers, options: Options
+    batch: list[Source], numbers: _RowNumbers, options: Options, is_part: bool
 ) -> pd.DataFrame:
     first = batch[0]
     score_max, reprice = options.score_max, options.reprice
@@ -106,7 +124,9 @@ def _checked_and_priced(
         cells = _join_tables(tables)
         columns = _column_names(tables[0], options.columns)
     cells.index = numbers.index(batch)
-    table = parse_attempts(cells, first.title, columns, score_max, numbers.describe)
+    table = parse_attempts(
+        cells, first.title, columns, score_max, numbers.describe, is_part=is_part
+    )
     if first.path:  # A DataFrame's columns have their types already.
         for name in table.columns.difference(list(ATTEMPT_FIELDS)):
             table[name] = typed(table[name])
@@ -136,7 +156,7 @@ def _join_tables(tables: list[TableSource]) -> pd.DataFrame:
 
 def _column_names(table: TableSource, renames: Mapping[str, str]) -> dict[str, str]:
     """The name that each header takes: one of our fields, or another that the user chose."""
-    names = {}
+    names = _declarations(renames)
     for theirs, ours in renames.items():
         if theirs in table.cells and ours not in ATTEMPT_FIELDS:
             names[theirs] = ours
@@ -164,14 +184,17 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
     return pd.DataFrame(columns, dtype=object)
 
 
-def _concat(tables: list[pd.DataFrame], numbers: _RowNumbers) -> pd.DataFrame:
+def _concat(tables: list[pd.DataFrame], numbers: _RowNumbers, options: Options) -> pd.DataFrame:
     """Checked tables of different shapes as one, which is checked again as a whole."""
+    splits = [split for table in tables for split in table.attrs["splits"]]
     joined = pd.concat(tables)
     joined.attrs = {}
     sources = numbers.sources
     if all(isinstance(each, TableSource) and "repeat" not in each.headers for each in sources):
         joined = joined.drop(columns="repeat", errors="ignore")  # Seeds count across all the files.
-    checked = parse_attempts(joined, place=numbers.describe)
+    checked = parse_attempts(
+        joined, columns=_declarations(options.columns), place=numbers.describe, splits=splits
+    )
     add_left_out(checked, [entry for table in tables for entry in left_out_of(table)])
     return add_notes(checked, [note for table in tables for note in table.attrs["notes"]])
 

@@ -83,6 +83,7 @@ def _note(task_sets: Iterable[str | None], in_doubt: bool) -> str:
     note += " A task id that is in two of them counts as two tasks."
     if in_doubt:
         note += " They are resampled together, in case they are one."
+        note += " If they are settings of a system, name each file with NAME=PATH."
     return f"{note} If they are one benchmark, name it with the task_set option."
 
 

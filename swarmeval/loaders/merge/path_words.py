@@ -83,6 +83,15 @@ def other_words(parts: Sequence[str], systems: Collection[str] = ()) -> tuple[st
     return _read_name(_without_names(parts, systems)).others
 
 
+def unexplained_words(
+    parts: Sequence[str], systems: Collection[str], task_set: str | None
+) -> tuple[str, ...]:
+    """The words of a path that are not known to name its system, its benchmark or a try."""
+    words = other_words(parts, systems)
+    known = {*benchmark_words(words), *other_words([task_set or ""])}
+    return tuple(word for word in words if word not in known)
+
+
 @lru_cache(maxsize=4096)
 def benchmark_words(words: tuple[str, ...]) -> tuple[str, ...]:
     """Those of a path's words that spell a well-known benchmark, such as `swe`, `bench`, `lite`."""

@@ -40,10 +40,7 @@ class _Run:
     @cached_property
     def words(self) -> Words:
         """The words of the path that are not known to name its system, benchmark or try."""
-        words = path_words.other_words(self.path, [self.system])
-        task_set = path_words.other_words([self.sources[0].task_set or ""])
-        known = {*path_words.benchmark_words(words), *task_set}
-        return tuple(word for word in words if word not in known)
+        return path_words.unexplained_words(self.path, [self.system], self.sources[0].task_set)
 
 
 #: Finds in each run's path the words of one kind that may describe a system.
@@ -59,8 +56,6 @@ def separate_variants(sources: Sequence[Source]) -> Reading:
     for system, files in sorted(_files_by_system(sources).items()):
         runs = _runs(system, files)
         variants = dict(_variants(system, runs, _describers(runs)))
-        for name, own_runs in variants.items():
-            notes += _note_on_repeats(name, own_runs)
         if len(variants) < 2:
             continue
         notes.append(
@@ -191,24 +186,6 @@ def _try_in_path(run: _Run) -> Words:
 
 def _numbers_in(text: str) -> set[int]:
     return {int(digits) for digits in re.findall(r"\d{1,18}", text)}
-
-
-def _note_on_repeats(name: str, runs: list[_Run]) -> list[str]:
-    """Say so if tables become repeats although their names differ in more than a number."""
-    if len(runs) < 2 or not _are_tables(runs):
-        return []
-    groups = grouped(runs, lambda run: re.sub(r"\d", "", "".join(run.words)))
-    if len(groups) < 2:
-        return []
-    if not all(try_labels(table, with_run_ids=True) for table in tables_among(_sources(runs))):
-        return []  # Then a task that they share is a copy, or an error.
-    if not _are_other_systems(groups, surely=False):
-        return []
-    titles = listing(sorted(source.title for source in _sources(runs)), most=3)
-    return [
-        f"These files count as repeats of {name}: {titles}. If they are different systems, "
-        "name each with NAME=PATH. If they are different benchmarks, add a task_set_id column."
-    ]
 
 
 def _are_tables(runs: list[_Run]) -> bool:

@@ -58,8 +58,8 @@ def test_rows_of_several_tables(tables, data):
     with TemporaryDirectory() as folder:
         paths = []
         for (system, stem), tasks in tables.items():
-            lines = [f"{system},{task},{len(task) % 2},id{stem}\n" for task in tasks]
-            text = "system,task_id,passed,run_id\n" + "".join(lines)
+            lines = [f"{system},{task},{len(task) % 2},id{stem},{stem}\n" for task in tasks]
+            text = "system,task_id,passed,run_id,repeat\n" + "".join(lines)
             paths.append(write(Path(folder, system, f"{stem}.csv"), text))
         count = sum(map(len, tables.values()))
         assert_accounted_for(paths, data.draw(st.permutations(paths)), count)

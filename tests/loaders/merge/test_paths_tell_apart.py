@@ -220,7 +220,7 @@ def test_a_system_may_have_its_own_size_on_each_benchmark(tmp_path):
         ("20260104", "20260211", "run_id", ("x", "y")),
         ("job_3f9a1c", "job_b7e204", "run_id", ("x", "y")),
         ("monday", "tuesday", "run_id", ("x", "y")),
-        ("laptop", "cluster", "seed", (1, 2)),
+        ("a", "b", "seed", (1, 2)),
         ("v1", "v2", "repeat", (1, 2)),
     ],
 )
@@ -251,10 +251,12 @@ def test_a_rerun_of_failures_is_no_benchmark(tmp_path):
     assert tries(attempts) == {"single": 2, "swarm": 2}
 
 
-def test_repeats_under_unlike_names_are_noted(tmp_path):
+def test_repeats_under_unlike_names_must_be_declared(tmp_path):
     for name in ("laptop", "cluster"):
         table(tmp_path / f"{name}.csv", system="swarm", run_id=name)
-    assert "count as repeats of swarm" in notes(se.load_attempts(tmp_path))
+    with pytest.raises(se.InputError, match=r"cluster\.csv and .*laptop\.csv.*row_order"):
+        se.load_attempts(tmp_path)
+    assert tries(se.load_attempts(tmp_path, columns={"row_order": "repeat"})) == {"swarm": 2}
 
 
 def test_a_numbered_file_for_each_attempt_is_one_system(tmp_path):

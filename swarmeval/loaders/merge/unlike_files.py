@@ -1,0 +1,62 @@
+"""Ask before files with unlike names become repeats.
+
+`with_critic.csv` and `no_critic.csv` may have the same system, tasks and settings, and differ only
+in their `run_id`. That does not show that they are repeats: each run has an id, whatever it ran.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.errors import InputError
+from swarmeval.loaders.merge.path_words import shared_start, unexplained_words
+from swarmeval.loaders.source import Source, TableSource, tables_among
+from swarmeval.tables.columns import ROW_ORDER, headers_for
+from swarmeval.tables.keys import row_codes
+
+
+def refuse_unlike_files(table: pd.DataFrame, sources: Sequence[Source]) -> None:
+    """Raise if two rows are tries of one task, and the words of their paths differ.
+
+    The table's index numbers the rows of all the sources, in their order.
+    """
+    files = [each for each in tables_among(sources) if each.path and "repeat" not in each.headers]
+    if len(files) < 2 or "repeat" not in table:
+        return
+    start = shared_start(file.location for file in files)
+    labels: dict[Source, str] = {file: _label(file, start) for file in files}
+    if len(set(labels.values())) < 2:
+        return
+
+    key = [name for name in ("system", *TASK_KEY) if name in table]
+    owners = np.repeat(np.arange(len(sources)), [source.size for source in sources])[table.index]
+    label_codes = pd.factorize(pd.Series([labels.get(source) for source in sources]))[0]
+    rows = pd.DataFrame(
+        {"task": row_codes(table[key]), "label": label_codes[owners], "owner": owners}
+    )
+    # Rows that claim the same try are copies or conflicts, which are dealt with later.
+    claimed_twice = pd.Index(row_codes(table[[*key, "repeat"]])).duplicated(keep=False)
+    rows = rows[~claimed_twice & (rows["label"] >= 0)].drop_duplicates(["task", "label"])
+    unlike = rows[rows.duplicated("task", keep=False)]
+    if unlike.empty:
+        return
+    pair = unlike[unlike["task"] == unlike["task"].iloc[0]].head(2)
+    one, other = (sources[owner].title for owner in pair["owner"])
+    raise InputError(
+        f"{one} and {other} both have {table['system'].iloc[pair.index[0]]!r} at the same tasks, "
+        "and their names differ in more than a seed, a date or a number. If they are different "
+        "systems, name each with NAME=PATH. If they are different benchmarks, add a task_set_id "
+        f"column. If they are repeats, pass columns={{{ROW_ORDER!r}: 'repeat'}}."
+    )
+
+
+def _label(file: TableSource, start: int) -> str:
+    """The words of a file's path that may name another system or benchmark, without numbers."""
+    words = unexplained_words(file.location[start:], file.systems, file.task_set)
+    stems = [re.sub(r"[\d.]", "", word) for word in words]
+    if headers_for("seed", file.cells.columns):  # Beside a seed, `a` and `b` only count the runs.
+        stems = [stem for stem in stems if len(stem) > 1 or not stem.isascii()]
+    return "".join(stems)
