@@ -45,5 +45,7 @@ from .stats.slices import Slices as Slices
 from .stats.slices import slices as slices
 from .stats.tasks import Tasks as Tasks
 from .stats.tasks import by_task as by_task
+from .stats.why.diagnosis import Diagnosis as Diagnosis
+from .stats.why.diagnosis import diagnose as diagnose
 from .stats.worth import Worth as Worth
 from .stats.worth import worth as worth

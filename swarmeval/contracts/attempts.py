@@ -156,6 +156,7 @@ _COLUMNS = (
     Column("any_agent_passed", "outcome", "any"),
     Column("problem", "outcome", "any"),
     Column("limit", "outcome", "any"),
+    Column("failure_label", "outcome", "any", "failure_mode failure_type failure_category"),
     Column("calls", "outcome", "any"),
     Column("unmetered_calls", "outcome", "any"),
     Column("review_owed", "outcome", "any"),

@@ -30,3 +30,6 @@ from .sections.worth import worth_section as worth_section
 from .sentences import headline as headline
 from .tables import gains_table as gains_table
 from .tables import systems_table as systems_table
+from .why.figures import plot_why as plot_why
+from .why.section import why_section as why_section
+from .why.timeline import plot_timeline as plot_timeline

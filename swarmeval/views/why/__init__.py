@@ -1,0 +1,1 @@
+"""The "Why?" section, and one task side by side."""
