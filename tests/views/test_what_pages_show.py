@@ -15,11 +15,12 @@ from swarmeval.tables.notes import add_notes
 from swarmeval.views.blocks import Block
 from tests.views.studies import counted, simulated
 
-#: Every public function but `save_figure`, which takes a figure.
+#: These take a figure, a diagnosis or calls.
+OTHERS = ("save_figure", "why_section", "plot_why", "plot_timeline")
 VIEWS = [
     name
     for name in views.__all__
-    if inspect.isfunction(getattr(views, name)) and name != "save_figure"
+    if inspect.isfunction(getattr(views, name)) and name not in OTHERS
 ]
 
 

@@ -146,5 +146,5 @@ def _no_match(result: Assessment, calls: pd.DataFrame) -> NoCallsError:
 
     return NoCallsError(
         f"No call belongs to an assessed attempt. The calls have {keys(calls)}. "
-        f"The attempts have {keys(result.indexed.attempts)}."
+        f"The attempts have {keys(result.source)}."
     )

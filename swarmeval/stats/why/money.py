@@ -52,6 +52,7 @@ def agent_columns(calls: SystemCalls, options: Options) -> dict[str, Any]:
     failed, passed = measured & (calls.solved == 0), measured & (calls.solved == 1)
     on_failures, on_passes = (_shares(calls, amounts, side) for side in (failed, passed))
     gap_low, gap_high = (on_failures - on_passes).interval(options.alpha(len(calls.agents)))
+    failed_low, failed_high = on_failures.share_interval(options.alpha(1))
     gap = on_failures.value - on_passes.value
 
     def per_attempt(attempts: Mask) -> Floats:
@@ -70,6 +71,8 @@ def agent_columns(calls: SystemCalls, options: Options) -> dict[str, Any]:
         "share_high": high,
         "share_passed": on_passes.value,
         "share_failed": on_failures.value,
+        "failed_low": failed_low,
+        "failed_high": failed_high,
         "gap_low": gap_low,
         "gap_high": gap_high,
         "more_on_failures": (gap_low > 0) & (gap >= LEAST_GAP),

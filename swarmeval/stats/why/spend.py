@@ -8,7 +8,7 @@ import pandas as pd
 from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.costs import MOST_INCOMPLETE
-from swarmeval.stats.core.intervals import unit_sums
+from swarmeval.stats.core.intervals import task_weights, unit_sums
 from swarmeval.stats.why.jackknife import Jackknife
 from swarmeval.stats.why.system_calls import REFUSED, SystemCalls
 
@@ -99,7 +99,7 @@ def _split(result: Assessment, position: int, ours: _Usage, theirs: _Usage) -> d
         tasks &= priced
     if not tasks.any() or tasks.sum() < (1 - MOST_INCOMPLETE) * priced.sum():
         return {"n_tasks": int(tasks.sum())}
-    weights = np.minimum(matrix.weights[0], matrix.weights[position])
+    weights = task_weights(tasks, matrix.sets)
 
     def by_unit(usage: _Usage) -> _Usage:
         return _Usage(*unit_sums(np.where(tasks, weights * floats(usage), 0), matrix.units))

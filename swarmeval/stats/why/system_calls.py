@@ -94,9 +94,9 @@ def scored_positions(result: Assessment, calls: pd.DataFrame) -> Codes:
     It is −1 if the study has no such attempt, and −2 if it has one that is not scored.
     """
     indexed = result.indexed
-    scored = indexed.attempts.index[indexed.rows].get_indexer(result.data.index)
+    scored = indexed.attempts.index[indexed.rows].get_indexer(result.source.index)
     positions = np.append(np.where(scored < 0, -2, scored), -1)
-    return positions[attempt_rows(calls, result.data)]
+    return positions[attempt_rows(calls, result.source)]
 
 
 def split_by_system(result: Assessment, calls: pd.DataFrame, positions: Codes) -> list[SystemCalls]:

@@ -82,7 +82,8 @@ def _money(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
     bars = []
     for name, row in zip(fmt.labels(agents.index, 26), agents.to_dict("records"), strict=True):
         if both:
-            bars.append(Bar(name, row["share_failed"], on_passes=row["share_passed"]))
+            ends = row["failed_low"], row["failed_high"]
+            bars.append(Bar(name, row["share_failed"], *ends, on_passes=row["share_passed"]))
         else:
             bars.append(Bar(name, row["share"], row["share_low"], row["share_high"]))
     return _share_bars(bars, title, f"Share of the {why.systems['measure'][why.candidate]}", ax)

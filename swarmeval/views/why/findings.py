@@ -53,8 +53,8 @@ def money(why: Diagnosis) -> Finding | None:
     if len(linked):
         row = linked.iloc[0]
         shares = (
-            f"{fmt.percent(row['share_failed'])} of the {measure} of failures, and "
-            f"{fmt.percent(row['share_passed'])} of that of passes"
+            f"{fmt.percent(row['share_failed'])} of the {measure} on failures, and "
+            f"{fmt.percent(row['share_passed'])} on passes"
         )
         title = f"{fmt.label(row.name)} takes {shares}"
         text += f" {'It' if row.name == top.name else row.name} takes {shares}"
@@ -170,7 +170,7 @@ def sign_name(sign: Any, most: int = 80) -> str:
     if sign["kind"] == "label":
         return f"“{fmt.label(sign['name'], most)}”"
     if sign["kind"] == "limit":
-        during = "" if pd.isna(sign["agent"]) else f" in {agent}"
+        during = "" if pd.isna(sign["agent"]) else f" at {agent}"
         return f"the {fmt.label(sign['name'], most // 2)} limit is hit{during}"
     return _BAD_CALLS[sign["kind"]].format(agent=agent)
 
@@ -184,7 +184,7 @@ def failures(why: Diagnosis) -> Finding | None:
     events = signs[~is_label].sort_values("more_on_failures", ascending=False, kind="stable")
     parts = []
     for sign in events.head(_MOST_SIGNS).to_dict("records"):
-        part = f"In {_of_failures(sign)}, {sign_name(sign)}"
+        part = f"In {_of_failures(sign)} ({fmt.percent(sign['share'])}), {sign_name(sign)}"
         if sign["more_on_failures"]:
             part += f", against {fmt.percent(sign['share_passed'])} of passes"
         elif sign["passes"]:
@@ -219,7 +219,7 @@ def lost(why: Diagnosis) -> Finding | None:
     at_best = passes + system["n_lost"] / (system["n_passed"] + system["n_failed"])
     return Finding(
         f"In {fmt.percent(system['lost_share'])} of failures, an agent had the right answer",
-        f"In {counts}, or {share}, an agent had the right answer and the system gave another. "
+        f"In {counts}, or {share}, an agent had the right answer and the system lost it. "
         f"Always picking it would raise the pass rate from {fmt.percent(passes)} to "
         f"{fmt.percent(at_best)}. That is a ceiling, since some of those answers may be lucky guesses.",
     )
