@@ -221,7 +221,7 @@ def lost(why: Diagnosis) -> Finding | None:
         f"In {fmt.percent(system['lost_share'])} of failures, an agent had the right answer",
         f"In {counts}, or {share}, an agent had the right answer and the system lost it. "
         f"Always picking it would raise the pass rate from {fmt.percent(passes)} to "
-        f"{fmt.percent(at_best)}. That is a ceiling, since some of those answers may be lucky guesses.",
+        f"{fmt.percent(at_best)}. That is a ceiling: some may be lucky guesses.",
     )
 
 
