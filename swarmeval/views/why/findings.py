@@ -73,7 +73,7 @@ def money(why: Diagnosis) -> Finding | None:
 
 
 def spend_baselines(why: Diagnosis) -> list[str]:
-    """The baseline that the verdict rests on and the cheapest, among those with a differing factor."""
+    """Of the baselines with a differing factor: the one that decides, and the cheapest."""
     differ = differing_factors(why.spend).any(axis="columns")
     names = why.spend.index[differ]
     if names.empty:
