@@ -10,13 +10,15 @@ LETTERS = ascii_uppercase
 #: A letter at the start of an answer. "A" and "I" before a word are English, and no letters.
 _LEADING = re.compile(
     r"[\W_]*(?i:(?:option|choice|letter)\W+)?"
-    r"(?:([A-Za-z])(?=[)\]]|[.:](?!\w)|\W*$)|([A-Z])(?=,| [-—(]| (?:is|because)\b)|([B-HJ-Z])(?= ))"
+    r"(?:([A-Za-z])(?=[)\]]|[.:](?!\w)|\W*$)|([A-Z])(?=,| [-—(]| (?:is|because)\b)|([B-HJ-Z])(?= \w))"
 )
 _ANOTHER = re.compile(r"[)\]]?(?:, ?| ?/ ?|,? (?:or|and|&) )[(\[]?([A-Z])(?=[^\w ]| or | and |$)")
 _MENTION = re.compile(
-    r"\(([A-Z])\)|(?i:option|choice) ([A-Z])\b|(?<![\w(])([A-Z])\)"
-    r"|\b(?:is|be|choose|pick|select|with):? ([A-Z])(?=[.,:]|$)"
+    r"(?<!\S)\(([A-Z])\)|(?i:option|choice) ([A-Z])\b"
+    r"|\b(?:is|be|choose|pick|select|with):? ([A-Z])(?=[.,:)]|$)"
 )
+_SENTENCE_END = re.compile(r"(?<=\S\S[.!?]) +(?=[A-Z])")
+_DENIAL = re.compile(r"\b(?:not|wrong|incorrect|false)\b|n't\b")
 
 
 def read_choice(reply: str, choices: Sequence[str]) -> str | None:
@@ -32,12 +34,17 @@ def read_choice(reply: str, choices: Sequence[str]) -> str | None:
     listed = [line for line in lines if _leading_letter(line, choices)]
     if len({_leading_letter(line, choices) for line in listed}) > 1:
         lines = [line for line in lines if line not in listed or _is_only_a_letter(line)]
-    for line in lines[-1:] + lines[:1]:
-        for text in [*replies.bold_parts(line)[-1:], line]:
-            letter = _pick(text, choices)
+    if not lines:
+        return None
+    # With no stated answer, a reply either ends with its pick or opens with it.
+    ending = _SENTENCE_END.split(lines[-1])[-1]
+    opening = _SENTENCE_END.split(lines[0])[0]
+    for sentence in (ending, opening):
+        for text in [*replies.bold_parts(sentence)[-1:], sentence]:
+            letter = None if _DENIAL.search(text) else _pick(text, choices)
             if letter:
                 return letter
-    return None
+    return _leading_letter(lines[0], choices) if re.match(r"\W*[A-Z][).]", lines[0]) else None
 
 
 def _pick(text: str, choices: Sequence[str]) -> str | None:
@@ -75,7 +82,7 @@ def _leading_letter(text: str, choices: Sequence[str]) -> str | None:
 def _quoted_choices(text: str, choices: Sequence[str]) -> set[str]:
     """The choices whose words end the text, as in "It must be Paris"."""
     text = replies.normal_text(text)
-    if re.search(r"\bnot\b|n't\b|\bor\b", text):
+    if _DENIAL.search(text) or " or " in text:
         return set()
     return {
         LETTERS[index]

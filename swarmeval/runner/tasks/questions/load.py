@@ -1,6 +1,7 @@
 """Reads a set of questions from any table."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,14 +77,16 @@ def _questions(
     places = [f"{title}, row {number}" for number in table.index]
     rows = dict(zip(places, table.to_dict("records"), strict=True))
     written = {place: _written_keys(row, layout.answer, place) for place, row in rows.items()}
-    grading = settings.grade or _likely_grading(layout, list(written.values()))
+    all_keys = [key for keys in written.values() for key in keys]
+    has_choices = bool(layout.choices) or all(re.fullmatch(r"\(?[A-J]\)?", k) for k in all_keys)
     choices = _choices(rows, layout, written, settings, title) if layout.choices else {}
     labels = labels_for_slicing(table, layout)
 
     questions = []
     for index, (place, row) in enumerate(rows.items()):
         texts, keys = choices.get(place, ((), written[place]))
-        if texts and grading != "choice":  # The answer is then a choice's text, as if none were.
+        grading = settings.grade or _likely_grading(has_choices, keys)
+        if texts and grading != "choice":  # The question is then asked without its choices.
             texts, keys = (), [texts[LETTERS.index(key)] for key in keys]
         with _at(f"{place}: {layout.answer}"):
             keys = [_normal_key(key, grading) for key in keys]
@@ -126,10 +129,11 @@ def _written_keys(row: dict[Any, Any], header: str, place: str) -> list[str]:
     return [_text({header: each}, [header], place) for each in cells or [None]]
 
 
-def _likely_grading(layout: Layout, written: Sequence[Sequence[str]]) -> Grading:
-    if layout.choices:
+def _likely_grading(has_choices: bool, keys: Sequence[str]) -> Grading:
+    if has_choices:
         return "choice"
-    if all(key_number(key) for keys in written for key in keys):
+    # With a leading zero, it is a code.
+    if all(key_number(key) and not re.match(r"0\d", key) for key in keys):
         return "number"
     return "exact"
 

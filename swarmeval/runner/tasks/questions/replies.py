@@ -81,7 +81,8 @@ def _text_after(reply: str, start: int) -> str:
 
 
 def _has_content(line: str) -> bool:
-    return bool(line.strip(" \t*_`$:\\[]"))
+    """False for a line with nothing but markup."""
+    return bool(re.sub(r"\\[\[\]]|[\s*_`$:]", "", line))
 
 
 def bold_parts(text: str) -> list[str]:

@@ -12,7 +12,7 @@ KeyForm = Literal["letter", "text", "from 0", "from 1"]
 
 
 class QuestionSettings(TaskChoice):
-    #: By default `choice` if there are choices, `number` if every key is one, and else `exact`.
+    #: By default `choice` if there are choices, `number` if the key is one, and else `exact`.
     grade: Grading | None = None
     #: These four name columns. A question may be in several, and so may the choices.
     question: str | tuple[str, ...] | None = None
