@@ -67,9 +67,17 @@ class Attempts:
         # Working time leaves out the waits for a connection and before a retry.
         clock = working_limit(study.limits.seconds)
         problem = None
+
+        async def system() -> None:
+            try:
+                await self.solve(job, state, generate)
+            finally:
+                if job.agents:
+                    state.messages = [each for agent in job.agents for each in agent.messages]
+
         try:
             with meter.charged(), clock:
-                await self.solve(job, state, generate)
+                await job.workspace.run(system, state)
         except LimitExceededError as error:
             if not meter.limit:
                 meter.limit = "seconds" if error.source is clock else error.type
@@ -77,8 +85,6 @@ class Attempts:
             if not meter.limit:  # Otherwise the limit is the likely cause, and the work is graded.
                 problem = error
 
-        if job.agents:
-            state.messages = [message for agent in job.agents for message in agent.messages]
         state.metadata |= self._row(meter, clock.usage)
         problem = meter.fault or problem
         if problem:

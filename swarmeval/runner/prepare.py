@@ -160,7 +160,9 @@ def _check_tasks_suit_the_study(prepared: PreparedStudy) -> None:
 
 def _check_own_files(prepared: PreparedStudy) -> None:
     """A command's files go into the sandbox, where hidden tests and other solutions must not."""
-    private = [prepared.folder.path, *(task_set.folder for task_set in prepared.task_sets)]
+    private = [prepared.folder.path]
+    for task_set in prepared.task_sets:
+        private += task_set.private
     for name, own in prepared.study.own.items():
         paths = system_paths(name, own, prepared.base).values()
         links = [str(path) for path in paths if path.is_symlink()]

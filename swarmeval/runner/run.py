@@ -146,7 +146,7 @@ def _inspect_task(
     samples = []
     for id, (_, task) in attempts.prepared.tasks.items():
         sample = task.sample(id)
-        if task.needs_sandbox or study.needs_sandbox(name):
+        if sample.sandbox is None and (task.needs_sandbox or study.needs_sandbox(name)):
             sample.sandbox = sandbox
         samples.append(sample)
 

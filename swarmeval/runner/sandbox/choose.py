@@ -34,7 +34,7 @@ def choose_sandbox(
     """The sandbox for Inspect's `Task`. `folder` is the study's output folder."""
     private = {Path.cwd(), Path.home(), DATA, Path(swarmeval.__file__).parent, folder}
     for task_set in task_sets:
-        private.add(task_set.folder.parent if task_set.folder.is_file() else task_set.folder)
+        private |= {path.parent if path.is_file() else path for path in task_set.private}
     jail = Jail(**settings.model_dump(), hidden=tuple(sorted(str(p.resolve()) for p in private)))
     programs = {name for task_set in task_sets for task in task_set.tasks for name in task.requires}
 

@@ -48,6 +48,7 @@ class Job:
 Solve = Callable[[Job, TaskState, Generate], Awaitable[None]]
 #: What peers have posted: the author and the text.
 Board = list[tuple[str, str]]
+OUT_OF_TURNS = "I ran out of turns."
 
 
 class Agent:
@@ -90,7 +91,7 @@ class Agent:
             else:
                 await self.post(output.completion)
                 return output.completion
-        return "I ran out of turns."
+        return OUT_OF_TURNS
 
     async def tell(self, text: str) -> None:
         """Add a user message. The first one starts with the task."""

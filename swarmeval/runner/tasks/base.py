@@ -6,7 +6,7 @@ The defaults suit a task that is answered in words, with no tools and no sandbox
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -112,6 +112,10 @@ class Workspace(ABC):
         """What a user's command reads on its standard input."""
         return self.task.instructions
 
+    async def run(self, system: Callable[[], Awaitable[None]], state: "TaskState") -> None:
+        """Let the system work. A kind can do its own steps before and after."""
+        await system()
+
     async def briefing(self, agent: "Agent") -> str:
         """The start of an agent's first message."""
         return f"The task:\n\n{self.instructions}"
@@ -153,6 +157,12 @@ class TaskSet:
     folder: Path
     #: What the user should know about how it was read.
     notes: tuple[str, ...] = ()
+    #: Other places with its answers.
+    also_private: tuple[Path, ...] = ()
+
+    @property
+    def private(self) -> list[Path]:
+        return [self.folder, *self.also_private]
 
     @cached_property
     def id(self) -> str:

@@ -2,11 +2,13 @@
 
 from swarmeval.runner.tasks.base import TaskChoice, TaskKind
 from swarmeval.runner.tasks.code.load import CODE
+from swarmeval.runner.tasks.inspect.load import INSPECT
 from swarmeval.runner.tasks.questions.load import QUESTIONS
 from swarmeval.settings import check_settings
 
 #: The first kind that recognises a source gets it. `CODE` takes any, so it stays last.
 KINDS: list[TaskKind] = [
+    INSPECT,
     QUESTIONS,
     CODE,
 ]

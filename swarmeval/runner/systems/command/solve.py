@@ -62,12 +62,12 @@ class Command:
 
     async def solve(self, job: Job, state: TaskState, generate: Generate) -> None:
         task = job.workspace.task
-        agents = AgentNames(self._prompts, [task.instructions, task.prompt])
+        agents = AgentNames(self._prompts, [job.workspace.instructions, task.prompt])
         server = ModelServer(self._menu, self._models, agents, job.meter, state.messages)
         await self._copy_files()
         result = None
         try:
-            result = await self._run(task.instructions, server)
+            result = await self._run(job.workspace.instructions, server)
         except OutputLimitExceededError:
             raise job.meter.reached("output") from None
         finally:

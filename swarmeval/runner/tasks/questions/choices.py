@@ -10,7 +10,8 @@ LETTERS = ascii_uppercase
 #: A letter at the start of an answer. "A" and "I" before a word are English, and no letters.
 _LEADING = re.compile(
     r"[\W_]*(?i:(?:option|choice|letter)\W+)?"
-    r"(?:([A-Za-z])(?=[)\]]|[.:](?!\w)|\W*$)|([A-Z])(?=,| [-—(]| (?:is|because)\b)|([B-HJ-Z])(?= \w))"
+    r"(?:([A-Za-z])(?=[)\]]|[.:](?!\w)|\W*$)"
+    r"|([A-Z])(?=,| [-—(]| (?:is|because)\b)|([B-HJ-Z])(?= \w))"
 )
 _ANOTHER = re.compile(r"[)\]]?(?:, ?| ?/ ?|,? (?:or|and|&) )[(\[]?([A-Z])(?=[^\w ]| or | and |$)")
 _MENTION = re.compile(

@@ -3,17 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import InputError, unknown_choice
-from swarmeval.loaders.formats.table.read import typed
 from swarmeval.runner.tasks.questions.choices import LETTERS
 from swarmeval.runner.tasks.questions.settings import QuestionSettings
-from swarmeval.tables.cells import as_text
-from swarmeval.tables.columns import SAVED_INDEX, plain
 from swarmeval.text import listing
 
 #: The usual headers of each part, the likeliest first.
@@ -25,11 +19,6 @@ USUAL = {
 }
 #: Text that a question cannot be answered without. It goes before the question.
 _CONTEXT = ("context", "passage", "body")
-#: A column with longer text, such as a worked solution, is of no use for slicing.
-_LONGEST_LABEL = 100
-#: The task's columns that the results may take from the table under their own names.
-_KEPT_AS_THEY_ARE = ("scenario", "group", "subset", "difficulty")
-_WRITTEN_BY_THE_RUNNER = ("solution_id", "graded_by", "swarmeval_format")
 
 
 @dataclass(frozen=True)
@@ -40,6 +29,10 @@ class Layout:
     answer: str
     id: str | None
     choices: Sequence[str]
+
+    @property
+    def headers(self) -> list[str | None]:
+        return [*self.question, self.answer, self.id, *self.choices]
 
 
 def find_layout(headers: Sequence[str], settings: QuestionSettings, source: str) -> Layout:
@@ -102,29 +95,3 @@ def _choice_columns(headers: Sequence[str], answer: str) -> list[str]:
             if len(columns) >= 2:
                 return columns
     return []
-
-
-def labels_for_slicing(table: pd.DataFrame, layout: Layout) -> list[dict[str, Any]]:
-    """Each row's other short values. A header that means something in results gets a prefix."""
-    used = {*layout.question, layout.answer, layout.id, *layout.choices, *SAVED_INDEX}
-    reserved = set(_WRITTEN_BY_THE_RUNNER)
-    for column in COLUMNS.values():
-        if column.name not in _KEPT_AS_THEY_ARE:
-            reserved.update(column.headers)
-    reserved = {_bare(name) for name in reserved}
-
-    rows: list[dict[str, Any]] = [{} for _ in range(len(table))]
-    for header in table.columns:
-        text = as_text(table[header])
-        if header in used or text.str.len().max() > _LONGEST_LABEL:
-            continue
-        name = header
-        if _bare(header) in reserved:
-            name = f"source_{header}"
-        elif plain(header) in _KEPT_AS_THEY_ARE:
-            name = plain(header)
-        values = text if name == "scenario" else typed(text)
-        for row, value in zip(rows, values.tolist(), strict=True):
-            if not pd.isna(value):
-                row[name] = value
-    return rows

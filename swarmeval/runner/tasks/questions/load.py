@@ -14,9 +14,10 @@ from swarmeval.bundled import DATA
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.table.read import read_tables
 from swarmeval.runner.tasks.base import TaskKind, TaskSet
+from swarmeval.runner.tasks.labels import labels_for_slicing
 from swarmeval.runner.tasks.questions import choice_keys
 from swarmeval.runner.tasks.questions.choices import LETTERS
-from swarmeval.runner.tasks.questions.columns import USUAL, Layout, find_layout, labels_for_slicing
+from swarmeval.runner.tasks.questions.columns import USUAL, Layout, find_layout
 from swarmeval.runner.tasks.questions.numbers import key_number
 from swarmeval.runner.tasks.questions.replies import normal_text, statements
 from swarmeval.runner.tasks.questions.settings import QuestionSettings
@@ -80,7 +81,7 @@ def _questions(
     all_keys = [key for keys in written.values() for key in keys]
     has_choices = bool(layout.choices) or all(re.fullmatch(r"\(?[A-J]\)?", k) for k in all_keys)
     choices = _choices(rows, layout, written, settings, title) if layout.choices else {}
-    labels = labels_for_slicing(table, layout)
+    labels = labels_for_slicing(table, layout.headers)
 
     questions = []
     for index, (place, row) in enumerate(rows.items()):

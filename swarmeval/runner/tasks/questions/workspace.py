@@ -10,7 +10,7 @@ from swarmeval.runner.systems.agent import Agent
 from swarmeval.runner.systems.majority import majority
 from swarmeval.runner.tasks.base import Grade, Workspace
 from swarmeval.runner.tasks.questions import judged
-from swarmeval.runner.tasks.questions.replies import stated_text, without_thinking
+from swarmeval.runner.tasks.questions.replies import stated_text, statements, without_thinking
 from swarmeval.runner.tasks.questions.task import Question
 
 
@@ -27,10 +27,22 @@ class QuestionWorkspace(Workspace):
         return self.task.question
 
     async def work_without_tools(self, agent: Agent, orders: str, may_leave: bool) -> str:
-        orders = f"{orders}\n\n{self.task.answer_form}".strip()
-        reply = await super().work_without_tools(agent, orders, may_leave)
+        reply = await self._ask(agent, orders)
+        if reply is None and agent.job.turns > 1:
+            reply = await self._ask(agent, "Your reply was cut short. Give only your answer now.")
+        reply = reply or ""
+        await agent.post(reply)
         self._replies.setdefault(agent.role, []).append(reply)
         return reply
+
+    async def _ask(self, agent: Agent, orders: str) -> str | None:
+        """None if the reply was cut short before its answer. Its last number would be a guess."""
+        await agent.tell(f"{orders}\n\n{self.task.answer_form}".strip())
+        output = await agent.reply([])
+        is_whole = output.stop_reason != "max_tokens"
+        usable = is_whole or bool(statements(without_thinking(output.completion)))
+        agent.job.meter.outcome(agent.role, "reply", ok=usable)
+        return output.completion if usable else None
 
     def answer_in(self, reply: str) -> str | None:
         return self.task.read(reply)

@@ -1,0 +1,1 @@
+"""An existing Inspect task, with its own dataset, prompts, tools and scorer."""
