@@ -19,9 +19,9 @@ def count_groups(result: Assessment) -> int:
     return len(np.unique(result.matrix.units))
 
 
-def task_contrasts(tasks: Tasks) -> pd.DataFrame:
-    """By task: the score of the `candidate` and the mean of the `others`, the widest gap first."""
+def task_contrasts(tasks: Tasks, baseline: str | None) -> pd.DataFrame:
+    """By task: the scores of the `candidate` and of one `baseline`, the widest gap first."""
     candidate = tasks.scores.iloc[:, 0]
-    others = tasks.scores.iloc[:, 1:].mean(axis=1)
-    gaps = (candidate - others).abs().sort_values(ascending=False, kind="stable")
-    return pd.DataFrame({"candidate": candidate, "others": others}).loc[gaps.index]
+    theirs = candidate * np.nan if baseline is None else tasks.scores[baseline]
+    gaps = (candidate - theirs).abs().sort_values(ascending=False, kind="stable")
+    return pd.DataFrame({"candidate": candidate, "baseline": theirs}).loc[gaps.index]

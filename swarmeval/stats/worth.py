@@ -1,6 +1,7 @@
 """Is it worth it? Cost per success, break-even values, and each system's chance of being best."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -66,7 +67,6 @@ class Worth(Result):
     """What quality costs. Amounts are on the cost axis of `assessment`."""
 
     assessment: Assessment
-    systems: pd.DataFrame  #: Cost per task and per success with intervals, and `frontier_chance`.
     gains: pd.DataFrame  #: By baseline: cost ratio and break-even value with intervals.
     best_buys: pd.DataFrame  #: Along the frontier: the values of a solved task at which each wins.
     _draws: _Draws
@@ -77,6 +77,20 @@ class Worth(Result):
         "systems": ("quality", "cost_per_task", "cost_basis", "cost_per_success", "on_frontier"),
         "gains": ("gain", "cost_ratio", "n_cost_tasks", "cost_verdict", "break_even"),
     }
+
+    @cached_property
+    def systems(self) -> pd.DataFrame:
+        """Cost per task and per success with intervals, and `frontier_chance`.
+
+        This takes a bootstrap of its own, so it is computed only when it is used.
+        """
+        result = self.assessment
+        kept = ["quality", "cost_basis", "n_tasks", "n_cost_tasks", "cost_min", "cost_max"]
+        systems = result.systems[[*kept, "on_frontier"]].assign(**own_costs(result))
+        systems["frontier_chance"] = systems["frontier_chance_max"] = self._draws.frontier_chances()
+        if result.matrix.incomplete.any():
+            systems["frontier_chance_max"] = self._draws.frontier_chances(favourable=True)
+        return systems
 
     def acceptability(self, values: Any = None, favourable: bool = False) -> pd.DataFrame:
         """For each value of a solved task, each system's chance of being the best buy.
@@ -111,7 +125,8 @@ class Worth(Result):
         if shown.any():
             for row, value in enumerate(values):
                 chances[row] = self._draws.best_buy_chances(value, favourable)[shown]
-        return pd.DataFrame(chances, pd.Index(values, name="value"), self.systems.index[shown])
+        systems = self.assessment.systems.index[shown]
+        return pd.DataFrame(chances, pd.Index(values, name="value"), systems)
 
     def _spanning_values(self) -> Floats:
         marks = floats([*self.best_buys["from_value"], *self.systems["cost_per_success"]])
@@ -176,14 +191,8 @@ def worth(result: Assessment, cost: CostAxis | None = None) -> Worth:
     """
     Assessment.expect(result)
     result = result.but(cost=cost)
-    kept = ["quality", "cost_basis", "n_tasks", "n_cost_tasks", "cost_min", "cost_max"]
-    systems = result.systems[[*kept, "on_frontier"]].assign(**own_costs(result))
-    draws = _resample(result)
-    systems["frontier_chance"] = systems["frontier_chance_max"] = draws.frontier_chances()
-    if result.matrix.incomplete.any():
-        systems["frontier_chance_max"] = draws.frontier_chances(favourable=True)
     gains = result.gains.filter(regex="^(gain|verdict|cost_|extra_cost|break_even(?!_usd))|_cost")
-    return Worth(result, systems, gains, _best_buys(result.systems), draws)
+    return Worth(result, gains, _best_buys(result.systems), _resample(result))
 
 
 def with_costs(result: Assessment) -> Assessment | None:

@@ -8,22 +8,22 @@ import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment import Assessment, assess
-from swarmeval.stats.coverage import task_contrasts
 from swarmeval.stats.slices import assess_slice, slice_columns, slice_values
-from swarmeval.stats.tasks import by_task
+from swarmeval.stats.why.tries import CallsByAttempt
 from swarmeval.stats.worth import Worth, worth
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Block, Heading, Section, Text
-from swarmeval.views.kit import format as fmt
+from swarmeval.views.blocks import Heading, Text
 from swarmeval.views.kit.plot import Plot
-from swarmeval.views.kit.table import Table
+from swarmeval.views.kit.widgets import control, output, row, show
 from swarmeval.views.sections.answer import answer
 from swarmeval.views.sections.data import data_section
 from swarmeval.views.sections.worth import best_buy_at
-from swarmeval.views.tables import Cells, gains_table, open_questions, tabulate
+from swarmeval.views.tables import gains_table, open_questions
+from swarmeval.views.why.task_panel import TaskPanel
 
-MOST_TASKS, MOST_ATTEMPTS = 2_000, 100
+#: The figures name this many systems, so that they are quick to draw. The table has them all.
+MOST_NAMED = 8
 
 _UNITS = {"usd": "$", "tokens": "tokens", "time": "s"}
 _STYLE = "<style>.widget-html .swarmeval table { margin-left: 0 }</style>"
@@ -40,6 +40,7 @@ class Explorer:
         attempts: A table of attempts, or the result of `assess` on one.
         candidate: The system on trial at first. The default is the assessment's candidate, or
             the system called "swarm", or else the first in the table.
+        calls: What `load_calls` returned, for the timelines and the messages of single tasks.
         **options: The options of `assess`.
 
     Attributes:
@@ -55,11 +56,17 @@ class Explorer:
     """
 
     def __init__(
-        self, attempts: pd.DataFrame | Assessment, candidate: str | None = None, **options: Any
+        self,
+        attempts: pd.DataFrame | Assessment,
+        candidate: str | None = None,
+        *,
+        calls: pd.DataFrame | None = None,
+        **options: Any,
     ) -> None:
         self._whole = _first_assessment(attempts, candidate, options)
         self.result: Assessment | None = self._whole
         self._worth: Worth | None = None
+        self.tasks = TaskPanel(None if calls is None else CallsByAttempt(self._whole, calls))
         self._make_controls()
         self._make_outputs()
         self.widget = self._layout()
@@ -69,9 +76,8 @@ class Explorer:
         self.slice.observe(self._assess, "value")
         self.margin.observe(lambda _: self._assess(margin_only=True), "value")
         self.value.observe(self._show_best_buy, "value")
-        self.task.observe(self._show_task, "value")
         self._assess()
-        _show(self.notes, Heading("Notes on the whole study", 4), data_section(self._whole))
+        show(self.notes, Heading("Notes on the whole study", 4), data_section(self._whole))
 
     def __repr__(self) -> str:
         return f"Explorer: {sentences.headline(self.result)}" if self.result else "Explorer"
@@ -85,34 +91,31 @@ class Explorer:
         systems = sorted(whole.systems.index)
         columns = [("nothing", None), *((name, name) for name in slice_columns(whole))]
         margin, unit = whole.options.margin, _UNITS[whole.options.cost]
-        self.candidate = _control(dropdown, "Candidate", options=systems, value=whole.candidate)
-        self.by = _control(dropdown, "Slice by", options=columns)
-        self.slice = _control(dropdown, "Slice", disabled=True)
-        self.margin = _control(number, "Margin, points", value=margin, max=100, step=0.5)
-        self.value = _control(number, f"Task worth, {unit}", value=1, max=1e9, step=0.1)
-        self.task = _control(dropdown, "Task", layout={"width": "600px", "max_width": "100%"})
+        self.candidate = control(dropdown, "Candidate", options=systems, value=whole.candidate)
+        self.by = control(dropdown, "Slice by", options=columns)
+        self.slice = control(dropdown, "Slice", disabled=True)
+        self.margin = control(number, "Margin, points", value=margin, max=100, step=0.5)
+        self.value = control(number, f"Task worth, {unit}", value=1, max=1e9, step=0.1)
 
     def _make_outputs(self) -> None:
-        self.verdict = _output()
-        self.best_buy = _output()
-        self._figures = [_output(flex="1 1 400px", max_width="560px") for _ in range(2)]
-        self.gains = _output()
-        self.notes = _output()
-        self.detail = _output()
+        self.verdict = output()
+        self.best_buy = output()
+        self._figures = [output(flex="1 1 400px", max_width="560px") for _ in range(2)]
+        self.gains = output()
+        self.notes = output()
 
     def _layout(self) -> Any:
         return widgets.VBox(
             [
-                _row(self.candidate),
-                _row(self.by, self.slice),
-                _row(self.margin, self.value),
+                row(self.candidate),
+                row(self.by, self.slice),
+                row(self.margin, self.value),
                 self.verdict,
                 self.best_buy,
-                _row(*self._figures),
+                row(*self._figures),
                 self.gains,
+                self.tasks.widget,
                 self.notes,
-                self.task,
-                self.detail,
                 widgets.HTML(_STYLE),
             ]
         )
@@ -139,50 +142,32 @@ class Explorer:
         except InputError as error:
             self._show_only(Text(str(error)))
             return
-        blocks = list(answer(result))
+        blocks = list(answer(result, most=MOST_NAMED))
         words = [block for block in blocks if not isinstance(block, Plot)]
         plots = [block for block in blocks if isinstance(block, Plot)]
-        _show(self.verdict, *words, Text(_SLICE_WARNING, "note") if self.by.value else None)
+        show(self.verdict, *words, Text(_SLICE_WARNING, "note") if self.by.value else None)
         table = gains_table(result) if len(result.gains) else None
-        _show(self.gains, table, open_questions(result.gains))
+        show(self.gains, table, open_questions(result.gains))
         if margin_only:  # It moves neither the costs nor the tasks.
-            _show(self._figures[0], *plots[:1])
+            show(self._figures[0], *plots[:1])
             return
-        self._worth, self._tasks = worth(result), by_task(result)
+        self._worth = worth(result)
         self._show_best_buy()
-        self._list_tasks()
         for widget, plot in zip_longest(self._figures, plots):
-            _show(widget, plot)
+            show(widget, plot)
+        self.tasks.follow(result)
 
     def _show_only(self, message: Text) -> None:
         """Clear all that belongs to the previous choices."""
         self.result = self._worth = None
-        self.task.options = []
-        _show(self.verdict, message)
-        for output in (self.best_buy, *self._figures, self.gains, self.detail):
-            _show(output)
+        self.tasks.follow(None)
+        show(self.verdict, message)
+        for widget in (self.best_buy, *self._figures, self.gains):
+            show(widget)
 
     def _show_best_buy(self, _: object = None) -> None:
         if self._worth:
-            _show(self.best_buy, Text(best_buy_at(self._worth, self.value.value)))
-
-    def _list_tasks(self) -> None:
-        """The tasks on which the candidate differs most from the others come first."""
-        tasks = task_contrasts(self._tasks)[:MOST_TASKS]
-        chosen = self.task.value
-        self.task.options = [
-            (f"{task}: candidate {fmt.number(ours, 0)}, others {fmt.number(others, 0)}", task)
-            for task, ours, others in tasks.itertuples()
-        ]
-        self.task.value = chosen if chosen in tasks.index else tasks.index[0]
-        self._show_task()
-
-    def _show_task(self, _: object = None) -> None:
-        if self.task.value is None:
-            _show(self.detail)
-            return
-        attempts = self._tasks.attempts(self.task.value)
-        _show(self.detail, _attempts_table(attempts, self.candidate.value))
+            show(self.best_buy, Text(best_buy_at(self._worth, self.value.value)))
 
 
 def _first_assessment(
@@ -194,36 +179,3 @@ def _first_assessment(
     if candidate is None and not attempts["system"].str.casefold().eq("swarm").any():
         candidate = attempts["system"].iloc[0]
     return assess(attempts, candidate, **options)
-
-
-def _attempts_table(attempts: pd.DataFrame, candidate: str) -> Table:
-    cells: Cells = {"System": lambda row: row["system"]}
-    if "repeat" in attempts:
-        cells["Repeat"] = lambda row: row["repeat"]
-    cells["Status"] = lambda row: row["status"]
-    cells["Score"] = lambda row: sentences.points(100 * row["score"])
-    cells["Cost"] = lambda row: fmt.money(row["cost_usd"], row["cost_basis"])
-    if "time_s" in attempts:
-        cells["Time"] = lambda row: fmt.seconds(row["time_s"])
-    if "answer" in attempts:
-        cells["Answer"] = lambda row: "" if pd.isna(row["answer"]) else row["answer"][:200]
-    caption = ""
-    if len(attempts) > MOST_ATTEMPTS:
-        caption = f"The first {MOST_ATTEMPTS} of {len(attempts):,} attempts."
-    return tabulate(attempts[:MOST_ATTEMPTS], cells, caption=caption, highlight=candidate)
-
-
-def _control(kind: Any, description: str, **settings: Any) -> Any:
-    return kind(description=description, style={"description_width": "120px"}, **settings)
-
-
-def _output(**layout: str) -> Any:
-    return widgets.HTML(layout=layout).add_class("jp-RenderedHTMLCommon")
-
-
-def _row(*children: Any) -> Any:
-    return widgets.HBox(children, layout={"flex_flow": "row wrap"})
-
-
-def _show(widget: Any, *blocks: Block | None) -> None:
-    widget.value = Section(*blocks)._repr_html_()

@@ -1,4 +1,4 @@
-"""Every try at one task, each with its calls."""
+"""The tries of two systems at one task, each with its calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ class CallsByAttempt:
 
     def __init__(self, result: Assessment, calls: pd.DataFrame) -> None:
         self._calls = as_calls(calls)
+        #: Whether any call says where its messages can be read.
+        self.has_sources = "source_file" in self._calls
         self._attempts = result.source.index
         self._owners = attempt_rows(self._calls, result.source)
 
@@ -56,12 +58,16 @@ class Try:
         return self.source is not None and not self.timed_calls.empty
 
 
-def tries_at(result: Assessment, task: str, calls: CallsByAttempt | None) -> list[Try]:
-    """Every system's tries at a task, the candidate's first. Reruns are included."""
+def tries_at(
+    result: Assessment, task: str, calls: CallsByAttempt | None, baseline: str | None
+) -> list[Try]:
+    """The candidate's tries at a task, then a baseline's. Reruns are included."""
     indexed = result.screened.every_try
     if task not in indexed.task_names:
         raise unknown_choice("task", task, indexed.task_names)
     here = np.flatnonzero(task_of(indexed) == indexed.task_names.get_loc(task))
+    is_side = np.array([name in (result.candidate, baseline) for name in indexed.systems])
+    here = here[is_side[indexed.cells[here] // len(indexed.tasks)]]
     rows = indexed.attempts.take(indexed.rows[here])
     tokens, basis = indexed.spend("tokens")
     tries = []

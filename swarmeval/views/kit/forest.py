@@ -21,12 +21,13 @@ MOST_ROWS = 40
 _CHARACTER = 0.52
 
 
-def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
+def plot_gains(result: Assessment, ax: Axes | None = None, most: int | None = None) -> Axes:
     """Draw the candidate's gain and cost ratio against each baseline, the best baseline on top.
 
     Args:
         result: The result of `assess`.
         ax: The axes to draw on. The default is a new figure.
+        most: How many baselines to draw at most. The default is 40.
 
     Returns:
         The axes. Their label is the finding that the title states.
@@ -42,7 +43,9 @@ def plot_gains(result: Assessment, ax: Axes | None = None) -> Axes:
     gains = result.gains.sort_values("gain", kind="stable")
     names = fmt.labels([result.candidate, *gains.index])
     title = f"{names[0]} {sentences.tally(gains)}"
-    return forest(gains, names[1:], title, result.options, ax, with_costs=True)
+    return forest(
+        gains, names[1:], title, result.options, ax, with_costs=True, most=most or MOST_ROWS
+    )
 
 
 def forest(
@@ -52,10 +55,11 @@ def forest(
     options: Options,
     ax: Axes | None,
     with_costs: bool = False,
+    most: int = MOST_ROWS,
 ) -> Axes:
     """Draw rows like those of `Assessment.gains`. An open dot is inconclusive."""
-    hidden = len(rows) - MOST_ROWS
-    rows = rows[:MOST_ROWS]
+    hidden = len(rows) - most
+    rows = rows[:most]
     y = np.arange(len(rows))
     size = 8.5 if len(rows) <= 15 else 7.5
     decided = (rows["verdict"] != "inconclusive").to_numpy()
@@ -89,7 +93,7 @@ def forest(
         if with_costs:
             _cost_column(ax, rows, options, 10 + longest * size * _CHARACTER, size)
 
-        ax.set_yticks(y, list(names)[:MOST_ROWS], size=size)
+        ax.set_yticks(y, list(names)[:most], size=size)
         ax.set_ylim(len(rows) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)

@@ -26,6 +26,8 @@ def answer(
     alternatives: Alternatives | None = None,
     contract: ContractGains | None = None,
     plan: Plan | None = None,
+    *,
+    most: int | None = None,
 ) -> Section:
     """The verdict in a sentence, the gains with their intervals, and quality against cost.
 
@@ -36,6 +38,7 @@ def answer(
         alternatives: The result of `alternatives`, to set a win beside other uses of its cost.
         contract: The result of `contract_of`, to say where the record contract disagrees.
         plan: The result of `plan`, to say what would settle an open verdict.
+        most: How many systems each figure names at most.
 
     Returns:
         The first screen of a report. Its `summary` is the main part of `summary.json`.
@@ -51,7 +54,7 @@ def answer(
     remarks = " ".join(filter(None, _remarks(result, alternatives, contract, plan)))
     figures = None
     if result.gains["n_tasks"].any():
-        figures = Section(Plot(plot_gains, result), _frontier(result))
+        figures = Section(Plot(plot_gains, result, most=most), _frontier(result, most))
     return Section(
         Text(SIMULATED, "note") if is_simulated(result) else None,
         Text(sentences.headline(result), "lead"),
@@ -96,11 +99,11 @@ def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
     return f"{remark} So the contract's verdict, swarm_valid, is “{valid(contract.swarm_valid)}”."
 
 
-def _frontier(result: Assessment) -> Block:
+def _frontier(result: Assessment, most: int | None) -> Block:
     priced = with_costs(result)
     if priced is None:
         return needs_costs(result, "To weigh quality against cost")
-    return Plot(plot_frontier, priced)
+    return Plot(plot_frontier, priced, most=most)
 
 
 def needs_costs(result: Assessment, purpose: str) -> Text:

@@ -25,7 +25,9 @@ _FEW = 6  # Up to this many systems, there is room for each one's interval.
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
-def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
+def plot_frontier(
+    result: Assessment | Worth, ax: Axes | None = None, most: int | None = None
+) -> Axes:
     """Each system's measured quality against its cost, with the frontier as a line.
 
     A baseline that ran other tasks than the candidate also has a diamond, at its adjusted place.
@@ -33,6 +35,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
     Args:
         result: what `assess` or `worth` returned.
         ax: where to draw. The default is a new figure.
+        most: how many systems to name at most: the candidate, the frontier, then the best.
 
     Returns:
         The axes.
@@ -64,7 +67,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
     costs = floats([*systems["cost_per_task"], *adjusted["frontier_cost"]])
     qualities = floats([*systems["quality"], *adjusted["frontier_quality"]])
 
-    with canvas(ax, _frontier_title(result), max(3.4, rows_height(len(systems)))) as ax:
+    with canvas(ax, _frontier_title(result), max(3.4, rows_height(len(systems[:most])))) as ax:
         _draw_frontier(ax, systems[on_frontier])
         _draw_systems(ax, systems)
         _draw_adjusted(ax, adjusted)
@@ -73,7 +76,7 @@ def plot_frontier(result: Assessment | Worth, ax: Axes | None = None) -> Axes:
         _quality_axis(ax, qualities)
         key = _even_lines(_key(result, systems, adjusted), 74)
         ax.set_xlabel("\n".join([_UNITS[result.options.cost] + scale, *key]), size=8.5)
-        names = _names(systems, adjusted, result.candidate)
+        names = _names(systems, adjusted, result.candidate)[:most]
         if names:
             place_labels(ax, names, size=8 if len(names) <= 15 else 6.5)
     return ax

@@ -52,7 +52,7 @@ def plot_timeline(
         baseline = sentences.deciding(result.gains)
     if baseline is not None and baseline not in result.gains.index:
         raise unknown_choice("baseline", baseline, result.gains.index)
-    tries = tries_at(result, str(task), CallsByAttempt(result, calls))
+    tries = tries_at(result, str(task), CallsByAttempt(result, calls), baseline)
     if repeat is not None:
         numbers = [each.repeat for each in tries]
         if str(repeat) not in numbers:
