@@ -16,6 +16,8 @@ from .loaders.runs.load import load_runs as load_runs
 from .recording.recorder import Recorder as Recorder
 from .reports.build import report as report
 from .reports.output import ReportError as ReportError
+from .stats.across import Across as Across
+from .stats.across import across as across
 from .stats.alternatives import Alternatives as Alternatives
 from .stats.alternatives import alternatives as alternatives
 from .stats.assessment import Assessment as Assessment
@@ -41,6 +43,8 @@ from .stats.runs.review import review_runs as review_runs
 from .stats.runs.selection import select_runs as select_runs
 from .stats.runs.summary import summarize_runs as summarize_runs
 from .stats.runs.trend import run_trend as run_trend
+from .stats.scaling import Scaling as Scaling
+from .stats.scaling import scaling as scaling
 from .stats.slices import Slices as Slices
 from .stats.slices import slices as slices
 from .stats.tasks import Tasks as Tasks

@@ -10,6 +10,7 @@ from swarmeval.commands.loading import load
 from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
 from swarmeval.stats import gates
+from swarmeval.stats.across import across
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
 from swarmeval.stats.set_apart import spend_set_apart
@@ -19,6 +20,8 @@ from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
 from swarmeval.views.sections import contract_sentences
+from swarmeval.views.sections.across import across_summary, across_table
+from swarmeval.views.sections.across_sentences import design
 from swarmeval.views.sections.alternatives_sentences import same_spend
 from swarmeval.views.sections.set_apart_sentences import set_apart
 from swarmeval.views.summary import summary
@@ -57,6 +60,8 @@ def run(args: Namespace) -> int:
     if args.json:
         rows = [{"check": name, "passed": outcome} for name, outcome in checks.items()]
         found = FORMAT | {"rule": args.rule, "passed": passed, "checks": rows} | summary(result)
+        if _has_models(result):
+            found["across"] = across_summary(across(result))
         if contract:
             found |= contract_sentences.contract_summary(contract)
         print(json.dumps(found, indent=2))
@@ -64,6 +69,10 @@ def run(args: Namespace) -> int:
         page = _page(result, contract, checks, args.rule)
         print(page.to_markdown() if args.markdown else page.to_text())
     return 0 if passed else 1
+
+
+def _has_models(result: Assessment) -> bool:
+    return result.options.within is not None and not result.gains.empty
 
 
 def _checks(result: Assessment, contract: ContractGains | None, args: Namespace) -> dict[str, bool]:
@@ -121,9 +130,11 @@ def _page(
     notes = [note for note in notes if note]
     return Section(
         Text(sentences.headline(result), "lead"),
+        *map(Text, design(result)),
         Text(other_uses) if other_uses else None,
         tables.gains_table(result) if len(result.gains) else None,
         tables.open_questions(result.gains),
+        across_table(across(result)) if _has_models(result) else None,
         _contract_part(result, contract, rule) if contract else None,
         Bullets(notes) if notes else None,
         left_out_section(result.data),

@@ -20,7 +20,7 @@ RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {
     *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
-    *["kind", "since", "until", "split", "folders"],
+    *["kind", "since", "until", "split", "folders", "factor", "within"],
 }
 _STREAM = re.compile(r"/dev/(stdin$|fd/)")
 

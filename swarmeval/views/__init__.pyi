@@ -5,6 +5,8 @@ from .kit.forest import plot_gains as plot_gains
 from .kit.plot import Plot as Plot
 from .kit.plot import save_figure as save_figure
 from .kit.table import Table as Table
+from .sections.across import across_section as across_section
+from .sections.across import plot_across as plot_across
 from .sections.alternatives import alternatives_section as alternatives_section
 from .sections.alternatives import plot_alternatives as plot_alternatives
 from .sections.answer import answer as answer
@@ -22,6 +24,10 @@ from .sections.plan import plan_table as plan_table
 from .sections.plan import plot_power as plot_power
 from .sections.reliability import plot_reliability as plot_reliability
 from .sections.reliability import reliability_section as reliability_section
+from .sections.scaling import plot_scaling as plot_scaling
+from .sections.scaling import plot_scaling_cost as plot_scaling_cost
+from .sections.scaling import scaling_section as scaling_section
+from .sections.scaling import steps_table as steps_table
 from .sections.slices import plot_slices as plot_slices
 from .sections.slices import slices_section as slices_section
 from .sections.slices import slices_table as slices_table

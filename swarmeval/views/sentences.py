@@ -81,9 +81,10 @@ def incomplete_costs(result: Assessment) -> str:
     )
     unbounded = partial.index[np.isinf(partial["cost_max"])]
     if len(unbounded):
+        where = f" on some {result.options.within}" if result.options.within else ""
         text += (
-            f" For {fmt.joined(unbounded, most=3)} over a fifth is incomplete, so there is no "
-            "upper bound."
+            f" For {fmt.joined(unbounded, most=3)} over a fifth is incomplete{where}, so there is "
+            "no upper bound."
         )
     return text
 
@@ -124,6 +125,11 @@ def chance(least: float, most: float) -> str:
     """A chance, as a range if incomplete costs could move it."""
     ends = fmt.percent(least), fmt.percent(most)
     return ends[0] if most - least < 0.02 else fmt.span(*ends)
+
+
+def p_value(value: float) -> str:
+    """A p-value to three decimals."""
+    return "<0.001" if value < 0.001 else fmt.number(value, 3)
 
 
 def ratio_header(options: Options) -> str:
@@ -254,15 +260,15 @@ def comparison(
         "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
     }[row["verdict"]]
     parts = [
-        f"{candidate} {claim} {within}{_at_cost(row, options)}.",
-        _unknowns(row, options, extra_tries),
+        f"{candidate} {claim} {within}{at_cost(row, options)}.",
+        unknowns(row, options, extra_tries),
     ]
     if row["verdict"] == "better":
         parts.append(_pays_off(gains, name, options))
     return " ".join(filter(None, parts))
 
 
-def _at_cost(row: Any, options: Options) -> str:
+def at_cost(row: Any, options: Options) -> str:
     """The cost ratio as the end of a sentence, with the tasks that it was measured on."""
     noun, shown = AXIS_NOUNS[options.cost], cost_ratio(row)
     if shown == fmt.UNKNOWN:
@@ -303,7 +309,7 @@ def _pays_off(gains: pd.DataFrame, named: str, options: Options) -> str:
     return f"{text}."
 
 
-def _unknowns(row: Any, options: Options, extra_tries: bool) -> str:
+def unknowns(row: Any, options: Options, extra_tries: bool) -> str:
     """What errors and missing tasks could do to a comparison, if they move its gain."""
     gaps = {"ungraded attempt": row["n_errors"], "missing task": row["n_missing"]}
     counts = [fmt.count(count, noun) for noun, count in gaps.items() if count]

@@ -66,6 +66,7 @@ def gains_rows(gains: pd.DataFrame, options: Options, caption: str = "") -> Tabl
         "Verdict": None,  # It comes second, where a phone shows it.
         **gain_cells(options),
     }
+    cells["Adjusted p" if len(gains) > 1 else "p"] = lambda row: sentences.p_value(row["p_value"])
     if _has_unknowns(gains):
         cells["Worst to best"] = _worst_to_best
     cells["Tasks"] = lambda row: fmt.count(row["n_tasks"])

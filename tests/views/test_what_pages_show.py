@@ -17,6 +17,8 @@ from tests.views.studies import counted, simulated
 
 #: These take a figure, a diagnosis or calls.
 OTHERS = ("save_figure", "why_section", "plot_why", "plot_timeline")
+#: These take the result of `scaling` or `across`.
+OTHERS += ("plot_across", "plot_scaling", "plot_scaling_cost", "scaling_section", "steps_table")
 VIEWS = [
     name
     for name in views.__all__

@@ -7,10 +7,12 @@ from swarmeval.stats.planning import Plan
 from swarmeval.stats.worth import with_costs
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Block, Section, Text
+from swarmeval.views.blocks import Block, Heading, Section, Text
 from swarmeval.views.kit.forest import plot_gains
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.left_out import left_out_sentence
+from swarmeval.views.sections.across import across_section
+from swarmeval.views.sections.across_sentences import design
 from swarmeval.views.sections.alternatives_sentences import same_spend
 from swarmeval.views.sections.contract_sentences import contract_sentence, disagreement, valid
 from swarmeval.views.sections.frontier import plot_frontier
@@ -71,7 +73,7 @@ def _remarks(
     plan: Plan | None,
 ) -> list[str]:
     """What a reader must know beside the headline. A remark that does not apply is empty."""
-    gains, remarks = result.gains, []
+    gains, remarks = result.gains, design(result)
     if len(gains):
         # The headline has the ranges of the candidate and of the baseline that decides.
         others = gains.index.drop(sentences.deciding(gains))
@@ -135,6 +137,12 @@ def evidence(result: Assessment) -> Section:
     if 0 < n_open < len(result.gains):
         others = "other is" if n_open == 1 else f"other {n_open} are"
         tally += f" The {others} inconclusive."
+    within = result.options.within
     return Section(
-        Text(tally), gains_table(result), open_questions(result.gains), systems_table(result)
+        Text(tally),
+        gains_table(result),
+        open_questions(result.gains),
+        systems_table(result),
+        Heading(f"Is it better on each {within}?") if within else None,
+        across_section(result) if within else None,
     )

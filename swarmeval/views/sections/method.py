@@ -5,6 +5,7 @@ from swarmeval.stats.core.unpaired import COST_SPREAD
 from swarmeval.stats.coverage import count_groups, count_tasks
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section
+from swarmeval.views.sections.across_sentences import sets_count_equally
 
 TASK_RULES = {
     "all": "The tasks that one side lacks are assumed to go against the verdict.",
@@ -45,9 +46,11 @@ def method_section(result: Assessment) -> Section:
     options = result.options
     rules = [
         _paired_design(result) if result.paired else _unpaired_design(),
+        *_average_rule(result),
         f"All intervals of gain hold together at {sentences.level(options)}. The candidate is "
         "better if the interval is above 0, worse if it is below 0, and equivalent if it is "
-        f"within ±{options.margin:g} points. Overall it is better only if it beats every baseline.",
+        f"within ±{options.margin:g} points. Overall it is better only if it beats every baseline. "
+        "The p-values have the same correction as the intervals.",
         f"{_ERROR_RULES[options.errors]} {TASK_RULES[options.tasks]}",
         _cost_rules(result),
         f"Quality and cost have one word together. {sentences.cost_meanings()}",
@@ -55,10 +58,27 @@ def method_section(result: Assessment) -> Section:
     return Section(Bullets(rules))
 
 
+def _average_rule(result: Assessment) -> list[str]:
+    if result.options.average == "tasks":
+        return []
+    if result.matrix.sets is None:
+        return ["Task sets were to count equally, but all the tasks are of one set."]
+    return [
+        f"{sets_count_equally(result)} A mean is taken within each set, and then over the sets "
+        "that it has results for. Counts of tasks are not weighted."
+    ]
+
+
 def _paired_design(result: Assessment) -> str:
     parts = ["The task is the unit: its repeats are averaged, and systems are paired by task."]
-    groups = count_groups(result)
-    if groups < count_tasks(result):
+    groups, within = count_groups(result), result.options.within
+    if within:
+        parts.append(
+            f"A {result.options.factor} is compared with another only on the same {within}. Each "
+            f"pair of task and {within} counts once. A task's results vary together, so the "
+            f"intervals rest on {groups:,} independent tasks or groups."
+        )
+    elif groups < count_tasks(result):
         parts.append(f"Related tasks count together, as {groups:,} groups.")
     parts.append(_REPEAT_RULES[result.options.repeats])
     parts.append(

@@ -60,6 +60,10 @@ def next_step(plan: Plan) -> str:
     parts = [what_would_settle(plan) or _still_open(plan)]
     if result.verdict == "inconclusive" and pd.notna(row["cheaper"]) and row["more_tasks"]:
         parts.append(_assumption(row, result.candidate, plan.power))
+        if result.matrix.sets is not None:
+            parts.append("New tasks are shared equally among the task sets.")
+        if result.options.within:
+            parts.append(f"A new task counts once for each {result.options.within} that runs it.")
         if row["cheaper"] == "tasks" and len(result.gains) > 1 and result.options.tasks == "all":
             parts.append("The other baselines must run the new tasks too, which costs extra.")
     if math.isfinite(row["detectable_gain"]):

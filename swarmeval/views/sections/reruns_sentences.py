@@ -2,13 +2,14 @@
 
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.reruns import Reruns
+from swarmeval.stats.scaling import Scaling
 from swarmeval.text import plural
 from swarmeval.views.kit import format as fmt
 
 _MOST_SYSTEMS = 2
 
 
-def reruns(result: Assessment) -> str:
+def reruns(result: Assessment | Scaling) -> str:
     """Which systems had reruns, and what the verdict does with them. Empty if none had."""
     set_aside = [each for each in result.reruns if each.set_aside]
     doubtful = [each for each in result.reruns if not each.set_aside]

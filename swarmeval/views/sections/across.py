@@ -1,0 +1,145 @@
+"""Does the gain hold on every model?"""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from swarmeval.stats.across import Across, across
+from swarmeval.stats.assessment import Assessment, assessment_of, result_of
+from swarmeval.views import sentences
+from swarmeval.views.blocks import Section, Text
+from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.forest import forest
+from swarmeval.views.kit.plot import Plot
+from swarmeval.views.kit.table import Table
+from swarmeval.views.sections.across_sentences import value_name, values, whether_it_differs
+from swarmeval.views.tables import Cells, cost_ratio_cell, gain_cells, json_rows, tabulate
+
+MOST_ROWS, MOST_SENTENCES = 60, 4
+
+
+def across_section(found: Across | Assessment) -> Section:
+    """The gain on each model, or other value of `within`, and whether it differs between them.
+
+    Args:
+        found: What `se.across` returned, or `se.assess` with the option `within`.
+
+    Returns:
+        A `Section`, which shows itself in Jupyter.
+
+    Example:
+        >>> import swarmeval as se
+        >>> rows = [
+        ...     {"method": method, "model": model, "task_id": task, "passed": task < count}
+        ...     for method, count in (("debate", 30), ("single", 15))
+        ...     for model in ("small", "large")
+        ...     for task in range(40)
+        ... ]
+        >>> result = se.assess(rows, "debate", factor="method", within="model")
+        >>> "not shown to depend on the model" in se.views.across_section(result).to_text()
+        True
+    """
+    result = assessment_of(found)
+    if result.options.within is None or result.gains.empty:
+        return Section(Text('To see the gain on each model, set within to "model".', "note"))
+    found = result_of(found, Across, across)
+    closest_first = result.gains.sort_values("gain", kind="stable").index
+    # A gain that is shown to differ must not be cut off.
+    baselines = sorted(closest_first, key=lambda name: name not in found.differs)[:MOST_SENTENCES]
+    return Section(
+        Text(" ".join(whether_it_differs(found, name) for name in baselines)),
+        Plot(plot_across, found),
+        across_table(found),
+        summary={"across": across_summary(found)},
+    )
+
+
+def across_summary(found: Across) -> dict[str, object]:
+    """The tables of `Across` as strict JSON."""
+    gains = found.gains.rename_axis(["value", "baseline"]).drop(columns="reason")
+    return {
+        "within": found.within,
+        "differs": found.differs,
+        "gains": json_rows(gains),
+        "differences": json_rows(found.differences),
+    }
+
+
+def across_table(found: Across) -> Table:
+    """A row for each baseline and value that can be compared."""
+    rows, options = _compared(found), found.assessment.options
+    cells: Cells = {
+        "Baseline": lambda row: row["baseline"],
+        sentences.capital(found.within): lambda row: row["value"],
+        "Tasks": lambda row: fmt.count(row["n_tasks"]),
+        **gain_cells(options),
+    }
+    if rows["cost_ratio"].notna().any():
+        cells[sentences.ratio_header(options)] = cost_ratio_cell
+    caption = "The intervals hold together over all these rows."
+    if (rows.groupby("baseline")["n_tasks"].nunique() > 1).any():
+        caption += (
+            " The rows do not all have the same tasks, so a gap between two gains may come from "
+            f"the tasks and not from the {found.within}."
+        )
+    if ((rows["verdict"] == "inconclusive") & (rows["low"] * rows["high"] > 0)).any():
+        caption += " A clear interval is inconclusive if missing results could overturn it."
+    if len(rows) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} of {len(rows):,} rows are shown."
+    return tabulate(rows[:MOST_ROWS], cells, caption=caption)
+
+
+def plot_across(found: Across | Assessment, ax: Axes | None = None) -> Axes:
+    """Draw the gain on each model, or other value of `within`, over each baseline.
+
+    Args:
+        found: What `se.across` returned, or `se.assess` with the option `within`.
+        ax: Where to draw. The default is a new figure.
+
+    Returns:
+        The matplotlib `Axes`.
+
+    Example:
+        >>> import swarmeval as se
+        >>> rows = [
+        ...     {"method": method, "model": model, "task_id": task, "passed": task < count}
+        ...     for method, count in (("debate", 30), ("single", 15))
+        ...     for model in ("small", "large")
+        ...     for task in range(40)
+        ... ]
+        >>> result = se.assess(rows, "debate", factor="method", within="model")
+        >>> se.views.plot_across(result).get_label()
+        'debate beats single on 2 of 2 models'
+    """
+    found = result_of(found, Across, across)
+    rows, result = _compared(found), found.assessment
+    short = sentences.short_names(result)
+    names = fmt.labels((value_name(found, value) for value in rows["value"]), 24)
+    if len(result.gains) > 1:
+        rivals = fmt.labels(rows["baseline"], 16)
+        names = [f"vs {rival}, {name}" for rival, name in zip(rivals, names, strict=True)]
+        title = f"{sentences.tally(rows, 'pairs')} of baseline and {found.within}"
+        if len(rows) == 1:
+            title = f"{sentences.VERBS[rows['verdict'].iloc[0]]} {rivals[0]}"
+    else:
+        title = _against_one(found, rows, short[result.gains.index[0]])
+    return forest(rows, names, f"{short[result.candidate]} {title}", result.options, ax, True)
+
+
+def _against_one(found: Across, rows: pd.DataFrame, baseline: str) -> str:
+    counts = rows["verdict"].value_counts()
+    verdicts = [verdict for verdict in ("better", "worse", "equivalent") if verdict in counts]
+    if not verdicts:
+        return f"{sentences.VERBS['inconclusive']} {baseline} on any one of {values(found)}"
+    parts = []
+    for verdict in verdicts:
+        whom = "it" if parts else baseline
+        parts.append(f"{sentences.VERBS[verdict]} {whom} on {counts[verdict]}")
+    return f"{fmt.joined(parts)} of {values(found)}"
+
+
+def _compared(found: Across) -> pd.DataFrame:
+    """The rows that have a gain, with the best baseline first."""
+    rows = found.gains.rename_axis(["value", "baseline"]).reset_index().drop(columns="reason")
+    pooled = found.assessment.gains["gain"].rank(method="first")
+    rows = rows[rows["n_tasks"] > 0]
+    return rows.sort_values("baseline", key=lambda names: names.map(pooled), kind="stable")
