@@ -14,6 +14,10 @@ class InputError(ValueError):
         return [f"InputError: {self}"]
 
 
+class NoCandidateError(InputError):
+    """There are several systems, and none is the candidate. They could be ranked instead."""
+
+
 def newer_format(source: object) -> InputError:
     """The error for a file whose format version is above ours."""
     return InputError(f"{source} was written by a newer swarmeval. Upgrade to read it.")

@@ -36,7 +36,11 @@ def add_output(parser: ArgumentParser, folder: str, timeout: float | None) -> No
     """Add the flags that `report` and `batch` share."""
     add = parser.add_argument
     add("-o", "--output", type=Path, default=folder, metavar="DIR", help="default: %(default)s")
-    add("--notebook", metavar="FILE", help="your own notebook, or comparison, records or runs")
+    add(
+        "--notebook",
+        metavar="FILE",
+        help="your own notebook, or comparison, leaderboard, records or runs",
+    )
     add(
         "--timeout",
         type=positive(float),

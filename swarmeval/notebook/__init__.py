@@ -17,7 +17,7 @@ _INJECTED = "# Parameters\n"  # How papermill starts the cell that it adds.
 _BEGUN = "_swarmeval_begun"
 
 
-def begin(namespace: dict[str, Any], example: str) -> Any:
+def begin(namespace: dict[str, Any], example: str, notebook: str | None = None) -> Any:
     """Start a run of a notebook, and return the paths to load.
 
     It refuses a misspelt parameter, of which papermill only warns, and calls `guard`.
@@ -25,13 +25,14 @@ def begin(namespace: dict[str, Any], example: str) -> Any:
     Args:
         namespace: The notebook's `globals()`.
         example: The bundled example to load if the parameter `paths` is None.
+        notebook: The bundled notebook that this is, if not the usual one for that example.
 
     Example:
         >>> from swarmeval import notebook
         >>> notebook.begin({"paths": "results.csv"}, example="attempts.csv")
         'results.csv'
     """
-    notebook = _NOTEBOOKS[example]
+    notebook = notebook or _NOTEBOOKS[example]
     guard(notebook)
     _refuse_unknown_parameters(notebook, namespace.get("In", []))
     paths = EXAMPLES / example if namespace["paths"] is None else namespace["paths"]

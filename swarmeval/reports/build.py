@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.reports import output as files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import Report
@@ -24,6 +24,7 @@ from swarmeval.reports.parameters import (
     refuse_secrets,
     tags,
 )
+from swarmeval.text import listing
 
 #: The tag of the cells that close a user's notebook.
 _ADDED = "added-provenance"
@@ -40,6 +41,8 @@ class Job:
     notebook: str
     parameters: dict[str, Any]
     folder: Path
+    #: True if the user named no notebook, so that one which fits the data better may be run.
+    by_default: bool = False
 
 
 def report(
@@ -82,7 +85,7 @@ def plan(
     if not words and (paths is not None or notebook is None):
         raise InputError("Give the path of some results. `swarmeval demo` reports on examples.")
     refuse_pipes(words)
-    name = str(notebook or _fitting_notebook(words))
+    name = str(notebook or _fitting_notebook(words, parameters))
     file = notebook_file(name)
     defaults = declared(file)
     one_path = len(words) == 1 and isinstance(defaults.get("paths"), str)  # As its code expects.
@@ -101,7 +104,7 @@ def plan(
             f"The report would replace its own notebook, {file}. Choose another folder."
         )
     files.check_replaceable(folder, [files.PAGE, files.NOTEBOOK, files.SUMMARY])
-    return Job(name, values, folder)
+    return Job(name, values, folder, by_default=not notebook)
 
 
 def build_one(job: Job, kernels: Kernels, timeout: float | None) -> Report:
@@ -111,7 +114,21 @@ def build_one(job: Job, kernels: Kernels, timeout: float | None) -> Report:
 
 
 def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
-    """Run a job and write its files."""
+    """Run a job and write its files. Many systems with no candidate get a leaderboard."""
+    try:
+        return _run(job, kernels, timeout)
+    except NoCandidateError as error:
+        # Only loading shows which systems there are, and most reports need not load twice.
+        if not job.by_default or job.notebook != "comparison":
+            raise
+        parameters = {name: value for name, value in job.parameters.items() if value is not None}
+        unused = sorted(parameters.keys() - declared(notebook_file("leaderboard")).keys())
+        if unused:
+            raise InputError(f"{error} For a leaderboard, leave out {listing(unused)}.") from None
+    return _run(Job("leaderboard", parameters, job.folder), kernels, timeout)
+
+
+def _run(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     # These imports are slow, and run while the fork server does its own.
     from nbformat.v4.nbjson import writes
 
@@ -136,10 +153,15 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     return Report(job.folder, summary)
 
 
-def _fitting_notebook(words: list[str]) -> str:
+def _fitting_notebook(words: list[str], parameters: Mapping[str, object]) -> str:
+    """The notebook for this kind of data. A parameter that only a leaderboard has asks for one."""
     from swarmeval.loaders.find.detect import detect_kind
 
-    return {kind: name for name, kind in BUNDLED.items()}[detect_kind(words)]
+    kind = detect_kind(words)
+    name = next(name for name in BUNDLED if BUNDLED[name] == kind)
+    if name == "comparison" and not {"max_cost", "systems"}.isdisjoint(parameters):
+        return "leaderboard"
+    return name
 
 
 def _provenance_cells(job: Job, defaults: Mapping[str, Any]) -> list[Any]:

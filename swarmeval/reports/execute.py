@@ -20,7 +20,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, NoCandidateError
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import ReportError
 
@@ -116,7 +116,8 @@ def execute(
                 connection=client,
             )
         except papermill.PapermillExecutionError as error:
-            bad_input = InputError(error.evalue)
+            kind = NoCandidateError if error.ename == NoCandidateError.__name__ else InputError
+            bad_input = kind(error.evalue)
             if error.traceback == bad_input._render_traceback_():  # Subclasses show the same.
                 raise bad_input from None
             failure = ReportError(f"The notebook failed with {error.ename}: {error.evalue}")

@@ -13,14 +13,20 @@ from swarmeval.bundled import NOTEBOOKS
 from swarmeval.credentials import is_credential
 from swarmeval.errors import InputError, unknown_choice
 
-#: The notebooks that make reports, each with the kind of data that it reads.
-BUNDLED = {"comparison": "attempts", "records": "records", "runs": "runs"}
+#: The notebooks that make reports, each with the kind of data that it reads. The first
+#: of a kind is the default for it.
+BUNDLED = {
+    "comparison": "attempts",
+    "leaderboard": "attempts",
+    "records": "records",
+    "runs": "runs",
+}
 #: The environment variable that tells a report's kernel which notebook it runs.
 RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {
     *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
-    *["kind", "since", "until", "split", "folders", "factor", "within"],
+    *["kind", "since", "until", "split", "folders", "factor", "within", "systems"],
 }
 _STREAM = re.compile(r"/dev/(stdin$|fd/)")
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.arrays import Floats, difference, floats
-from swarmeval.stats.assessment import Assessment, assess, own_errors, validated
+from swarmeval.stats.assessment import Assessment, assess, own_errors, result_of, validated
 from swarmeval.stats.core.all_pairs import all_pairs, of_systems, pair_indexes
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
@@ -27,7 +28,7 @@ from swarmeval.stats.core.orderings import order_pairs, rank_intervals
 from swarmeval.stats.core.paired import Columns
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import ADJUSTED_POINTS, systems_table
-from swarmeval.stats.reruns import Reruns, screen
+from swarmeval.stats.reruns import Reruns, Screened, screen
 from swarmeval.tables.records import is_records
 from swarmeval.text import listing, plural
 
@@ -73,6 +74,15 @@ class Ranking(Result):
         return list(self.table.index[self.table["rank_low"] == 1])
 
     @property
+    def level_with_best(self) -> list[str]:
+        """The system with the best score, and those that it is not shown to beat."""
+        best = self.table.index[self.table["rank"] == 1]
+        wins = self.pairs[self.pairs["verdict"] == "better"].index
+        beaten = {other for system, other in wins if system in best}
+        graded = self.table.index[self.table["rank"].notna()]
+        return [name for name in graded if name in best or name not in beaten]
+
+    @property
     def notes(self) -> list[str]:
         """What the loader had to say of the files."""
         return list(self.data.attrs.get("notes", []))
@@ -100,9 +110,33 @@ class Ranking(Result):
             True
         """
         ceiling = check_range("cost", cost, 0, np.inf)
-        most = np.fmax(self.table["cost_max"], self.table["frontier_cost_max"])
-        fits = np.isfinite(most) & ~(difference(most.where(np.isfinite(most)), ceiling) > 0)
-        return self.table[fits & self.table["rank"].notna()]
+        return self.table[difference(self._sure_cost, ceiling) <= 0]
+
+    @property
+    def _sure_cost(self) -> Floats:
+        """The most that each ranked system can cost per task. It is NaN if there is no bound."""
+        most = floats(np.fmax(self.table["cost_max"], self.table["frontier_cost_max"]))
+        return np.where(np.isfinite(most) & self.table["rank"].notna(), most, np.nan)
+
+    def budgets(self) -> pd.DataFrame:
+        """Each system that `best_under` names at some cost, the cheapest first.
+
+        Returns:
+            By system: the `budget` per task from which it is the best, its `quality` and
+            `cost_basis`, and its `verdict` against the row before.
+
+        Example:
+            >>> import swarmeval as se
+            >>> from swarmeval.bundled import EXAMPLES
+            >>> se.rank(se.load_attempts(EXAMPLES / "attempts.csv")).budgets().index[0]
+            'single'
+        """
+        table = self.table.assign(budget=self._sure_cost).dropna(subset="budget")
+        cheapest_above = table["budget"].cummin().shift(fill_value=np.inf)
+        steps = table[table["budget"] < cheapest_above][::-1]
+        verdicts = self.pairs["verdict"]
+        by_system = {upper: verdicts[upper, lower] for lower, upper in pairwise(steps.index)}
+        return steps[["budget", "quality", "cost_basis"]].assign(verdict=steps.index.map(by_system))
 
     def best_under(self, cost: float) -> str | None:
         """The best system that is sure to cost at most this much per task.
@@ -181,14 +215,21 @@ def rank(
     return rank_attempts(data, _chosen(data, systems), options)
 
 
+def ranking_of(given: object) -> Ranking:
+    """`given` if it is a ranking, or else the ranking of the systems of the assessment given."""
+
+    def compute(result: Assessment) -> Ranking:
+        options = result.options.model_dump(include=set(_OPTIONS))
+        return rank(result.data, list(result.systems.index), **options)
+
+    return result_of(given, Ranking, compute)
+
+
 def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ranking:
     """Rank the named systems of validated attempts. The names are sorted."""
     screened = screen(IndexedAttempts.of(own_errors(data, options), names), options.repeats)
     matrix = screened.indexed.matrix(options.cost)
-    first_tries = None
-    if screened.cautious:
-        first_tries = all_pairs(screened.cautious.matrix(options.cost), options).observed
-    pairs = order_pairs(all_pairs(matrix, options), len(names), options, first_tries, screened.skew)
+    pairs, reruns = _ordered_pairs(screened, matrix, options)
     first, second = pair_indexes(len(names))
     if len(names) > 1 and not _shared(matrix.tries > 0)[first, second].any():
         raise InputError(
@@ -206,8 +247,27 @@ def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ran
         options=options,
         data=data,
         reference=names[reference],
-        reruns=(*screened.shown, *screened.suspected),
+        reruns=reruns,
     )
+
+
+def _ordered_pairs(
+    screened: Screened, matrix: Matrix, options: Options
+) -> tuple[Columns, tuple[Reruns, ...]]:
+    """The verdicts of all pairs, and the reruns. A mere suspicion counts if it changed one."""
+    names = screened.indexed.systems
+    measured = all_pairs(matrix, options)
+    pairs = order_pairs(measured, len(names), options)
+    if screened.cautious is None and screened.skew is None:
+        return pairs, screened.shown
+    first_tries = None
+    if screened.cautious:
+        first_tries = all_pairs(screened.cautious.matrix(options.cost), options).observed
+    confirmed = order_pairs(measured, len(names), options, first_tries, screened.skew)
+    changed = confirmed["verdict"] != pairs["verdict"]
+    doubted = {names[row] for side in pair_indexes(len(names)) for row in side[changed]}
+    suspected = [each for each in screened.suspected if each.system in doubted]
+    return confirmed, (*screened.shown, *suspected)
 
 
 def _chosen(data: pd.DataFrame, systems: Sequence[str] | None) -> list[str]:

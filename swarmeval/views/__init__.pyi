@@ -4,7 +4,9 @@ from .explorer import Explorer as Explorer
 from .kit.forest import plot_gains as plot_gains
 from .kit.plot import Plot as Plot
 from .kit.plot import save_figure as save_figure
+from .kit.style import figure_style as figure_style
 from .kit.table import Table as Table
+from .paper import paper_table as paper_table
 from .sections.across import across_section as across_section
 from .sections.across import plot_across as plot_across
 from .sections.alternatives import alternatives_section as alternatives_section
@@ -18,10 +20,17 @@ from .sections.contract_sentences import contract_table as contract_table
 from .sections.data import data_section as data_section
 from .sections.frontier import plot_acceptability as plot_acceptability
 from .sections.frontier import plot_frontier as plot_frontier
+from .sections.leaderboard import benchmarks_section as benchmarks_section
+from .sections.leaderboard import budget_section as budget_section
+from .sections.leaderboard import leader_section as leader_section
+from .sections.leaderboard import leaderboard as leaderboard
+from .sections.leaderboard import ranking_method as ranking_method
+from .sections.leaderboard import ranking_table as ranking_table
 from .sections.method import method_section as method_section
 from .sections.plan import plan_section as plan_section
 from .sections.plan import plan_table as plan_table
 from .sections.plan import plot_power as plot_power
+from .sections.ranks_figure import plot_ranks as plot_ranks
 from .sections.reliability import plot_reliability as plot_reliability
 from .sections.reliability import reliability_section as reliability_section
 from .sections.scaling import plot_scaling as plot_scaling

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.ranking import Ranking
 from swarmeval.stats.scaling import Scaling
 from swarmeval.stats.set_apart import spend_set_apart
 from swarmeval.views import sentences
@@ -28,6 +29,6 @@ def summary(result: Assessment) -> Row:
     }
 
 
-def is_simulated(result: Assessment | Scaling) -> bool:
+def is_simulated(result: Assessment | Ranking | Scaling) -> bool:
     """Whether any row of the data was made up."""
     return "simulated" in result.data and bool(result.data["simulated"].eq(True).any())

@@ -41,9 +41,9 @@ def of_systems(matrix: Matrix, rows: Any) -> Matrix:
 
 
 def all_pairs(matrix: Matrix, options: Options) -> AllPairs:
-    """Measure every pair of at least two systems."""
+    """Measure every pair of systems."""
     has_groups = not np.diff(matrix.units).all()
-    if has_groups or matrix.inputs:
+    if (has_groups or matrix.inputs) and len(matrix.score) > 1:
         return _one_system_at_a_time(matrix, options)
     return _by_matrix_products(matrix, options)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.settings import Settings, check_settings
 from swarmeval.text import listing
@@ -68,7 +68,8 @@ def choose_systems(
     if candidate is None:
         obvious = [name for name in names if name.casefold() == "swarm" or len(names) == 1]
         if len(obvious) != 1:
-            raise InputError(
+            error = NoCandidateError if len(names) > 2 and not obvious else InputError
+            raise error(
                 "No system is called 'swarm', so name the candidate (--candidate NAME). "
                 f"Choose from: {listing(map(repr, names), most=100)}."
             )

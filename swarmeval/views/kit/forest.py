@@ -14,11 +14,10 @@ from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import ACCENT, FAINT, GREY, INK, canvas
 
 MOST_ROWS = 40
-#: The width of a character, as a share of the font size. It is an average, with room to spare.
-_CHARACTER = 0.52
 
 
 def plot_gains(result: Assessment, ax: Axes | None = None, most: int | None = None) -> Axes:
@@ -61,7 +60,7 @@ def forest(
     hidden = len(rows) - most
     rows = rows[:most]
     y = np.arange(len(rows))
-    size = 8.5 if len(rows) <= 15 else 7.5
+    size = current_style().text_size(8.5 if len(rows) <= 15 else 7.5)
     decided = (rows["verdict"] != "inconclusive").to_numpy()
     with_costs = with_costs and bool(rows["cost_ratio"].notna().any())
     notes = [
@@ -84,14 +83,18 @@ def forest(
             f"{sentences.points(gain, sign=True)}  {verdict}"
             for gain, verdict in zip(rows["gain"], rows["verdict"], strict=True)
         ]
+        if current_style().is_narrow:  # The dots show the verdicts, which leaves room for them.
+            findings = [sentences.points(gain, sign=True) for gain in rows["gain"]]
+            if not decided.all():
+                notes.append("Open dot: inconclusive.")
         longest = max(map(len, findings), default=0)
         for row, finding in enumerate(findings):
             # Measuring a text is slow, and the layout needs only those that may be the widest.
             wide = len(finding) >= longest - 1 and not with_costs
             color = INK if decided[row] else GREY
-            _beside(ax, finding, row, 6, size=size, color=color, in_layout=wide)
+            beside(ax, finding, row, 6, size=size, color=color, in_layout=wide)
         if with_costs:
-            _cost_column(ax, rows, options, 10 + longest * size * _CHARACTER, size)
+            _cost_column(ax, rows, options, 10 + longest * size * CHARACTER, size)
 
         ax.set_yticks(y, list(names)[:most], size=size)
         ax.set_ylim(len(rows) - 0.4, -0.6)
@@ -105,15 +108,15 @@ def forest(
 def _cost_column(ax: Axes, rows: pd.DataFrame, options: Options, start: float, size: float) -> None:
     """Write each row's cost ratio, in a column that starts `start` points right of the axes."""
     ratios = [sentences.cost_ratio(row) for row in rows.to_dict("records")]
-    end = start + max(map(len, ratios)) * size * _CHARACTER
+    end = start + max(map(len, ratios)) * size * CHARACTER
     header = sentences.ratio_header(options)
-    _beside(ax, header, -0.6, end, size=size, color=GREY, ha="right", va="bottom")
+    beside(ax, header, -0.6, end, size=size, color=GREY, ha="right", va="bottom")
     for row, ratio in enumerate(ratios):
         # The header is as far right as any cell, so the layout need not measure them all.
-        _beside(ax, ratio, row, end, size=size, ha="right", in_layout=False)
+        beside(ax, ratio, row, end, size=size, ha="right", in_layout=False)
 
 
-def _beside(ax: Axes, text: str, row: float, offset: float, **style: Any) -> None:
+def beside(ax: Axes, text: str, row: float, offset: float, **style: Any) -> None:
     """Write text at the height of a row, `offset` points right of the axes."""
     shift = ScaledTranslation(offset / 72, 0, ax.figure.dpi_scale_trans)
     place = ax.get_yaxis_transform() + shift

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
 
 from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.views.kit.style import current_style, fit_text
 from swarmeval.views.kit.theme import GREY, INK
 
-_RINGS = (5, 9, 15, 23, 33, 45, 60, 80, 105, 135)  # Distances from the point, in points.
+_RINGS = (5, 8, 14, 20, 27, 35, 44, 54, 66, 80, 97, 117, 140)  # From the point, in points.
 _ANGLES = np.radians([0, 180, *(a for a in range(15, 360, 15) if a != 180)])
 _NEAR = 10  # A label further out gets a line to its point.
 
@@ -19,6 +21,9 @@ _HEADINGS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_R
 _OFFSETS = _HEADINGS * _DISTANCES[:, None]
 #: On which side of its place a label lies, across and up: -1, 0 or 1.
 _SIDES = np.where(np.abs(_HEADINGS) < 0.3, 0, np.sign(_HEADINGS))
+_ROUNDS = 6  # How often to start again, with the labels that found no place going earlier.
+_INK_STEP = 2.0  # A line is followed in steps of so many points.
+_LEADER_STEPS = np.arange(4, _RINGS[-1], _INK_STEP)
 
 
 class Label(NamedTuple):
@@ -31,14 +36,25 @@ class Label(NamedTuple):
     bold: bool = False
 
 
+class _Places(NamedTuple):
+    """Where one text could go. Each array has a row for each of `_OFFSETS`."""
+
+    anchor: Floats
+    boxes: Floats
+    #: How bad each place is, in points of distance. It is infinite over a line or a dot.
+    penalty: Floats
+
+
 def place_labels(
     ax: Axes, labels: Sequence[Label], size: float = 8, rightward: bool = False
-) -> None:
-    """Label the points in order of importance. A label with no free place is left out.
+) -> list[float]:
+    """Label the points in order of importance. No label covers a line, a dot or another label.
 
-    Call it last: it settles the figure's layout, and avoids every line already on the axes.
-    `rightward` suits the ends of lines.
+    Call it last: it settles the figure's layout. `rightward` suits the ends of lines. It returns
+    each label's distance from its point. That is infinite if it was left out, for lack of room.
     """
+    fit_text(ax)
+    size = current_style().text_size(size)
     figure: Any = ax.get_figure(root=True)
     engine = figure.get_layout_engine()
     if engine is not None:
@@ -48,28 +64,80 @@ def place_labels(
     scale = 72 / figure.dpi
     frame = ax.get_window_extent().extents * scale + (2, 2, 4, 6)
     anchors = ax.transData.transform([(label.x, label.y) for label in labels]) * scale
-    dots = np.hstack([anchors - 4, anchors + 4])
-    taken = dots
-    ink = _along([line.get_transform().transform(line.get_xydata()) * scale for line in ax.lines])
+    dots, ink = _dots(ax, anchors, scale), _ink(ax, scale)
+    styles = [{"size": size, "weight": "bold" if label.bold else "normal"} for label in labels]
 
-    for label, anchor in zip(labels, anchors, strict=True):
-        style: dict[str, Any] = {"size": size, "weight": "bold" if label.bold else "normal"}
+    choices = []
+    for label, anchor, style in zip(labels, anchors, styles, strict=True):
         half = floats([_width(ax, label.text, style) * scale * 1.04 + 2, size * 1.15]) / 2
-        centres = anchor + _OFFSETS + _SIDES * half
-        boxes = np.hstack([centres - half, centres + half])
-        free = _inside(boxes, frame) & ~_overlap(boxes, taken).any(axis=1)
-        if not free.any():
-            continue
-        leaders = _leader_lines(anchor)
-        penalty = _penalties(boxes, leaders, dots, taken, ink)
+        places = _free_places(anchor, half, frame, dots, ink)
         if rightward:
-            penalty += 100 * (_SIDES[:, 0] < 1)
-        best = int(np.where(free, penalty, np.inf).argmin())
+            places.penalty[_SIDES[:, 0] < 1] += 100
+        choices.append(places)
+    placed = _arrange(choices)
+    for row, best in sorted(placed.items()):
         is_far = _DISTANCES[best] > _NEAR
-        taken = np.vstack([taken, boxes[best]])
-        if is_far:
-            ink = np.vstack([ink, leaders[best]])
-        _annotate(ax, label, _OFFSETS[best], _SIDES[best].astype(int), is_far, style)
+        _annotate(ax, labels[row], _OFFSETS[best], _SIDES[best].astype(int), is_far, styles[row])
+    return [_DISTANCES[placed[row]] if row in placed else np.inf for row in range(len(labels))]
+
+
+def _arrange(choices: list[_Places]) -> dict[int, int]:
+    """Each label's place. Of several tries, that which leaves out the least wins."""
+    order = list(range(len(choices)))
+    tries = []
+    for _ in range(_ROUNDS):
+        placed = _in_order(choices, order)
+        left_out = [row for row in order if row not in placed]
+        tries.append((sum(1 + 4 / (row + 1) for row in left_out), placed))
+        if not left_out:
+            break
+        order = left_out + [row for row in order if row in placed]
+    return min(tries, key=lambda each: each[0])[1]
+
+
+def _in_order(choices: list[_Places], order: list[int]) -> dict[int, int]:
+    """Give each label in turn its best place that is clear of the earlier ones and their lines."""
+    placed = {}
+    taken, ink = np.empty((0, 4)), np.empty((0, 4))
+    for row in order:
+        best = _best_place(choices[row], taken, ink)
+        if best is not None:
+            placed[row] = best
+            taken = np.vstack([taken, choices[row].boxes[best]])
+            ink = np.vstack([ink, _around(_leader_line(choices[row].anchor, best), 1)])
+    return placed
+
+
+def _best_place(places: _Places, taken: Floats, ink: Floats) -> int | None:
+    """The place with the least penalty that meets no `taken` box, and no `ink` of other lines."""
+    free = np.flatnonzero(np.isfinite(places.penalty))
+    free = free[~_overlap(places.boxes[free], taken).any(axis=1)]
+    for place in free[np.argsort(places.penalty[free], kind="stable")]:
+        line = _around(_leader_line(places.anchor, place), 0.5)
+        own = np.vstack([places.boxes[place], line])
+        if not _overlap(line, taken).any() and not _overlap(own, ink).any():
+            return int(place)
+    return None
+
+
+def _free_places(anchor: Floats, half: Floats, frame: Floats, dots: Floats, ink: Floats) -> _Places:
+    """The places of a text whose box reaches `half` its width and height from its centre."""
+    centres = anchor + _OFFSETS + _SIDES * half
+    boxes = np.hstack([centres - half, centres + half])
+    free = _inside(boxes, frame) & ~_overlap(boxes, dots).any(axis=1)
+    free[free] = ~_overlap(boxes[free], _around(ink, 1)).any(axis=1)
+
+    other_dots = dots[~_overlap(_around(anchor[None], 0), dots)[0]]
+    # Places on one heading share a line, so the longest tells where each heading meets a dot.
+    longest = anchor + _HEADINGS[: len(_ANGLES), None] * _LEADER_STEPS[:, None]
+    hits = _overlap(_around(longest.reshape(-1, 2), -1), other_dots).any(axis=1)
+    hit_at = np.where(hits.reshape(len(_ANGLES), -1), _LEADER_STEPS, np.inf).min(axis=1)
+    crosses_dot = (np.tile(hit_at, len(_RINGS)) < _DISTANCES) & (_DISTANCES > _NEAR)
+    # A label with no line, that also touches another dot, could be read as that dot's.
+    touches_dot = _overlap(boxes + np.array([-6, -3, 6, 3]), other_dots).any(axis=1)
+    doubt = touches_dot * np.where(_DISTANCES < _NEAR, 30, 8)
+    penalty = _DISTANCES + 6 * np.abs(_HEADINGS[:, 1]) + doubt
+    return _Places(anchor, boxes, np.where(free & ~crosses_dot, penalty, np.inf))
 
 
 def _width(ax: Axes, text: str, style: dict[str, Any]) -> float:
@@ -80,25 +148,33 @@ def _width(ax: Axes, text: str, style: dict[str, Any]) -> float:
     return float(width)
 
 
-def _leader_lines(anchor: Floats) -> Floats:
-    """For each place, 20 points on the line to it. Those on the anchor's own dot are NaN."""
-    points = anchor + _OFFSETS[:, None] * np.linspace(0, 1, 20)[:, None]
-    is_clear = np.linalg.norm(points - anchor, axis=-1, keepdims=True) > 6
-    return np.where(is_clear, points, np.nan)
+def _leader_line(anchor: Floats, place: int) -> Floats:
+    """Points on the line from a dot to a place. A near place has no line."""
+    length = _DISTANCES[place] if _DISTANCES[place] > _NEAR else 0
+    return floats(anchor + _HEADINGS[place] * _LEADER_STEPS[length > _LEADER_STEPS, None])
 
 
-def _penalties(boxes: Floats, leaders: Floats, dots: Floats, taken: Floats, ink: Floats) -> Floats:
-    """How bad each place is for a label. The unit is one point of distance from its dot."""
-    leader_boxes = np.tile(leaders.reshape(-1, 2), 2)
-    crosses_label = _overlap(leader_boxes, taken).reshape(len(boxes), -1).any(axis=1)
-    covers_line = _overlap(boxes, np.tile(ink, 2)).any(axis=1)
-    # A near label that also touches another dot could be read as that dot's.
-    dots_touched = _overlap(boxes + np.array([-5, -3, 5, 3]), dots).sum(axis=1)
-    is_ambiguous = (dots_touched > 1) & (_DISTANCES < _NEAR)
-    steepness = np.abs(_HEADINGS[:, 1])
-    return floats(
-        _DISTANCES + 6 * steepness + 12 * is_ambiguous + 50 * covers_line + 90 * crosses_label
-    )
+def _dots(ax: Axes, anchors: Floats, scale: float) -> Floats:
+    """A box round each labelled point and each mark of a scatter plot."""
+    boxes = [_around(anchors, 3.5)]
+    for marks in ax.collections:
+        if isinstance(marks, PathCollection) and len(floats(marks.get_offsets())):
+            centres = marks.get_offset_transform().transform(marks.get_offsets()) * scale
+            boxes.append(_around(centres, np.sqrt(marks.get_sizes())[:, None] / 2 + 0.7))
+    return np.vstack(boxes)
+
+
+def _ink(ax: Axes, scale: float) -> Floats:
+    """Points along every line that is drawn on the axes."""
+    lines = [line.get_transform().transform(line.get_xydata()) for line in ax.lines]
+    for several in ax.collections:
+        if isinstance(several, LineCollection):
+            lines += [several.get_transform().transform(each) for each in several.get_segments()]
+    return _along([line * scale for line in lines if len(line)])
+
+
+def _around(points: Floats, reach: Floats | float) -> Floats:
+    return np.hstack([points - reach, points + reach])
 
 
 def _inside(boxes: Floats, frame: Floats) -> Any:
@@ -136,6 +212,6 @@ def _along(lines: list[Floats]) -> Floats:
         line = drawn[np.isfinite(drawn).all(axis=1)]
         if len(line) > 1:
             length = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
-            steps = np.linspace(0, length[-1], min(int(length[-1] / 4) + 2, 400))
+            steps = np.linspace(0, length[-1], min(int(length[-1] / _INK_STEP) + 2, 800))
             points.append(np.column_stack([np.interp(steps, length, axis) for axis in line.T]))
     return np.vstack(points)

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swarmeval.views.blocks import Block, as_html, as_markdown
+from swarmeval.views.kit.style import current_style, figure_style
 from swarmeval.views.kit.theme import theme
 
 #: Without dates and versions, the same figure gives the same bytes.
@@ -27,11 +28,13 @@ class Plot(Block):
 
     def __init__(self, draw: Callable[..., Axes], *args: Any, **options: Any) -> None:
         self._draw = partial(draw, *args, **options)
+        self._style = current_style()
 
     @cached_property
     def ax(self) -> Axes:
         """The axes, on a figure that is laid out once and that pyplot no longer holds."""
-        ax = self._draw()
+        with figure_style(title=self._style.title, width=self._style.width):
+            ax = self._draw()
         figure = _figure(ax)
         plt.close(figure)
         engine = figure.get_layout_engine()
@@ -41,9 +44,16 @@ class Plot(Block):
                 figure.set_layout_engine(None)  # With "none", every save would draw it twice.
         return ax
 
-    def save(self, path: str | Path) -> None:
-        """Write a `.pdf`, `.svg` or `.png` file."""
-        save_figure(self.ax, path)
+    def save(
+        self, path: str | Path, *, title: bool | None = None, width: str | float | None = None
+    ) -> None:
+        """Write a `.pdf`, `.svg` or `.png` file. `title` and `width` are as in `figure_style`."""
+        plot = self
+        if title is not None or width is not None:
+            own = figure_style(title=self._style.title, width=self._style.width)
+            with own, figure_style(title=title, width=width):
+                plot = Plot(self._draw)
+        save_figure(plot.ax, path)
 
     def to_text(self) -> str:
         return f"Figure: {self.ax.get_label()}"

@@ -1,46 +1,29 @@
 """A table for readers, and its exports."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from wcwidth import wcswidth
 
-from swarmeval.errors import unknown_choice
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.views.blocks import Block, as_html, as_markdown, plain
+from swarmeval.views.kit import latex
+from swarmeval.views.kit.cells import Cell
 from swarmeval.views.kit.format import UNKNOWN
 
 _NUMERIC = re.compile(rf"({UNKNOWN}|—|no success)$|[≈≥≤<>]?\s?[+−]?\$?[\d∞][\d.,]*($|[\s%×–])")
 _HIGHLIGHTED_ROW = '<tr class="highlight" style="font-weight:600">'
-_LATEX = {
-    **{char: "\\" + char for char in "&%$#_{}"},
-    **{char: "{" + char + "}" for char in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
-    '"': r"\texttt{\char34}",  # The default font has only curly quotes.
-    "−": "$-$",
-    "×": r"$\times$",
-    "≈": r"$\approx$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    "±": r"$\pm$",
-    "∞": r"$\infty$",
-    "\N{NO-BREAK SPACE}": "~",
-}
 
 
 class Table(Block):
     """Formatted columns under readable headers.
 
     `data` holds the values behind them at full precision, and is what `to_csv` writes.
-    `highlight` is the first cell of the row to set in bold.
+    `highlight` is the first cell of the row to set in bold. `headings` are by the number of the
+    row that each goes above.
     """
 
     def __init__(
@@ -50,18 +33,35 @@ class Table(Block):
         data: pd.DataFrame | None = None,
         caption: str = "",
         highlight: str | None = None,
+        headings: Mapping[int, str] | None = None,
     ) -> None:
-        self.columns = {header: [str(cell) for cell in cells] for header, cells in columns.items()}
+        self._cells = {header: list(map(_as_cell, cells)) for header, cells in columns.items()}
+        self.columns = {header: list(map(str, cells)) for header, cells in self._cells.items()}
         self.data = pd.DataFrame(self.columns) if data is None else data
         self.caption = caption
         self.highlight = highlight
-        self._rows = [list(self.columns), *zip(*self.columns.values(), strict=True)]
+        self.headings = dict(headings or {})
+        self._body = list(zip(*self._cells.values(), strict=True))
         self._right = [all(map(_NUMERIC.match, cells)) for cells in self.columns.values()]
         if self._right:
             self._right[0] = False  # The first column holds names, even if they look like numbers.
 
+    def _text_rows(self, escape: Callable[[str], str], bold: str, heading: str) -> list[list[str]]:
+        """The header and all rows as text. `bold` and `heading` are templates for those."""
+        rows = [list(map(escape, self.columns))]
+        for number, row in enumerate(self._body):
+            if number in self.headings:
+                title = heading.format(escape(self.headings[number]))
+                rows.append([title, *("" for _ in row[1:])])
+            texts = []
+            for cell in row:
+                text = bold.format(escape(cell.text)) if cell.bold else escape(cell.text)
+                texts.append(f"{text} {escape(cell.detail)}" if cell.detail else text)
+            rows.append(texts)
+        return rows
+
     def to_text(self) -> str:
-        rows = [[plain(cell) for cell in row] for row in self._rows]
+        rows = self._text_rows(plain, bold="**{}**", heading="{}:")
         widths = [max(map(wcswidth, cells)) for cells in zip(*rows, strict=True)]
 
         def pad(cell: str, width: int, right: bool) -> str:
@@ -72,23 +72,28 @@ class Table(Block):
         return "\n".join([*lines, plain(self.caption)]).rstrip()
 
     def to_markdown(self) -> str:
-        rows = [list(map(as_markdown, row)) for row in self._rows]
+        rows = self._text_rows(as_markdown, bold="**{}**", heading="*{}*")
         rows.insert(1, ["---:" if right else "---" for right in self._right])
         lines = [f"| {' | '.join(row)} |" for row in rows]
         return "\n".join([*lines, "", as_markdown(self.caption)]).rstrip()
 
     def to_html(self) -> str:
-        def cells(row: Iterable[str], tag: str) -> str:
+        def cells(row: Iterable[Cell], tag: str) -> str:
             html = ""
             for cell, right in zip(row, self._right, strict=True):
                 side = "right" if right else "left"
-                html += f'<{tag} style="text-align:{side}">{as_html(cell)}</{tag}>'
+                html += f'<{tag} style="text-align:{side}">{_cell_html(cell)}</{tag}>'
             return html
 
-        head, *rows = self._rows
+        head = map(Cell, self.columns)
         body = ""
-        for row in rows:
-            start = _HIGHLIGHTED_ROW if row[0] == self.highlight else "<tr>"
+        for number, row in enumerate(self._body):
+            if number in self.headings:
+                heading = f"<i>{as_html(self.headings[number])}</i>"
+                body += (
+                    f'<tr><th colspan="{len(row)}" style="text-align:left">{heading}</th></tr>\n'
+                )
+            start = _HIGHLIGHTED_ROW if row[0].text == self.highlight else "<tr>"
             body += f"{start}{cells(row, 'td')}</tr>\n"
         caption = f'<p class="note">{as_html(self.caption)}</p>' if self.caption else ""
         return (
@@ -96,17 +101,25 @@ class Table(Block):
             f"<tbody>{body}</tbody></table></div>{caption}"
         )
 
-    def to_latex(self) -> str:
-        """A `tabular` with the rules of the booktabs package."""
-        escapes = str.maketrans(_LATEX)
+    def to_latex(
+        self, *, label: str | None = None, wide: bool = False, tabular_only: bool = False
+    ) -> str:
+        """LaTeX that needs the booktabs package. A column's unit is in its header.
 
-        def literal(cell: str) -> str:
-            return re.sub("-(?=-)", "-{}", plain(cell).translate(escapes))  # Two make a dash.
+        Args:
+            label: The name by which `\\ref` finds the table, such as "tab:results".
+            wide: True spans both columns of a two-column paper.
+            tabular_only: True gives the bare `tabular`, for a `table` and a caption of your own.
 
-        head, *rows = (" & ".join(map(literal, row)) + r" \\" for row in self._rows)
-        align = "".join("r" if right else "l" for right in self._right)
-        start = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule"]
-        return "\n".join([*start, *rows, r"\bottomrule", r"\end{tabular}"])
+        Returns:
+            A `table` with the caption. Without a caption, a label or `wide`, it is a `tabular`.
+        """
+        if label is not None and not re.fullmatch(r"[\w:./-]+", label, re.ASCII):
+            raise InputError(f"The label {label!r} may have only letters, digits and : . / - _")
+        lines = latex.tabular(self._cells, self._right, self.headings)
+        if not tabular_only and (self.caption or label or wide):
+            lines = latex.floating(lines, self.caption, label, wide)
+        return "\n".join(lines)
 
     def to_csv(self) -> str:
         """The values at full precision, safe to open in a spreadsheet."""
@@ -115,12 +128,29 @@ class Table(Block):
         named = any(self.data.index.names)
         return spreadsheet_safe(self.data.reset_index(drop=not named)).to_csv(index=False)
 
-    def save(self, path: str | Path) -> None:
-        """Write a `.md`, `.tex` or `.csv` file."""
+    def save(self, path: str | Path, **latex_options: Any) -> None:
+        """Write a `.md`, `.tex` or `.csv` file. A `.tex` file takes the options of `to_latex`."""
         path = Path(path)
-        writers = {".md": self.to_markdown, ".tex": self.to_latex, ".csv": self.to_csv}
+        writers: dict[str, Callable[..., str]] = {
+            ".md": self.to_markdown,
+            ".tex": self.to_latex,
+            ".csv": self.to_csv,
+        }
         suffix = path.suffix.lower()
         if suffix not in writers:
             raise unknown_choice("table format", suffix, writers)
+        if latex_options and suffix != ".tex":
+            raise InputError(f"{min(latex_options)} is an option of .tex files only.")
         encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark.
-        path.write_text(writers[suffix]().rstrip("\n") + "\n", encoding=encoding, newline="")
+        path.write_text(
+            writers[suffix](**latex_options).rstrip("\n") + "\n", encoding=encoding, newline=""
+        )
+
+
+def _as_cell(value: object) -> Cell:
+    return value if isinstance(value, Cell) else Cell(str(value))
+
+
+def _cell_html(cell: Cell) -> str:
+    text = f"<b>{as_html(cell.text)}</b>" if cell.bold else as_html(cell.text)
+    return f"{text} <small>{as_html(cell.detail)}</small>" if cell.detail else text

@@ -15,9 +15,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 
 from swarmeval.views.blocks import plain
-
-#: Inches. Two figures fit side by side on a desktop, and one stays legible on a phone.
-WIDTH = 5.4
+from swarmeval.views.kit.style import current_style, fit_text
 
 ACCENT = "#d55e00"  # The candidate's, and nothing else's.
 INK = "#22272e"
@@ -26,7 +24,7 @@ FAINT = "#e3e6ea"
 #: From Okabe and Ito's palette for colour-blind readers, without the colours near the accent.
 PALETTE = ("#0072b2", "#009e73", "#cc79a7", INK, "#56b4e9", "#8a8f98")
 
-_TITLE_CELLS = 66
+_TITLE_CELLS = 123  # The characters of a title that fit in an inch, times their size in points.
 
 _CJK_FONTS = (
     "Noto Sans CJK SC",
@@ -86,34 +84,40 @@ def theme() -> Iterator[None]:
 @contextmanager
 def canvas(ax: Axes | None, title: str, height: float = 3.4) -> Iterator[Axes]:
     """Themed axes under a title that states the finding: the caller's, or a new figure's."""
-    style: dict[str, Any] = {"fontsize": 10, "fontweight": "bold"}
-    wrapped = _even_lines(plain(title))
+    style = current_style()
+    size = 8 if style.is_narrow else 10
+    font: dict[str, Any] = {"fontsize": size, "fontweight": "bold"}
+    wrapped = _even_lines(plain(title), int(_TITLE_CELLS * style.width / size))
     if ax is None:
         # The first figure starts the backend. Inside the theme, the settings that Jupyter's
         # backend makes would be undone with ours, and no inline plot would show again.
-        size = (WIDTH, height + 0.17 * wrapped.count("\n"))
-        figure = plt.figure(figsize=size, layout="constrained", facecolor="white")
+        title_height = 0.17 * wrapped.count("\n") if style.title else -0.17
+        inches = (style.width, style.height(height + title_height))
+        figure = plt.figure(figsize=inches, layout="constrained", facecolor="white")
     with theme():
         if ax is None:
             ax = figure.subplots()
-            figure.suptitle(wrapped, x=0.01, ha="left", **style)
+            if style.title:
+                figure.suptitle(wrapped, x=0.01, ha="left", **font)
         else:
             for text in ax.findobj(Text):  # These were made before the theme applied.
                 text.set(parse_math=False, fontfamily=mpl.rcParams["font.family"])
-            ax.set_title(wrapped, loc="left", **style)
+            if style.title:
+                ax.set_title(wrapped, loc="left", **font)
         ax.set_label(plain(title))
         yield ax
+        fit_text(ax)
 
 
-def _even_lines(title: str) -> str:
+def _even_lines(title: str, most: int) -> str:
     """As few lines as fit, of about the same length, broken only at spaces."""
 
     def lines(width: int) -> list[str]:
         return wcwidth.wrap(title, width, line_break="ascii", break_on_hyphens=False)
 
-    fewest = len(lines(_TITLE_CELLS))
+    fewest = len(lines(most))
     even = math.ceil(wcwidth.wcswidth(title) / max(fewest, 1))
-    widths = range(min(max(even, _TITLE_CELLS // 2), _TITLE_CELLS), _TITLE_CELLS + 1)
+    widths = range(min(max(even, most // 2), most), most + 1)
     narrowest = next(width for width in widths if len(lines(width)) == fewest)
     return "\n".join(lines(narrowest))
 

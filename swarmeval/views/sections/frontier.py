@@ -13,27 +13,32 @@ from swarmeval.stats.assessment import Assessment, assessment_of, result_of
 from swarmeval.stats.core.frontier import better_buy
 from swarmeval.stats.core.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
+from swarmeval.stats.ranking import Ranking
 from swarmeval.stats.worth import Worth
 from swarmeval.stats.worth import worth as make_worth
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import rows_height
 from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.style import current_style
 from swarmeval.views.kit.theme import ACCENT, GREY, INK, PALETTE, canvas, colors_of
 
 _FEW = 6  # Up to this many systems, there is room for each one's interval.
+_MANY = 15  # Past this many, labels are smaller.
+#: On a crowded leaderboard, a name that would be further from its dot gives way to the rank.
+_LONGEST_LINE = 20
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
 def plot_frontier(
-    result: Assessment | Worth, ax: Axes | None = None, most: int | None = None
+    result: Assessment | Worth | Ranking, ax: Axes | None = None, most: int | None = None
 ) -> Axes:
     """Each system's measured quality against its cost, with the frontier as a line.
 
     A baseline that ran other tasks than the candidate also has a diamond, at its adjusted place.
 
     Args:
-        result: what `assess` or `worth` returned.
+        result: what `assess`, `worth` or `rank` returned.
         ax: where to draw. The default is a new figure.
         most: how many systems to name at most: the candidate, the frontier, then the best.
 
@@ -51,35 +56,102 @@ def plot_frontier(
     >>> se.views.plot_frontier(se.assess(attempts)).get_ylabel()
     'Quality in points'
     """
+    if isinstance(result, Ranking):
+        return _plot_systems(
+            result.table, result.reference, None, _hull_title(result), result.options, ax, most
+        )
     result = assessment_of(result)
-    systems = result.systems.dropna(subset=["cost_per_task", "quality"])
-    is_ours = systems.index == result.candidate
+    name = result.candidate
+    return _plot_systems(
+        result.systems, name, name, _frontier_title(result), result.options, ax, most
+    )
+
+
+def _plot_systems(
+    table: pd.DataFrame,
+    reference: str,
+    candidate: str | None,
+    title: str,
+    options: Options,
+    ax: Axes | None,
+    most: int | None,
+) -> Axes:
+    """Draw a table of systems whose adjusted places are on the tasks of `reference`."""
+    is_narrow = current_style().is_narrow
+    short = dict(zip(table.index, fmt.labels(table.index, 28 if is_narrow else 34), strict=True))
+    systems = table.dropna(subset=["cost_per_task", "quality"])
+    is_ours = systems.index == candidate
     on_frontier = systems["on_frontier"].to_numpy()
     systems = systems.assign(
         color=np.select([is_ours, on_frontier], [ACCENT, PALETTE[0]], GREY),
         size=np.where(is_ours, 60, 24),
-        label=systems.index.map(sentences.short_names(result)),
+        label=systems.index.map(short),
         may_cost_more=np.isinf(systems["cost_max"]) | (systems["cost_basis"] == "lower_bound"),
-        undecided=systems.index.isin(sentences.weighed(result)) & ~on_frontier,
+        undecided=np.isfinite(systems["cost_max"] + systems["frontier_quality"]) & ~on_frontier,
     )
     systems["undecided"] &= ~systems["off_frontier"]
     adjusted = systems[systems["adjusted"] & systems["frontier_quality"].notna()]
     costs = floats([*systems["cost_per_task"], *adjusted["frontier_cost"]])
     qualities = floats([*systems["quality"], *adjusted["frontier_quality"]])
 
-    with canvas(ax, _frontier_title(result), max(3.4, rows_height(len(systems[:most])))) as ax:
+    with canvas(ax, title, max(3.4, rows_height(len(systems[:most])))) as ax:
         _draw_frontier(ax, systems[on_frontier])
         _draw_systems(ax, systems)
         _draw_adjusted(ax, adjusted)
-        ax.margins(0.12)
-        scale = cost_axis(ax, costs, result.options)
+        ax.margins(0.12, 0.12 if len(systems) <= _MANY else 0.05)
+        scale = cost_axis(ax, costs, options)
         _quality_axis(ax, qualities)
-        key = _even_lines(_key(result, systems, adjusted), 74)
-        ax.set_xlabel("\n".join([_UNITS[result.options.cost] + scale, *key]), size=8.5)
-        names = _names(systems, adjusted, result.candidate)[:most]
-        if names:
-            place_labels(ax, names, size=8 if len(names) <= 15 else 6.5)
+        notes = _key(systems, adjusted, short[reference], len(table), options)
+        _label_systems(
+            ax,
+            systems,
+            _names(systems, adjusted, candidate)[:most],
+            _UNITS[options.cost] + scale,
+            notes,
+        )
     return ax
+
+
+def _label_systems(
+    ax: Axes, systems: pd.DataFrame, names: list[Label], axis: str, notes: list[str]
+) -> None:
+    """Write the x label with its notes, and name the dots. Crowded dots get their rank, if any."""
+
+    def write(labels: list[Label], note: str = "") -> Floats:
+        for text in list(ax.texts):
+            text.remove()
+        key = _even_lines(" ".join([*notes, note]).strip(), 74)
+        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
+        return floats(place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else [])
+
+    distances = write(names)
+    if "rank" not in systems or len(systems) <= _FEW:
+        if np.isinf(distances).any():
+            write(names, "Crowded dots have no name.")
+        return
+    if (distances <= 2 * _LONGEST_LINE).all():
+        return
+    ranked = _by_importance(systems, None)[: len(names)]
+    may_be_numbered = (~ranked["on_frontier"] & (ranked["rank"] > 3)).to_numpy()
+    numbered = np.zeros(len(names), bool)
+    for _ in range(3):  # The numbers go first, so they can crowd out more names.
+        crowded = (distances > _LONGEST_LINE) & may_be_numbered & ~numbered
+        if numbered.any() and not crowded.any():
+            break
+        numbered |= crowded
+        labels = [
+            name._replace(text=fmt.count(rank)) if is_numbered else name
+            for name, rank, is_numbered in zip(names, ranked["rank"], numbered, strict=True)
+        ]
+        order = np.lexsort([~numbered, may_be_numbered])
+        distances[order] = write([labels[row] for row in order], "A number is a system's rank.")
+
+
+def _by_importance(systems: pd.DataFrame, candidate: str | None) -> pd.DataFrame:
+    """The candidate, the frontier, then by quality."""
+    return systems.assign(is_ours=systems.index == candidate).sort_values(
+        ["is_ours", "on_frontier", "quality"], ascending=False, kind="stable"
+    )
 
 
 def _draw_frontier(ax: Axes, hull: pd.DataFrame) -> None:
@@ -129,27 +201,28 @@ def _quality_axis(ax: Axes, qualities: Floats) -> None:
     ax.set_ylabel("Quality in points", size=8.5)
 
 
-def _key(result: Assessment, systems: pd.DataFrame, adjusted: pd.DataFrame) -> str:
+def _key(
+    systems: pd.DataFrame, adjusted: pd.DataFrame, reference: str, n_systems: int, options: Options
+) -> list[str]:
     """What the marks mean."""
-    name = sentences.short_names(result)[result.candidate]
     notes = []
     if systems["on_frontier"].sum() > 1:
         notes.append("Line: the frontier.")
     if len(systems) <= _FEW:
-        notes.append(f"Bars: {sentences.level(result.options)} intervals of quality.")
+        notes.append(f"Bars: {sentences.level(options)} intervals of quality.")
     if len(adjusted):
         notes.append(
-            f"Dots are measured. Diamond: adjusted to the tasks of {name}, by "
+            f"Dots are measured. Diamond: adjusted to the tasks of {reference}, by "
             "the paired gain and cost ratio. The frontier uses the diamonds."
         )
     if systems["may_cost_more"].any():
         notes.append("Triangle: may cost more, as its data is incomplete.")
     if systems["undecided"].any():
         notes.append("Ring: on the frontier or not, depending on incomplete costs.")
-    if len(systems) < len(result.systems):
-        left_out = fmt.count(len(result.systems) - len(systems), "system")
+    if len(systems) < n_systems:
+        left_out = fmt.count(n_systems - len(systems), "system")
         notes.append(f"Left out, as unknown: {left_out}.")
-    return " ".join(notes)
+    return notes
 
 
 def _even_lines(text: str, width: int) -> list[str]:
@@ -158,22 +231,31 @@ def _even_lines(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, min(width, len(text) // count + 10))
 
 
-def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str) -> list[Label]:
-    """The labels in order of importance: the candidate, the frontier, then by quality."""
-    ranked = systems.assign(is_ours=systems.index == candidate).sort_values(
-        ["is_ours", "on_frontier", "quality"], ascending=False, kind="stable"
-    )
+def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str | None) -> list[Label]:
+    """The labels in order of importance."""
     names = []
-    for name, row in ranked.iterrows():
+    for name, row in _by_importance(systems, candidate).iterrows():
         ink = INK if row["color"] == GREY else row["color"]
-        names.append(
-            Label(row["label"], row["cost_per_task"], row["quality"], ink, name == candidate)
-        )
+        place = row["cost_per_task"], row["quality"]
+        names.append(Label(row["label"], *place, ink, bold=name == candidate))
     if len(systems) <= _FEW:
         for _, row in adjusted.iterrows():
             text = f"{row['label']}, adjusted"
             names.append(Label(text, row["frontier_cost"], row["frontier_quality"], INK))
     return names
+
+
+def _hull_title(ranking: Ranking) -> str:
+    """The title of a leaderboard's frontier."""
+    table, noun = ranking.table, sentences.AXIS_NOUNS[ranking.options.cost]
+    short = dict(zip(table.index, fmt.labels(table.index), strict=True))
+    hull = [short[name] for name in table[table["on_frontier"]].sort_values("frontier_cost").index]
+    if not hull:
+        return f"Incomplete {noun} data leaves open which systems are on the frontier"
+    if len(hull) > 3:
+        return f"{len(hull)} systems are on the frontier, from {hull[0]} up to {hull[-1]}"
+    verb = "is" if len(hull) == 1 else "are"
+    return f"{fmt.joined(hull)} {verb} on the frontier of quality and {noun}"
 
 
 def _frontier_title(result: Assessment) -> str:

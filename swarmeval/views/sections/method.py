@@ -11,7 +11,7 @@ TASK_RULES = {
     "all": "The tasks that one side lacks are assumed to go against the verdict.",
     "shared": "As declared, each comparison speaks only for the tasks that both sides ran.",
 }
-_ERROR_RULES = {
+ERROR_RULES = {
     "unknown": "A verdict must hold however the ungraded attempts turn out.",
     "fail": "As declared, an attempt that ended in an error counts as a failure.",
 }
@@ -45,13 +45,13 @@ def method_section(result: Assessment) -> Section:
     Assessment.expect(result)
     options = result.options
     rules = [
-        _paired_design(result) if result.paired else _unpaired_design(),
+        paired_design(result) if result.paired else _unpaired_design(),
         *_average_rule(result),
         f"All intervals of gain hold together at {sentences.level(options)}. The candidate is "
         "better if the interval is above 0, worse if it is below 0, and equivalent if it is "
         f"within ±{options.margin:g} points. Overall it is better only if it beats every baseline. "
         "The p-values have the same correction as the intervals.",
-        f"{_ERROR_RULES[options.errors]} {TASK_RULES[options.tasks]}",
+        f"{ERROR_RULES[options.errors]} {TASK_RULES[options.tasks]}",
         _cost_rules(result),
         f"Quality and cost have one word together. {sentences.cost_meanings()}",
     ]
@@ -69,7 +69,8 @@ def _average_rule(result: Assessment) -> list[str]:
     ]
 
 
-def _paired_design(result: Assessment) -> str:
+def paired_design(result: Assessment) -> str:
+    """How tasks, repeats and groups enter an interval of gain."""
     parts = ["The task is the unit: its repeats are averaged, and systems are paired by task."]
     groups, within = count_groups(result), result.options.within
     if within:

@@ -1,6 +1,7 @@
 """What a reader must know when only some tasks were tried again."""
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.ranking import Ranking
 from swarmeval.stats.reruns import Reruns
 from swarmeval.stats.scaling import Scaling
 from swarmeval.text import plural
@@ -9,7 +10,7 @@ from swarmeval.views.kit import format as fmt
 _MOST_SYSTEMS = 2
 
 
-def reruns(result: Assessment | Scaling) -> str:
+def reruns(result: Assessment | Ranking | Scaling) -> str:
     """Which systems had reruns, and what the verdict does with them. Empty if none had."""
     set_aside = [each for each in result.reruns if each.set_aside]
     doubtful = [each for each in result.reruns if not each.set_aside]
