@@ -5,7 +5,7 @@ from pathlib import Path
 
 from swarmeval.commands.batch import write
 from swarmeval.reports.batch import Entry
-from swarmeval.reports.parameters import BUNDLED
+from swarmeval.reports.parameters import BY_KIND
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,6 +16,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     entries = [
-        Entry(f"simulated {kind}", name, {"notebook": name}) for name, kind in BUNDLED.items()
+        Entry(f"simulated {kind}", name, {"notebook": name}) for kind, name in BY_KIND.items()
     ]
     return write(entries, args.output)

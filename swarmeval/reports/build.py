@@ -12,7 +12,7 @@ from swarmeval.reports import output as files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import Report
 from swarmeval.reports.parameters import (
-    BUNDLED,
+    BY_KIND,
     RUNNING,
     as_plain_data,
     declared,
@@ -157,8 +157,7 @@ def _fitting_notebook(words: list[str], parameters: Mapping[str, object]) -> str
     """The notebook for this kind of data. A parameter that only a leaderboard has asks for one."""
     from swarmeval.loaders.find.detect import detect_kind
 
-    kind = detect_kind(words)
-    name = next(name for name in BUNDLED if BUNDLED[name] == kind)
+    name = BY_KIND[detect_kind(words)]
     if name == "comparison" and not {"max_cost", "systems"}.isdisjoint(parameters):
         return "leaderboard"
     return name

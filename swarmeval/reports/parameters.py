@@ -13,14 +13,10 @@ from swarmeval.bundled import NOTEBOOKS
 from swarmeval.credentials import is_credential
 from swarmeval.errors import InputError, unknown_choice
 
-#: The notebooks that make reports, each with the kind of data that it reads. The first
-#: of a kind is the default for it.
-BUNDLED = {
-    "comparison": "attempts",
-    "leaderboard": "attempts",
-    "records": "records",
-    "runs": "runs",
-}
+#: The notebook that reports on each kind of data, unless another is chosen.
+BY_KIND = {"attempts": "comparison", "records": "records", "runs": "runs"}
+#: All the notebooks that make reports.
+BUNDLED = (*BY_KIND.values(), "leaderboard")
 #: The environment variable that tells a report's kernel which notebook it runs.
 RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".

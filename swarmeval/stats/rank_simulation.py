@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy.special import expit, stdtr
 
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
-from swarmeval.stats.core.all_pairs import AllPairs, pair_indexes
+from swarmeval.stats.core.all_pairs import AllPairs, pair_indexes, plain_spreads
 from swarmeval.stats.core.intervals import Codes, paired_spread
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.orderings import order_pairs, rank_intervals
@@ -48,7 +49,7 @@ class Leaderboard:
         }
         return floats(LEVELS[self.level] + gaps[self.field])
 
-    @property
+    @cached_property
     def true_scores(self) -> Floats:
         """By Gauss-Hermite quadrature over the normal effects that `scores` draws."""
         nodes, weights = np.polynomial.hermite_e.hermegauss(80)
@@ -70,7 +71,10 @@ class Leaderboard:
         """
         scores, truth = self.scores(rng), self.true_scores
         first, second = pair_indexes(self.systems)
-        spread = paired_spread(scores[first], scores[second], self.units)
+        if self.group_size > 1:
+            spread = paired_spread(scores[first], scores[second], self.units)
+        else:
+            spread = plain_spreads(scores)
         pairs = order_pairs(AllPairs(spread, spread, spread), self.systems, Options())
         low, high = rank_intervals(pairs, self.systems)
         lead = truth - truth[:, None]
@@ -80,16 +84,19 @@ class Leaderboard:
             "ranks_cover": ((low <= best) & (worst <= high)).all(),
             "gains_cover": ((pairs["low"] <= gains) & (gains <= pairs["high"])).all(),
             "width": (high - low + 1).mean(),
-            "holm_width": holm_width(scores[first] - scores[second], self.systems),
+            "holm_width": holm_width(scores) if self.group_size == 1 else np.nan,
         }
 
 
-def holm_width(gaps: Floats, n_systems: int) -> float:
+def holm_width(scores: Floats) -> float:
     """The mean number of ranks that paired t tests leave open, with Holm's correction at 5%."""
-    tasks = gaps.shape[1]
-    t = np.nan_to_num(ratio(gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(tasks)))
+    n_systems, tasks = scores.shape
+    first, second = pair_indexes(n_systems)
+    means, covariance = scores.mean(axis=1), np.cov(scores)
+    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+    t = np.nan_to_num(ratio(means[first] - means[second], np.sqrt(np.abs(variance) / tasks)))
     p_values = np.sort(2 * stdtr(tasks - 1, -np.abs(t)))
-    passes = p_values * np.arange(len(gaps), 0, -1) < 0.05
+    passes = p_values * np.arange(len(t), 0, -1) < 0.05
     return float(n_systems - 2 * np.cumprod(passes).sum() / n_systems)
 
 
@@ -104,14 +111,18 @@ def rank_coverage(designs: Iterable[Leaderboard], studies: int, seed: int = 0) -
     return table.assign(width_over_holm=table["width"] / table["holm_width"])
 
 
-def rank_table(studies: int = 1_000) -> pd.DataFrame:
+def rank_table(studies: int = 500) -> pd.DataFrame:
     """The least coverage and the greatest relative width, over `FIELDS`."""
     kinds = [("middling", True, 1), ("middling", False, 1), ("near ceiling", True, 1)]
     designs = [
         Leaderboard(systems, tasks, field, *kind)
         for systems, tasks, field in product((5, 40), (30, 200), FIELDS)
-        for kind in [*kinds, ("middling", True, tasks // 10)]
+        for kind in kinds
     ]
-    cells = rank_coverage(designs, studies)
+    designs += [Leaderboard(n, 30, field, group_size=3) for n, field in product((5, 40), FIELDS)]
+    # A study of 5 systems is quick, and its coverage is nearest to the limit, so it gets more.
+    few = rank_coverage([each for each in designs if each.systems == 5], 4 * studies)
+    many = rank_coverage([each for each in designs if each.systems == 40], studies)
+    cells = pd.concat([few, many])
     extremes = {"ranks_cover": "min", "gains_cover": "min", "width_over_holm": "max"}
     return cells.groupby(["level", "binary", "group_size", "systems", "tasks"]).agg(extremes)

@@ -11,12 +11,12 @@ import pandas as pd
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.arrays import Floats, difference, floats
-from swarmeval.stats.assessment import Assessment, assess, own_errors, result_of, validated
+from swarmeval.stats.assessment import Assessment, arrange, assess, result_of, validated
 from swarmeval.stats.core.all_pairs import all_pairs, of_systems, pair_indexes
-from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import (
+    Average,
     CostAxis,
     ErrorRule,
     Options,
@@ -28,7 +28,7 @@ from swarmeval.stats.core.orderings import order_pairs, rank_intervals
 from swarmeval.stats.core.paired import Columns
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import ADJUSTED_POINTS, systems_table
-from swarmeval.stats.reruns import Reruns, Screened, screen
+from swarmeval.stats.reruns import Reruns, Screened
 from swarmeval.tables.records import is_records
 from swarmeval.text import listing, plural
 
@@ -36,7 +36,7 @@ from swarmeval.text import listing, plural
 MOST_SYSTEMS = 1_000
 
 _DEFAULT = Options()
-_OPTIONS = ("margin", "confidence", "tasks", "errors", "repeats", "cost")
+_OPTIONS = ("average", "margin", "confidence", "tasks", "errors", "repeats", "cost")
 _OPPOSITES = {
     "gain": "gain",
     "low": "high",
@@ -167,6 +167,7 @@ def rank(
     table: Any,
     systems: Sequence[str] | None = None,
     *,
+    average: Average = _DEFAULT.average,
     margin: float = _DEFAULT.margin,
     confidence: float = _DEFAULT.confidence,
     tasks: TaskRule = _DEFAULT.tasks,
@@ -180,6 +181,7 @@ def rank(
     Args:
         table: A DataFrame or a list of rows, of attempts.
         systems: The systems to rank. The default is all.
+        average: "sets" counts each task set equally in every mean, and "tasks" each task.
         margin: Systems within this many points of each other tie.
         confidence: The level at which all the ranks hold together.
         tasks: "shared" declares that a smaller task list was by design.
@@ -207,7 +209,13 @@ def rank(
     if unknown:
         raise unknown_choice("option", min(unknown), ["systems", *_OPTIONS])
     options = Options.checked(
-        margin=margin, confidence=confidence, tasks=tasks, errors=errors, repeats=repeats, cost=cost
+        average=average,
+        margin=margin,
+        confidence=confidence,
+        tasks=tasks,
+        errors=errors,
+        repeats=repeats,
+        cost=cost,
     )
     data = validated(table, "rank")
     if is_records(data):
@@ -220,15 +228,17 @@ def ranking_of(given: object) -> Ranking:
 
     def compute(result: Assessment) -> Ranking:
         options = result.options.model_dump(include=set(_OPTIONS))
-        return rank(result.data, list(result.systems.index), **options)
+        # With a factor, several systems may stand behind each name that was assessed.
+        assessed = result.source["system"][result.data["system"].isin(result.systems.index)]
+        return rank(result.source, list(assessed.unique()), **options)
 
     return result_of(given, Ranking, compute)
 
 
 def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ranking:
     """Rank the named systems of validated attempts. The names are sorted."""
-    screened = screen(IndexedAttempts.of(own_errors(data, options), names), options.repeats)
-    matrix = screened.indexed.matrix(options.cost)
+    screened = arrange(data, names, options)
+    matrix = screened.indexed.matrix(options.cost, options.average)
     pairs, reruns = _ordered_pairs(screened, matrix, options)
     first, second = pair_indexes(len(names))
     if len(names) > 1 and not _shared(matrix.tries > 0)[first, second].any():
@@ -262,7 +272,9 @@ def _ordered_pairs(
         return pairs, screened.shown
     first_tries = None
     if screened.cautious:
-        first_tries = all_pairs(screened.cautious.matrix(options.cost), options).observed
+        first_tries = all_pairs(
+            screened.cautious.matrix(options.cost, options.average), options
+        ).observed
     confirmed = order_pairs(measured, len(names), options, first_tries, screened.skew)
     changed = confirmed["verdict"] != pairs["verdict"]
     doubted = {names[row] for side in pair_indexes(len(names)) for row in side[changed]}

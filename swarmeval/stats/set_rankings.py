@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.stats.core.options import Options
 from swarmeval.stats.ranking import Ranking, rank_attempts
 from swarmeval.tables.columns import describes
 from swarmeval.text import listing
@@ -22,7 +23,7 @@ class SetRankings:
     name: str  #: Their value of the `within` column. It is empty if all systems are compared.
     systems: pd.DataFrame  #: Their rows of the whole study's `Ranking.table`.
     by_set: dict[str, Ranking]  #: Of the systems that ran each set.
-    #: Of the systems that ran all these sets, since no others have an average. None if none did.
+    #: Of the systems that ran every set, since no others have an average. None if none did.
     overall: Ranking | None
 
 
@@ -56,19 +57,23 @@ def rank_by_set(ranking: Ranking, by: str | None, within: str | None) -> list[Se
             f"These have several: {listing(mixed.index)}."
         )
 
-    def ranked(rows: pd.DataFrame) -> Ranking:
-        if len(rows) == len(data):
+    by_task = ranking.options.but(average="tasks")
+
+    def ranked(rows: pd.DataFrame, options: Options) -> Ranking:
+        if len(rows) == len(data) and options == ranking.options:
             return ranking
-        return rank_attempts(rows, sorted(rows["system"].unique()), ranking.options)
+        return rank_attempts(rows, sorted(rows["system"].unique()), options)
 
     found = []
     for name, rows in data.groupby(groups):
         own_sets = sets.loc[rows.index]
         n_sets = own_sets.groupby(rows["system"]).transform("nunique")
-        complete = rows[n_sets == own_sets.nunique()]
-        by_set = {str(key): ranked(part) for key, part in rows.groupby(own_sets)} if by else {}
+        complete = rows[n_sets == sets.nunique()]
+        by_set = (
+            {str(key): ranked(part, by_task) for key, part in rows.groupby(own_sets)} if by else {}
+        )
         systems = ranking.table[ranking.table.index.isin(rows["system"])]
-        overall = ranked(complete) if len(complete) else None
+        overall = ranked(complete, ranking.options) if len(complete) else None
         found.append(SetRankings(str(name), systems, by_set, overall))
     return found
 

@@ -19,6 +19,7 @@ from swarmeval.stats.core.intervals import known_mean, paired_spread, t_critical
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.ratios import RatioMargins, ratio_of_totals
 from swarmeval.stats.planning import plan
+from swarmeval.stats.rank_simulation import rank_table
 from swarmeval.stats.worth import own_costs
 
 #: The candidate's ability, in log-odds: it scores about 55, 95 or 7 points.
@@ -323,6 +324,7 @@ def main() -> None:
         "Least coverage over 1 and 3 repeats, 1 and 4 baselines": worst,
         "Width against Šidák's paired t": widths.drop(columns=["groups", "coverage"]),
         "Least coverage with rare collapses": collapse_coverage(),
+        "Least coverage of all ranks, and their greatest width against Holm's": rank_table(),
         "Coverage of the cost ratio": cost_coverage(),
         "Claims about cost": cost_claims(),
         "False claims under a true tie": false_claims(),

@@ -129,7 +129,7 @@ def _cost(system: str, group: SetRankings, ranking: Ranking) -> Cell:
     table = group.overall.table if group.overall and averaged else group.systems
     row = table.loc[system].to_dict()
     amount = sentences.amount(row["cost_per_task"], ranking.options, row["cost_basis"])
-    on_some = 0 < row["n_cost_tasks"] < group.systems["n_tasks"].max()
+    on_some = 0 < row["n_cost_tasks"] < ranking.table["n_tasks"].max()
     return Cell(amount, f"on {fmt.count(row['n_cost_tasks'], 'task')}" if on_some else "")
 
 
@@ -143,7 +143,7 @@ def _caption(
         f"Quality in points, with {level} intervals." if intervals else "Quality in points."
     )
     if has_sets:
-        unit = "benchmark" if getattr(ranking.options, "average", "") == "sets" else "task"
+        unit = "task set" if ranking.options.average == "sets" else "task"
         parts.append(f"The average counts each {unit} equally.")
     where = f"each column, for each {within}," if within else "each column,"
     parts.append(
@@ -151,7 +151,7 @@ def _caption(
         f"together at {level}."
     )
     if any(cell.text == NONE for cell in cells):
-        parts.append(f"{NONE}: not run. An average needs all the benchmarks that its rivals ran.")
+        parts.append(f"{NONE}: not run. An average needs every benchmark.")
     if any(cell.detail.startswith(_GAP_MARK) for cell in cells):
         parts.append(f"{_GAP_MARK}: on what was graded, as some attempts are errors or missing.")
     bases = set(ranking.table["cost_basis"])

@@ -15,8 +15,8 @@ from swarmeval.tables.notes import add_notes
 from swarmeval.views.blocks import Block
 from tests.views.studies import counted, simulated
 
-#: These take a figure, a diagnosis or calls.
-OTHERS = ("save_figure", "why_section", "plot_why", "plot_timeline")
+#: These take a figure, a style, a diagnosis or calls.
+OTHERS = ("save_figure", "figure_style", "why_section", "plot_why", "plot_timeline")
 #: These take the result of `scaling` or `across`.
 OTHERS += ("plot_across", "plot_scaling", "plot_scaling_cost", "scaling_section", "steps_table")
 VIEWS = [

@@ -43,7 +43,8 @@ def of_systems(matrix: Matrix, rows: Any) -> Matrix:
 def all_pairs(matrix: Matrix, options: Options) -> AllPairs:
     """Measure every pair of systems."""
     has_groups = not np.diff(matrix.units).all()
-    if (has_groups or matrix.inputs) and len(matrix.score) > 1:
+    is_plain = not has_groups and not matrix.inputs and matrix.sets is None
+    if not is_plain and len(matrix.score) > 1:
         return _one_system_at_a_time(matrix, options)
     return _by_matrix_products(matrix, options)
 
@@ -54,12 +55,16 @@ def _one_system_at_a_time(matrix: Matrix, options: Options) -> AllPairs:
     has_unknowns = _has_unknowns(matrix)
     for row in range(len(matrix.score) - 1):
         pairs = of_systems(matrix, slice(row, None)).pairs
-        observed.append(paired_spread(pairs.ours.score, pairs.theirs.score, matrix.units))
+        observed.append(
+            paired_spread(pairs.ours.score, pairs.theirs.score, matrix.units, matrix.sets)
+        )
         if has_unknowns:
             scope = pairs.scope(options.tasks)
             for outcome, found in ((0, worst), (1, best)):
                 ours = np.where(scope, pairs.ours.bound(outcome), np.nan)
-                found.append(paired_spread(ours, pairs.theirs.bound(1 - outcome), matrix.units))
+                found.append(
+                    paired_spread(ours, pairs.theirs.bound(1 - outcome), matrix.units, matrix.sets)
+                )
     return AllPairs(_joined(observed), _joined(worst or observed), _joined(best or observed))
 
 
@@ -73,10 +78,9 @@ def _has_unknowns(matrix: Matrix) -> bool:
 
 
 def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
-    """The same result, many times faster, where tasks are independent and have one score each."""
+    """The same result, many times faster, where tasks are independent and count equally."""
     first, second = pair_indexes(len(matrix.score))
-    sums = _power_sums(matrix.score, matrix.score, ~np.isnan(matrix.score))
-    observed = _spread_of_sums(sums[:, first, second])
+    observed = plain_spreads(matrix.score)
     if not _has_unknowns(matrix):
         return AllPairs(observed, observed, observed)
 
@@ -89,6 +93,12 @@ def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
     mirrored = _spread_of_sums(sums[:, second, first])
     worst = _spread_of_sums(sums[:, first, second])
     return AllPairs(observed, worst, replace(mirrored, mean=-mirrored.mean))
+
+
+def plain_spreads(scores: Floats) -> Spread:
+    """The spread of each pair's differences, for scores by system and independent task."""
+    first, second = pair_indexes(len(scores))
+    return _spread_of_sums(_power_sums(scores, scores, ~np.isnan(scores))[:, first, second])
 
 
 def _power_sums(ours: Floats, theirs: Floats, counted: Mask) -> Floats:

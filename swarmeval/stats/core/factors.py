@@ -82,7 +82,7 @@ def chosen_values(
         systems = choose_systems(data["system"].unique(), candidate, baselines)
     except InputError as error:
         hint = "" if options.factor else _how_to_compare_methods(data, candidate, baselines)
-        raise InputError(f"{hint}{error}") from None
+        raise type(error)(f"{hint}{error}") from None
     if options.within:
         lacking = data["system"][data[options.within].isna() & data["system"].isin(systems)]
         if len(lacking):

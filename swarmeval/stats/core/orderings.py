@@ -11,7 +11,7 @@ from swarmeval.stats.core.step_down import adjusted_p_values
 
 #: The step-down test spends some of the error rate, the more so the more pairs it settles.
 #: The intervals take the share of pairs that are still open, but no less than this.
-LEAST_SHARE = 0.4
+LEAST_SHARE = 0.25
 #: An interval that is known to lie on one side of 0 ends no nearer to it than so many points.
 BESIDE_ZERO = 1e-9
 

@@ -101,8 +101,18 @@ def label(name: object, most: int = 34) -> str:
 def labels(names: Iterable[object], most: int = 34) -> list[str]:
     """Short labels for the names of one figure. Different names get different labels."""
     texts = [plain(name) for name in names]
+    if any(len(text) > most for text in texts):
+        texts = _without_shared_detail(texts)
     short = _distinct_labels(set(texts), most)
     return [short[text] for text in texts]
+
+
+def _without_shared_detail(texts: list[str]) -> list[str]:
+    """Drop an ending such as " (gpt-4o)" if all of several names have it."""
+    detail = re.search(r" \([^()]*\)$", texts[0])
+    if detail and len(set(texts)) > 1 and all(text.endswith(detail[0]) for text in texts):
+        return [text.removesuffix(detail[0]) for text in texts]
+    return texts
 
 
 def _distinct_labels(texts: set[str], most: int) -> dict[str, str]:

@@ -88,12 +88,12 @@ def best_within(ranking: Ranking, max_cost: float) -> str:
 
 
 def gaps(ranking: Ranking) -> str:
-    """Which systems have errors or lack tasks, and what that does to their ranks."""
+    """How tasks are weighed, and what errors and missing tasks do to the ranks."""
     table = ranking.table
     lacking = table["n_errors"] > 0
     if ranking.options.tasks == "all":
         lacking |= table["n_tasks"] < table["n_tasks"].max()
-    parts = []
+    parts = ["Each task set counts equally."] if ranking.options.average == "sets" else []
     if lacking.any():
         names = fmt.joined(table.index[lacking], most=3)
         parts.append(f"The possible ranks allow for the errors or missing tasks of {names}.")
