@@ -122,8 +122,8 @@ class Ranking(Result):
         """Each system that `best_under` names at some cost, the cheapest first.
 
         Returns:
-            By system: the `budget` per task from which it is the best, its `quality` and
-            `cost_basis`, and its `verdict` against the row before.
+            By system: the `budget` per task from which it is the best, its `quality`,
+            `ranked_quality` and `cost_basis`, and its `verdict` against the row before.
 
         Example:
             >>> import swarmeval as se
@@ -136,7 +136,9 @@ class Ranking(Result):
         steps = table[table["budget"] < cheapest_above][::-1]
         verdicts = self.pairs["verdict"]
         by_system = {upper: verdicts[upper, lower] for lower, upper in pairwise(steps.index)}
-        return steps[["budget", "quality", "cost_basis"]].assign(verdict=steps.index.map(by_system))
+        return steps[["budget", "quality", "ranked_quality", "cost_basis"]].assign(
+            verdict=steps.index.map(by_system)
+        )
 
     def best_under(self, cost: float) -> str | None:
         """The best system that is sure to cost at most this much per task.

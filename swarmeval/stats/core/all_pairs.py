@@ -86,7 +86,7 @@ def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
 
     side, ran = Side(matrix.score, matrix.tries, matrix.graded), matrix.tries > 0
     failed, passed = side.bound(0), side.bound(1)
-    if options.tasks == "shared":
+    if options.tasks == "shared" or ran.all():
         sums = _power_sums(failed, passed, ran)
     else:  # A pair speaks for every task, except those that neither of the two ran.
         sums = _power_sums(failed, passed, np.ones_like(ran)) - _power_sums(failed, passed, ~ran)
@@ -117,8 +117,13 @@ def _power_sums(ours: Floats, theirs: Floats, counted: Mask) -> Floats:
     right = left if theirs is ours else powers(theirs)
     sums = np.zeros((6, len(ours), len(ours)))
     for power in range(5):
+        products: list[Floats] = []
         for k in range(power + 1):  # The binomial theorem.
-            product = left[power - k] @ right[k].T
+            if right is left and k > power - k:  # Half of the products mirror the others.
+                products.append(products[power - k].T)
+            else:
+                products.append(left[power - k] @ right[k].T)
+            product = products[k]
             sums[power] += comb(power, k) * (-1) ** k * product
             if power == 1:
                 sums[5] += product

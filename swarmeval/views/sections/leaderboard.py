@@ -158,15 +158,22 @@ def leader_section(ranking: Ranking | Assessment) -> Section:
         **gain_cells(ranking.options),
         "p-value": lambda row: words.p_value(row["p_value"]),
     }
-    if (shown["best_gain"] - shown["worst_gain"] > 0).any():
-        cells["Worst to best"] = lambda row: sentences.interval(
-            {"low": row["worst_gain"], "high": row["best_gain"]}
+    if (shown["best_gain"] > shown["worst_gain"]).any():
+        cells["Worst to best"] = _worst_to_best
+        caption += (
+            " Worst to best is the gain however errors and missing tasks turn out. The verdict and "
+            "the p-value allow for that, and the interval does not."
         )
-        caption += " Worst to best is the gain however errors and missing tasks turn out."
     return Section(
         Text(f"{leader} {sentences.tally(gains, 'other systems')}."),
         tabulate(shown, cells, caption=caption),
     )
+
+
+def _worst_to_best(row: Row) -> str:
+    if not row["best_gain"] > row["worst_gain"]:
+        return NONE
+    return sentences.interval({"low": row["worst_gain"], "high": row["best_gain"]})
 
 
 def budget_section(ranking: Ranking | Assessment) -> Section:
@@ -198,7 +205,7 @@ def budget_section(ranking: Ranking | Assessment) -> Section:
         "Budget per task, from": lambda row: sentences.amount(
             row["budget"], options, row["cost_basis"]
         ),
-        "Quality": lambda row: sentences.points(row["quality"]),
+        "Quality": words.ranked_points,
         "Shown to be better": _step_up,
     }
     return Section(tabulate(steps, cells, caption=caption))

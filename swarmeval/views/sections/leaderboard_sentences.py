@@ -17,9 +17,7 @@ def headline(ranking: Ranking) -> str:
     leader, row = table.index[0], table.iloc[0]
     if pd.isna(row["quality"]):
         return "No attempt was graded, so no system has a rank."
-    score = f"{sentences.points(row['quality'])} points"
-    if is_adjusted(table).iloc[0]:
-        score = f"an adjusted {sentences.points(row['ranked_quality'])} points"
+    score = ranked_points(row, " points")
     if len(table) == 1:
         return f"{leader} scores {score}. There is no other system to rank it against."
     systems = fmt.count(len(table), "system")
@@ -81,8 +79,8 @@ def best_within(ranking: Ranking, max_cost: float) -> str:
     if fits.empty:
         return f"No system is sure to stay within {ceiling}."
     best = fits.index[0]
-    score = sentences.points(fits["quality"].iloc[0])
-    text = f"Within {ceiling}, the best is {best}, with {score} points."
+    score = ranked_points(fits.iloc[0], " points")
+    text = f"Within {ceiling}, the best is {best}, with {score}."
     level = [name for name in fits.index[1:] if ranking.pairs["verdict"][best, name] != "better"]
     return f"{text} It is not shown to beat {_several(level)} there." if level else text
 
@@ -115,6 +113,12 @@ def adjustment(ranking: Ranking) -> str:
     )
 
 
+def ranked_points(row: Any, unit: str = "") -> str:
+    """The quality that a system is ranked by, marked if it is not the measured one."""
+    shown = sentences.points(row["ranked_quality"]) + unit
+    return shown if row["ranked_quality"] == row["quality"] else f"{shown} (adjusted)"
+
+
 def possible_ranks(row: Any) -> str:
     """The interval of a system's rank: "2–5", or "1"."""
     low, high = fmt.count(row["rank_low"]), fmt.count(row["rank_high"])
@@ -136,6 +140,7 @@ def method(ranking: Ranking) -> list[str]:
     options = ranking.options
     return [
         rules.paired_design(ranking.assessment),
+        *rules.average_rule(ranking.assessment),
         "Every system is compared with every other, the clearest pair first, by a step-down test. "
         "A system's best possible rank is one more than the number that are shown to beat it, and "
         "its worst leaves out those that it is shown to beat. All these ranks hold together at "

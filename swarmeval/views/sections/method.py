@@ -46,7 +46,7 @@ def method_section(result: Assessment) -> Section:
     options = result.options
     rules = [
         paired_design(result) if result.paired else _unpaired_design(),
-        *_average_rule(result),
+        *average_rule(result),
         f"All intervals of gain hold together at {sentences.level(options)}. The candidate is "
         "better if the interval is above 0, worse if it is below 0, and equivalent if it is "
         f"within ±{options.margin:g} points. Overall it is better only if it beats every baseline. "
@@ -58,7 +58,8 @@ def method_section(result: Assessment) -> Section:
     return Section(Bullets(rules))
 
 
-def _average_rule(result: Assessment) -> list[str]:
+def average_rule(result: Assessment) -> list[str]:
+    """How task sets are weighed, if each task does not count equally."""
     if result.options.average == "tasks":
         return []
     if result.matrix.sets is None:
