@@ -62,5 +62,7 @@ def _parse_lines(text: str) -> Parsed:
 def dig(value: Any, *keys: str) -> Any:
     """The value under nested keys, or None if any is absent."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value

@@ -100,7 +100,7 @@ class Source(ABC):
         """The `name_parts`, or else the folders of the path and the file's name with no suffix."""
         if self.name_parts or self.path is None:
             return self.name_parts
-        return name_parts(self.path.parent, self.path.stem)
+        return (*self.path.absolute().parts[1:-1], self.path.stem)
 
     @property
     def location(self) -> tuple[str, ...]:

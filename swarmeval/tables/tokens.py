@@ -13,7 +13,7 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_COLUMN, Call, roll_up
 from swarmeval.pricing.spellings import FIELD_NAMES
 from swarmeval.pricing.usage import read_usage
-from swarmeval.tables.cells import Cells
+from swarmeval.tables.cells import LARGEST, Cells
 from swarmeval.tables.columns import headers_for, plain
 from swarmeval.tables.numbers import rough_numbers
 from swarmeval.text import listing, plural
@@ -85,6 +85,9 @@ class _Row(NamedTuple):
 
 
 def _read_row(usage: Any) -> _Row:
+    counts = _only_input_and_output(usage) if type(usage) is dict else None
+    if counts:
+        return _Row(counts, None, None)
     if isinstance(usage, list):
         calls = tuple(map(read_usage, usage))
         total = roll_up(calls)
@@ -100,6 +103,18 @@ def _read_row(usage: Any) -> _Row:
     special = call.service_tier or call.one_hour_cache_tokens or call.web_searches or call.parts
     kept = call if special or call.fault else None
     return _Row((*tokens, stated, call.cost_usd), kept, call.fault)
+
+
+def _only_input_and_output(usage: dict[str, Any]) -> tuple[int | None, ...] | None:
+    """The `_NUMBERS` of a usage with two counts and perhaps their sum. It needs no reader."""
+    total = usage.get("total_tokens")
+    if len(usage) != (2 if total is None else 3):
+        return None
+    sent = usage.get("prompt_tokens", usage.get("input_tokens"))
+    written = usage.get("completion_tokens", usage.get("output_tokens"))
+    if not (type(sent) is type(written) is int and 0 < sent < LARGEST and 0 <= written < LARGEST):
+        return None
+    return (sent, written, 0, 0, total, None) if total in (None, sent + written) else None
 
 
 def _without_cached_input(cells: Cells, table: Table) -> Table:

@@ -87,3 +87,18 @@ def test_a_stored_study_with_no_metered_call_is_not_free(tmp_path):
     assert se.load_attempts(path)["cost_basis"].tolist() == ["unknown", "exact"]
     declared = as_attempts(se.load_attempts(path, free="house-model"))
     assert declared["cost_usd"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("usage", "output"),
+    [
+        ({"prompt_tokens": 9, "completion_tokens": 2}, 2),
+        ({"input_tokens": 9, "output_tokens": 2, "total_tokens": 11}, 2),
+        ({"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 20}, 11),
+        ({"prompt_tokens": 9, "completion_tokens": 2, "reasoning_tokens": 5}, 7),
+    ],
+)
+def test_a_short_usage_object(usage, output):
+    frame = pd.DataFrame({"system": "a", "task_id": "t", "passed": 1, "usage": [usage]})
+    table = se.load_attempts(frame)
+    assert table.loc[0, ["input_tokens", "output_tokens"]].tolist() == [9, output]

@@ -34,7 +34,8 @@ def table_under(header: Sequence[str], columns: Any, first_row: int, source: str
         frame = _without(frame, cells.index[is_header], source, "a repeated header")
 
     def row(position: int) -> list[Any]:
-        return [cells[frame.index[position] - first_row] for cells in arrays]
+        at = frame.index[position] - first_row
+        return [cells[at] for cells in arrays]
 
     if len(frame) and sum(not pd.isna(cell) for cell in row(-1)) == 1:
         frame = _without(frame, frame.index[note_rows(frame)], source, "a note under the table")

@@ -102,12 +102,15 @@ def typed(column: pd.Series) -> pd.Series:
     if column.dtype != "str":
         return column
     column = column.str.strip()
-    if not column.head(100).dropna().str.fullmatch(f"{_NUMBER}|(?i:true|false)").all():
+    if not column.dropna().head(100).str.fullmatch(f"{_NUMBER}|(?i:true|false)").all():
         return column
-    distinct = column.dropna().drop_duplicates()
+    codes, texts = pd.factorize(column)
+    distinct = pd.Series(texts, dtype="str")
     if distinct.str.fullmatch(_NUMBER).all() and distinct.astype(float).is_unique:
         whole = not column.hasnans and distinct.str.fullmatch(r"-?\d+").all()
-        return column.astype("int64" if whole else "float64")
+        numbers = distinct.astype("int64" if whole else "float64").to_numpy()
+        values = pd.api.extensions.take(numbers, codes, allow_fill=not whole)
+        return pd.Series(values, column.index, name=column.name)
     if distinct.str.lower().isin(["true", "false"]).all():
         return column.str.lower().map({"true": True, "false": False})
     return column
