@@ -19,6 +19,9 @@ def configure(parser: ArgumentParser) -> None:
     options.add_inputs(parser)
     options.add_analysis(parser)
     next(action for action in parser._actions if action.dest == "paths").nargs = "*"
+    parser.add_argument(
+        "--calls", action="append", metavar="PATH", help="a table of model calls, to explain why"
+    )
     add_output(parser, "report", timeout=None)
     parser.add_argument(
         "-p",
@@ -69,7 +72,7 @@ def skip_unused_imports() -> None:
 
 def run(args: Namespace) -> int:
     skip_unused_imports()
-    parameters = options.given(args, [*options.INPUTS, *options.ANALYSIS, "budget_usd"])
+    parameters = options.given(args, [*options.INPUTS, *options.ANALYSIS, "budget_usd", "calls"])
     parameters |= {name: Word(value) for name, value in args.parameters}
     try:
         with Kernels() as kernels:

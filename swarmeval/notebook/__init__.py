@@ -7,9 +7,12 @@ from IPython.core.getipython import get_ipython
 
 from swarmeval.bundled import EXAMPLES, NOTEBOOKS
 from swarmeval.errors import unknown_choice
+from swarmeval.notebook.calls import find_calls as find_calls
+from swarmeval.notebook.calls import why_section
 from swarmeval.notebook.stale import StaleGuard, assigned_names
 from swarmeval.reports import provenance as record
 from swarmeval.reports.parameters import declared, notebook_file, read_notebook, running
+from swarmeval.stats.assessment import Assessment
 from swarmeval.views.blocks import Section
 
 _NOTEBOOKS = {"attempts.csv": "comparison", "records.json": "records", "runs.jsonl": "runs"}
@@ -65,6 +68,28 @@ def guard(notebook: str) -> None:
     watcher.results = [name for name in dict.fromkeys(names) if name not in watcher.parameters]
 
 
+def why(result: Assessment, namespace: dict[str, Any]) -> Section:
+    """The "Why?" section of a notebook that called `begin`.
+
+    Args:
+        result: What `assess` returned.
+        namespace: The notebook's `globals()`. Its parameter `calls` may name a table of calls.
+
+    Returns:
+        The section with its heading. It is empty if the inputs have no calls.
+
+    Example:
+        >>> import swarmeval as se
+        >>> from swarmeval import notebook
+        >>> variables = {"paths": None}  # The simulated example.
+        >>> attempts = se.load_attempts(notebook.begin(variables, example="attempts.csv"))
+        >>> notebook.why(se.assess(attempts), variables).blocks[0]
+        Why?
+    """
+    notebook, paths = namespace[_BEGUN]
+    return why_section(result, paths, _parameters(notebook, namespace))
+
+
 def provenance(namespace: dict[str, Any]) -> Section:
     """Close a notebook that called `begin`.
 
@@ -85,9 +110,12 @@ def provenance(namespace: dict[str, Any]) -> Section:
     if shell is not None:
         StaleGuard.of(shell).refuse_stale(set(namespace))
     notebook, paths = namespace[_BEGUN]
+    return record.provenance(notebook, paths, _parameters(notebook, namespace))
+
+
+def _parameters(notebook: str, namespace: dict[str, Any]) -> dict[str, Any]:
     names = declared(notebook_file(running(notebook)))  # A copy may have more.
-    parameters = {name: namespace[name] for name in names if name in namespace}
-    return record.provenance(notebook, paths, parameters)
+    return {name: namespace[name] for name in names if name in namespace}
 
 
 def _refuse_unknown_parameters(notebook: str, cells_run: list[str]) -> None:

@@ -23,6 +23,7 @@ RUNNING = "SWARMEVAL_NOTEBOOK"
 _NAMES = {
     *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
     *["kind", "since", "until", "split", "folders", "factor", "within", "systems"],
+    *["calls", "labels", "cheaper_models"],
 }
 _STREAM = re.compile(r"/dev/(stdin$|fd/)")
 

@@ -58,6 +58,8 @@ def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> S
     from_files = _recorded(paths) != _IN_MEMORY
     words = path_words(paths) if from_files else []
     others = [path for path in (values.get("prices"), own) if isinstance(path, str)]
+    if values.get("calls") != _IN_MEMORY and notebook == "comparison":
+        others += path_words(values.get("calls"))
     inputs = [_fingerprint(word) for word in words + others]
     command = None
     if from_files and _IN_MEMORY not in values.values():

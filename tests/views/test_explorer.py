@@ -1,7 +1,10 @@
+from html import escape
+
 import pytest
 
 import swarmeval as se
 from swarmeval import views
+from tests.stats.why.traced import finish, traced
 from tests.views.studies import counted
 
 
@@ -37,18 +40,46 @@ def test_the_margin_decides_what_ties():
     assert explorer.result.verdict == "equivalent"
 
 
-def test_a_task_shows_each_systems_attempt(explorer):
-    assert explorer.task.value == "t040"  # The first on which they differ.
-    explorer.task.value = "t099"
-    assert explorer.detail.value.count(">0.0<") == 2
-    assert "$3.00" in explorer.detail.value
+def listed(explorer):
+    return [task for _, task in explorer.tasks.task.options]
+
+
+def test_the_tasks_that_only_one_side_solves_follow_the_baseline():
+    explorer = views.Explorer(counted(10, swarm=(5, 3), single=(3, 1), strong=(6, 1)))
+    assert (explorer.tasks.baseline.value, listed(explorer)) == ("strong", ["t005"])
+    explorer.tasks.baseline.value = "single"
+    assert listed(explorer) == ["t003", "t004"]
+    assert "$3.00" in explorer.tasks.detail.value
+    assert "strong" not in explorer.tasks.detail.value
+    explorer.tasks.which.value = "all"
+    assert len(listed(explorer)) == 10
+
+
+def test_a_try_shows_its_limit_error_tokens_and_whole_answer():
+    attempts = counted(10, swarm=(5, 3), single=(6, 1))
+    answer = "<i>line</i>\n" * 100 + "the end"
+    explorer = views.Explorer(
+        attempts.assign(limit="time", problem="It hung.", total_tokens=12345, answer=answer)
+    )
+    for cell in (">time<", ">It hung.<", ">12,345<", ">failed<"):
+        assert cell in explorer.tasks.detail.value
+    assert escape(answer) in explorer.tasks.texts[0].value
+
+
+def test_a_try_has_a_timeline_if_there_are_calls():
+    attempts, calls = finish(*traced(tasks=12))
+    tasks = views.Explorer(attempts, calls=calls).tasks
+    first = tasks.timeline.value
+    assert f'alt="{tasks.task.value}: swarm ' in first
+    tasks.our_try.index = 1 - tasks.our_try.index
+    assert tasks.timeline.value != first
 
 
 def test_the_chosen_task_stays_while_the_other_controls_move(explorer):
-    explorer.task.value = "t099"
+    explorer.tasks.task.value = "t060"
     explorer.margin.value = 5
     explorer.candidate.value = "single"
-    assert explorer.task.value == "t099"
+    assert explorer.tasks.task.value == "t060"
 
 
 def test_a_slice_that_the_candidate_never_ran_has_no_result():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from swarmeval.stats.why.diagnosis import Diagnosis
 from swarmeval.stats.why.spend import differing_factors
+from swarmeval.stats.why.system_calls import OTHERS, UNNAMED
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 
@@ -30,7 +31,8 @@ class Finding(NamedTuple):
 def agents_of(why: Diagnosis) -> pd.DataFrame:
     """The candidate's rows of `why.agents`, by agent, with the greatest share first."""
     agents = why.agents[why.agents.index.get_level_values("system") == why.candidate].droplevel(0)
-    return agents.loc[agents["share"].round(9).sort_values(ascending=False, kind="stable").index]
+    shares = agents["share"].round(9).mask(agents.index == OTHERS)  # The pooled rest goes last.
+    return agents.loc[shares.sort_values(ascending=False, kind="stable").index]
 
 
 def signs_of(why: Diagnosis) -> pd.DataFrame:
@@ -48,7 +50,7 @@ def money(why: Diagnosis) -> Finding | None:
     measure, top = str(system["measure"]), agents.iloc[0]
     title = f"{fmt.label(top.name)} takes {fmt.percent(top['share'])} of the {measure}"
     share = _share(why, top["share"], top["share_low"], top["share_high"], f" of the {measure}")
-    text = f"{top.name} takes {share}, the most of {fmt.count(len(agents), 'agent')}."
+    text = f"{top.name} takes {share}, the greatest share."
     linked = agents[agents["more_on_failures"]].sort_values("gap_low", ascending=False)
     if len(linked):
         row = linked.iloc[0]
@@ -265,6 +267,8 @@ def where_to_look(why: Diagnosis) -> str | None:
         reasons[agents.index[0]].append(f"takes the greatest share of the {measure}")
     for name in agents.index[agents["is_bottleneck"]]:
         reasons[name].append("keeps the others waiting longest")
+    for name in (OTHERS, UNNAMED):
+        reasons[name] = []
     name = max(reasons, key=lambda name: len(reasons[name]))
     return f"Look first at {name}: it {fmt.joined(reasons[name])}." if reasons[name] else None
 

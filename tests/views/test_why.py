@@ -1,0 +1,85 @@
+"""The "Why?" section, the timeline, and how a report finds its calls."""
+
+import pandas as pd
+import pytest
+
+import swarmeval as se
+from swarmeval import notebook, views
+from tests.stats.why.traced import diagnosed, finish, traced
+
+NAME = "<b>$a_$b</b>"
+
+
+def test_no_calls_take_no_room_and_no_reading(monkeypatch):
+    monkeypatch.setattr("swarmeval.loaders.calls.load_calls", None)
+    variables = {"paths": "never opened.csv"}
+    notebook.begin(variables, example="attempts.csv")
+    assert notebook.why(se.assess(finish(*traced())[0]), variables).blocks == []
+
+
+def test_a_table_of_calls_beside_the_attempts_is_explained_and_hashed(tmp_path):
+    attempts, calls = finish(*traced())
+    calls.assign(prompt="a private prompt").to_csv(tmp_path / "calls.csv", index=False)
+    variables = {"paths": attempts, "calls": str(tmp_path / "calls.csv")}
+    notebook.begin(variables, example="attempts.csv")
+    section = notebook.why(se.assess(attempts), variables)
+    assert section.blocks[0].text == "Why?"
+    assert "private" not in str(section.summary)
+    inputs = notebook.provenance(variables).summary["provenance"]["inputs"]
+    assert [each["path"] for each in inputs] == [variables["calls"]]
+
+
+def test_names_stay_text_and_many_agents_fit():
+    attempts, calls = traced(tasks=300)
+    calls["agent"] = [f"worker-{number}" for number in calls.index]
+    calls.loc[calls["turn"] == 0, "agent"] = NAME
+    why = diagnosed(attempts, calls)
+    assert len(why.agents.loc["swarm"]) == 201
+    assert why.agents.loc["swarm", "cost_share"].sum() == pytest.approx(1)
+    html = views.why_section(why).to_html()
+    assert "&lt;b&gt;$a_$b" in html
+    assert "<b>" not in html
+
+
+def test_a_finding_that_is_absent_cannot_be_drawn():
+    with pytest.raises(se.InputError, match="nothing under “Found and then lost”"):
+        views.plot_why(diagnosed(*traced()), "lost")
+
+
+@pytest.fixture
+def one_task():
+    attempts = pd.DataFrame(
+        {
+            "system": ["swarm", "swarm", "single"],
+            "task_id": "t",
+            "repeat": [1, 2, 1],
+            "passed": [1, 0, 1],
+        }
+    )
+    rows = [
+        ("swarm", 1, "planner", 0, 1),
+        ("swarm", 2, "planner", 100, 102),
+        ("swarm", 2, "coder", 102, 109),
+        ("swarm", 2, "coder", None, None),
+        ("single", 1, None, 500, 503),
+    ]
+    calls = pd.DataFrame(rows, columns=["system", "repeat", "agent", "start", "end"])
+    return se.assess(attempts, repeats="all"), calls.assign(task_id="t")
+
+
+def test_the_timeline_shows_the_tries_that_differ_from_their_own_starts(one_task):
+    ax = views.Plot(views.plot_timeline, *one_task, "t").ax
+    assert ax.get_label() == "t: swarm failed and single passed"
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["planner", "coder", "(unnamed)"]
+    bars = [each.get_paths()[0].get_extents() for each in ax.collections[::2]]
+    assert [(bar.x0, bar.x1) for bar in bars] == [(0, 2), (2, 9), (0, 3)]
+    assert ax.texts[0].get_text() == "swarm, try 2, cost unknown, 1 call without times"
+
+
+def test_the_timeline_takes_a_repeat_and_names_what_is_wrong(one_task):
+    result, calls = one_task
+    assert "swarm passed" in views.Plot(views.plot_timeline, *one_task, "t", repeat=1).to_text()
+    with pytest.raises(se.InputError, match="has a start and an end"):
+        views.plot_timeline(result, calls.drop(columns="end"), "t")
+    with pytest.raises(se.InputError, match="baseline"):
+        views.plot_timeline(result, calls, "t", baseline="singel")
