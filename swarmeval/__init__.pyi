@@ -11,6 +11,7 @@ from .formulas.evaluator import quality as quality
 from .formulas.evaluator import unified_metrics as unified_metrics
 from .loaders.attempts import load_attempts as load_attempts
 from .loaders.calls import load_calls as load_calls
+from .loaders.messages import read_messages as read_messages
 from .loaders.records import load_records as load_records
 from .loaders.runs.load import load_runs as load_runs
 from .recording.recorder import Recorder as Recorder

@@ -41,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     writer_for(args.output)
-    inputs = expand([args.paths, args.prices or ()])
+    inputs = expand([args.paths, args.prices or (), args.grades or ()])
     if args.output.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"{args.output} is one of the inputs. Choose another file to write.")
     table, noun = _table(args)

@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from typing import Any
 
 #: The keyword options of `load_attempts`, and those of `assess`.
-INPUTS = ("columns", "score_max", "scorer", "wide", "task_set", "prices", "free", "reprice")
+INPUTS = (
+    "columns",
+    "score_max",
+    "scorer",
+    "wide",
+    "task_set",
+    "prices",
+    "free",
+    "reprice",
+    "grades",
+)
 ANALYSIS = (
     "candidate",
     "baselines",
@@ -41,6 +51,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     add("--scorer", action="append", metavar="NAME", help="which of a log's scorers to use")
     add("--wide", action="store_const", const=True, help="the table has a column per system")
     add("--task-set", metavar="NAME", help="declare that all the files are of this one benchmark")
+    add("--grades", metavar="FILE", help="a table that grades OpenTelemetry traces")
     add("--prices", metavar="FILE", help="your own price table")
     add("--free", action="append", metavar="MODEL", help="declare a model free")
     add("--reprice", action="store_const", const=True, help="price tokens again, ignoring dollars")

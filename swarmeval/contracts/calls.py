@@ -69,6 +69,9 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
     fault: str | None = None
     #: A hash of what was sent, from `hash_of`. Equal hashes show a repeated call.
     request_hash: str | None = None
+    #: Where its messages can be read: a file, and the span or the request in it.
+    source_file: str | None = None
+    source_id: str | None = None
 
     def but(self, **changes: Any) -> "Call":
         """A copy with other values in some fields."""
@@ -196,6 +199,26 @@ def call_from_version_1(line: Mapping[str, Any]) -> Call:
     fields = {name: line[name] for name in VERSION_1_FIELDS if name in line}
     fields["agent"] = fields.pop("role", None)
     fields["cost_usd"] = fields.pop("usd", None)
+    return _from_json(fields)
+
+
+#: The status of a call, by its `outcome` in a study's ledger.
+LEDGER_STATUS: dict[str, CallStatus] = {
+    "sent": "unfinished",
+    "answered": "ok",
+    "unmetered": "ok",
+    "refused": "refused",
+    "lost": "unfinished",
+}
+
+
+def call_from_ledger(line: Mapping[str, Any]) -> Call:
+    """The call that a line of a study's ledger describes."""
+    fields = {**line, "agent": line["role"], "cost_usd": line["usd"]}
+    fields["status"] = LEDGER_STATUS[line["outcome"]]
+    if "cost_basis" not in line and line["usd"] is not None:
+        # The first release stored no basis. It priced tokens, and only a free model cost $0.
+        fields["cost_basis"] = "estimate" if line["usd"] else "exact"
     return _from_json(fields)
 
 

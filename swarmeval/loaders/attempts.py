@@ -1,6 +1,7 @@
 """`load_attempts`: find the files, recognise and read each, merge, validate, and price."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format, Reading
+from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.formats.table.sources import read_frame
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.benchmarks import separate_benchmarks
@@ -17,12 +19,13 @@ from swarmeval.loaders.merge.retries import drop_copied_files, drop_replaced, dr
 from swarmeval.loaders.merge.shards import join_shards
 from swarmeval.loaders.merge.system_names import models_as_systems, name_systems
 from swarmeval.loaders.merge.task_sets import match_task_sets
+from swarmeval.loaders.merge.traces.attempts import join_traces
 from swarmeval.loaders.merge.variants import separate_variants
 from swarmeval.loaders.price_files import load_prices
-from swarmeval.loaders.source import Options
+from swarmeval.loaders.source import CallTable, Options, Source
 from swarmeval.pricing.prices import PriceTable
 from swarmeval.tables.columns import checked_columns
-from swarmeval.tables.left_out import add_left_out
+from swarmeval.tables.left_out import LeftOut, add_left_out
 from swarmeval.tables.notes import add_notes
 from swarmeval.text import listing
 
@@ -37,6 +40,7 @@ def load_attempts(
     prices: PriceTable | None = None,
     free: str | Iterable[str] | None = None,
     reprice: bool | None = False,
+    grades: Any = None,
 ) -> pd.DataFrame:
     """Read results as one checked table, with a row for each try of one system at one task.
 
@@ -52,10 +56,12 @@ def load_attempts(
         prices: Your own prices, for rows that have tokens and no dollars.
         free: The models that cost nothing.
         reprice: Price every row that has tokens, even if it has dollars.
+        grades: A table that grades OpenTelemetry traces, as a file or a DataFrame.
 
     Returns:
         The attempts. `attrs["left_out"]` lists each row or file that was not loaded, with the
         reason. `attrs["notes"]` has sentences on what was joined, renamed or priced.
+        `attrs["has_calls"]` is set if `load_calls` finds model calls at the same paths.
 
     Example:
         >>> from pathlib import Path
@@ -66,29 +72,70 @@ def load_attempts(
         >>> attempts.groupby("system")["score"].mean().to_dict()
         {'single': 0.5, 'swarm': 1.0}
     """
-    options = Options(
+    options = loading_options(
+        columns=columns,
+        score_max=score_max,
+        scorer=scorer,
+        wide=wide,
+        task_set=task_set,
+        prices=prices,
+        free=free,
+        reprice=reprice,
+        grades=grades,
+    )
+    found, call_tables = read_sources(paths, options)
+    if call_tables and not found.sources:
+        raise InputError(
+            f"{call_tables[0].title} has a row for each model call, and no passed or score column. "
+            "Read it with load_calls, or name its grade with columns={'yours': 'passed'}."
+        )
+    titles = titles_of(found)
+    with reading(titles):
+        merged = merge_sources(found, options)
+        if not merged.sources:
+            raise InputError(f"{titles or listing(paths)} has no finished attempts.")
+        attempts = assemble(merged.sources, options)
+    if call_tables or any(source.has_calls for source in merged.sources):
+        attempts.attrs["has_calls"] = True
+    add_left_out(attempts, merged.left_out)
+    return add_notes(attempts, [*merged.notes, *options.prices.notes()])
+
+
+def loading_options(
+    *,
+    columns: Mapping[str, str] | None = None,
+    score_max: float | None = None,
+    scorer: str | Sequence[str] | None = None,
+    wide: bool | Sequence[str] | None = False,
+    task_set: str | None = None,
+    prices: PriceTable | None = None,
+    free: str | Iterable[str] | None = None,
+    reprice: bool | None = False,
+    grades: Any = None,
+) -> Options:
+    """The options that `load_attempts` and `load_calls` share, checked."""
+    return Options(
         columns=checked_columns(columns),
         score_max=score_max,
         scorers=[scorer] if isinstance(scorer, str) else scorer or (),
         wide=[wide] if isinstance(wide, str) else wide or False,
         reprice=bool(reprice),
         prices=load_prices(prices, free),
+        task_set=task_set,
+        grades=grades,
     )
-    found = _read(paths, options)
-    titles = listing(dict.fromkeys(source.title for source in found.sources), most=3)
-    with reading(titles):
-        merged = _merge(found, task_set)
-        if not merged.sources:
-            raise InputError(f"{titles or listing(paths)} has no finished attempts.")
-        attempts = assemble(merged.sources, options)
-    add_left_out(attempts, merged.left_out)
-    return add_notes(attempts, [*merged.notes, *options.prices.notes()])
 
 
-def _read(paths: Any, options: Options) -> Reading:
-    """All the sources behind the paths, each marked with its format and the user's name for it."""
+def read_sources(paths: Any, options: Options) -> tuple[Reading, list[CallTable]]:
+    """The sources of attempts behind the paths, and the tables of calls.
+
+    Each is marked with its format and with the user's name for it.
+    """
+    grade_files = {path.resolve() for path in options.grade_files()}
 
     def read_file(file: File, file_format: Format, name: str | None) -> Reading:
+        if grade_files and file.path.resolve() in grade_files:
+            return Reading()
         return _marked(file_format.read(file, options), file_format.name, name)
 
     def read_dataframe(frame: pd.DataFrame, name: str | None) -> Reading:
@@ -96,7 +143,29 @@ def _read(paths: Any, options: Options) -> Reading:
 
     gathered = gather(paths, Reader("attempts", read_file, read_dataframe, options.columns))
     passed_over = Reading(left_out=gathered.left_out, notes=gathered.notes)
-    return Reading.join([passed_over, *gathered.results])
+    found = Reading.join([passed_over, *gathered.results])
+
+    call_tables = [source for source in found.sources if isinstance(source, CallTable)]
+    if call_tables:
+        found = replace(found.then(_set_aside, call_tables, options), replaces=found.replaces)
+    if any(isinstance(source, SpanSource) for source in found.sources):
+        with reading(titles_of(found)):
+            found = replace(found.then(join_traces, options), replaces=found.replaces)
+    elif options.grades is not None and not options.calls:
+        raise InputError("The grades option is for OpenTelemetry traces, and the files hold none.")
+    return found, call_tables
+
+
+def titles_of(found: Reading) -> str:
+    """What an error calls these sources."""
+    return listing(dict.fromkeys(source.title for source in found.sources), most=3)
+
+
+def _set_aside(sources: Sequence[Source], tables: list[CallTable], options: Options) -> Reading:
+    reason = "a table of model calls, and not of attempts"
+    left_out = [LeftOut(source=table.title, place=None, reason=reason) for table in tables]
+    others = [source for source in sources if not isinstance(source, CallTable)]
+    return Reading(others, [] if options.calls else left_out)
 
 
 def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
@@ -104,14 +173,14 @@ def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
     return Reading(sources, found.left_out, found.notes, found.replaces)
 
 
-def _merge(found: Reading, task_set: str | None) -> Reading:
+def merge_sources(found: Reading, options: Options) -> Reading:
     """Decide what is one attempt, one benchmark and one system."""
     merged = found.then(drop_replaced, found.replaces).then(drop_superseded)
     merged = merged.then(join_shards).then(models_as_systems)
-    if task_set is None:
+    if options.task_set is None:
         merged = merged.then(separate_benchmarks)
     return (
-        merged.then(match_task_sets, task_set)
+        merged.then(match_task_sets, options.task_set)
         .then(name_systems)
         .then(separate_variants)
         .then(drop_copied_files)

@@ -17,6 +17,7 @@ from swarmeval.text import listing
 if TYPE_CHECKING:
     import pandas as pd
 
+    from swarmeval.contracts.calls import Call
     from swarmeval.pricing.prices import Prices
 
 Row = dict[str, Any]
@@ -34,6 +35,27 @@ class Options:
     wide: bool | Sequence[str]
     reprice: bool
     prices: Prices
+    #: The name of the benchmark, if the user declared that all the files are of one.
+    task_set: str | None = None
+    #: The tables that grade the traces.
+    grades: Any = None
+    #: Whether the file is such a table. `columns` may then name attributes of the spans.
+    reads_grades: bool = False
+    #: Whether each model call is wanted, with its agent and its times, and not only the totals.
+    calls: bool = False
+
+    def grade_tables(self) -> list[tuple[str | None, Any]]:
+        """Each file or DataFrame of `grades`, after the system that the user named it for."""
+        if isinstance(self.grades, Mapping):
+            return list(self.grades.items())
+        if isinstance(self.grades, list | tuple):
+            return [(None, each) for each in self.grades]
+        return [] if self.grades is None else [(None, self.grades)]
+
+    def grade_files(self) -> list[Path]:
+        """The files among `grades`."""
+        tables = [table for _, table in self.grade_tables()]
+        return [Path(table).expanduser() for table in tables if isinstance(table, str | Path)]
 
     def scorer(self, path: Path, names: Collection[str]) -> str:
         """The one of a file's scorers to read."""
@@ -72,6 +94,11 @@ class Source(ABC):
     given: str | None = None
     #: The name of the format. The loader fills it in.
     format: str = ""
+    #: Whether it can tell each model call. With `Options.calls`, a row's `usage` then lists them.
+    has_calls: bool = False
+    #: With `Options.calls`, the calls of the rows that hold only their totals. They are priced, and
+    #: are found by the row's place in a run, or by its `attempt_id` in a table.
+    stored_calls: Mapping[str, Sequence[Call]] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. It is several times as fast as `dataclasses.replace`."""
@@ -176,6 +203,11 @@ class TableSource(Source):
         cells = self.cells.copy(deep=False)
         cells[self.headers["system"]] = names.array
         return self.but(cells=cells, given=None)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CallTable(TableSource):
+    """A table with a row for each model call. It is set aside before the attempts are merged."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

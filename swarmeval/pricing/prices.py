@@ -21,8 +21,9 @@ _UNUSED = (
     "dollars that the files have."
 )
 #: No listed model charges more for a prompt of this length, so the list need not be loaded.
-_SHORT_PROMPT = 30_000
-_DATE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
+SHORT_PROMPT = 30_000
+#: The date that a provider's reply adds to a model's name.
+DATED = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 _MOST_FAULTS = 5
 
 
@@ -112,7 +113,7 @@ class Prices:
         parts = model.strip().casefold().split("/")
         names = ["/".join(parts[start:]) for start in range(len(parts))]
         # A provider's reply adds a date to the name that was asked for.
-        undated = [_DATE.sub("", name) for name in names]
+        undated = [DATED.sub("", name) for name in names]
         for name in names + undated:
             if name in self._own:
                 return self._own[name]
@@ -126,7 +127,7 @@ class Prices:
 
     def is_tiered(self, model: str, prompt: float, day: date | None) -> bool:
         """Whether one call with so many prompt tokens would cost more than the usual rates."""
-        tariff = self.tariff(model, day) if prompt > _SHORT_PROMPT else None
+        tariff = self.tariff(model, day) if prompt > SHORT_PROMPT else None
         return tariff is not None and tariff.at(prompt) != tariff.rates
 
     def notes(self) -> list[str]:

@@ -52,7 +52,7 @@ def as_attempts(frame: pd.DataFrame) -> pd.DataFrame:
     attempts = parse_attempts(frame)
     if CALL_COLUMN in attempts:  # Only the loader has prices for them.
         del attempts[CALL_COLUMN]
-    return count_once(attempts, row_of(THE_TABLE))
+    return count_once(attempts, row_of(THE_TABLE)).reset_index(drop=True)
 
 
 def parse_attempts(
@@ -142,7 +142,7 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     codes = combined(columns.values())
     if has_repeats(codes):
         attempts = without_copies(attempts, codes, place)
-    return attempts.reset_index(drop=True)
+    return attempts
 
 
 def _has_float_ids(distinct: Any) -> bool:

@@ -1,6 +1,6 @@
 """The calls table: one row is one request to a model, keyed like the attempt that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,12 @@ CALL_FIELDS: Aliases = {
     "status": (),
     "request": ("request_hash", "prompt_hash"),
     "is_total": (),
+    "calls": ("n_calls", "num_calls"),
 }
-_NUMERIC = (*TOKEN_COLUMNS, "cost_usd", "is_total", "simulated")
+_FIELD_OF = {
+    plain(name): field for field, others in CALL_FIELDS.items() for name in (field, *others)
+}
+_NUMERIC = (*TOKEN_COLUMNS, "cost_usd", "is_total", "calls", "simulated")
 _NAMES = ("system", *TASK_KEY, "agent", "model", "request")
 
 _OK, _UNFINISHED, _REFUSED = (CALL_STATUSES.index(name) for name in ("ok", "unfinished", "refused"))
@@ -106,6 +110,8 @@ def parse_calls(
         table["cost_usd"] = cells.numbers("cost_usd")
     for name in cells.present(("is_total", "simulated")):
         table[name] = cells.numbers(name, 0, 1, flags=True) > 0
+    if "calls" in cells:  # Each row sums so many calls.
+        table["is_total"] = table.get("is_total", False) | (cells.numbers("calls", whole=True) > 1)
     tokens, notes = read_tokens(cells, table)
     table |= tokens
     table |= read_costs(cells, table)
@@ -118,6 +124,18 @@ def parse_calls(
     calls = with_all_columns(pd.DataFrame(table, index=cells.frame.index, copy=False))
     calls.attrs = frame.attrs
     return add_notes(calls, notes)
+
+
+def call_fields(headers: Iterable[object], columns: Mapping[str, str]) -> set[str]:
+    """The fields of a call that these headers name, by themselves or through `columns`."""
+    present = set(map(plain, headers))
+    fields = {_FIELD_OF[name] for name in present if name in _FIELD_OF}
+    for theirs, ours in columns.items():
+        if plain(theirs) in present:
+            fields.add(ours)
+        elif plain(ours) in present:
+            fields.add(theirs)
+    return fields
 
 
 def with_all_columns(calls: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,8 @@ REPEAT_HINTS = ("attempt", "run", "run_id", "seed")
 SAVED_INDEX = ("column_1", "Unnamed: 0", "index")
 #: To give a column this name says that it tells nothing of the task, the system or the outcome.
 REMARK = "remark"
+#: Only calls have this column, so a table of attempts may lack it.
+AGENT = "agent"
 #: To give a column this name says that it describes the system. It keeps its own name.
 SETTING = "setting"
 #: `columns={"row_order": "repeat"}` says that each further row for a task is another try.
@@ -176,7 +178,7 @@ def match_headers(
     taken = set(names.values())
     # One `columns` serves all files, so a file may lack a header if it has that field anyway.
     for theirs, ours in absent.items():
-        if ours not in {*taken, REMARK, SETTING} and theirs != ROW_ORDER:
+        if ours not in {*taken, REMARK, SETTING, AGENT} and theirs != ROW_ORDER:
             wanted = ours if theirs in fields else theirs
             raise InputError(f"{source}: {unknown_choice('column', wanted, headers)}")
     for header in headers:

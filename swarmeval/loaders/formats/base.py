@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from swarmeval.loaders.files import Container, container, head, head_text
 from swarmeval.loaders.json_values import Parsed, read_values
@@ -107,6 +107,16 @@ class Claim:
     whole: bool = False
 
 
+class Message(NamedTuple):
+    """One message to or from a model."""
+
+    #: The agent that made the call, if that is known.
+    agent: str | None
+    #: Such as "system", "user", "assistant" or "tool".
+    role: str
+    text: str
+
+
 def _holds_attempts(file: File) -> Kind | None:
     return "attempts"
 
@@ -134,3 +144,5 @@ class Format:
     claim: Callable[[Path, Collection[str]], Claim | None] = _no_claim
     #: Asked of every file that the user names: other files or folders to load with it.
     companions: Callable[[Path], Iterable[Path]] = _no_companions
+    #: The calls at each `source_id`. A call is the messages that were sent, and then the reply.
+    messages: Callable[[File, Sequence[str]], Mapping[str, list[list[Message]]]] | None = None

@@ -13,6 +13,7 @@ _MODULES = (
     "tau",
     "tau2",
     "swebench.format",
+    "spans.format",
     # Our own files.
     "recorder.format",
     "single_runs",

@@ -32,7 +32,7 @@ from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of
 from swarmeval.tables.notes import add_notes
 
 
-class _RowNumbers:
+class RowNumbers:
     """Number the rows of all the sources in one series, so that a message can find each again."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -68,19 +68,31 @@ class _RowNumbers:
 
 
 def assemble(sources: Sequence[Source], options: Options) -> pd.DataFrame:
-    """The attempts table. Sources of one shape are checked together, which is much faster."""
+    """The attempts table."""
+    return assemble_numbered(sources, options)[0].reset_index(drop=True)
+
+
+def assemble_numbered(
+    sources: Sequence[Source], options: Options
+) -> tuple[pd.DataFrame, RowNumbers]:
+    """The attempts table, with an index by which each row can be found in its source.
+
+    Sources of one shape are checked together, which is much faster.
+    """
     batches = grouped(sources, _shape)
-    numbers = _RowNumbers(list(chain.from_iterable(batches)))
+    numbers = RowNumbers(list(chain.from_iterable(batches)))
     is_part = len(batches) > 1
     tables = [_checked_and_priced(batch, numbers, options, is_part) for batch in batches]
     table = tables[0]
     if is_part:
         table = _concat(tables, numbers, options)
-        table = _without_exported_copies(table, numbers, prefer_runs=options.reprice)
+        table = _without_exported_copies(
+            table, numbers, prefer_runs=options.reprice or options.calls
+        )
     _check_settings(table, options.columns)
     if ROW_ORDER not in options.columns:
         refuse_unlike_files(table, numbers.sources)
-    return count_once(table, numbers.describe)
+    return count_once(table, numbers.describe), numbers
 
 
 def _declarations(columns: Mapping[str, str]) -> dict[str, str]:
@@ -106,7 +118,7 @@ def _shape(source: Source) -> Hashable:
 
 
 def _checked_and_priced(
-    batch: list[Source], numbers: _RowNumbers, options: Options, is_part: bool
+    batch: list[Source], numbers: RowNumbers, options: Options, is_part: bool
 ) -> pd.DataFrame:
     first = batch[0]
     score_max, reprice = options.score_max, options.reprice
@@ -130,6 +142,8 @@ def _checked_and_priced(
     if first.path:  # A DataFrame's columns have their types already.
         for name in table.columns.difference(list(ATTEMPT_FIELDS)):
             table[name] = typed(table[name])
+    if options.reads_grades:  # They are priced with their traces.
+        return table
     return price_table(table, options.prices, reprice)
 
 
@@ -184,7 +198,7 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
     return pd.DataFrame(columns, dtype=object)
 
 
-def _concat(tables: list[pd.DataFrame], numbers: _RowNumbers, options: Options) -> pd.DataFrame:
+def _concat(tables: list[pd.DataFrame], numbers: RowNumbers, options: Options) -> pd.DataFrame:
     """Checked tables of different shapes as one, which is checked again as a whole."""
     splits = [split for table in tables for split in table.attrs["splits"]]
     joined = pd.concat(tables)
@@ -200,7 +214,7 @@ def _concat(tables: list[pd.DataFrame], numbers: _RowNumbers, options: Options) 
 
 
 def _without_exported_copies(
-    table: pd.DataFrame, numbers: _RowNumbers, prefer_runs: bool
+    table: pd.DataFrame, numbers: RowNumbers, prefer_runs: bool
 ) -> pd.DataFrame:
     """Keep one row for each attempt that is both in a run's files and in a table made from them.
 
@@ -226,7 +240,7 @@ def _without_exported_copies(
     return add_left_out(table[~is_copy], _copy_entries(table.index[is_copy], numbers))
 
 
-def _copy_entries(rows: pd.Index, numbers: _RowNumbers) -> list[LeftOut]:
+def _copy_entries(rows: pd.Index, numbers: RowNumbers) -> list[LeftOut]:
     """An entry for each of these rows, or one for the file if they are all of its rows."""
     reason = "both a log and the table made from it hold this, and it counts once"
     entries = []

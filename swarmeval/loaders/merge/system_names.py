@@ -74,13 +74,18 @@ def _with_given_name(table: TableSource) -> TableSource:
 
 
 def _name_after_files(sources: list[Source]) -> list[Source]:
-    file_names = {source: _file_name(source) for source in sources if _needs_a_name(source)}
-    taken = {source.name for source in sources}
+    unnamed = [source for source in sources if _needs_a_name(source)]
+    names = names_after_files(unnamed, taken={source.name for source in sources})
+    return [source.but(name=names[source]) if source in names else source for source in sources]
+
+
+def names_after_files(
+    sources: Sequence[Source], taken: Collection[str | None] = ()
+) -> dict[Source, str]:
+    """A name for each source's system, from its path. None of them is one of the names `taken`."""
+    file_names = {source: _file_name(source) for source in sources}
     names = _shortest_names(set(file_names.values()), taken)
-    return [
-        source.but(name=names[file_names[source]]) if source in file_names else source
-        for source in sources
-    ]
+    return {source: names[file_name] for source, file_name in file_names.items()}
 
 
 def _needs_a_name(source: Source) -> bool:

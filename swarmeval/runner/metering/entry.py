@@ -6,20 +6,13 @@ from typing import Any, Literal, Self
 import msgspec
 from pydantic import BaseModel
 
-from swarmeval.contracts.calls import VERSION_1_FIELDS, CallStatus, StoredCall
+from swarmeval.contracts.calls import LEDGER_STATUS, VERSION_1_FIELDS, StoredCall, call_from_ledger
 from swarmeval.contracts.money import PRICED
 
 FORMAT = 1
 
 #: `refused` requests are not billed. The cost of `sent`, `unmetered` and `lost` ones is unknown.
 Outcome = Literal["sent", "answered", "unmetered", "refused", "lost"]
-_STATUS: dict[str, CallStatus] = {
-    "sent": "unfinished",
-    "answered": "ok",
-    "unmetered": "ok",
-    "refused": "refused",
-    "lost": "unfinished",
-}
 
 
 class Entry(BaseModel):
@@ -62,7 +55,7 @@ class Entry(BaseModel):
 
     def end(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        self.call = self.call.but(status=_STATUS[outcome])
+        self.call = self.call.but(status=LEDGER_STATUS[outcome])
         if outcome == "refused":
             self.call = self.call.but(
                 cost_usd=0.0,
@@ -85,9 +78,4 @@ class Entry(BaseModel):
     @classmethod
     def from_line(cls, line: dict[str, Any]) -> Self:
         """The reverse of `to_line`. Raises `KeyError` or `ValueError` if it is not an entry."""
-        call = line | {"agent": line["role"], "cost_usd": line["usd"]}
-        call["status"] = _STATUS[line["outcome"]]
-        if "cost_basis" not in line and line["usd"] is not None:
-            # The first release stored no basis. It priced tokens, and only a free model cost $0.
-            call["cost_basis"] = "estimate" if line["usd"] else "exact"
-        return cls.model_validate(line | {"call": call})
+        return cls.model_validate(line | {"call": call_from_ledger(line)})

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import swarmeval as se
-from swarmeval.loaders.formats.inspect import json_stream
+from swarmeval.loaders import json_stream
 from swarmeval.tables.left_out import left_out_of
 from tests.loaders.builders import MODEL, call, column, inspect_log, notes, sample, used, write
 

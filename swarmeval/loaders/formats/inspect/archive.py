@@ -3,7 +3,7 @@
 import json
 import struct
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict
 from zipfile import BadZipFile, ZipFile
@@ -14,7 +14,7 @@ import zstandard
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import check_packed
 from swarmeval.loaders.formats.inspect.recognition import HEADERS
-from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample
+from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample, place_of
 from swarmeval.loaders.formats.inspect.transcript import Event, was_scored_again
 from swarmeval.loaders.progress import progress
 
@@ -27,17 +27,39 @@ class _EarlierTry(TypedDict, total=False):
     events: list[Event] | None
 
 
-class _BeyondSummary(TypedDict, total=False):
-    """The fields of a sample that its summary lacks or shortens. Messages are never decoded."""
+class _Outside(TypedDict, total=False):
+    """The fields outside a sample's transcript that its summary lacks or shortens."""
 
     input: Any
     choices: Any
     completed_at: Any
     invalidation: Any
-    events: list[Event]
     error_retries: list[_EarlierTry] | None
 
 
+class _BeyondSummary(_Outside, total=False):
+    """All that we need beside the summary. Messages are never decoded."""
+
+    events: list[Event]
+
+
+class _EventWithRequest(Event, total=False):
+    input: Any
+    input_refs: Any
+
+
+class _Pools(TypedDict, total=False):
+    messages: Any
+
+
+class _WithRequests(_Outside, total=False):
+    """The same, with the messages of each request."""
+
+    events: list[_EventWithRequest]
+    events_data: _Pools | None
+
+
+_WITH_REQUESTS = msgspec.json.Decoder(_WithRequests)
 _ANYTHING = msgspec.json.Decoder()
 _BEYOND_SUMMARY = msgspec.json.Decoder(_BeyondSummary)
 
@@ -62,7 +84,9 @@ class Archive:
                 return dict(self._read(name))
         raise InputError(f"{self._path} is not an Inspect log: it has no header.")
 
-    def samples(self, summary_suffices: Callable[[Mapping[str, Any]], bool]) -> list[Sample]:
+    def samples(
+        self, summary_suffices: Callable[[Mapping[str, Any]], bool], hashes: bool = False
+    ) -> list[Sample]:
         """Every sample. Its own file is opened unless `summary_suffices` says there is no need."""
         summaries = self._summaries()
         files = [n for n in self._names if n.startswith("samples/") and n.endswith(".json")]
@@ -78,9 +102,19 @@ class Archive:
             elif summary_suffices(summary):
                 raw = summary
             else:
-                raw = summary | self._read(name, _BEYOND_SUMMARY)
-            samples.append(parse_sample(raw))
+                raw = summary | self._read(name, _WITH_REQUESTS if hashes else _BEYOND_SUMMARY)
+            samples.append(parse_sample(raw, hashes))
         return samples
+
+    def whole_samples(self, places: Collection[str]) -> Iterator[dict[str, Any]]:
+        """The samples at these places, with all their messages."""
+        for name in self._names:
+            sample_id, _, epoch = name.removesuffix(".json").rpartition("_epoch_")
+            if (
+                epoch.isdecimal()
+                and place_of(sample_id.removeprefix("samples/"), int(epoch)) in places
+            ):
+                yield self._read(name)
 
     def _was_scored_again(self, name: str) -> bool:
         raw = self._read(name, _BEYOND_SUMMARY)

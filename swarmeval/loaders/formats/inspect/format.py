@@ -1,9 +1,9 @@
 """Inspect's format, with the rules for its folders and for those of a swarmeval study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.formats.base import Claim, File, Format, Message, Reading
 from swarmeval.loaders.formats.inspect.recognition import recognise
 from swarmeval.loaders.source import Options
 
@@ -30,4 +30,11 @@ def read(file: File, options: Options) -> Reading:
     return read_log(file, options)
 
 
-FORMAT = Format("Inspect", recognise, read, claim=claim)
+def messages(file: File, places: Sequence[str]) -> dict[str, list[list[Message]]]:
+    """The messages of the samples at these places."""
+    from swarmeval.loaders.formats.inspect.log import read_conversations
+
+    return read_conversations(file, places)
+
+
+FORMAT = Format("Inspect", recognise, read, claim=claim, messages=messages)

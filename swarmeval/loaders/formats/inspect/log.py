@@ -7,22 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import Call
 from swarmeval.errors import newer_format
 from swarmeval.loaders.files import NoResultsError
-from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.base import File, Message, Reading
 from swarmeval.loaders.formats.inspect import summaries
 from swarmeval.loaders.formats.inspect.archive import Archive
 from swarmeval.loaders.formats.inspect.grade import graded_row
-from swarmeval.loaders.formats.inspect.json_stream import read_slimmed
+from swarmeval.loaders.formats.inspect.ledger import ledger_calls
+from swarmeval.loaders.formats.inspect.messages import conversations
 from swarmeval.loaders.formats.inspect.recognition import starts_as_log
 from swarmeval.loaders.formats.inspect.sample import Sample, parse_sample, place_of
 from swarmeval.loaders.formats.inspect.spending import (
     IsTiered,
     calls_of,
+    each_call_of,
     earlier_tries_of,
     may_be_tiered,
 )
 from swarmeval.loaders.formats.inspect.system import describe_system
+from swarmeval.loaders.json_stream import read_slimmed
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, moment, price_day
 from swarmeval.loaders.task_texts import TaskText, is_serial
@@ -51,18 +55,37 @@ def _read_samples(file: File, options: Options) -> tuple[Header, list[Sample]]:
         with file.path.open("rb") as stream:
             archive = Archive(file.path, stream)
             header = archive.header()
-            return header, archive.samples(_summary_test(header, options))
+            return header, archive.samples(_summary_test(header, options), options.calls)
+    parse = partial(parse_sample, hashes=options.calls)
     if starts_as_log(file):
-        log = read_slimmed(file.path, {"samples": parse_sample, "reductions": lambda _: None})
+        log = read_slimmed(file.path, {"samples": parse, "reductions": lambda _: None})
         return log, log.get("samples") or []
-    return file.json, [parse_sample(raw) for raw in file.json.get("samples") or ()]
+    return file.json, [parse(raw) for raw in file.json.get("samples") or ()]
+
+
+def read_conversations(file: File, places: Sequence[str]) -> dict[str, list[list[Message]]]:
+    """For each of these samples, the messages of every call that its system made."""
+    found = {}
+
+    def keep(raw: Mapping[str, Any]) -> None:
+        place = place_of(str(cell_text(raw["id"])), int(raw.get("epoch") or 1))
+        if place in places:
+            found[place] = conversations(raw)
+
+    if file.container == "zip":
+        with file.path.open("rb") as stream:
+            for raw in Archive(file.path, stream).whole_samples(places):
+                keep(raw)
+    else:
+        read_slimmed(file.path, {"samples": keep, "reductions": lambda _: None})
+    return found
 
 
 def _summary_test(header: Header, options: Options) -> Callable[[Mapping[str, Any]], bool]:
     """A test of whether a sample's summary gives the same row as its transcript would."""
     if _is_of_study(header):
         return lambda summary: not options.reprice
-    if not summaries.makes_only_plain_calls(header):
+    if options.calls or not summaries.makes_only_plain_calls(header):
         return lambda summary: False
     is_tiered = _tier_test(header, options)
 
@@ -79,6 +102,10 @@ def _tier_test(header: Header, options: Options) -> IsTiered:
     return partial(options.prices.is_tiered, day=day)
 
 
+def _usage(sample: Sample, is_tiered: IsTiered, options: Options) -> list[Call]:
+    return each_call_of(sample) if options.calls else calls_of(sample, is_tiered)
+
+
 def _attempts(path: Path, header: Header, samples: list[Sample], options: Options) -> Reading:
     spec, is_finished = header["eval"], header.get("status") == "success"
     scorer = _choose_scorer(path, samples, options)
@@ -90,7 +117,7 @@ def _attempts(path: Path, header: Header, samples: list[Sample], options: Option
     for sample in samples:
         row = rows[sample.place] = graded_row(sample, scorer or "", options.score_max or 1)
         row["model"] = spec["model"]
-        row["usage"] = calls_of(sample, is_tiered)
+        row["usage"] = _usage(sample, is_tiered, options)
         if sample.place in earlier_tries:
             row["earlier_tries"] = earlier_tries[sample.place]
 
@@ -124,7 +151,9 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
         if "status" not in sample.metadata:
             unfinished[sample.place] = _NEVER_ENDED
         elif options.reprice:
-            rows[sample.place] = study_row(sample.metadata) | {"usage": calls_of(sample, is_tiered)}
+            rows[sample.place] = study_row(sample.metadata) | {
+                "usage": _usage(sample, is_tiered, options)
+            }
         else:
             rows[sample.place] = study_row(sample.metadata)
     source = replace(
@@ -133,6 +162,7 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
         planned=len(_planned_places(header)),
         unfinished=unfinished,
         keyed=True,
+        stored_calls=ledger_calls(path, samples) if options.calls and not options.reprice else {},
         exported_to=path.resolve().parents[1] / "attempts.jsonl",
     )
     return Reading([source])
@@ -156,7 +186,9 @@ def _source(path: Path, header: Header, rows: Mapping[str, Row]) -> RunSource:
     `NAME.eval` is merged from them.
     """
     run = header["eval"].get("task_id") or str(path)
-    source = RunSource(path=path, title=str(path), rows=rows, run=run, started=_started(header))
+    source = RunSource(
+        path=path, title=str(path), rows=rows, run=run, started=_started(header), has_calls=True
+    )
     whole = path.resolve()
     if whole.parent.parent.suffix == ".shards":
         return replace(source, run=str(whole.parent.parent), same_runs=[run])

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from swarmeval.loaders.formats.inspect.messages import request_hashes
 from swarmeval.loaders.formats.inspect.transcript import (
     Event,
     ModelEvent,
+    events_of,
     model_events,
     was_scored_again,
 )
@@ -53,6 +55,8 @@ class Sample:
     may_hide_judge: bool
     #: For each earlier try that ended in an error, the requests that the log kept of it.
     earlier_tries: list[list[ModelEvent]]
+    #: The id of this run of the sample.
+    uuid: str | None = None
 
     @property
     def place(self) -> str:
@@ -70,9 +74,16 @@ def place_of(sample_id: str, epoch: int) -> str:
     return f"sample {sample_id}, epoch {epoch}"
 
 
-def parse_sample(raw: Mapping[str, Any]) -> Sample:
-    """Read a sample, or a summary of one, as any version of Inspect wrote it."""
-    events = raw.get("events") or (raw.get("transcript") or {}).get("events") or ()
+def parse_sample(raw: Mapping[str, Any], hashes: bool = False) -> Sample:
+    """Read a sample, or a summary of one, as any version of Inspect wrote it.
+
+    With `hashes`, each request gets the hash of its messages.
+    """
+    events = events_of(raw)
+    requests = list(model_events(events))
+    if hashes:
+        pairs = zip(requests, request_hashes(raw), strict=True)
+        requests = [request._replace(request_hash=hashed) for request, hashed in pairs]
     retries = raw.get("error_retries") or ()
     return Sample(
         id=str(cell_text(raw["id"])),
@@ -85,9 +96,10 @@ def parse_sample(raw: Mapping[str, Any]) -> Sample:
         limit=_label(raw.get("limit"), "type"),
         invalidated=bool(raw.get("invalidation")),
         model_usage=raw.get("model_usage") or {},
-        requests=list(model_events(events)),
+        requests=requests,
         may_hide_judge=_may_hide_judge(events, raw.get("completed_at")),
         earlier_tries=[list(model_events(retry.get("events") or ())) for retry in retries],
+        uuid=raw.get("uuid"),
     )
 
 

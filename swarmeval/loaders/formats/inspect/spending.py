@@ -7,6 +7,7 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import Call, total_tokens
 from swarmeval.loaders.formats.inspect.sample import Sample
 from swarmeval.loaders.formats.inspect.transcript import ModelEvent
+from swarmeval.loaders.source import moment
 from swarmeval.pricing.usage import read_usage
 
 #: Whether a model has higher rates for one call of so many tokens.
@@ -21,7 +22,21 @@ def calls_of(sample: Sample, is_tiered: IsTiered) -> list[Call]:
     totals = _totals(sample.model_usage)
     if _totals_tell_all(sample) and not may_be_tiered(sample.model_usage, is_tiered):
         return totals
-    calls = [_call(request) for request in sample.requests]
+    return _with_remainders(sample, totals, [_call(request) for request in sample.requests])
+
+
+def each_call_of(sample: Sample) -> list[Call]:
+    """The sample's calls one by one, each with its agent and its times."""
+    calls = []
+    for request in sample.requests:
+        start, end = moment(request.start) or None, moment(request.end) or None
+        call = _call(request).but(agent=request.agent, request_hash=request.request_hash)
+        calls.append(call.but(start=start, end=end, source_id=sample.place))
+    return _with_remainders(sample, _totals(sample.model_usage), calls)
+
+
+def _with_remainders(sample: Sample, totals: list[Call], calls: list[Call]) -> list[Call]:
+    """The calls, and a total for each model that used more than its events show."""
     without_event = _remainders(totals, calls)
     if sample.may_hide_judge:
         without_event = [call.but(purpose="judge") for call in without_event]

@@ -1,6 +1,6 @@
 """The model calls in a sample's transcript, and whom each was for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from swarmeval.contracts.calls import CallStatus, Purpose
@@ -24,12 +24,14 @@ class Event(TypedDict, total=False):
     parent_id: Any
     type: Any
     action: Any
+    name: Any
     # Of a model call:
     span_id: Any
     model: Any
     role: Any
     cache: Any
     pending: Any
+    completed: Any
     error: Any
     output: _Output | str | None
 
@@ -42,22 +44,39 @@ class ModelEvent(NamedTuple):
     #: Inspect's `ModelUsage`, if the request got as far as reporting one.
     usage: dict[str, Any] | None
     status: CallStatus
+    #: The model's role, or else the name of the agent's span around the request.
+    agent: str | None = None
+    #: ISO timestamps.
+    start: str | None = None
+    end: str | None = None
+    request_hash: str | None = None
+
+
+def events_of(sample: Mapping[str, Any]) -> Sequence[Event]:
+    """A sample's transcript, wherever its version of Inspect kept it."""
+    return sample.get("events") or (sample.get("transcript") or {}).get("events") or ()
 
 
 def model_events(events: Iterable[Event]) -> Iterator[ModelEvent]:
     """Each request of a transcript, in order."""
     scorer_spans: set[str] = set()
+    agent_of_span: dict[str | None, str | None] = {}
     in_scorer_step = False
     for event in events:
         kind = event["event"]
         if kind == "span_begin":
             if event.get("type") in ("scorers", "scorer") or event.get("parent_id") in scorer_spans:
                 scorer_spans.add(event["id"])
+            if event.get("type") == "agent":
+                agent_of_span[event["id"]] = event.get("name")
+            elif event.get("parent_id") in agent_of_span:
+                agent_of_span[event["id"]] = agent_of_span[event["parent_id"]]
         elif kind == "step" and event.get("type") == "scorer":
             in_scorer_step = event["action"] == "begin"
         elif kind == "model":
             is_scoring = in_scorer_step or event.get("span_id") in scorer_spans
-            yield _model_event(event, is_scoring)
+            agent = event.get("role") or agent_of_span.get(event.get("span_id"))
+            yield _model_event(event, is_scoring, agent)
 
 
 def was_scored_again(events: Sequence[Event], completed_at: str | None) -> bool:
@@ -70,7 +89,7 @@ def was_scored_again(events: Sequence[Event], completed_at: str | None) -> bool:
     return False
 
 
-def _model_event(event: Event, is_scoring: bool) -> ModelEvent:
+def _model_event(event: Event, is_scoring: bool, agent: str | None) -> ModelEvent:
     purpose: Purpose
     if is_scoring:
         purpose = "judge"
@@ -89,4 +108,5 @@ def _model_event(event: Event, is_scoring: bool) -> ModelEvent:
         status = "refused"
     else:
         status = "unfinished"  # It was cancelled, or reported no usage, and may have been billed.
-    return ModelEvent(event["model"], purpose, usage, status)
+    start, end = event.get("timestamp"), event.get("completed")
+    return ModelEvent(event["model"], purpose, usage, status, agent, start, end)

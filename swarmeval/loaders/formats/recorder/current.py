@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from swarmeval.contracts.calls import Call
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats.recorder.attempt_events import by_attempt
@@ -59,6 +60,13 @@ def _replayed(folder: Path, sizes: object) -> tuple[set[str], Results | None]:
     """Kept while the journal has these sizes, since a glob asks once for each run that it names."""
     recorded = by_attempt(read_journal(folder))
     return {each.began.attempt for each in recorded}, replay(recorded) if recorded else None
+
+
+def recorded_calls(folder: Path) -> dict[str, list[Call]]:
+    """The calls in the folder's journal, by the id of their attempt."""
+    with reading(folder / JOURNAL):
+        recorded = by_attempt(read_journal(folder))
+    return {each.began.attempt: list(each.calls().values()) for each in recorded}
 
 
 def current_records(path: Path) -> pd.DataFrame | None:

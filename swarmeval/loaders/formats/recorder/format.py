@@ -1,6 +1,6 @@
-"""A Recorder's folder whose files lag behind its journal, as after a kill.
+"""A Recorder's folder. Its journal holds each model call.
 
-The journal is then read in place of `attempts.jsonl`. Files that are up to date are plain tables.
+If the other files lag behind, as after a kill, the journal is read in place of `attempts.jsonl`.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from swarmeval.loaders.formats.recorder.folder import (
     ATTEMPTS,
     EVENTS_SUFFIX,
     JOURNAL,
+    journal_files,
     may_be_behind,
 )
 
@@ -31,7 +32,9 @@ def _is_ours(path: Path) -> bool:
 
 
 def _recognise(file: File) -> bool:
-    return file.path.name == ATTEMPTS and _is_ours(file.path) and may_be_behind(file.path.parent)
+    if file.path.name != ATTEMPTS:
+        return False
+    return _is_ours(file.path) and bool(journal_files(file.path.parent))
 
 
 def _claim(folder: Path, names: Collection[str]) -> Claim | None:
@@ -45,6 +48,18 @@ def _claim(folder: Path, names: Collection[str]) -> Claim | None:
 
 
 def _read(file: File, options: Options) -> Reading:
+    from swarmeval.loaders.formats.recorder.current import recorded_calls
+    from swarmeval.loaders.formats.table.sources import read_file
+
+    folder = file.path.parent
+    is_current = file.path.name == ATTEMPTS and not may_be_behind(folder)
+    found = read_file(file, options) if is_current else _read_journal(file, options)
+    calls = recorded_calls(folder) if options.calls else {}
+    sources = [source.but(has_calls=True, stored_calls=calls) for source in found.sources]
+    return replace(found, sources=sources)
+
+
+def _read_journal(file: File, options: Options) -> Reading:
     from swarmeval.loaders.formats.recorder.current import current_results
     from swarmeval.loaders.formats.table.sources import read_frame
 

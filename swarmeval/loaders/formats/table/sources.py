@@ -10,14 +10,17 @@ from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.table.read import read_tables, without_version
 from swarmeval.loaders.formats.table.wide import is_long, wide_to_long
-from swarmeval.loaders.source import Options, TableSource
+from swarmeval.loaders.source import CallTable, Options, TableSource
 from swarmeval.tables.attempts import THE_TABLE
+from swarmeval.tables.calls import call_fields
 from swarmeval.tables.cells import as_text, with_index_columns
 from swarmeval.tables.columns import (
+    GRADES,
     SAVED_INDEX,
     attempt_fields,
     attempt_headers,
     missing_fields,
+    plain,
     table_kind,
 )
 from swarmeval.tables.left_out import LeftOut, left_out_of
@@ -42,8 +45,12 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
 
 def _reading(path: Path | None, tables: dict[str, pd.DataFrame], options: Options) -> Reading:
     """The tables that hold attempts. A workbook may have other sheets beside them."""
-    sources, left_out, notes, refusals = [], [], [], []
+    sources: list[TableSource] = []
+    left_out, notes, refusals = [], [], []
     for title, table in tables.items():
+        if _is_of_calls(path, table, options):
+            sources.append(CallTable(path=path, title=title, cells=table, headers={}))
+            continue
         try:
             cells, headers = _as_attempts(title, table, options)
         except UnrelatedError as error:
@@ -63,6 +70,21 @@ def _reading(path: Path | None, tables: dict[str, pd.DataFrame], options: Option
     if not sources:
         raise refusals[0]
     return Reading(sources, left_out, notes)
+
+
+def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options) -> bool:
+    """Whether it has a row for each model call. Attempts have a grade, and no agents or times."""
+    has_grade = not attempt_fields([*table.columns, *options.columns.values()]).isdisjoint(GRADES)
+    if options.reads_grades or options.wide or (has_grade and not options.calls):
+        return False
+    fields = call_fields(table.columns, options.columns)
+    if "task_id" not in fields or fields.isdisjoint(["start", "input_tokens", "cost_usd"]):
+        return False
+    if has_grade:
+        return fields >= {"system", "agent", "start"}
+    if options.calls or fields >= {"system", "agent"}:
+        return True
+    return path is not None and "calls" in path.stem.lower()
 
 
 def _without_reports(cells: pd.DataFrame) -> pd.DataFrame:
@@ -85,6 +107,9 @@ def _as_attempts(
             "records",
         )
     columns = options.columns
+    if options.reads_grades:
+        present = set(map(plain, cells.columns))
+        columns = {a: b for a, b in columns.items() if not present.isdisjoint([plain(a), plain(b)])}
     if options.wide and not is_long(cells):
         cells, columns = wide_to_long(title, cells, options), {}
     headers = attempt_headers(cells.columns, columns, title)

@@ -19,7 +19,7 @@ def read_slimmed(path: Path, slim: Mapping[str, Callable[[Any], Any]]) -> dict[s
     """
     whole = {}
     with path.open(encoding=json.detect_encoding(head(path))) as file:
-        text = _Window(file, path)
+        text = Window(file, path)
         for _ in text.items("{", "}"):
             key = text.value()
             text.take(":")
@@ -31,7 +31,7 @@ def read_slimmed(path: Path, slim: Mapping[str, Callable[[Any], Any]]) -> dict[s
     return whole
 
 
-class _Window:
+class Window:
     """The part of a JSON text that is being read."""
 
     def __init__(self, file: TextIO, path: Path) -> None:
@@ -65,6 +65,21 @@ class _Window:
         if self.peek() != mark:
             raise self._error(f"Expecting {mark or 'the end'}", self._at)
         self._at += len(mark)
+
+    def ahead(self, size: int) -> str:
+        """So many letters from the next mark on, without moving past them."""
+        self.peek()
+        if len(self._text) - self._at < size:
+            self._extend()
+        return self._text[self._at : self._at + size]
+
+    def skip_line(self) -> None:
+        """Move to the start of the next line."""
+        while self._text.find("\n", self._at) < 0:
+            self._at = len(self._text)
+            if not self._extend():
+                return
+        self._at = self._text.find("\n", self._at) + 1
 
     def value(self) -> Any:
         """Decode the next value, with as much more of the file as it needs."""

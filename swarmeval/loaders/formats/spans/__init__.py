@@ -1,0 +1,1 @@
+"""OpenTelemetry: the spans in a file, and the model calls in a trace."""

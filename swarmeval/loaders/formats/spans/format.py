@@ -1,0 +1,37 @@
+"""OpenTelemetry spans as a format. A trace may lie in several files, so `merge.traces` joins them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from swarmeval.loaders.files import head_text
+from swarmeval.loaders.formats.base import File, Format, Message, Reading
+from swarmeval.loaders.formats.spans.files import starts_with_spans
+
+if TYPE_CHECKING:
+    from swarmeval.loaders.source import Options
+
+_MARKS = (b"resourceSpans", b"resource_spans", b"span_id")
+
+
+def _recognise(file: File) -> bool:
+    if file.container not in ("json", "text"):
+        return False
+    start = file.start.replace(b"\0", b"")
+    return any(mark in start for mark in _MARKS) and starts_with_spans(head_text(start))
+
+
+def _read(file: File, options: Options) -> Reading:
+    from swarmeval.loaders.formats.spans.source import read_spans
+
+    return read_spans(file.path, options)
+
+
+def _messages(file: File, ids: Sequence[str]) -> dict[str, list[list[Message]]]:
+    from swarmeval.loaders.formats.spans.messages import messages_of_spans
+
+    return messages_of_spans(file.path, ids)
+
+
+FORMAT = Format("OpenTelemetry", _recognise, _read, messages=_messages)

@@ -1,0 +1,55 @@
+"""One file's spans, before they are put together as traces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from swarmeval.errors import InputError
+from swarmeval.loaders.files import NoResultsError
+from swarmeval.loaders.formats.base import Reading
+from swarmeval.loaders.formats.spans.conventions import Conventions, Span
+from swarmeval.loaders.formats.spans.files import SpanFile
+from swarmeval.loaders.source import Options, Source
+from swarmeval.tables.left_out import LeftOut
+from swarmeval.text import plural
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpanSource(Source):
+    """The spans of a file. `join_traces` replaces it with attempts."""
+
+    spans: Sequence[Span]
+
+    @property
+    def size(self) -> int:
+        return len(self.spans)
+
+    @property
+    def has_own_sets(self) -> bool:
+        return False
+
+    def task_ids(self) -> list[str]:
+        return []
+
+
+def read_spans(path: Path, options: Options) -> Reading:
+    """A file's spans, without their messages."""
+    conventions = Conventions(options.columns, hashes=options.calls)
+    file, location = SpanFile(path, conventions), str(path.absolute())
+    spans = []
+    for raw in file:
+        span = conventions.read(raw, location)
+        if span.end is not None and span.start is not None and span.end < span.start:
+            raise InputError(f"{path}, span {span.id}: it ends before it starts.")
+        spans.append(span)
+    if not spans:
+        raise NoResultsError(f"{path} is an export of traces with no whole span.")
+
+    title, left_out, notes = str(path), [], []
+    if file.other_lines:
+        place = plural(file.other_lines, "line")
+        left_out.append(LeftOut(source=title, place=place, reason="text that is no span"))
+    if file.is_cut_short:
+        left_out.append(LeftOut(source=title, place="its end", reason="a span that was cut short"))
+        notes.append(f"{path} was cut short, so its last spans are missing.")
+    return Reading([SpanSource(path=path, title=title, spans=spans)], left_out, notes)

@@ -1,0 +1,55 @@
+"""A plain table with a row for each model call."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import CALL_COLUMN, Call
+from swarmeval.loaders.merge.costing import price_table
+from swarmeval.loaders.source import CallTable, Options
+from swarmeval.pricing.prices import SHORT_PROMPT
+from swarmeval.tables.calls import call_fields, parse_calls
+from swarmeval.tables.columns import plain
+
+_CALLS = re.compile(r"(?i)[._ -]*calls[._ -]*")
+
+
+def read_call_table(table: CallTable, options: Options) -> pd.DataFrame:
+    """The table's calls, checked and priced."""
+    cells = table.cells
+    present = set(map(plain, cells.columns))
+    columns = {a: b for a, b in options.columns.items() if present & {plain(a), plain(b)}}
+    if "system" not in call_fields(cells.columns, columns) and (table.given or table.path):
+        # `swarm_calls.csv` and `swarm/calls.csv` go with the attempts of `swarm`.
+        name = table.given or _CALLS.sub("", table.parts[-1]) or table.parts[-2]
+        cells = cells.assign(system=name)
+    calls = parse_calls(cells, table.title, columns)
+    if table.given:
+        is_one = calls["system"].nunique() == 1
+        calls["system"] = table.given if is_one else f"{table.given}: " + calls["system"]
+    if options.task_set is not None:
+        calls["task_set_id"] = calls["task_set_id"].fillna(str(options.task_set))
+
+    priced = price_table(_with_long_calls(calls), options.prices, options.reprice)
+    is_floor = (priced["status"] == "unfinished") & (priced["cost_basis"] == "estimate")
+    return priced.assign(cost_basis=priced["cost_basis"].mask(is_floor, "lower_bound"))
+
+
+def _with_long_calls(calls: pd.DataFrame) -> pd.DataFrame:
+    """A call with a long prompt may have higher rates, so it is priced by itself."""
+    tokens = calls[list(TOKEN_COLUMNS)].to_numpy()
+    is_long = tokens.sum(axis=1) > SHORT_PROMPT
+    if not is_long.any():
+        return calls
+    held = np.full(len(calls), None, dtype=object)
+    if CALL_COLUMN in calls:
+        held = calls[CALL_COLUMN].to_numpy(dtype=object, copy=True)
+    for row in np.flatnonzero(is_long & pd.isna(held) & ~calls["is_total"].to_numpy()):
+        counts = dict(zip(TOKEN_COLUMNS, map(int, tokens[row]), strict=True))
+        held[row] = Call().but(**counts)
+    for row in np.flatnonzero(is_long & ~calls["is_total"].to_numpy()):
+        if isinstance(held[row], Call):  # `price_table` would take a lone call for a total.
+            held[row] = (held[row],)
+    return calls.assign(**{CALL_COLUMN: held})

@@ -1,0 +1,86 @@
+"""The calls behind the rows of the attempts table, as a table with the same keys."""
+
+import math
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import Call, roll_up
+from swarmeval.loaders.merge.assemble import RowNumbers
+from swarmeval.loaders.source import Options, RunSource, Source, price_day
+from swarmeval.tables.calls import ATTEMPT_KEY, with_all_columns
+
+_TEXTS = {
+    "agent": "agent",
+    "model": "model",
+    "status": "status",
+    "request": "request_hash",
+    "source_id": "source_id",
+}
+
+
+def calls_of_attempts(attempts: pd.DataFrame, rows: RowNumbers, options: Options) -> pd.DataFrame:
+    """A row for each of the systems' own calls. `attempts` is from `assemble_numbered`."""
+    calls: list[Call] = []
+    files: list[str | None] = []
+    counts = []
+    for source, found in _each_attempt(attempts, rows, options):
+        calls += found
+        location = str(source.path.absolute()) if found and source.path else None
+        files += [call.source_file or (call.source_id and location) for call in found]
+        counts.append(len(found))
+
+    key = [name for name in (*ATTEMPT_KEY, "simulated") if name in attempts]
+    table = attempts[key].iloc[np.repeat(np.arange(len(attempts)), counts)].reset_index(drop=True)
+    table.attrs = {}
+    columns: dict[str, Any] = {} if "repeat" in table else {"repeat": 1}
+    for name in ("start", "end", *TOKEN_COLUMNS):
+        columns[name] = np.array(list(map(attrgetter(name), calls)), dtype=float)
+    costs = [call.cost for call in calls]
+    columns["cost_usd"] = np.array([cost.usd for cost in costs], dtype=float)
+    columns["cost_basis"] = pd.array([cost.basis for cost in costs], dtype="str")
+    columns["is_total"] = np.array([call.is_total for call in calls], dtype=bool)
+    columns["source_file"] = pd.array(files, dtype="str")
+    for name, field in _TEXTS.items():
+        columns[name] = pd.array(list(map(attrgetter(field), calls)), dtype="str")
+    return with_all_columns(table.assign(**columns))
+
+
+def _each_attempt(
+    attempts: pd.DataFrame, rows: RowNumbers, options: Options
+) -> Iterator[tuple[Source, list[Call]]]:
+    """Each attempt's source, and its calls at the prices that the attempt got."""
+    columns = attempts.reindex(columns=["system", "cost_usd", "attempt_id"])
+    for number, system, usd, attempt_id in columns.itertuples():
+        source, place = rows.find(number)
+        if not source.has_calls:
+            yield source, []
+            continue
+        day, usage = None, None
+        if isinstance(source, RunSource):
+            day, usage = price_day(source.started, options.reprice), source.rows[place].get("usage")
+        if usage is not None:
+            calls = _own(usage)
+        else:
+            calls = _own(source.stored_calls.get(place) or source.stored_calls.get(attempt_id, ()))
+            if _add_up_to(calls, usd):  # The attempt kept its stored cost, so they keep theirs.
+                yield source, calls
+                continue
+        price = options.prices.price
+        yield (
+            source,
+            [price(call, system=system, day=day, reprice=options.reprice) for call in calls],
+        )
+
+
+def _own(calls: Sequence[Call]) -> list[Call]:
+    return [call for call in calls if call.purpose == "system"]
+
+
+def _add_up_to(calls: Sequence[Call], usd: float) -> bool:
+    total = roll_up(calls).cost.usd
+    return math.isnan(usd) if total is None else math.isclose(total, usd)

@@ -1,0 +1,1 @@
+"""From spans, which may lie in several files, and their grades to attempts."""

@@ -1,0 +1,87 @@
+"""The table of grades that goes with some traces."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from swarmeval.errors import InputError
+from swarmeval.loaders.files import reading
+from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.spans.files import as_hex
+from swarmeval.loaders.formats.table.sources import read_file, read_frame
+from swarmeval.loaders.merge.assemble import assemble
+from swarmeval.loaders.source import Options, Row, Source, TableSource, tables_among
+from swarmeval.tables.columns import plain
+from swarmeval.tables.left_out import left_out_of
+
+#: The system of a table of grades that names none.
+ANY_SYSTEM = "(any)"
+TRACE_ID = "trace_id"
+
+
+@dataclass(frozen=True)
+class Grades:
+    """Checked rows of an attempts table, and what was noted in reading them."""
+
+    title: str = ""
+    rows: Sequence[Row] = ()
+    report: Reading = field(default_factory=Reading)
+
+
+def read_grade_tables(options: Options) -> Reading:
+    """The tables that the `grades` option names."""
+    readings = []
+    for system, item in options.grade_tables():
+        found = _read(item, options)
+        readings.append(replace(found, sources=[each.but(given=system) for each in found.sources]))
+    return Reading.join(readings)
+
+
+def _read(item: Any, options: Options) -> Reading:
+    options = replace(options, calls=False, reads_grades=True)
+    if isinstance(item, pd.DataFrame):
+        return read_frame(item, options)
+    if not isinstance(item, str | Path):
+        raise InputError(f"grades must be a file or a DataFrame, not {item!r:.80}.")
+    path = Path(item).expanduser()
+    if not path.is_file():
+        raise InputError(f"grades: there is no file {path}.")
+    with reading(path):
+        return read_file(File(path), options)
+
+
+def tables_of_systems(sources: Sequence[Source], systems: Collection[str]) -> list[TableSource]:
+    """The tables that have attempts of these systems. Beside their traces, those are grades."""
+    return [table for table in tables_among(sources) if set(table.systems) & set(systems)]
+
+
+def checked_grades(found: Reading, options: Options) -> Grades:
+    """The tables' rows, read by the rules of any attempts table."""
+    tables = [_named(table) for table in tables_among(found.sources)]
+    if not tables:
+        return Grades()
+    table = assemble(tables, replace(options, reads_grades=True))
+    table = table.rename(columns={name: TRACE_ID for name in table if plain(name) == "traceid"})
+    rows = []
+    for record in table.to_dict("records"):
+        row = {str(name): cell for name, cell in record.items() if not _is_blank(cell)}
+        if TRACE_ID in row:
+            row[TRACE_ID] = as_hex(str(row[TRACE_ID]).strip()).replace("-", "")
+        rows.append({"score": None} | row)
+    left_out = [*found.left_out, *left_out_of(table)]
+    return Grades(
+        tables[0].title, rows, Reading((), left_out, [*found.notes, *table.attrs["notes"]])
+    )
+
+
+def _named(table: TableSource) -> TableSource:
+    if table.given:
+        return table.but(name=table.given)
+    return table if "system" in table.headers else table.but(name=ANY_SYSTEM)
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and cell != cell)

@@ -1,0 +1,140 @@
+"""Put the files' spans together as traces, and find the task of each call."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from swarmeval.contracts.calls import Call
+from swarmeval.loaders.formats.spans.conventions import Conventions, Span
+from swarmeval.loaders.formats.spans.source import SpanSource
+from swarmeval.loaders.formats.spans.trace import Trace
+from swarmeval.tables.cells import cell_text
+from swarmeval.tables.left_out import LeftOut
+from swarmeval.text import plural
+
+#: The labels that tell one attempt from another.
+KEY = ("system", "task_set_id", "scenario", "task_id", "repeat")
+NO_TASK = "spans that belong to no task"
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """What one trace holds of one task. It is an attempt, or a part of one."""
+
+    trace: str
+    source: SpanSource
+    #: The columns that its spans state. Those of `KEY` are text.
+    labels: dict[str, Any]
+    calls: list[Call] = field(default_factory=list)
+    #: The start and the end of each of its outermost spans.
+    times: list[tuple[float, float]] = field(default_factory=list)
+    #: Whether some span's parent is missing, as when a process ends before its export.
+    is_partial: bool = False
+
+    @property
+    def start(self) -> float:
+        return min(self.times)[0] if self.times else 0
+
+
+def find_pieces(
+    sources: Sequence[SpanSource], columns: Mapping[str, str], known: Mapping[str, dict[str, Any]]
+) -> tuple[list[Piece], list[LeftOut]]:
+    """The pieces, and the spans that are in none. `known` has more labels, by the trace's id."""
+    traces: dict[tuple[str | None, str], dict[str, Span]] = defaultdict(dict)
+    first_source: dict[tuple[str | None, str], SpanSource] = {}
+    left_out = []
+    for source in sources:
+        copies = 0
+        for span in source.spans:
+            key = source.given, span.trace
+            if key not in traces:
+                first_source[key] = source
+            copies += traces[key].setdefault(span.id, span) is not span
+        if copies:
+            place = None if copies == source.size else plural(copies, "span")
+            left_out.append(
+                LeftOut(source=source.title, place=place, reason="copies of other spans")
+            )
+
+    conventions = Conventions(columns, hashes=False)
+    pieces = []
+    for (given, trace_id), spans in traces.items():
+        trace, source = Trace(spans), first_source[given, trace_id]
+        resource = min(trace.roots, key=_root_first).resource
+        shared = _service(resource) | conventions.labels_in(resource)
+        found, strays = _split(trace, source, shared, known.get(trace_id, {}))
+        pieces += found
+        if strays:
+            place = f"trace {trace_id}: {strays}"
+            left_out.append(LeftOut(source=source.title, place=place, reason=NO_TASK))
+    if all(piece.is_partial for piece in pieces):  # The export keeps only some kinds of span.
+        for piece in pieces:
+            piece.is_partial = False
+    return pieces, left_out
+
+
+def _root_first(span: Span) -> tuple[bool, float]:
+    return span.parent is not None, span.start or 0
+
+
+def _service(resource: Mapping[str, Any]) -> dict[str, Any]:
+    name = str(resource.get("service.name") or "unknown_service")
+    return {} if name.startswith("unknown_service") else {"system": name}
+
+
+def _split(
+    trace: Trace, source: SpanSource, shared: dict[str, Any], known: dict[str, Any]
+) -> tuple[list[Piece], str | None]:
+    """A trace's pieces, and a phrase for what is left over. One trace may cover many tasks."""
+    pieces: dict[tuple[str | None, ...], Piece] = {}
+    piece_of: dict[str | None, Piece] = {}
+    for span_id, context in trace.contexts.items():
+        span = trace.spans[span_id]
+        outer = piece_of.get(span.parent)
+        if outer and context.labels is trace.contexts[str(span.parent)].labels:
+            piece_of[span_id] = outer
+            continue
+        labels = {**shared, **context.labels, **known}
+        if "task_id" not in labels:
+            continue
+        labels.update(
+            {name: str(cell_text(labels[name])).strip() for name in KEY if name in labels}
+        )
+        key = tuple(labels.get(name) for name in KEY)
+        if key not in pieces:
+            pieces[key] = Piece(span.trace, source, labels)
+        piece = piece_of[span_id] = pieces[key]
+        piece.labels = labels | piece.labels
+        if piece is not outer and span.start and span.end:
+            piece.times.append((span.start, span.end))
+
+    found = list(_most_specific(pieces))
+    only = found[0] if len(found) == 1 else None
+    if only:
+        only.times += [(root.start, root.end) for root in trace.roots if root.start and root.end]
+    is_partial = any(root.parent and not root.has_remote_parent for root in trace.roots)
+    for piece in found:
+        piece.is_partial = is_partial
+
+    stray_calls, kept = 0, set(found)
+    for span, call in trace.calls():
+        home = only or piece_of.get(span.id)
+        if home and home in kept:
+            home.calls.append(call)
+        else:
+            stray_calls += 1
+    if not found:
+        return [], f"{plural(len(trace.spans), 'span')}, {plural(stray_calls, 'model call')}"
+    return found, plural(stray_calls, "model call") if stray_calls else None
+
+
+def _most_specific(pieces: Mapping[tuple[str | None, ...], Piece]) -> Iterator[Piece]:
+    """Without the span of a task that only holds the spans of its repeats, or of its systems."""
+    stated = {key: sum(part is not None for part in key) for key in pieces}
+    most = Counter[str | None]()
+    for key, piece in pieces.items():
+        most[piece.labels["task_id"]] = max(most[piece.labels["task_id"]], stated[key])
+    for key, piece in pieces.items():
+        if stated[key] == most[piece.labels["task_id"]]:
+            yield piece
