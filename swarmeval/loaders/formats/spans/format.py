@@ -1,4 +1,4 @@
-"""OpenTelemetry spans as a format. A trace may lie in several files, so `merge.traces` joins them."""
+"""OpenTelemetry spans as a format. `merge.traces` joins them, since a trace may span files."""
 
 from __future__ import annotations
 
