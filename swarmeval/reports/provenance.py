@@ -57,7 +57,8 @@ def provenance(notebook: str, paths: object, parameters: Mapping[str, Any]) -> S
     values = {name: _recorded(value) for name, value in parameters.items() if name != "paths"}
     from_files = _recorded(paths) != _IN_MEMORY
     words = path_words(paths) if from_files else []
-    others = [path for path in (values.get("prices"), own) if isinstance(path, str)]
+    files = (values.get("grades"), values.get("prices"), own)
+    others = [path for path in files if isinstance(path, str)]
     if values.get("calls") != _IN_MEMORY and notebook == "comparison":
         others += path_words(values.get("calls"))
     inputs = [_fingerprint(word) for word in words + others]
