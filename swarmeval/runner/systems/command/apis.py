@@ -44,7 +44,10 @@ async def _response(body: Body, bridge: AgentBridge) -> Body:
         _complete_tool(tool, "parameters")
     reply = await inspect_responses_api_request(body, None, None, None, bridge)
     reply.status = "incomplete" if reply.incomplete_details else "completed"
-    return reply.model_dump(mode="json", by_alias=True)
+    response = reply.model_dump(mode="json", by_alias=True)
+    if any(item["type"] == "function_call" for item in response["output"]):
+        response["output"] = [item for item in response["output"] if not _is_blank(item)]
+    return response
 
 
 async def _message(body: Body, bridge: AgentBridge) -> Body:
@@ -56,7 +59,16 @@ async def _message(body: Body, bridge: AgentBridge) -> Body:
     if body.get("output_format"):  # The earlier spelling, which the bridge would ignore.
         body["output_config"] = {"format": body["output_format"], **body.get("output_config", {})}
     reply = await inspect_anthropic_api_request(body, None, None, None, bridge)
-    return reply.model_dump(mode="json", exclude_none=True)
+    message = reply.model_dump(mode="json", exclude_none=True)
+    message["content"] = [block for block in message["content"] if not _is_blank(block)]
+    return message
+
+
+def _is_blank(part: Body) -> bool:
+    """Whether the bridge made this part of a reply up. A framework would take it for the answer."""
+    if part["type"] == "message":
+        return all(map(_is_blank, part["content"]))
+    return part.get("text") in ("", "(no content)")
 
 
 def _refuse_options(body: Body, *options: str) -> None:
