@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo lab test lint test-lab test-install test-lowest bench notebooks constraints
+.PHONY: demo lab test lint test-lab test-crews test-install test-lowest bench notebooks constraints
 
 demo: .venv/.base  ## Write the example reports to out/demo
 	$(BIN)/swarmeval demo -o out/demo
@@ -23,6 +23,11 @@ lint: .venv/.dev  ## Check style, types and the direction of imports
 
 test-lab: .venv/.browser  ## Drive JupyterLab and the reports in the Chromium on PATH, or $CHROMIUM
 	$(BIN)/pytest --capture=no tests/browser
+
+CREWS := $(patsubst data/crews/%/crew.py,.venv/crews/%/.installed,$(wildcard data/crews/*/crew.py))
+
+test-crews: .venv/.dev $(CREWS)  ## Run the example crews, each in its own environment
+	CREW_VENVS=.venv/crews REQUIRE_SANDBOX=1 $(BIN)/pytest tests/runner/command/test_examples.py
 
 test-install: | $(BIN)/uv  ## Install the last commit from a wheel and from a git URL, and use it
 	.ci/check-install
@@ -60,4 +65,9 @@ $(BIN)/uv:
 
 .venv/.bench: .venv/.dev
 	$(INSTALL) --editable '.[bench]'
+	@touch $@
+
+.venv/crews/%/.installed: data/crews/%/requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --compile-bytecode --constraint constraints.txt --requirement $<
 	@touch $@

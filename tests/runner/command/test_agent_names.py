@@ -29,6 +29,7 @@ FILES = {
     "crew/main.py": CODE.encode(),
     "crew/prompts/judge.md": b"Pick the better\nof the two.",
     "crew/agents.yaml": b"researcher:\n  role: >\n    Senior {topic} Researcher\n  goal: Dig up facts",
+    "crew/team.json": b'[{"name": "scout", "prompt": "Look around first."}]',
     "crew/old.py": b"print 'not Python 3'",
 }
 KNOWN = KnownPrompts(FILES)
@@ -50,6 +51,7 @@ def name(prompt, task="What is 6 times 7?", reply="", header=None):
         ("请写出完整的解答", "writer"),
         ("Solve What is 6 times 7? in 3 steps or fewer.", "solver"),
         ("Solve anything else in 12 steps or fewer.", "solver"),
+        ("Look around first.", "scout"),
         ("Draft an answer now.", "main"),
         ("Polish the draft now.", "main-2"),
         ("Today is 4 January. Pick the better of the two.", "judge"),
@@ -74,6 +76,7 @@ def test_a_prompt_from_a_library_gets_a_hash_that_no_task_or_reply_changes():
     (only,) = names
     assert only.startswith("agent-") and "ZEBRA" not in only
     assert name("You are another.") != only
+    assert name("You are a harsh Critic of ZEBRA.").startswith("critic-")
 
 
 def test_a_header_wins_and_is_made_safe():

@@ -129,7 +129,9 @@ class Tree(BaseModel):
 def test_a_nested_output_schema_reaches_the_model_whole(clients, server, api):
     server.script = lambda request: Reply('{"steps": [{"kind": "step", "const": 3}]}')
     if api == "chat":
-        reply = clients[0].chat.completions.parse(model="small", messages=HELLO, response_format=Plan)
+        reply = clients[0].chat.completions.parse(
+            model="small", messages=HELLO, response_format=Plan
+        )
         plan = reply.choices[0].message.parsed
     elif api == "responses":
         plan = clients[0].responses.parse(model="small", input="Hi", text_format=Plan).output_parsed

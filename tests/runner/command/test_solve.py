@@ -55,9 +55,8 @@ except Exception:
 print("2")
 """
     assert write(study, crew=program).run() == 1
-    row = study.attempt("crew")
-    assert row["status"] == "error"
-    assert re.search("'gpt-4.1'.*'default', 'strong'.*I carry on regardless", row["problem"])
+    problem = "1 error: .*'gpt-4.1'.*'default', 'strong', 'small', 'large'.*I carry on regardless"
+    assert re.search(problem, capsys.readouterr().out)
 
     add_model(study, "gpt-4.1", "temperature = 0")
     assert study.run() == 0
@@ -90,11 +89,11 @@ def test_only_a_crash_of_its_own_making_is_graded(study):
         assert re.search(cause, study.attempt(name)["problem"])
 
 
-def test_a_refusal_is_an_error_even_if_the_crew_then_runs_out_of_time(study):
+def test_a_refusal_is_an_error_even_if_the_crew_then_runs_out_of_time(study, capsys):
     write(study, crew='try: ask("nobody")\nexcept Exception: import time; time.sleep(99)')
-    study.file.write_text(study.file.read_text() + "\n[limits]\nseconds = 2")
+    study.file.write_text(study.file.read_text() + "\n[limits]\nseconds = 3")
     assert study.run() == 1
-    assert "Unknown model 'nobody'" in study.attempt("crew")["problem"]
+    assert "1 error: Unknown model 'nobody'" in capsys.readouterr().out
 
 
 def test_a_study_of_the_first_release_goes_on_with_its_one_model(study, server, capsys):

@@ -2,7 +2,7 @@
 
 A call's system prompt is matched with the strings in the command's files, and the agent gets the
 name that the code has for that string. So the name is the same whatever a task adds to the
-prompt, and no words of a prompt reach the results.
+prompt, and no text of a prompt reaches the results.
 """
 
 import hashlib
@@ -20,6 +20,11 @@ _LONGEST_NAME = 40
 _SHORTEST_MATCH = 12
 #: Stands where a part of a prompt has been taken out.
 _GAP = "\0"
+#: Where the code has no name for an agent, these are the only words taken from its prompt.
+_USUAL_ROLE = re.compile(
+    r"\b(planner|solver|checker|critic|reviewer|writer|editor|coder|tester|researcher|analyst"
+    r"|judge|verifier|debater|manager|supervisor|orchestrator|router|worker|summari[sz]er)\b"
+)
 
 
 class KnownPrompts:
@@ -53,7 +58,9 @@ class KnownPrompts:
 
         # One template serves several agents if the code fills it with different words.
         fillers = [gap for gap in gaps if gap in self._words]
-        return f"{name}-{_digest(fillers)}" if fillers else name
+        if not fillers:
+            return name
+        return f"{_usual_role(' '.join(fillers)) or name}-{_digest([name, fillers])}"
 
     def _match(self, text: str) -> tuple[list[Prompt], list[str]]:
         """The strings that lie in the text, longest first, and what is left between them."""
@@ -103,7 +110,14 @@ class AgentNames:
         name = self._known.name_of(text)
         if name:
             return name
-        return f"{DEFAULT_ROLE}-{_digest(text)}" if system else DEFAULT_ROLE
+        if not system:
+            return DEFAULT_ROLE
+        return f"{_usual_role(text) or DEFAULT_ROLE}-{_digest(text)}"
+
+
+def _usual_role(text: str) -> str | None:
+    match = _USUAL_ROLE.search(text.lower())
+    return match[0] if match else None
 
 
 def _length(prompt: Prompt) -> int:

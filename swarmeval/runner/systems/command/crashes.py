@@ -8,7 +8,9 @@ _KILLED = 137
 _NO_SUCH_COMMAND = (126, 127)
 #: Earlier lines may be about something that the command survived, such as a test that it ran.
 _LAST_LINES = 5
-_LAST_CHARACTERS = 300
+#: An attempt's `problem` is cut at this length, and must not lose the end of the output.
+_LONGEST_PROBLEM = 500
+_ROOM_FOR_OUTPUT = 180
 
 _OUT_OF_MEMORY = "it ran out of memory. Raise sandbox.memory_mb"
 _NOT_INSTALLED = "something that it needs is not in its venv or its files"
@@ -47,11 +49,12 @@ def outside_cause(result: ExecResult[str]) -> str | None:
     return None
 
 
-def end_of_output(result: ExecResult[str]) -> str:
-    """A sentence with the last of what the command printed on each stream."""
+def with_end_of_output(cause: str, result: ExecResult[str]) -> str:
+    """The cause of an error, and the last of what the command printed on each stream."""
     ends = [" ".join(text[-2000:].split()) for text in (result.stdout, result.stderr)]
     ends = [end for end in ends if end]
     if not ends:
-        return "It printed nothing."
-    most = _LAST_CHARACTERS // len(ends)
-    return "Its output ends: " + " | ".join(end[-most:] for end in ends)
+        return f"{cause} It printed nothing."
+    start = f"{cause[: _LONGEST_PROBLEM - _ROOM_FOR_OUTPUT]} Its output ends:"
+    each = (_LONGEST_PROBLEM - len(start)) // len(ends) - len(" | ")
+    return f"{start} " + " | ".join(end[-each:] for end in ends)

@@ -45,5 +45,8 @@ class ModelMenu:
         name = str(asked)
         if name in self.names:
             return self.names[name]
-        unknown = unknown_choice("model", name[:100], self.names)
+        short_names = [
+            each for each, model in self.names.items() if each == model or "/" not in each
+        ]
+        unknown = unknown_choice("model", name[:100], short_names)
         raise Refusal(f"{unknown} Or add [models.{json.dumps(name[:100])}] to the study file.")

@@ -1,20 +1,28 @@
 """Finds the prompts that are written in a command's files, and what its author calls each."""
 
 import ast
+import json
 import re
+import tomllib
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+import yaml
+
 #: A larger file is data, and not a prompt or a program.
 _LARGEST_FILE = 200_000
+#: Files are read from the top folder down, so what is left unread is likely a copied library.
+_MOST_BYTES = 2_000_000
+_TEXT_SUFFIXES = (".txt", ".md", ".prompt", ".j2", ".jinja")
+_SUFFIXES = (".py", ".yaml", ".yml", ".json", ".toml", *_TEXT_SUFFIXES)
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[sd]|[{}]")
-_YAML_KEY = re.compile(r"^([A-Za-z_][\w-]*):", re.MULTILINE)
-_YAML_FIELD = re.compile(r"^\s*[\w-]+:\s*[>|]?[+-]?", re.MULTILINE)
 #: Words that say what kind of thing a variable holds, and not whose it is.
 _FILLER = {"prompt", "prompts", "system", "sys", "instruction", "instructions", "template", "msg"}
 _FILLER |= {"message", "messages", "content", "text", "agent", "node", "call", "role", "name"}
+_FILLER |= {"goal", "backstory", "description"}
 
 
 @dataclass(frozen=True)
@@ -31,19 +39,31 @@ class Prompt:
 def find_prompts(files: Mapping[str, bytes]) -> list[Prompt]:
     """Every string that could be part of a prompt, in the order of the files and their lines."""
     prompts: list[Prompt] = []
-    for name, data in sorted(files.items()):
-        if len(data) > _LARGEST_FILE:
-            continue
-        path = PurePosixPath(name)
-        stem = _whose(path.stem) or _whose(path.parent.name) or "agent"
-        text = data.decode(errors="replace")
-        if path.suffix == ".py":
-            prompts += _in_python(data, stem)
-        elif path.suffix in (".yaml", ".yml"):
-            prompts += _in_yaml(text, stem)
-        elif path.suffix in (".txt", ".md", ".prompt", ".j2", ".jinja"):
-            prompts.append(Prompt(_pieces(text), stem))
+    room = _MOST_BYTES
+    for name in sorted(files, key=lambda name: (name.count("/"), name)):
+        data = files[name]
+        if name.endswith(_SUFFIXES) and len(data) <= min(_LARGEST_FILE, room):
+            room -= len(data)
+            # A file that does not parse may be for another version of Python, or a template.
+            with suppress(SyntaxError, ValueError, RecursionError, yaml.YAMLError):
+                prompts += _in_file(PurePosixPath(name), data)
     return [prompt for prompt in prompts if prompt.pieces]
+
+
+def _in_file(path: PurePosixPath, data: bytes) -> Iterator[Prompt]:
+    stem = _whose(path.stem) or _whose(path.parent.name) or "agent"
+    if path.suffix == ".py":
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(data)
+        return _strings(module, stem, is_named=False)
+    text = data.decode("utf-8-sig")
+    if path.suffix == ".json":
+        return _in_data(json.loads(text), stem, set())
+    if path.suffix == ".toml":
+        return _in_data(tomllib.loads(text), stem, set())
+    if path.suffix in _TEXT_SUFFIXES:
+        return iter([Prompt(_pieces(text), stem)])
+    return _in_data(yaml.safe_load(text), stem, set())
 
 
 def single_spaced(text: str) -> str:
@@ -61,20 +81,25 @@ def _whose(identifier: str) -> str:
     return "_".join(word for word in words if word not in _FILLER)
 
 
-def _in_yaml(text: str, stem: str) -> Iterator[Prompt]:
-    """Each value, owned by the top-level key that it lies under."""
-    _, *keys_and_blocks = _YAML_KEY.split(text)
-    for key, block in zip(keys_and_blocks[::2], keys_and_blocks[1::2], strict=True):
-        for value in _YAML_FIELD.split(block):
-            yield Prompt(_pieces(value.strip(" \r\n\"'>|")), _whose(key) or stem)
+def _in_data(value: object, owner: str, seen: set[int]) -> Iterator[Prompt]:
+    """Each string, owned by the `name` beside it, or else by the key that it lies under."""
+    if isinstance(value, str):
+        yield Prompt(_pieces(value), owner)
+    if id(value) in seen:  # YAML can refer to one list many times.
+        return
+    seen.add(id(value))
+    if isinstance(value, list):
+        for item in value:
+            yield from _in_data(item, owner, seen)
+    elif isinstance(value, dict):
+        name = value.get("name")
+        for key, item in value.items():
+            whose = name if isinstance(name, str) else _whose_key(str(key))
+            yield from _in_data(item, whose or owner, seen)
 
 
-def _in_python(source: bytes, stem: str) -> list[Prompt]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return list(_strings(ast.parse(source), stem, is_named=False))
-    except (SyntaxError, ValueError, RecursionError):  # It may be for another version of Python.
-        return []
+def _whose_key(key: str) -> str:
+    return _whose(key) if key.replace("-", "_").isidentifier() else ""
 
 
 def _strings(node: ast.AST, owner: str, *, is_named: bool) -> Iterator[Prompt]:
@@ -93,8 +118,7 @@ def _strings(node: ast.AST, owner: str, *, is_named: bool) -> Iterator[Prompt]:
 
     if isinstance(node, ast.Dict) and not is_named:
         for key, value in zip(node.keys, node.values, strict=True):
-            label = _template(key)
-            whose = _whose(label) if label.isidentifier() else ""
+            whose = _whose_key(_template(key))
             if key:
                 yield from _strings(key, owner, is_named=False)
             yield from _strings(value, whose or owner, is_named=False)

@@ -14,7 +14,7 @@ from swarmeval.runner.sandbox.venv import Venv
 from swarmeval.runner.systems.agent import Job
 from swarmeval.runner.systems.command import relay
 from swarmeval.runner.systems.command.agent_names import AgentNames, KnownPrompts
-from swarmeval.runner.systems.command.crashes import end_of_output, outside_cause
+from swarmeval.runner.systems.command.crashes import outside_cause, with_end_of_output
 from swarmeval.runner.systems.command.models import ModelMenu
 from swarmeval.runner.systems.command.relay_host import relayed
 from swarmeval.runner.systems.command.server import ModelServer
@@ -74,8 +74,8 @@ class Command:
             state.messages = server.bridge.state.messages
             # Here, so that it holds even if the attempt's time runs out.
             if server.refusal and not job.meter.outage:
-                output = end_of_output(result) if result else ""
-                job.meter.interrupt(Outage(f"{server.refusal} {output}"))
+                problem = with_end_of_output(server.refusal, result) if result else server.refusal
+                job.meter.interrupt(Outage(problem))
 
         transcript().info({"status": result.returncode, "stderr": result.stderr[-_MOST_LOGGED:]})
         answer = result.stdout if result.success else ""
@@ -123,12 +123,12 @@ class Command:
         # With no call at all, the command may have caught the error that kept it from the model.
         cause = outside_cause(result)
         if cause:
-            raise Outage(f"The command failed: {cause}.{self._hint()} {end_of_output(result)}")
+            raise Outage(with_end_of_output(f"The command failed: {cause}.{self._hint()}", result))
         if result.success:
             return
         if not made_calls and not await job.workspace.submission(state):
-            status = result.returncode
-            raise Outage(f"The command did not start (status {status}). {end_of_output(result)}")
+            cause = f"The command did not start (status {result.returncode})."
+            raise Outage(with_end_of_output(cause, result))
         job.meter.outcome("agent", "command", ok=False)
 
     def _hint(self) -> str:
