@@ -36,7 +36,7 @@ class Venv:
     #: Where the Python that it was made from is installed, and its standard library.
     base: Path
     standard_library: Path
-    #: The paths by which the environment reaches that Python. These may pass through links.
+    #: The paths by which its scripts and its Python are reached. These may pass through links.
     ways_to_python: tuple[Path, ...]
     uses_base_packages: bool
 
@@ -164,7 +164,7 @@ def read_venv(path: Path, setting: str) -> Venv:
         version=".".join(map(str, version)),
         base=Path(base).resolve(),
         standard_library=Path(standard_library).resolve(),
-        ways_to_python=(python, Path(standard_library)),
+        ways_to_python=(python, path.absolute() / "bin", Path(standard_library)),
         uses_base_packages=config.get("include-system-site-packages", "").lower() == "true",
     )
     link = venv.link_that_leaves()

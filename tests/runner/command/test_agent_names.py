@@ -28,7 +28,7 @@ def main():
 FILES = {
     "crew/main.py": CODE.encode(),
     "crew/prompts/judge.md": b"Pick the better\nof the two.",
-    "crew/agents.yaml": b"researcher:\n  role: >\n    Senior {topic} Researcher\n  goal: Dig up facts",
+    "crew/agents.yaml": b"researcher:\n  role: >\n    Senior {topic} Researcher\n  goal: Dig up",
     "crew/team.json": b'[{"name": "scout", "prompt": "Look around first."}]',
     "crew/old.py": b"print 'not Python 3'",
 }
@@ -55,7 +55,7 @@ def name(prompt, task="What is 6 times 7?", reply="", header=None):
         ("Draft an answer now.", "main"),
         ("Polish the draft now.", "main-2"),
         ("Today is 4 January. Pick the better of the two.", "judge"),
-        ("You are Senior Data Researcher. Your goal: Dig up facts", "researcher"),
+        ("You are Senior Data Researcher. Your goal: Dig up", "researcher"),
     ],
 )
 def test_an_agent_has_the_name_that_the_code_gives_its_prompt(prompt, agent):

@@ -63,7 +63,7 @@ print("2")
     sent = [(request.model, request.body["temperature"]) for request in server.seen[1:]]
     assert sent == [("large", 0.7), ("critic", 0)]
     assert study.attempt("crew")["cost_usd"] == pytest.approx(sum(r.usd for r in server.seen[1:]))
-    assert list(study.ledger()["role"]) == ["lead", "lead", "agent"]
+    assert list(study.ledger()["role"]) == ["lead", "lead", "ask"]
 
     add_model(study, "large")  # The name would now mean another model.
     assert study.run("--dry-run") == 2
