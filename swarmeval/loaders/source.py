@@ -92,6 +92,8 @@ class Source(ABC):
     stated: bool = True
     #: The name that the user gave to the system. The loader fills it in.
     given: str | None = None
+    #: The system's name before a model or a setting was added to it. The loader fills it in.
+    method: str | None = None
     #: The name of the format. The loader fills it in.
     format: str = ""
     #: Whether it can tell each model call. With `Options.calls`, a row's `usage` then lists them.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.contracts.attempts import METHOD, TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.read import typed
@@ -185,9 +185,10 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
     for run in runs:
         shared = {"system": run.name, "task_set_id": run.task_set}
         shared = {name: value for name, value in shared.items() if value}
+        defaults = {METHOD: run.method} if run.method else {}
         day = price_day(run.started, options.reprice)
         for row in run.rows.values():
-            rows.append(price_row(row | shared, options.prices, options.reprice, day))
+            rows.append(price_row({**defaults, **row, **shared}, options.prices, options.reprice, day))
     names = dict.fromkeys(chain.from_iterable(rows))
     check_shape(runs[0].title, len(rows), len(names))
     columns = {}

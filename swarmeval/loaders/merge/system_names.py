@@ -41,7 +41,9 @@ def name_systems(sources: Sequence[Source]) -> Reading:
         if isinstance(source, TableSource):
             source = _with_given_name(source)
         elif source in names and names[source] != source.name:
-            source = source.but(name=names[source])
+            plain_name = source.given or source.name
+            method = plain_name if plain_name != names[source] else None
+            source = source.but(name=names[source], method=method)
         named.append(source)
     return Reading(_name_after_files(named))
 
