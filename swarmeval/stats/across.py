@@ -11,7 +11,10 @@ from swarmeval.formulas.arrays import Floats, difference, floats
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core import verdicts
 from swarmeval.stats.core.codes import combined_codes
+from swarmeval.stats.core.first_tries import without
 from swarmeval.stats.core.intervals import Codes, Spread, paired_spread
+from swarmeval.stats.core.matrix import Pairs
+from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.task_columns import task_values
 from swarmeval.stats.slices import slices
@@ -145,6 +148,9 @@ def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
     """Compare the gains of every two values, task by task."""
     pairs, n_values = result.matrix.pairs, len(grid.labels)
     scope = pairs.scope(result.options.tasks)
+    doubts = (*result.screened.shown, *result.screened.suspected)
+    doubted = {each.system for each in doubts if not each.set_aside}
+    cautious = _without_possible_reruns(result) if doubted else []
     measured, n_intervals = [], 0
     for row, baseline in enumerate(result.gains.index):
         ours, theirs = pairs.ours[row], pairs.theirs[row]
@@ -156,38 +162,53 @@ def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
             )
             for outcome in (0, 1)
         )
+        # A verdict must hold in each case too: one value's scores, then the other's.
+        cases = [(least, most), (most, least)]
+        if doubted & {result.candidate, baseline}:
+            for each in cautious:
+                first = (
+                    grid.spread_out(each.ours.score[row]),
+                    grid.spread_out(each.theirs.score[row]),
+                )
+                cases.append((first, first))
         graded = floats(~np.isnan(seen[0] + seen[1]))
         shared = graded @ graded.T
         n_intervals += np.count_nonzero(np.triu(shared, 1))
         for value in range(n_values - 1):
-            cases = [(seen, seen), (least, most), (most, least)]
-            spreads = [grid.contrasts(own, rest, value) for own, rest in cases]
+            spreads = [grid.contrasts(own, rest, value) for own, rest in [(seen, seen), *cases]]
             measured.append((baseline, value, shared[value, value + 1 :], spreads))
 
     alpha, rows = result.options.alpha(int(n_intervals)), []
     for baseline, value, n_tasks, spreads in measured:
-        columns = _judge(result, baseline, *spreads, alpha) | {"n_tasks": n_tasks.astype(int)}
+        columns = _judge(spreads[0], spreads[1:], result.options, alpha) | {
+            "n_tasks": n_tasks.astype(int)
+        }
         for at in np.flatnonzero(n_tasks):
             key = [baseline, grid.labels[value], grid.labels[value + 1 + at]]
             rows.append([*key, *(columns[name][at] for name in _COLUMNS)])
     return pd.DataFrame(rows, columns=[*_KEY, *_COLUMNS]).set_index(_KEY)
 
 
-def _judge(
-    result: Assessment, baseline: str, seen: Spread, worst: Spread, best: Spread, alpha: float
-) -> dict[str, Any]:
-    """A verdict must survive errors and missing tasks, and must not rest on possible reruns."""
-    options = result.options
+def _without_possible_reruns(result: Assessment) -> list[Pairs]:
+    """The scores of first tries: by their numbers, and by the order that reruns would imply."""
+    indexed = result.indexed
+    studies = [without(indexed, np.diff(indexed.cells, prepend=-1) == 0)]
+    if result.screened.cautious:
+        studies.append(result.screened.cautious)
+    return [each.matrix(result.options.cost).pairs for each in studies]
+
+
+def _judge(seen: Spread, cases: list[Spread], options: Options, alpha: float) -> dict[str, Any]:
+    """The differences that were seen, each with a verdict that survives all the other cases."""
     low, high = (200 * end for end in seen.interval(alpha))
-    worst_low = np.fmin(low, 200 * worst.interval(alpha)[0])
-    best_high = np.fmax(high, 200 * best.interval(alpha)[1])
-    doubts = (*result.screened.shown, *result.screened.suspected)
-    sides = (result.candidate, baseline)
-    in_doubt = any(each.system in sides and not each.set_aside for each in doubts)
+    worst_low, best_high = low, high
+    for case in cases:
+        ends = case.interval(alpha)
+        worst_low, best_high = np.fmin(worst_low, 200 * ends[0]), np.fmax(best_high, 200 * ends[1])
     found = []
     for at in range(len(low)):
         looks = verdicts.read(low[at], high[at], options.margin)
-        if in_doubt or not verdicts.survives(looks, worst_low[at], best_high[at], options.margin):
+        if not verdicts.survives(looks, worst_low[at], best_high[at], options.margin):
             looks = "inconclusive"
         found.append(_VERDICTS.get(looks, looks))
     return {

@@ -14,13 +14,23 @@ from scipy.special import expit
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.across import across
 from swarmeval.stats.assessment import assess
-from swarmeval.stats.core.intervals import Codes, paired_spread
+from swarmeval.stats.core.intervals import Codes, Spread, paired_spread
 from swarmeval.stats.core.options import Average, Options
 from swarmeval.stats.scaling import scaling
 from swarmeval.stats.simulation import LEVELS
 
 #: The number of tasks in each set. The last are those of a published study.
-SIZES = ((10,), (30,), (5, 25), (10, 10, 10), (5, 500), (2, 20, 200), (106, 128, 164, 397))
+SIZES = (
+    (10,),
+    (30,),
+    (5, 25),
+    (10, 10, 10),
+    (5, 500),
+    (40, 400),
+    (2, 20, 200),
+    (1, 50, 50, 50),
+    (106, 128, 164, 397),
+)
 #: Standard deviations, in log-odds: of a task's difficulty, of how well a method suits a task on
 #: every model, and of what is left.
 _DIFFICULTY, _SUITS, _REST = 1.0, 1.0, 0.5
@@ -81,12 +91,12 @@ class Study:
             }
         )
 
-    def intervals(self, scores: Floats, average: Average) -> tuple[Floats, Floats]:
-        """The interval of `assess` with `within="model"`, for many studies at once."""
+    def spread(self, scores: Floats, average: Average) -> Spread:
+        """What `assess` measures with `within="model"`, for many studies at once."""
         ours, theirs = scores.reshape(len(scores), 2, -1).transpose(1, 0, 2)
         units = np.repeat(np.arange(len(self.sets)), self.models)
         sets = self.sets[units] if average == "sets" and len(self.sizes) > 1 else None
-        return paired_spread(ours, theirs, units, sets).interval(Options().alpha(1))
+        return paired_spread(ours, theirs, units, sets)
 
 
 def pooled_coverage(
@@ -100,14 +110,16 @@ def pooled_coverage(
         study = Study(size, models, level, binary)
         scores = study.scores(rng, studies)
         for average in averages:
-            low, high = study.intervals(scores, average)
+            spread = study.spread(scores, average)
+            low, high = spread.interval(Options().alpha(1))
             truth = study.true_gain(average)
+            true_width = 2 * 1.96 * spread.mean.std()
             rows.append(
                 vars(study)
                 | {
                     "average": average,
                     "coverage": ((low <= truth) & (truth <= high)).mean(),
-                    "width": (high - low).mean() / (2 * 1.96 * ((high + low) / 2).std()),
+                    "width": (high - low).mean() / true_width,
                 }
             )
     return pd.DataFrame(rows)

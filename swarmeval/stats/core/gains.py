@@ -89,18 +89,19 @@ def _what_to_rerun(
     # The tries of a record are its tasks, so a side with fewer lacks a part of the task set.
     whole = np.maximum(*(side.tries[row] for side in sides.values()))
     whole_sets_needed = task_names.name == "task set" and options.tasks == "all"
+    most = 3 if options.within else 20  # With a model in each, the names are long.
     advice = ""
     for name, side in sides.items():
         tries = side.tries[row]
         errors = np.where(scope, tries - side.graded[row], 0)
         if errors.any():
             attempts = plural(ceil(errors.sum()), "attempt")
-            tasks = listing(task_names[errors > 0], most=20)
+            tasks = listing(task_names[errors > 0], most)
             advice += f" Rerun the {attempts} of {name} that ended in an error: {tasks}."
         missing = scope & (tries == 0)
         if missing.any():
             count = plural(int(missing.sum()), str(task_names.name))
-            tasks = listing(task_names[missing], most=20)
+            tasks = listing(task_names[missing], most)
             advice += f" Run {name} on the {count} that it lacks: {tasks}."
         short = (tries > 0) & (tries < whole)
         if whole_sets_needed and short.any():

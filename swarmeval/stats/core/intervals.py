@@ -21,8 +21,6 @@ FADE = {0: 1.0, 5: 0.5, 30: 0.0}
 #: Small variations do not rule out a rare collapse. No end is nearer than if the scores were all
 #: equal and the extra task had this weight.
 UNSEEN = 0.5
-#: A tiny task set that counts as much as large ones lowers the degrees of freedom to this at most.
-LEAST_DF = 2.0
 
 
 def unit_sums(values: Any, units: Codes) -> Floats:
@@ -117,15 +115,12 @@ class Spread:
         if sizes.shape != weights.shape:
             between = (totals / np.where(sizes > 0, sizes, 1)).sum(axis=-1)
             reach = np.sqrt((between + size) / ((weighted * deviations).sum(axis=-1) + size))
-        df = effective_count(sizes) - 1
         if sets is not None:
-            # The variance rests mostly on the tasks of the small sets (Satterthwaite).
-            df = np.minimum(df, np.maximum(effective_count(weights**2) - 1, LEAST_DF))
             heaviest = np.clip(weights.max(axis=-1), 1, np.maximum(count / 2, 1))
         return cls(
             mean=mean,
             units=count,
-            df=df,
+            df=effective_count(sizes) - 1,
             squares=ratio(corrected * (count - 1), count * size**2),
             informative=np.minimum(varying, tasks * np.minimum(level, 1 - level)) / heaviest,
             reach=reach,

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from swarmeval.stats.across import Across, across
 from swarmeval.stats.assessment import Assessment, assessment_of, result_of
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Section, Text
+from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
@@ -46,7 +46,7 @@ def across_section(found: Across | Assessment) -> Section:
     # A gain that is shown to differ must not be cut off.
     baselines = sorted(closest_first, key=lambda name: name not in found.differs)[:MOST_SENTENCES]
     return Section(
-        Text(" ".join(whether_it_differs(found, name) for name in baselines)),
+        Bullets(whether_it_differs(found, name) for name in baselines),
         Plot(plot_across, found),
         across_table(found),
         summary={"across": across_summary(found)},
@@ -71,6 +71,7 @@ def across_table(found: Across) -> Table:
         "Baseline": lambda row: row["baseline"],
         sentences.capital(found.within): lambda row: row["value"],
         "Tasks": lambda row: fmt.count(row["n_tasks"]),
+        "Missing": (lambda row: fmt.count(row["n_missing"])) if rows["n_missing"].any() else None,
         **gain_cells(options),
     }
     if rows["cost_ratio"].notna().any():
@@ -122,7 +123,8 @@ def plot_across(found: Across | Assessment, ax: Axes | None = None) -> Axes:
             title = f"{sentences.VERBS[rows['verdict'].iloc[0]]} {rivals[0]}"
     else:
         title = _against_one(found, rows, short[result.gains.index[0]])
-    return forest(rows, names, f"{short[result.candidate]} {title}", result.options, ax, True)
+    title = f"{short[result.candidate]} {title}"
+    return forest(rows, names, title, result.options, ax, with_costs=len(result.gains) == 1)
 
 
 def _against_one(found: Across, rows: pd.DataFrame, baseline: str) -> str:
