@@ -188,7 +188,8 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
         defaults = {METHOD: run.method} if run.method else {}
         day = price_day(run.started, options.reprice)
         for row in run.rows.values():
-            rows.append(price_row({**defaults, **row, **shared}, options.prices, options.reprice, day))
+            whole = {**defaults, **row, **shared}
+            rows.append(price_row(whole, options.prices, options.reprice, day))
     names = dict.fromkeys(chain.from_iterable(rows))
     check_shape(runs[0].title, len(rows), len(names))
     columns = {}
