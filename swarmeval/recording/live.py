@@ -58,6 +58,8 @@ class LiveAttempt(Scope):
         #: The ids of the calls that have a reply, but so far neither tokens nor a cost.
         self._without_usage: set[str] = set()
         self._token: Token[LiveAttempt | None] | None = None
+        #: Functions that hold some of its calls, and must save them before its block ends.
+        self.before_end: set[Callable[[LiveAttempt], object]] = set()
 
     def call(self, reply: object = None, **fields: Any) -> "LiveCall":
         """Record a model request, from its reply or from `fields`, which come first.
@@ -72,6 +74,15 @@ class LiveAttempt(Scope):
         call = LiveCall(self)
         call.done(reply, **fields)
         return call
+
+    def save_call(self, call_id: str, call: Call) -> None:
+        """Price and record a call that was read from a span. It replaces any with the same id."""
+        if call.model is None and self._began:
+            call = call.but(model=self._began.model)
+        call = call.but(agent=ev.as_name(call.agent), model=ev.as_name(call.model))
+        self._record(ev.Called, call=call_id, details=self._prices.price(call))
+        if call.status == "ok" and call.cost_usd is None and call.input_tokens is None:
+            self.faults.note("call", _NO_USAGE)
 
     def step(self, name: str) -> "LiveStep":
         """Time a `with` or `async with` block. Steps of the same name add up."""
@@ -128,6 +139,8 @@ class LiveAttempt(Scope):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         _OPEN.discard(self)
         with self.faults.caught("the end of an attempt"):
+            for save in self.before_end.copy():
+                save(self)
             seconds = time.monotonic() - self._start
             self._record(ev.Ended, seconds=seconds, error=kind and kind.__name__)
         if self._without_usage and kind is None:
@@ -139,7 +152,7 @@ class LiveAttempt(Scope):
 
     def __getstate__(self) -> dict[str, Any]:
         """An attempt can be handed to another process, where its block is not open."""
-        return vars(self) | {"_token": None}
+        return vars(self) | {"_token": None, "before_end": set()}
 
     def _event(self, kind: type[ev.Event], **fields: Any) -> Any:
         if self._began is None:

@@ -23,6 +23,7 @@ from swarmeval.recording.faults import Faults
 from swarmeval.recording.journal import journal_of
 from swarmeval.recording.live import CURRENT, LiveAttempt, NoAttempt, Scope
 from swarmeval.recording.publisher import publisher_of
+from swarmeval.recording.spans import SpanProcessor
 from swarmeval.tables.columns import attempt_fields
 from swarmeval.tables.rollup import ALL
 from swarmeval.text import listing
@@ -99,6 +100,15 @@ class Recorder(Scope):
         """The attempt whose block this thread or asyncio task is in, for use in callbacks."""
         return CURRENT.get() or NoAttempt(None, self._save, self._prices, self.faults)
 
+    def span_processor(self, columns: Mapping[str, str] | None = None) -> SpanProcessor:
+        """An OpenTelemetry span processor that records each model call made inside an attempt.
+
+        Add it with `provider.add_span_processor(recorder.span_processor())`. `columns` can name
+        the attribute that holds the agent, as in `{"crew.role": "agent"}`.
+        """
+        outside = NoAttempt(None, self._save, self._prices, self.faults)
+        return SpanProcessor(columns or {}, self._began_here, outside, self.faults)
+
     def todo(self, task_ids: Iterable[Task], **columns: Any) -> list[Task]:
         """The tasks that have no grade in the folder yet. `columns` are those of `attempt`."""
         tasks = list(task_ids)
@@ -149,6 +159,9 @@ class Recorder(Scope):
                     given.pop(str(fault["loc"][0]), None)
                 raise
         return ev.Began.model_validate(start | given)
+
+    def _began_here(self, attempt: LiveAttempt) -> bool:
+        return attempt.faults is self.faults
 
     def _save(self, event: ev.Event) -> None:
         try:
