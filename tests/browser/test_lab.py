@@ -191,8 +191,27 @@ def test_each_control_of_the_explorer_answers(explorer):
     change("Margin, points", 100.0, box)
     expect(box).to_contain_text("equivalent")
     change("Task", 1, last_table)
-    task = box.get_by_label("Task", exact=True).input_value().partition(":")[0]
-    expect(last_table.locator("tbody tr")).to_have_count(sum(devops["task_id"] == task))
+    expect(last_table.locator("tbody tr")).to_have_count(6)  # Three tries of each side.
 
     # The target is a second. A timing depends on the machine, so it is shown and not asserted.
     print("\nSeconds to answer:", ", ".join(f"{key} {value:.2f}" for key, value in seconds.items()))
+
+
+def test_the_explorer_shows_one_task_side_by_side(lab):
+    lab.open("explorer.ipynb")
+    lab.run_all()
+    box = lab.notebook.locator(".jupyter-widgets.widget-vbox").first
+    passes = pd.read_csv(EXAMPLES / "attempts.csv").groupby(["system", "task_id"])["passed"].max()
+    theirs = passes["sub"].index[passes["sub"] > passes["swarm"]]
+
+    box.get_by_label("Baseline", exact=True).select_option(label="sub")
+    expect(box).to_contain_text(f"never solves {len(theirs)} that sub does")
+    box.get_by_label("List the tasks").select_option(index=2)
+    tasks = box.get_by_label("Task", exact=True)
+    expect(tasks.locator("option")).to_have_count(len(theirs))
+    tasks.select_option(index=1)
+    task = tasks.input_value().partition(":")[0]
+    assert task in theirs
+    expect(box.get_by_alt_text(f"{task}: swarm failed and sub passed")).to_be_visible()
+    box.get_by_label("Candidate's try").select_option(index=2)
+    expect(box.locator("h4", has_text="swarm, try 3")).to_be_visible()

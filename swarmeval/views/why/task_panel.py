@@ -68,7 +68,7 @@ class TaskPanel:
         self._updating = False
 
         self.baseline = control(widgets.Dropdown, "Baseline")
-        self.which = control(widgets.Dropdown, "List the tasks")
+        self.which = control(widgets.Dropdown, "List the tasks", layout={"width": "360px"})
         self.task = control(widgets.Select, "Task", rows=7, layout=_WIDE)
         self.our_try = control(widgets.Dropdown, "Candidate's try")
         self.their_try = control(widgets.Dropdown, "Baseline's try")
