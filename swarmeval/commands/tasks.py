@@ -1,11 +1,16 @@
-"""`swarmeval tasks`: check a task set in the sandbox, before a study spends money on it."""
+"""`swarmeval tasks`: check a task set, before a study spends money on it."""
 
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 from swarmeval.errors import InputError
+from swarmeval.text import plural
 from swarmeval.views.blocks import plain
+
+if TYPE_CHECKING:
+    from swarmeval.runner.tasks import TaskSet
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,8 +28,11 @@ def run(args: Namespace) -> int:
     from swarmeval.runner.grading import GradingError, verify
     from swarmeval.runner.sandbox import SandboxSettings
     from swarmeval.runner.tasks import load_task_set
+    from swarmeval.runner.tasks.code.task import CodeTask
 
     task_set = load_task_set(args.source, only=args.only)
+    if not isinstance(task_set.tasks[0], CodeTask):
+        return _preview(task_set)
     image = {"image": args.image} if args.image else {}
     try:
         trials = verify(task_set, SandboxSettings(provider=args.provider, **image))
@@ -40,3 +48,13 @@ def run(args: Namespace) -> int:
     unsound = sum(bool(trial.problems) for trial in trials)
     print(plain(f"{task_set.id}: {unsound} of {len(trials)} tasks have a problem."))
     return 1 if unsound else 0
+
+
+def _preview(task_set: "TaskSet") -> int:
+    """Questions have nothing to run, so show how they were read."""
+    first = task_set.tasks[0]
+    lines = [f"{task_set.id}: {plural(len(task_set.tasks), 'task')}.", *task_set.notes]
+    lines += [f"The first, {first.id}:", *indent(first.instructions, "    ").splitlines()]
+    for line in lines:
+        print(plain(line))
+    return 0

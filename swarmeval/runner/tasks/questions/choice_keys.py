@@ -15,6 +15,7 @@ from swarmeval.runner.tasks.questions.settings import KeyForm
 from swarmeval.tables.cells import cell_text
 
 _LABEL = re.compile(r"\(?([A-Za-z]) ?[).:]\s*")
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + "|" + r'"(?:[^"\\]|\\.)*"'
 
 
 class Choices(NamedTuple):
@@ -52,6 +53,8 @@ def choices_in_cell(cell: Any) -> Choices:
 
 def _parsed(text: str) -> Any:
     """A list that was saved as JSON or by Python, or else choices on lines or between bars."""
+    if re.fullmatch(rf"\[(?:(?:{_QUOTED})\s*)+\]", text):  # NumPy writes no commas.
+        text = f"[{', '.join(re.findall(_QUOTED, text))}]"
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return parse(text)

@@ -11,7 +11,7 @@ LETTERS = ascii_uppercase
 _LEADING = re.compile(
     r"[\W_]*(?i:(?:option|choice|letter)\W+)?"
     r"(?:([A-Za-z])(?=[)\]]|[.:](?!\w)|\W*$)"
-    r"|([A-Z])(?=,| [-—(]| (?:is|because)\b)|([B-HJ-Z])(?= \w))"
+    r"|([A-Z])(?=,| [-—(]| (?:is|because|or|and)\b)|([B-HJ-Z])(?= \w))"
 )
 _ANOTHER = re.compile(r"[)\]]?(?:, ?| ?/ ?|,? (?:or|and|&) )[(\[]?([A-Z])(?=[^\w ]| or | and |$)")
 _MENTION = re.compile(
@@ -19,6 +19,8 @@ _MENTION = re.compile(
     r"|\b(?:is|be|choose|pick|select|with):? ([A-Z])(?=[.,:)]|$)"
 )
 _SENTENCE_END = re.compile(r"(?<=\S\S[.!?]) +(?=[A-Z])")
+#: A longer reply opens with its reasoning.
+_SHORT_REPLY = 300
 _DENIAL = re.compile(r"\b(?:not|wrong|incorrect|false)\b|n't\b")
 
 
@@ -38,9 +40,11 @@ def read_choice(reply: str, choices: Sequence[str]) -> str | None:
     if not lines:
         return None
     # With no stated answer, a reply either ends with its pick or opens with it.
-    ending = _SENTENCE_END.split(lines[-1])[-1]
+    sentences = [_SENTENCE_END.split(lines[-1])[-1]]
     opening = _SENTENCE_END.split(lines[0])[0]
-    for sentence in (ending, opening):
+    if len(reply) < _SHORT_REPLY or replies.bold_parts(opening):
+        sentences.append(opening)
+    for sentence in sentences:
         for text in [*replies.bold_parts(sentence)[-1:], sentence]:
             letter = None if _DENIAL.search(text) else _pick(text, choices)
             if letter:
@@ -77,7 +81,9 @@ def _leading_letter(text: str, choices: Sequence[str]) -> str | None:
     if letter not in _letters(choices):
         return None
     another = _ANOTHER.match(text, match.end())
-    return f"{letter},{another[1]}" if another else letter
+    if another and another[1] != letter and another[1] in _letters(choices):
+        return f"{letter},{another[1]}"
+    return letter
 
 
 def _quoted_choices(text: str, choices: Sequence[str]) -> set[str]:

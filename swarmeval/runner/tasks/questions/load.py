@@ -131,7 +131,7 @@ def _written_keys(row: dict[Any, Any], header: str, place: str) -> list[str]:
 
 
 def _likely_grading(has_choices: bool, keys: Sequence[str]) -> Grading:
-    if has_choices:
+    if has_choices or all(re.fullmatch(r"\([A-Z]\)", key) for key in keys):
         return "choice"
     # With a leading zero, it is a code.
     if all(key_number(key) and not re.match(r"0\d", key) for key in keys):

@@ -22,7 +22,7 @@ _NUMBER = re.compile(
 )
 #: After a number, these make it a part of something else: 2√3, 2^10, 3:30, 3 + 4, "18 or 19".
 _GOES_ON = re.compile(
-    r" ?(?:\\sqrt|\\pi|√|π|\^(?!\{?\\circ))|[:,]?\d| ?(?:[-+*/×]|\\times|or|to) ?\$?\d"
+    r" ?(?:\\sqrt|\\pi|√|π|\^(?!\{?\\circ))|[:,]?\d|, -?[\d.]+(?:,|\.?$)| ?(?:[-+*/×]|\\times|or|to) ?\$?\d"
 )
 _EXPRESSION_START = re.compile(r"\\(?:sqrt|frac|pi|log|ln|sin|cos)|[√π]")
 _LEAD_IN = re.compile(r"[\W_]*(?:(?:about|approximately|exactly|USD)\W+)?", re.IGNORECASE)
@@ -31,11 +31,15 @@ _LEAD_IN = re.compile(r"[\W_]*(?:(?:about|approximately|exactly|USD)\W+)?", re.I
 def read_number(reply: str) -> str | None:
     """The answer, spelt in one way for each value. A stated answer that is no number stays text."""
     reply = replies.without_thinking(reply)
-    for statement in replies.statements(reply):
+    statements = replies.statements(reply)
+    for statement in statements:
         answer = _stated_number(statement.text)
         if answer is not None:
             return answer
-    for part in reversed(replies.bold_parts(replies.last_line(reply))):
+    ending = replies.last_line(reply)
+    if any(each.is_labelled and each.text in ending for each in statements):
+        return None  # It ends with words, as in "ANSWER: unknown".
+    for part in reversed(replies.bold_parts(ending)):
         answer = _stated_number(part)
         if answer is not None:
             return answer

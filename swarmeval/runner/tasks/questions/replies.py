@@ -20,10 +20,11 @@ _PHRASE = re.compile(
 _TAGS = re.compile(r"<answer>([^<]*)</answer>", re.IGNORECASE)
 #: How GSM8K ends a solution. With words after the number, it is a Markdown heading.
 _HASHES = re.compile(r"#### *([-$]*[\d.][\d,./]*) *$", re.MULTILINE)
+_JSON_FIELD = re.compile(r'"(?:final_)?answer" *: *(?:"([^"\n]*)"|([^\s,}]+))', re.IGNORECASE)
 _BOX = re.compile(r"\\(?:boxed|fbox) *\{")
 _BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _TEXT_COMMAND = re.compile(r"\\(?:text|textbf|textit|mathrm|mathbf|mbox|boxed) *\{([^{}]*)\}")
-_LAYOUT = re.compile(r"\\(?:left|right|displaystyle)\b|\\[()\[\]!]|\*\*|__|`")
+_LAYOUT = re.compile(r"\\(?:left|right|displaystyle)\b|\\[()\[\]!]|\*\*|`")
 _QUOTES = str.maketrans("‘’“”−–⁄", "''\"\"--/")
 
 
@@ -49,6 +50,8 @@ def statements(reply: str) -> list[Statement]:
         found.append(Statement(match.end(), _inside_braces(reply, match.end()), True))
     for match in [*_TAGS.finditer(reply), *_HASHES.finditer(reply)]:
         found.append(Statement(match.start(), match[1], True))
+    for match in _JSON_FIELD.finditer(reply):
+        found.append(Statement(match.start(), "".join(match.groups("")), True))
     for match in _LABEL.finditer(reply):
         found.append(Statement(match.start(), _text_after(reply, match.end()), True))
     for match in _PHRASE.finditer(reply):
@@ -110,7 +113,8 @@ def normal_text(text: str) -> str:
     """One spelling for texts that differ only in case, spacing, markup, quotes or a full stop."""
     text = " ".join(without_markup(text).casefold().split())
     text = re.sub(r" ?([,/=^(){}]) ?", r"\1", text)
-    return text.lstrip(" \"'*$").rstrip(" \"'*$.!。") or text
+    text = re.sub(r"(?<=[a-z]{2})!$", "", text)  # After a number, it is a factorial.
+    return text.lstrip(" \"'*$").rstrip(" \"'*$.。") or text
 
 
 def stated_text(reply: str) -> str:
