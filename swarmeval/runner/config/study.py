@@ -111,7 +111,7 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _systems_exist(self) -> Self:
-        for table, names in {"own": self.own, "variants": self.variants}.items():
+        for table, names in [("own", list(self.own)), ("variants", list(self.variants))]:
             for name in names:
                 if not re.fullmatch(r"\w[\w.-]{0,59}", name):
                     raise ValueError(

@@ -42,7 +42,7 @@ NUMBERS = {
         "Pages 10-18",
         '{"steps": "9 x 2", "answer": 18, "confidence": 0.9}',
         "I must end with ANSWER: and then the number.\nANSWER: 18",
-        "答案：１８",  # noqa: RUF001
+        "答案：１８",
     ],
     "1234567": ["1,234,567", "ANSWER: 1 234 567", "\\boxed{1{,}234{,}567}", "$1,\\!234,\\!567$"],
     "1500000": ["ANSWER: $1.5 million", "1.5e6", "\\boxed{1.5 \\times 10^{6}}", "1.5 × 10⁶"],

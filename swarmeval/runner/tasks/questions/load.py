@@ -60,7 +60,7 @@ def _load(settings: QuestionSettings, base: Path) -> TaskSet:
 
 
 def _headers_to_look_for(settings: QuestionSettings) -> list[str]:
-    headers = []
+    headers: list[str] = []
     for part, usual in USUAL.items():
         named = getattr(settings, part) or usual
         headers += [named] if isinstance(named, str) else named

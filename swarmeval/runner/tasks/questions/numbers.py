@@ -22,7 +22,8 @@ _NUMBER = re.compile(
 )
 #: After a number, these make it a part of something else: 2√3, 2^10, 3:30, 3 + 4, "18 or 19".
 _GOES_ON = re.compile(
-    r" ?(?:\\sqrt|\\pi|√|π|\^(?!\{?\\circ))|[:,]?\d|, -?[\d.]+(?:,|\.?$)| ?(?:[-+*/×]|\\times|or|to) ?\$?\d"
+    r" ?(?:\\sqrt|\\pi|√|π|\^(?!\{?\\circ))"
+    r"|[:,]?\d|, -?[\d.]+(?:,|\.?$)| ?(?:[-+*/×]|\\times|or|to) ?\$?\d"
 )
 _EXPRESSION_START = re.compile(r"\\(?:sqrt|frac|pi|log|ln|sin|cos)|[√π]")
 _LEAD_IN = re.compile(r"[\W_]*(?:(?:about|approximately|exactly|USD)\W+)?", re.IGNORECASE)
