@@ -15,7 +15,7 @@ from swarmeval.tables.columns import describes
 from swarmeval.text import listing
 
 #: These say what a system is. Their values name a curve without the column's name.
-_NAMES = ("model", METHOD, "kind")
+_NAMES = ("model", METHOD)
 MOST_SYSTEMS = 500
 
 
@@ -65,9 +65,10 @@ def find_curves(
     points = pd.DataFrame({"value": values, "place": place, "curve": _names(settings, within)})
     points = points.rename_axis("system").reset_index()
     _refuse_clashes(points, by)
-    changes = settings.loc[points["system"]].groupby(points["curve"].to_numpy()).nunique().max()
-    also = [str(name) for name in changes.index[changes > 1] if _is_known_setting(str(name))]
+    also = _changing(points, settings)
     points = _share_start(points, settings).sort_values(["curve", "place"], ignore_index=True)
+    # That a shared start has another method is plain to see, but its other settings are not.
+    also = sorted({*also, *(name for name in _changing(points, settings) if name != METHOD)})
     if not points["curve"].duplicated().any():
         raise InputError(
             f"No two systems differ in {by} alone, so there is no curve. "
@@ -77,7 +78,7 @@ def find_curves(
     last = settings.loc[points.groupby("curve")["system"].last()]
     if is_chosen:
         within = [name for name in within if last[name].nunique(dropna=False) > 1]
-    names = keys = _names(last, within)
+    names = keys = _shortest_names(last, within)
     if len(within) == 1:
         keys = _keys(attempts, within[0], names)
     curves = {}
@@ -138,10 +139,6 @@ def _places(values: "pd.Series[Any]", by: str, order: Sequence[Any] | None) -> "
     return places
 
 
-def _is_known_setting(name: str) -> bool:
-    return name == "model" or (describes(name) == "system" and name not in _NAMES)
-
-
 def _fixed_settings(attempts: pd.DataFrame, by: str) -> pd.DataFrame:
     """By system, as text: the other columns of which each system has at most one value."""
     systems = attempts.groupby("system")
@@ -168,7 +165,7 @@ def _curve_columns(settings: pd.DataFrame, place: "pd.Series[Any]") -> list[str]
         now, then = _names(settings, chosen), _names(settings, [*chosen, name])
         if name in chosen or then.nunique() == now.nunique():
             continue
-        is_known = name in _NAMES or describes(name) == "system"
+        is_known = describes(name) == "system"
         spans_places = place.groupby(then).nunique().max() > 1
         tells_apart = place.groupby(then).nunique().sum() > place.groupby(now).nunique().sum()
         if tells_apart or (is_known and spans_places and settings[name].nunique() > 1):
@@ -186,6 +183,15 @@ def _names(settings: pd.DataFrame, within: Sequence[str]) -> "pd.Series[str]":
     return pd.Series(names, settings.index, dtype=str)
 
 
+def _shortest_names(settings: pd.DataFrame, within: Sequence[str]) -> "pd.Series[str]":
+    """The same for one system of each curve, with only as many columns as tell it from the rest."""
+    names = _names(settings, within)
+    for count in range(len(within) - 1, 0, -1):
+        shorter = _names(settings, within[:count])
+        names = names.where(shorter.duplicated(keep=False), shorter)
+    return names
+
+
 def _refuse_clashes(points: pd.DataFrame, by: str) -> None:
     clashes = points[points.duplicated(["curve", "place"], keep=False)]
     if len(clashes):
@@ -197,14 +203,26 @@ def _refuse_clashes(points: pd.DataFrame, by: str) -> None:
 
 
 def _share_start(points: pd.DataFrame, settings: pd.DataFrame) -> pd.DataFrame:
-    """Start the curves of a model from its one system below them all, such as a single agent."""
-    models = settings["model"].fillna("") if "model" in settings else pd.Series("", settings.index)
+    """Start a model's curves from its single agent, or its one system that is below them all."""
+    described = settings.reindex(index=points["system"], columns=["model", METHOD])
+    points = points.assign(
+        model=described["model"].to_numpy(),
+        single=described[METHOD].isin(["single"]).to_numpy(),
+        alone=~points["curve"].duplicated(keep=False),
+    )
     parts = []
-    for _, own in points.groupby(points["system"].map(models)):
-        start = own[own["place"] == own["place"].min()]
-        others = own.drop(start.index)
-        if len(start) == 1 and len(others) and not others["curve"].isin(start["curve"]).any():
-            parts += [others, *(start.assign(curve=name) for name in others["curve"].unique())]
+    for _, own in points.groupby("model", dropna=False):
+        lowest = own[own["place"] == own["place"].min()]
+        start = lowest if len(lowest) == 1 else lowest[lowest["single"]]
+        higher = own["curve"][~own["curve"].isin(lowest["curve"])].unique()
+        if len(start) == 1 and start["alone"].all() and len(higher):
+            parts += [own.drop(start.index), *(start.assign(curve=name) for name in higher)]
         else:
             parts.append(own)
     return pd.concat(parts)
+
+
+def _changing(points: pd.DataFrame, settings: pd.DataFrame) -> list[str]:
+    """The known settings that have more than one value along some curve."""
+    counts = settings.loc[points["system"]].groupby(points["curve"].to_numpy()).nunique().max()
+    return [str(name) for name in counts.index[counts > 1] if describes(name) == "system"]

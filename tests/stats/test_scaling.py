@@ -105,6 +105,14 @@ def test_variants_start_from_the_single_agent():
     assert votes.steps["gain"].to_dict() == approx({3: 10, 5: 10})
 
 
+def test_the_single_agent_starts_the_curves_beside_other_lone_agents():
+    refine = system("refine", 220, method="refine", n_agent=1, rounds=2)
+    curve = scaling(pd.concat([variants().fillna({"rounds": 1}), refine]))
+    assert curve.table.loc["vote", "system"].tolist() == ["single", "vote3", "vote5"]
+    assert curve.table.loc["refine", "system"].tolist() == ["refine"]
+    assert curve.also_changing == ["rounds"]
+
+
 def test_systems_without_the_setting_are_listed():
     curve = scaling(variants(), "rounds")
     assert curve.steps["gain"].to_dict() == approx({4: 10})

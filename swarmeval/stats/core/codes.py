@@ -17,8 +17,10 @@ def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
     found, values = pd.factorize(column, sort=names is None)
     if names is None:
         return found
+    position = {name: place for place, name in enumerate(names)}
+    places = [position.get(value, -1) for value in values.tolist()]
     # A missing value has the code -1, which picks the -1 at the end.
-    return np.append(pd.Index(names).get_indexer(values), -1)[found]
+    return np.array([*places, -1], np.intp)[found]
 
 
 def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
@@ -26,10 +28,18 @@ def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
     combined = np.zeros(len(table), np.intp)
     for name in key:
         part = codes(table[name]) + 1
-        combined = pd.factorize(combined * (part.max(initial=0) + 1) + part, sort=True)[0]
+        combined = _renumbered(combined * (part.max(initial=0) + 1) + part)
     first = np.zeros(combined.max(initial=-1) + 1, np.intp)
     first[combined] = np.arange(len(table))
     return combined, first
+
+
+def _renumbered(numbers: Codes) -> Codes:
+    """Each number's position among the sorted, distinct numbers. None is below 0."""
+    if numbers.max(initial=0) > 4 * len(numbers):  # Too sparse for a table of counts.
+        return pd.factorize(numbers, sort=True)[0]
+    positions: Codes = np.cumsum(np.bincount(numbers) > 0) - 1
+    return positions[numbers]
 
 
 def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:

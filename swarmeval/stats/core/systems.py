@@ -64,9 +64,12 @@ def _frontier_columns(
     least, most = costs["cost_min"] * scale, costs["cost_max"] * scale
     comparable = ~np.isnan(least + placed)
     moved = (np.abs(placed - quality) > ADJUSTED_POINTS) | (np.abs(scale - 1) > ADJUSTED_SHARE)
+    surely_on = possibly_on = on_frontier(most, placed, rival_cost=least)
+    if not np.array_equal(least, most, equal_nan=True):
+        possibly_on = on_frontier(least, placed, rival_cost=most)
     return {
-        "on_frontier": on_frontier(most, placed, rival_cost=least),
-        "off_frontier": comparable & ~on_frontier(least, placed, rival_cost=most),
+        "on_frontier": surely_on,
+        "off_frontier": comparable & ~possibly_on,
         "frontier_cost": costs["cost_per_task"] * scale,
         "frontier_cost_min": least,
         "frontier_cost_max": most,

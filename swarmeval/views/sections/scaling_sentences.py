@@ -119,7 +119,7 @@ def cautions(found: Scaling) -> list[str]:
     notes = []
     if found.also_changing:
         names = fmt.joined(found.also_changing)
-        notes.append(f"Along a curve, {names} changes too, and may cause part of a gain.")
+        notes.append(f"Some steps also change {names}, which may cause part of their gain.")
     sizes = [found.on_curve(found.table, curve)["n_tasks"] for curve in found.findings.index]
     if found.steps["n_missing"].any() or any(each.nunique() > 1 for each in sizes):
         notes.append(
