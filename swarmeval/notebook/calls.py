@@ -1,6 +1,7 @@
 """Find the model calls that go with a notebook's attempts."""
 
 from collections.abc import Mapping
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,13 @@ import pandas as pd
 
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
+from swarmeval.loaders.attempts import loading_options
 from swarmeval.loaders.price_files import load_prices
 from swarmeval.stats.assessment import Assessment
 from swarmeval.views.blocks import Heading, Section, Text
 
-#: The parameters of a notebook that say how to read calls.
+#: The options that apply to a separate table of calls too.
 _PRICING = ("prices", "free", "reprice")
-_READING = ("columns", "score_max", "scorer", "wide", "task_set", "grades", "rows", *_PRICING)
 
 
 def find_calls(attempts: pd.DataFrame, paths: Any, **options: Any) -> pd.DataFrame | None:
@@ -50,7 +51,8 @@ def find_calls(attempts: pd.DataFrame, paths: Any, **options: Any) -> pd.DataFra
 
 def why_section(result: Assessment, paths: Any, parameters: Mapping[str, Any]) -> Section:
     """The "Why?" section under its heading, or an empty section where there are no calls."""
-    options = {name: parameters[name] for name in _READING if parameters.get(name)}
+    names = signature(loading_options).parameters
+    options = {name: parameters[name] for name in names if name in parameters}
     if parameters.get("calls") is not None:
         from swarmeval.loaders.calls import load_calls
 

@@ -75,6 +75,16 @@ def test_a_try_has_a_timeline_if_there_are_calls():
     assert tasks.timeline.value != first
 
 
+def test_a_slice_finds_the_same_calls():
+    attempts, calls = finish(*traced(tasks=12))
+    explorer = views.Explorer(attempts.assign(half=attempts["task_id"] // 6), calls=calls)
+    explorer.by.value = "half"
+    explorer.slice.index = 1
+    own = explorer.tasks.our_try.value.calls
+    assert set(own["task_id"]) == {explorer.tasks.task.value}
+    assert own["cost_usd"].sum() == pytest.approx(explorer.tasks.our_try.value.row["cost_usd"])
+
+
 def test_the_chosen_task_stays_while_the_other_controls_move(explorer):
     explorer.tasks.task.value = "t060"
     explorer.margin.value = 5

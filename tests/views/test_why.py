@@ -1,5 +1,10 @@
 """The "Why?" section, the timeline, and how a report finds its calls."""
 
+import json
+import re
+import shutil
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -83,3 +88,51 @@ def test_the_timeline_takes_a_repeat_and_names_what_is_wrong(one_task):
         views.plot_timeline(result, calls.drop(columns="end"), "t")
     with pytest.raises(se.InputError, match="baseline"):
         views.plot_timeline(result, calls, "t", baseline="singel")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_calls_with_any_gaps_give_a_clean_section(seed):
+    rng = np.random.default_rng(seed)
+    attempts, calls = traced(seed, tasks=rng.choice([1, 3, 12]), pass_rate=rng.choice([0.01, 0.6]))
+    calls["model"] = rng.choice(["big", "small"], len(calls))
+    calls.loc[calls["system"] == "swarm", "input_tokens"] *= 3
+    attempts, calls = finish(attempts, calls)
+    calls["status"] = rng.choice(["ok", "refused", "unfinished"], len(calls), p=[0.94, 0.03, 0.03])
+    for column in ("agent", "model", "end", "input_tokens", "cost_usd", "request"):
+        calls[column] = calls[column].mask(rng.random(len(calls)) < rng.choice([0, 0, 0.05, 1]))
+    calls = calls[(calls.index == 0) | (rng.random(len(calls)) > rng.choice([0, 0, 0.3]))]
+    attempts["limit"] = rng.choice(["time", None], len(attempts))
+    attempts["any_agent_passed"] = rng.choice([True, False, None], len(attempts))
+    if seed % 5 == 1:
+        attempts = attempts.drop(columns="cost_usd")
+    if seed % 5 == 2:
+        free = attempts["system"] == rng.choice(["swarm", "single"])
+        attempts = attempts.assign(cost_usd=attempts["cost_usd"].mask(free, 0), cost_basis="exact")
+    baselines = [] if seed % 11 == 3 else None
+    axis = rng.choice(["usd", "usd", "tokens", "time"])
+    result = se.assess(attempts, "swarm", baselines, cost=str(axis), resamples=100)
+
+    section = views.why_section(se.diagnose(result, calls))
+    json.dumps(section.summary, allow_nan=False)
+    assert not re.search(r"\b(nan|None|inf)\b|unknown (of )?the ", section.to_text())
+
+
+def test_messages_are_read_only_on_request(real_data, tmp_path):
+    folder = shutil.copytree(real_data / "spans/openinference-langgraph", tmp_path / "spans")
+    paths, grades = str(folder / "*.jsonl"), folder / "scores.csv"
+    variables = {"paths": paths, "grades": str(grades)}
+    notebook.begin(variables, example="attempts.csv")
+    result = se.assess(se.load_attempts(paths, grades=grades), "crew")
+    section = notebook.why(result, variables)
+    assert "planner takes" in section.summary["why"]["findings"]["money"]
+    assert "What is" not in str(section.summary)
+
+    tasks = views.Explorer(result, calls=se.load_calls(paths, grades=grades)).tasks
+    assert "What is" not in tasks.messages[0].value
+    tasks.read.click()
+    assert f"{tasks.task.value}: What is" in tasks.messages[0].value
+    for file in folder.glob("*.jsonl"):
+        file.unlink()
+    tasks.read.click()
+    assert "crew.otlp.jsonl" in tasks.messages[0].value

@@ -78,7 +78,7 @@ def plot_why(why: Diagnosis, finding: str = "money", ax: Axes | None = None) -> 
 
 def _money(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
     agents = findings.agents_of(why).sort_values("more_on_failures", ascending=False, kind="stable")
-    both = agents["share_failed"].notna().any() and agents["share_passed"].notna().any()
+    both = agents["gap_low"].notna().any()  # There are enough passes and failures to compare.
     bars = []
     for name, row in zip(fmt.labels(agents.index, 26), agents.to_dict("records"), strict=True):
         if both:

@@ -229,7 +229,8 @@ def lost(why: Diagnosis) -> Finding | None:
 
 def best_savings(why: Diagnosis) -> pd.DataFrame:
     """Each agent's greatest saving, the greatest first."""
-    return why.savings.reset_index().drop_duplicates("agent")
+    rows = why.savings.reset_index().drop_duplicates("agent")
+    return rows.replace({"agent": {UNNAMED: why.candidate}})  # Only a sole agent has no name here.
 
 
 def savings(why: Diagnosis) -> Finding | None:
@@ -240,7 +241,7 @@ def savings(why: Diagnosis) -> Finding | None:
     share = _share(why, row["saving_share"], row["low"], row["high"], " of the cost")
     return Finding(
         f"{fmt.label(row['agent'])} on {fmt.label(row['model'])} would save "
-        f"{fmt.percent(row['saving_share'])}, with an unknown effect on quality",
+        f"{fmt.percent(row['saving_share'])}; its quality is unknown",
         f"With the same tokens, {row['agent']} on {row['model']} would save {share}, or "
         f"{fmt.money(row['saving_per_task'], 'estimate')} a task, at {row['price_source']}. "
         "This says nothing about quality: run it to find out.",

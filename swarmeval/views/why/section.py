@@ -7,6 +7,7 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Block, Heading, Section, Text, as_html, as_markdown, plain
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
+from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import json_rows
 from swarmeval.views.why.figures import TOPICS, plot_why
 from swarmeval.views.why.findings import where_to_look
@@ -74,8 +75,9 @@ def _notes(why: Diagnosis, has_findings: bool) -> list[str]:
         return [f"None of the {fmt.count(why.n_calls, 'call')} is of {why.candidate}."]
     notes = [f"The {fmt.count(why.n_calls, 'model call')} show nothing that stands out."]
     if has_findings:
+        noun = "simulated model call" if is_simulated(why.assessment) else "model call"
         notes = [
-            f"From {fmt.count(why.n_calls, 'model call')}. Black lines are "
+            f"From {fmt.count(why.n_calls, noun)}. Black lines are "
             f"{sentences.level(why.assessment.options)} intervals over tasks.",
             "What goes with failing need not cause it: a hard task can bring both.",
         ]

@@ -67,7 +67,7 @@ def plot_timeline(
 def outcome(attempt: Try) -> str:
     """How a try ended, in a word or two."""
     if np.isnan(attempt.solved):
-        return "not graded"
+        return "ungraded"
     return "passed" if attempt.solved else "failed"
 
 
@@ -76,6 +76,8 @@ def draw_tries(tries: Sequence[Try], task: str, candidate: str, ax: Axes | None 
     names = fmt.labels((each.system for each in tries), 26)
     endings = [f"{name} {outcome(each)}" for name, each in zip(names, tries, strict=True)]
     title = f"{fmt.label(task)}: {fmt.joined(endings)}"
+    if len(tries) == 2 and outcome(tries[0]) == outcome(tries[1]):
+        title = f"{fmt.label(task)}: {fmt.joined(names)} both {outcome(tries[0])}"
     lanes = [_lanes(each) for each in tries]
     rows = sum(len(own) + 1.3 for own in lanes)
     with canvas(ax, title, 0.9 + 0.2 * rows) as ax:
