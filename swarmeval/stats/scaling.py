@@ -120,8 +120,8 @@ def scaling(
         ... ])
         >>> curve.steps["gain"].to_dict()
         {2: 25.0, 4: 0.0}
-        >>> curve.findings.iloc[0].tolist()
-        [2, 'stops paying']
+        >>> curve.findings.to_dict("records")
+        [{'enough': 2, 'finding': 'stops paying'}]
     """
     unknown = options.keys() - _OPTIONS
     if unknown:

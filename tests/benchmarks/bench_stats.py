@@ -112,3 +112,37 @@ def odd_shape(name, *shape):
 odd_shape("100 systems", 100, 500, 3)
 odd_shape("50 repeats", 5, 600, 50)
 odd_shape("1,000 slices", 5, 10_000, 3, 1_000)
+
+
+def on_models(models, tasks):
+    """Two methods on several models, in five task sets."""
+    table = attempts(2 * models, tasks, 1).rename(columns={"scenario": "task_set_id"})
+    system = pd.factorize(table["system"])[0]
+    method = np.where(system % 2, "single", "swarm")
+    return table.assign(method=method, model=(system // 2).astype(str))
+
+
+@case("`assess` within 4 models, by sets, 2,000 tasks", beside="`scipy.stats.bootstrap`", target=2)
+def _(folder):
+    table = on_models(4, 2_000)
+    means = table.pivot_table(["passed", "cost_usd"], ["task_set_id", "task_id"], "method")
+
+    def theirs():
+        for name in ("passed", "cost_usd"):
+            gaps = (means[name, "swarm"] - means[name, "single"]).groupby("task_set_id")
+            stats.bootstrap(
+                [gap.to_numpy() for _, gap in gaps],
+                lambda *sets, axis: np.mean([each.mean(axis) for each in sets], axis=0),
+                method="percentile",
+                batch=200,
+                rng=0,
+            )
+
+    return lambda: se.assess(table, within="model", average="sets"), theirs
+
+
+@case("`scaling`, 5 sizes × 2,000 × 3", beside="`scipy.stats.bootstrap`, steps alone", target=2)
+def _(folder):
+    table = attempts(5, 2_000, 3)
+    table["n_agent"] = 2 ** pd.factorize(table["system"])[0]
+    return lambda: se.scaling(table), bootstrap(table)

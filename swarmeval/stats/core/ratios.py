@@ -141,7 +141,7 @@ def _tails(a: Floats, b: Floats, error: Floats, alpha: float, resamples: int, se
         with np.errstate(divide="ignore", invalid="ignore"):
             errors = np.sqrt(np.abs(sxx / sx**2 + syy / sy**2 - 2 * sxy / (sx * sy)))
             t = np.log(sx / sy) / np.maximum(errors, floor[rows, None])
-        t = np.nan_to_num(t, posinf=0, neginf=0)
+        t[~np.isfinite(t)] = 0
         tails[:, rows] = np.quantile(t, [1 - alpha / 2, alpha / 2], axis=-1) * [[1], [-1]]
     return tails.reshape(2, *error.shape)
 
