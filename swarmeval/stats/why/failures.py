@@ -108,7 +108,7 @@ def lost_columns(result: Assessment, calls: SystemCalls) -> dict[str, Any]:
     words = _texts(result, calls, "any_agent_passed", keep_all=True).str.casefold()
     meanings = dict.fromkeys(("true", "yes", "1", "1.0"), 1.0)
     meanings |= dict.fromkeys(("false", "no", "0", "0.0"), 0.0)
-    was_right = words.map(meanings).to_numpy(np.float64)
+    was_right = floats(words.map(meanings))
     known = (calls.solved == 0) & ~np.isnan(was_right)
     share, low, high = _share(was_right, known, calls.unit, result.options.alpha(1))
     return {
@@ -148,7 +148,8 @@ def _limits(calls: SystemCalls, limits: "pd.Series[str]") -> Iterator[Sign]:
     np.maximum.at(highest, calls.attempt[is_last], calls.agent[is_last])
     agent = np.where(lowest == highest, highest, -1)  # Unknown if several started together.
     everywhere = np.ones(len(limits), bool)
-    for (name, code), rows in limits.dropna().groupby([limits, pd.Series(agent)]):
+    for (name, _), rows in limits.dropna().groupby([limits, pd.Series(agent)]):
+        code = int(agent[rows.index[0]])
         who = calls.agents[code] if code >= 0 else None
         yield Sign("limit", str(name), who, rows.index.to_numpy(), everywhere)
 

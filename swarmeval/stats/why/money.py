@@ -9,7 +9,7 @@ from swarmeval.stats.core.costs import MOST_INCOMPLETE
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.why.jackknife import Jackknife
-from swarmeval.stats.why.system_calls import REFUSED, SystemCalls
+from swarmeval.stats.why.system_calls import OTHERS, REFUSED, UNNAMED, SystemCalls
 
 #: A smaller difference between two shares is no finding, however certain it is.
 LEAST_GAP = 0.02
@@ -69,6 +69,7 @@ def agent_columns(calls: SystemCalls, options: Options) -> dict[str, Any]:
         "share": shares.value,
         "share_low": low,
         "share_high": high,
+        "is_costliest": leader(calls, shares, options),
         "share_passed": on_passes.value,
         "share_failed": on_failures.value,
         "failed_low": failed_low,
@@ -79,6 +80,19 @@ def agent_columns(calls: SystemCalls, options: Options) -> dict[str, Any]:
         "per_pass": per_attempt(passed),
         "per_failure": per_attempt(failed),
     }
+
+
+def leader(calls: SystemCalls, shares: Jackknife, options: Options) -> Mask:
+    """The agent, if any, whose share is shown to be greater than that of each other agent."""
+    found = np.zeros(len(calls.agents), bool)
+    rivals = np.flatnonzero(calls.agents != OTHERS)
+    if len(rivals) < 2 or np.isnan(shares.value).any():
+        return found
+    top = rivals[shares.value[rivals].argmax()]
+    lead = shares[[top]] - shares[rivals[rivals != top]]
+    low, _ = lead.interval(options.alpha(len(rivals) - 1))
+    found[top] = (low > 0).all() and (lead.value >= LEAST_GAP).all()
+    return found & (calls.agents != UNNAMED)
 
 
 def _totals(calls: SystemCalls, amounts: Floats, attempts: Mask) -> Floats:

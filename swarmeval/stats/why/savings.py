@@ -138,5 +138,5 @@ def _savings(
             "saving_per_task": saved[row].sum() / attempts.sum(),
             "price_source": price.source,
         }
-        for row in np.flatnonzero(worthwhile)
+        for row in np.flatnonzero(worthwhile).tolist()
     ]

@@ -8,8 +8,8 @@ from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.why.jackknife import Jackknife
-from swarmeval.stats.why.money import LEAST_GAP
-from swarmeval.stats.why.system_calls import OTHERS, UNNAMED, SystemCalls
+from swarmeval.stats.why.money import leader
+from swarmeval.stats.why.system_calls import SystemCalls
 
 
 class Timing(NamedTuple):
@@ -51,7 +51,7 @@ def timing(calls: SystemCalls, stated_s: Floats, options: Options) -> Timing:
             "wait_share": np.where(never_timed, np.nan, waits.value),
             "wait_low": wait_low,
             "wait_high": wait_high,
-            "is_bottleneck": _bottleneck(calls, waits, options),
+            "is_bottleneck": leader(calls, waits, options),
         },
     )
 
@@ -79,17 +79,3 @@ def _sweep(calls: SystemCalls, timed: Mask) -> tuple[Floats, Floats, Floats]:
     alone = np.bincount(only_call[one], lengths[one], len(calls.attempt))
     overlapping = np.bincount(owner[order][:-1][several], lengths[several], len(timed))
     return floats(alone), floats(overlapping), spans
-
-
-def _bottleneck(calls: SystemCalls, waits: Jackknife, options: Options) -> Mask:
-    """The agent, if any, that is shown to run alone for longer than each of the others."""
-    found = np.zeros(len(calls.agents), bool)
-    if len(found) < 2 or np.isnan(waits.value).any():
-        return found
-    top = int(waits.value.argmax())
-    others = np.arange(len(found)) != top
-    lead = waits[[top]] - waits[others]
-    low, _ = lead.interval(options.alpha(len(found) - 1))
-    named = calls.agents[top] not in (UNNAMED, OTHERS)
-    found[top] = named and (low > 0).all() and (lead.value >= LEAST_GAP).all()
-    return found

@@ -26,7 +26,7 @@ class CallsByAttempt:
 
     def of(self, attempt: Any) -> pd.DataFrame:
         """The calls of the attempt that has this label in the index of the data."""
-        return self._calls[self._owners == self._attempts.get_loc(attempt)]
+        return self._calls.take(np.flatnonzero(self._owners == self._attempts.get_loc(attempt)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,6 +116,8 @@ def _failures(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
 
 def _lost(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
     systems = why.systems.dropna(subset="lost_share")
+    n_agents = why.agents.groupby("system").size()[systems.index]
+    systems = systems[(n_agents > 1) | (systems["n_lost"] > 0)]
     short = sentences.short_names(why.assessment)
     bars = []
     for name, row in systems.iterrows():
@@ -154,9 +156,9 @@ def _spend(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
             ends = row.get(f"{key}_low", np.nan), row.get(f"{key}_high", np.nan)
             bars.append(Bar(f"{'×' if position else '='} {noun}", row[key], *ends, color=LIGHT))
     with canvas(ax, title, _height(len(bars))) as ax:
-        ends = np.array([(bar.value, bar.low, bar.high) for bar in bars])
-        ends = np.append(ends[np.isfinite(ends) & (ends > 0)], 1)
-        least, most = ends.min(), ends.max()
+        marks = np.array([(bar.value, bar.low, bar.high) for bar in bars])
+        marks = marks[np.isfinite(marks) & (marks > 0)]
+        least, most = marks.min(initial=1), marks.max(initial=1)
         room = max(most / least, 2) ** 0.17
         ax.set(xscale="log", xlim=(least / room if least < 1 else 1, most * room))
         for position, bar in enumerate(bars):

@@ -19,6 +19,8 @@ _BAD_CALLS = {
     "repeated": "{agent} repeats a call",
 }
 _MOST_SIGNS = 3
+#: A right answer is often lost if that is shown for at least this share of failures.
+_OFTEN_LOST = 0.1
 
 
 class Finding(NamedTuple):
@@ -51,15 +53,21 @@ def money(why: Diagnosis) -> Finding | None:
     title = f"{fmt.label(top.name)} takes {fmt.percent(top['share'])} of the {measure}"
     share = _share(why, top["share"], top["share_low"], top["share_high"], f" of the {measure}")
     text = f"{top.name} takes {share}, the greatest share."
+    if not top["is_costliest"]:
+        shares = agents["share"].drop(OTHERS, errors="ignore")
+        least, most = fmt.percent(shares.min()), fmt.percent(shares.max())
+        each = least if least == most else fmt.span(least, most)
+        title = f"Each agent takes {each} of the {measure}"
+        text = f"{title}, and no one agent is shown to take the most."
     linked = agents[agents["more_on_failures"]].sort_values("gap_low", ascending=False)
     if len(linked):
         row = linked.iloc[0]
-        shares = (
+        sides = (
             f"{fmt.percent(row['share_failed'])} of the {measure} on failures, and "
             f"{fmt.percent(row['share_passed'])} on passes"
         )
-        title = f"{fmt.label(row.name)} takes {shares}"
-        text += f" {'It' if row.name == top.name else row.name} takes {shares}"
+        title = f"{fmt.label(row.name)} takes {sides}"
+        text += f" {'It' if row['is_costliest'] else row.name} takes {sides}"
         if row["per_pass"] > 0:
             times = fmt.times(row["per_failure"] / row["per_pass"])
             text += f": it uses {times} as much when the attempt fails"
@@ -249,6 +257,15 @@ def savings(why: Diagnosis) -> Finding | None:
 
 
 def where_to_look(why: Diagnosis) -> str | None:
+    """What to look at first: one agent, the choice of the final answer, both or neither."""
+    agent = _agent_to_look_at(why)
+    if not why.systems["lost_low"].get(why.candidate, 0) >= _OFTEN_LOST:
+        return agent
+    choice = "how the final answer is chosen, since a right one is often lost."
+    return f"{agent} Then look at {choice}" if agent else f"Look first at {choice}"
+
+
+def _agent_to_look_at(why: Diagnosis) -> str | None:
     """The agent that the most findings single out, with those findings."""
     agents, signs = agents_of(why), signs_of(why)
     if len(agents) < 2:
@@ -264,8 +281,8 @@ def where_to_look(why: Diagnosis) -> str | None:
     }
     for sign in signs[signs["more_on_failures"] & signs["kind"].isin(verbs)].to_dict("records"):
         reasons[sign["agent"]].append(verbs[sign["kind"]])
-    if agents["share_low"].iloc[0] > agents["share_high"].iloc[1:].max(skipna=False):
-        reasons[agents.index[0]].append(f"takes the greatest share of the {measure}")
+    for name in agents.index[agents["is_costliest"]]:
+        reasons[name].append(f"takes the greatest share of the {measure}")
     for name in agents.index[agents["is_bottleneck"]]:
         reasons[name].append("keeps the others waiting longest")
     for name in (OTHERS, UNNAMED):

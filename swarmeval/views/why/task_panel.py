@@ -147,7 +147,8 @@ class TaskPanel:
         return lists[self.which.value], words
 
     def _show_task(self) -> None:
-        self._tries, pair, sides = [], [], [None, None]
+        self._tries, pair = [], []
+        sides: list[str | None] = [None, None]
         if self._tasks is not None and self.task.value is not None:
             result = self._tasks.assessment
             sides = [result.candidate, self.baseline.value]

@@ -138,8 +138,9 @@ def _draw_lane(ax: Axes, calls: pd.DataFrame, y: float, color: str) -> bool:
     """Draw one agent's calls, and return whether any was refused or cut off."""
     bad = calls["status"].isin(["refused", "unfinished"]).to_numpy()
     spans = list(zip(calls["start"], calls["end"] - calls["start"], strict=True))
+    colors = [INK if is_bad else color for is_bad in bad]
     ax.axhline(y, color=FAINT, lw=0.6, zorder=0)
-    ax.broken_barh(spans, (y - 0.35, 0.7), fc=np.where(bad, INK, color), ec="white", lw=0.4)
+    ax.broken_barh(spans, (y - 0.35, 0.7), fc=colors, ec="white", lw=0.4)
     # A call may be too short for its bar to show, so its start is marked too.
-    ax.vlines(calls["start"], y - 0.35, y + 0.35, np.where(bad, INK, color), lw=0.6)
+    ax.vlines(calls["start"], y - 0.35, y + 0.35, colors, lw=0.6)
     return bool(bad.any())

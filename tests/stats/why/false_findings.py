@@ -16,7 +16,7 @@ from tests.stats.why.traced import finish, traced
 
 def rates(pairs, **shape):
     """The shares of simulated systems with each false finding, and with a share's true value."""
-    found = {"money": [], "spend": [], "time": [], "failures": [], "covered": []}
+    found = {"most": [], "money": [], "spend": [], "time": [], "failures": [], "covered": []}
     for seed in range(pairs):
         attempts, calls = finish(*traced(seed, **shape))
         rng = np.random.default_rng([seed, 1])
@@ -31,6 +31,7 @@ def rates(pairs, **shape):
             shares = money.agent_columns(own, result.options)
             waits = timing.timing(own, np.nan, result.options).agents
             signs = failures.failure_rows(result, own, failures.repeated_calls(own), None)
+            found["most"].append(shares["is_costliest"].any())
             found["money"].append(shares["more_on_failures"].any())
             found["time"].append(waits["is_bottleneck"].any())
             found["failures"].append(any(sign["more_on_failures"] for sign in signs))

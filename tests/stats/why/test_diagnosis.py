@@ -27,6 +27,7 @@ def of_swarm(calls, agent=None):
 def test_like_agents_and_like_systems_give_only_plain_shares():
     why = diagnosed(*traced())
     assert list(findings(why)) == ["money", "time"]
+    assert "no one agent is shown to take the most" in findings(why)["money"]
     assert "on failures" not in findings(why)["money"]
     assert findings(why)["time"] == "No two calls ever run at once."
     assert "Look first" not in se.views.why_section(why).blocks[0].to_text()
@@ -194,6 +195,7 @@ def test_found_and_then_lost_counts_only_failures_with_known_answers():
     why = diagnosed(attempts, calls)
     assert why.systems["lost_share"]["swarm"] == pytest.approx(1 / 3)
     assert np.isnan(why.systems["lost_share"]["single"])
+    assert "how the final answer is chosen" in se.views.why_section(why).blocks[0].text
     assert "In 10 of 30 failures" in findings(why)["lost"]
     assert "lost" not in findings(diagnosed(attempts.assign(any_agent_passed=False), calls))
 
