@@ -83,7 +83,7 @@ def test_the_timeline_shows_the_tries_that_differ_from_their_own_starts(one_task
 
 def test_the_timeline_takes_a_repeat_and_names_what_is_wrong(one_task):
     result, calls = one_task
-    assert "swarm passed" in views.Plot(views.plot_timeline, *one_task, "t", repeat=1).to_text()
+    assert "both passed" in views.Plot(views.plot_timeline, *one_task, "t", repeat=1).to_text()
     with pytest.raises(se.InputError, match="has a start and an end"):
         views.plot_timeline(result, calls.drop(columns="end"), "t")
     with pytest.raises(se.InputError, match="baseline"):
