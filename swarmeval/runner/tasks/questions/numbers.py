@@ -59,7 +59,7 @@ def key_number(key: str) -> str | None:
 
 def same_number(answer: str, key: str, tolerance: float) -> bool:
     """Whether two results of `read_number` agree, within a share `tolerance` of the key."""
-    if not re.fullmatch(r"-?\d+(\.\d+|/[1-9]\d*)?", answer):
+    if not re.fullmatch(r"-?\d{1,200}(\.\d{1,200}|/[1-9]\d{0,200})?", answer):
         return False
     if abs(Fraction(answer) - Fraction(key)) <= Fraction(str(tolerance)) * abs(Fraction(key)):
         return True

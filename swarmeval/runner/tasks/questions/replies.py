@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 #: Only the end of a longer reply is searched.
 _MOST_CHARACTERS = 20_000
+_MOST_STATEMENTS = 50
 _LABEL = re.compile(
     r"^[^\w\n]*(?:(?:the|my|final|correct|best) )*answer[*_ ]*(?:[:：=]|$)"
     r"|\bfinal answer\b[*_ ]*(?:is\b[*_ ]*:?|:)"
@@ -44,7 +45,7 @@ def without_thinking(reply: str) -> str:
 
 
 def statements(reply: str) -> list[Statement]:
-    """Each stated answer, the last one first."""
+    """The stated answers, the last one first."""
     found = []
     for match in _BOX.finditer(reply):
         found.append(Statement(match.end(), _inside_braces(reply, match.end()), True))
@@ -56,7 +57,8 @@ def statements(reply: str) -> list[Statement]:
         found.append(Statement(match.start(), _text_after(reply, match.end()), True))
     for match in _PHRASE.finditer(reply):
         found.append(Statement(match.start(), _text_after(reply, match.end()), False))
-    return sorted((each for each in found if each.text.strip()), reverse=True)
+    filled = [each for each in found if each.text.strip()]
+    return sorted(filled, reverse=True)[:_MOST_STATEMENTS]
 
 
 def _inside_braces(reply: str, start: int) -> str:
