@@ -18,7 +18,8 @@ _ERROR_NAME = re.compile(r"^\w+(?=\(|:|$)|\b\w+(?:Error|Exception)\b")
 _OUTAGE_TEXT = re.compile(
     r"(?i)(code|status|http)\W{0,4}(40[1238]|429|5\d\d)\b"
     "|rate.?limit|overloaded|service unavailable|bad gateway|internal server error"
-    r"|too many requests|\b[tr]pm\b|(exceeded|insufficient).{0,15}(quota|credit)|quota.exceeded"
+    r"|too many requests|limit.{0,30}\b[tr]pm\b"
+    "|(exceeded|insufficient).{0,15}(quota|credit)|quota.exceeded"
     "|connection.?(error|reset|refused|aborted)|request timed out"
     r"|\b(api|provider|network).?(connection|timeout|status)?.?error"
 )

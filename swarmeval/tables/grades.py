@@ -141,15 +141,16 @@ def _crashes(cells: Cells, status: NDArray[np.int8], score: Floats) -> Iterator[
 
     A grade above 0 stands, and so does a stated `ok`. `status` is read anew for each column.
     """
+    at_zero: Mask = score == 0
 
     def undecided() -> Mask:
-        return (score == 0) & ((status == ENDED) | (status == STOPPED))
+        return at_zero & (np.equal(status, ENDED) | np.equal(status, STOPPED))
 
     def doubted() -> Mask:
         # Our own tables, which all have `cost_basis`, say `failed` only of the system's own doing.
         if "cost_basis" in cells:
             return undecided()
-        return undecided() | ((score == 0) & (status == FAILED))
+        return undecided() | (at_zero & np.equal(status, FAILED))
 
     errors = headers_for("error", cells.headers)
     for name in errors:

@@ -94,7 +94,7 @@ def test_files_with_an_outage(real_data, name, errors):
     ("name", "outage", "failure"),
     [
         ("error_type", "RateLimitError", "ElementNotFound"),
-        ("failure_reason", "api_error", "calculation error"),
+        ("failure_reason", "api_error", "calculation error in the rpm"),
         ("finish_reason", "error", "length"),
         ("prediction", "ERROR: Error code: 429", "The rate limit is 5 a second"),
         ("response", "[API Error] Connection error.", "Error: the premise is false"),

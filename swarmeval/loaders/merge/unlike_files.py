@@ -12,9 +12,9 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError
-from swarmeval.loaders.merge.path_words import shared_start, unexplained_words
+from swarmeval.loaders.merge.path_words import shared_start, try_numbers, unexplained_words
 from swarmeval.loaders.source import Source, TableSource, tables_among
-from swarmeval.tables.columns import ROW_ORDER, headers_for
+from swarmeval.tables.columns import ROW_ORDER, headers_for, is_repeat_hint
 from swarmeval.tables.keys import row_codes
 
 
@@ -45,12 +45,22 @@ def refuse_unlike_files(table: pd.DataFrame, sources: Sequence[Source]) -> None:
         return
     pair = unlike[unlike["task"] == unlike["task"].iloc[0]].head(2)
     one, other = (sources[owner].title for owner in pair["owner"])
+    counter = _counter(table.iloc[pair.index], sources[pair["owner"].iloc[0]])
     raise InputError(
         f"{one} and {other} both have {table['system'].iloc[pair.index[0]]!r} at the same tasks, "
         "and their names differ in more than a seed, a date or a number. If they are different "
         "systems, name each with NAME=PATH. If they are different benchmarks, add a task_set_id "
-        f"column. If they are repeats, pass columns={{{ROW_ORDER!r}: 'repeat'}}."
+        f"column. If they are repeats, pass columns={{{counter!r}: 'repeat'}}."
     )
+
+
+def _counter(pair: pd.DataFrame, file: Source) -> str:
+    """The file's column that numbers these two tries. A seed from its path is no such column."""
+    if file.path and not try_numbers(file.path.parts):
+        for header in filter(is_repeat_hint, pair.columns):
+            if pair[header].nunique() == 2:
+                return header
+    return ROW_ORDER
 
 
 def _label(file: TableSource, start: int) -> str:

@@ -254,9 +254,10 @@ def test_a_rerun_of_failures_is_no_benchmark(tmp_path):
 def test_repeats_under_unlike_names_must_be_declared(tmp_path):
     for name in ("laptop", "cluster"):
         table(tmp_path / f"{name}.csv", system="swarm", run_id=name)
-    with pytest.raises(se.InputError, match=r"cluster\.csv and .*laptop\.csv.*row_order"):
+    with pytest.raises(se.InputError, match=r"cluster\.csv and .*laptop\.csv.*run_id"):
         se.load_attempts(tmp_path)
-    assert tries(se.load_attempts(tmp_path, columns={"row_order": "repeat"})) == {"swarm": 2}
+    for counter in ("run_id", "row_order"):
+        assert tries(se.load_attempts(tmp_path, columns={counter: "repeat"})) == {"swarm": 2}
 
 
 def test_a_numbered_file_for_each_attempt_is_one_system(tmp_path):
