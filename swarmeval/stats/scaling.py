@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import floats
-from swarmeval.stats.assessment import Assessment, arrange, assess_screened, validated
+from swarmeval.stats.assessment import arrange, assess_screened, validated
 from swarmeval.stats.core.factors import setting_column
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.result import Result
+from swarmeval.stats.core.systems import systems_table
 from swarmeval.stats.curves import Curves, find_curves
 from swarmeval.stats.reruns import Reruns
 from swarmeval.tables.cells import cell_text
@@ -153,16 +156,16 @@ def _measure(data: pd.DataFrame, by: str, curves: Curves, options: Options) -> S
     for points in curves.points.values():
         for smaller, larger in pairwise(points):
             pairs |= {(larger.system, smaller.system), (points[-1].system, smaller.system)}
-    study = _Study(data, options, len(pairs))
+    study = _Study(data, options, pairs)
 
     own, steps, to_largest, findings = {}, {}, {}, {}
     for curve, points in curves.points.items():
-        for point in points:
-            own[curve, point.value] = {"system": point.system} | study.own(point.system)
+        for point, row in zip(points, study.own([each.system for each in points]), strict=True):
+            own[curve, point.value] = row
         largest, enough, settled = points[-1], 0, []
         for place, (smaller, larger) in enumerate(pairwise(points), start=1):
-            step = study.gain(larger.system, smaller.system)
-            rest = study.gain(largest.system, smaller.system)
+            step = study.gains[larger.system, smaller.system]
+            rest = study.gains[largest.system, smaller.system]
             steps[curve, larger.value] = {"previous": smaller.value} | step
             to_largest[curve, smaller.value] = {"largest": largest.value} | rest
             settled.append({step["verdict"], rest["verdict"]} <= {"equivalent", "worse"})
@@ -202,29 +205,36 @@ def _finding(later_steps_settled: list[bool]) -> str:
 
 
 class _Study:
-    """Assesses two systems at a time, at the level at which so many comparisons hold together."""
+    """Measures systems, and gains at the level at which all the comparisons hold together."""
 
-    def __init__(self, data: pd.DataFrame, options: Options, n_comparisons: int) -> None:
+    def __init__(self, data: pd.DataFrame, options: Options, pairs: set[tuple[str, str]]) -> None:
         self._data, self._options = data, options
-        self._alpha = options.alpha(n_comparisons)
-        self._gains: dict[tuple[str, str], _Row] = {}
         self.reruns: dict[str, Reruns] = {}
+        #: A row of `Assessment.gains` for each pair of a system and a smaller one.
+        self.gains: dict[tuple[str, str], _Row] = {}
+        for system, group in groupby(sorted(pairs), key=itemgetter(0)):
+            baselines = [other for _, other in group]
+            self._compare(system, baselines, share=len(baselines) / len(pairs))
 
-    def own(self, system: str) -> _Row:
-        """A system's quality and cost."""
-        row = self._assess([system], self._options).systems.to_dict("records")[0]
-        return {str(name): row[name] for name in row if not _ABOUT_RIVALS.search(str(name))}
+    def own(self, systems: list[str]) -> list[_Row]:
+        """Each system's name, quality and cost."""
+        options = self._options
+        screened = arrange(self._data, systems, options)
+        self.reruns |= {each.system: each for each in screened.shown}
+        matrix = screened.indexed.matrix(options.cost, options.average)
+        no_gains = pd.DataFrame({"gain": np.nan}, systems[1:])
+        table = systems_table(matrix, systems, no_gains, options, paired=True).reset_index()
+        kept = [name for name in table.columns if not _ABOUT_RIVALS.search(name)]
+        rows: list[Any] = table[kept].to_dict("records")
+        return rows
 
-    def gain(self, system: str, other: str) -> _Row:
-        """A row of `Assessment.gains`."""
-        if (system, other) not in self._gains:
-            result = self._assess([system, other], self._options.but(confidence=1 - self._alpha))
-            p_value = self._options.adjusted(floats(result.gains["p_value"]), self._alpha)
-            rows: list[Any] = result.gains.assign(p_value=p_value).to_dict("records")
-            self._gains[system, other] = rows[0]
-        return self._gains[system, other]
-
-    def _assess(self, systems: list[str], options: Options) -> Assessment:
-        result = assess_screened(self._data, arrange(self._data, systems, options), options)
+    def _compare(self, system: str, baselines: list[str], share: float) -> None:
+        """Assess one system against others, which are this share of all the comparisons."""
+        options = self._options.but(confidence=self._options.confidence**share)
+        screened = arrange(self._data, [system, *baselines], options)
+        result = assess_screened(self._data, screened, options)
         self.reruns |= {each.system: each for each in result.reruns}
-        return result
+        p_value = self._options.adjusted(floats(result.gains["p_value"]), 1 - options.confidence)
+        rows: list[Any] = result.gains.assign(p_value=p_value).to_dict("records")
+        for other, row in zip(baselines, rows, strict=True):
+            self.gains[system, other] = row

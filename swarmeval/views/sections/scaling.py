@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import MaxNLocator
 
 from swarmeval.contracts.money import PRICED
 from swarmeval.stats.scaling import Scaling
@@ -206,8 +206,12 @@ def plot_scaling_cost(found: Scaling, ax: Axes | None = None) -> Axes:
             ax.plot(x[partial], y[partial], ls="", mfc="white", **style)
             ends.append(_end(x, y, style))
         ax.set_ylim(bottom=0)
-        tick = fmt.money if options.cost == "usd" else "{:,.10g}".format
-        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        tick = "{x:,.10g}"
+        if options.cost == "usd":
+            step = np.diff(ax.get_yticks())[0]
+            tick = f"${{x:,.{max(2, int(np.ceil(-np.log10(step) - 1e-9)))}f}}"
+        ax.yaxis.set_major_formatter(tick)
         name = {"usd": "Cost", "tokens": "Tokens", "time": "Seconds"}[options.cost]
         estimated = " (estimated)" if (table["cost_basis"] == "estimate").any() else ""
         ax.set_ylabel(f"{name} per task{estimated}", size=8.5)
