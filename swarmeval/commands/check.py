@@ -20,8 +20,8 @@ from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
 from swarmeval.views.sections import contract_sentences
-from swarmeval.views.sections.across import across_summary, across_table
 from swarmeval.views.sections.across_sentences import design
+from swarmeval.views.sections.across_tables import across_summary, across_table
 from swarmeval.views.sections.alternatives_sentences import same_spend
 from swarmeval.views.sections.set_apart_sentences import set_apart
 from swarmeval.views.summary import summary

@@ -10,11 +10,10 @@ from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
-from swarmeval.views.kit.table import Table
 from swarmeval.views.sections.across_sentences import value_name, values, whether_it_differs
-from swarmeval.views.tables import Cells, cost_ratio_cell, gain_cells, json_rows, tabulate
+from swarmeval.views.sections.across_tables import across_summary, across_table, compared_rows
 
-MOST_ROWS, MOST_SENTENCES = 60, 4
+MOST_SENTENCES = 4
 
 
 def across_section(found: Across | Assessment) -> Section:
@@ -53,42 +52,6 @@ def across_section(found: Across | Assessment) -> Section:
     )
 
 
-def across_summary(found: Across) -> dict[str, object]:
-    """The tables of `Across` as strict JSON."""
-    gains = found.gains.rename_axis(["value", "baseline"]).drop(columns="reason")
-    return {
-        "within": found.within,
-        "differs": found.differs,
-        "gains": json_rows(gains),
-        "differences": json_rows(found.differences),
-    }
-
-
-def across_table(found: Across) -> Table:
-    """A row for each baseline and value that can be compared."""
-    rows, options = _compared(found), found.assessment.options
-    cells: Cells = {
-        "Baseline": lambda row: row["baseline"],
-        sentences.capital(found.within): lambda row: row["value"],
-        "Tasks": lambda row: fmt.count(row["n_tasks"]),
-        "Missing": (lambda row: fmt.count(row["n_missing"])) if rows["n_missing"].any() else None,
-        **gain_cells(options),
-    }
-    if rows["cost_ratio"].notna().any():
-        cells[sentences.ratio_header(options)] = cost_ratio_cell
-    caption = "The intervals hold together over all these rows."
-    if (rows.groupby("baseline")["n_tasks"].nunique() > 1).any():
-        caption += (
-            " The rows do not all have the same tasks, so a gap between two gains may come from "
-            f"the tasks and not from the {found.within}."
-        )
-    if ((rows["verdict"] == "inconclusive") & (rows["low"] * rows["high"] > 0)).any():
-        caption += " A clear interval is inconclusive if missing results could overturn it."
-    if len(rows) > MOST_ROWS:
-        caption += f" The first {MOST_ROWS} of {len(rows):,} rows are shown."
-    return tabulate(rows[:MOST_ROWS], cells, caption=caption)
-
-
 def plot_across(found: Across | Assessment, ax: Axes | None = None) -> Axes:
     """Draw the gain on each model, or other value of `within`, over each baseline.
 
@@ -112,7 +75,7 @@ def plot_across(found: Across | Assessment, ax: Axes | None = None) -> Axes:
         'debate beats single on 2 of 2 models'
     """
     found = result_of(found, Across, across)
-    rows, result = _compared(found), found.assessment
+    rows, result = compared_rows(found), found.assessment
     short = sentences.short_names(result)
     names = fmt.labels((value_name(found, value) for value in rows["value"]), 24)
     if len(result.gains) > 1:
@@ -137,11 +100,3 @@ def _against_one(found: Across, rows: pd.DataFrame, baseline: str) -> str:
         whom = "it" if parts else baseline
         parts.append(f"{sentences.VERBS[verdict]} {whom} on {counts[verdict]}")
     return f"{fmt.joined(parts)} of {values(found)}"
-
-
-def _compared(found: Across) -> pd.DataFrame:
-    """The rows that have a gain, with the best baseline first."""
-    rows = found.gains.rename_axis(["value", "baseline"]).reset_index().drop(columns="reason")
-    pooled = found.assessment.gains["gain"].rank(method="first")
-    rows = rows[rows["n_tasks"] > 0]
-    return rows.sort_values("baseline", key=lambda names: names.map(pooled), kind="stable")
