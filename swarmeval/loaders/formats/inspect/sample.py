@@ -82,8 +82,8 @@ def parse_sample(raw: Mapping[str, Any], hashes: bool = False) -> Sample:
     events = events_of(raw)
     requests = list(model_events(events))
     if hashes:
-        pairs = zip(requests, request_hashes(raw), strict=True)
-        requests = [request._replace(request_hash=hashed) for request, hashed in pairs]
+        for request, hashed in zip(requests, request_hashes(raw), strict=True):
+            request.request_hash = hashed
     retries = raw.get("error_retries") or ()
     return Sample(
         id=str(cell_text(raw["id"])),

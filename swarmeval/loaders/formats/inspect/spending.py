@@ -20,9 +20,13 @@ _LOST_CALLS = Call(status="unfinished")
 def calls_of(sample: Sample, is_tiered: IsTiered) -> list[Call]:
     """The sample's calls. Where it makes no difference to the cost, each model has one total."""
     totals = _totals(sample.model_usage)
-    if _totals_tell_all(sample) and not may_be_tiered(sample.model_usage, is_tiered):
-        return totals
-    return _with_remainders(sample, totals, [_call(request) for request in sample.requests])
+    apart = sample.requests
+    if _totals_cover_requests(sample) and not may_be_tiered(sample.model_usage, is_tiered):
+        # The system's answered calls are what remains of the totals, so they need not be read.
+        apart = [request for request in apart if not _is_plain(request)]
+        if not apart:
+            return totals
+    return _with_remainders(sample, totals, [_call(request) for request in apart])
 
 
 def each_call_of(sample: Sample) -> list[Call]:
@@ -91,15 +95,17 @@ def _share(total: Call, tries: int, is_exact: bool) -> Call:
     return share.but(cost_usd=total.cost_usd / tries, cost_basis=basis)
 
 
-def _totals_tell_all(sample: Sample) -> bool:
-    """Whether all the calls were the system's own, and are in the sample's totals."""
+def _is_plain(request: ModelEvent) -> bool:
+    return request.purpose == "system" and request.status in ("ok", "refused")
+
+
+def _totals_cover_requests(sample: Sample) -> bool:
+    """Whether the sample's totals hold every answered request, and no judge that has no event."""
     if sample.may_hide_judge:
         return False
     in_requests = 0
     for request in sample.requests:
-        if request.purpose != "system" or request.status in ("cached", "unfinished"):
-            return False
-        if request.usage:
+        if request.usage and request.status == "ok":
             in_requests += request.usage.get("total_tokens") or 1
     in_totals = sum(usage.get("total_tokens") or 0 for usage in sample.model_usage.values())
     return in_requests <= in_totals

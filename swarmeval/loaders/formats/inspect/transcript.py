@@ -1,7 +1,9 @@
 """The model calls in a sample's transcript, and whom each was for."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
+
+import msgspec
 
 from swarmeval.contracts.calls import CallStatus, Purpose
 from swarmeval.loaders.source import moment
@@ -36,7 +38,7 @@ class Event(TypedDict, total=False):
     output: _Output | str | None
 
 
-class ModelEvent(NamedTuple):
+class ModelEvent(msgspec.Struct, gc=False):
     """One request to a model. Its usage is read only if the sample's totals do not tell all."""
 
     model: str
