@@ -14,7 +14,7 @@ from swarmeval.loaders.merge.assemble import assemble_numbered
 from swarmeval.loaders.merge.call_tables import read_call_table
 from swarmeval.loaders.merge.calls import calls_of_attempts
 from swarmeval.loaders.source import Options
-from swarmeval.tables.calls import as_calls, with_all_columns
+from swarmeval.tables.calls import NO_REPEATS, as_calls, with_all_columns
 from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of
 from swarmeval.tables.notes import add_notes
 from swarmeval.text import plural
@@ -102,7 +102,7 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     if not tables:
         return as_calls(pd.DataFrame({"system": [], "task_id": []}, dtype="str"))
     calls = pd.concat(tables, ignore_index=True)
-    calls.attrs = {}
+    calls.attrs = {NO_REPEATS: True} if all(NO_REPEATS in each.attrs for each in tables) else {}
     if calls["repeat"].dtype == object:  # Some tables number their tries, and some name them.
         calls["repeat"] = calls["repeat"].astype("str")
     return with_all_columns(calls)

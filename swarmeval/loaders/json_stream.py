@@ -73,13 +73,9 @@ class Window:
             self._extend()
         return self._text[self._at : self._at + size]
 
-    def skip_line(self) -> None:
-        """Move to the start of the next line."""
-        while self._text.find("\n", self._at) < 0:
-            self._at = len(self._text)
-            if not self._extend():
-                return
-        self._at = self._text.find("\n", self._at) + 1
+    def skip(self, size: int) -> None:
+        """Move past so many of the letters that `ahead` gave."""
+        self._at += size
 
     def value(self) -> Any:
         """Decode the next value, with as much more of the file as it needs."""

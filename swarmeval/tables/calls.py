@@ -17,7 +17,7 @@ from swarmeval.tables.costs import read_costs
 from swarmeval.tables.keys import row_codes
 from swarmeval.tables.notes import add_notes
 from swarmeval.tables.numbers import plain_numbers
-from swarmeval.tables.repeats import stated_repeats
+from swarmeval.tables.repeats import implied_repeats, stated_repeats
 from swarmeval.tables.tokens import read_tokens
 from swarmeval.text import listing
 
@@ -31,6 +31,9 @@ CALL_COLUMNS = (
 )
 #: Where a call's messages can be read: the file, and the sample or span in it.
 SOURCE_COLUMNS = ("source_file", "source_id")
+
+#: This key of `attrs` is set if the source gave no repeats, so that each call was given 1.
+NO_REPEATS = "no_repeats"
 
 _SHARED = (*TASK_KEY, "repeat", "model", *TOKEN_COLUMNS, "cost_usd", "cost_basis", "simulated")
 #: The columns that we check and rename, each with its usual other names.
@@ -103,7 +106,8 @@ def parse_calls(
     table: dict[str, Any] = {}
     for name in cells.present(_NAMES):
         table[name] = cells.text(name, required=name in ("system", "task_id")).array
-    table["repeat"] = stated_repeats(cells) if "repeat" in cells else np.ones(len(frame), np.int64)
+    repeats = stated_repeats(cells) if "repeat" in cells else implied_repeats(cells, table)
+    table["repeat"] = np.ones(len(frame), np.int64) if repeats is None else repeats
     for name in cells.present(TOKEN_COLUMNS):
         table[name] = cells.numbers(name, whole=True)
     if "cost_usd" in cells:
@@ -123,6 +127,8 @@ def parse_calls(
         table[name] = as_text(cells.frame[name]).array
     calls = with_all_columns(pd.DataFrame(table, index=cells.frame.index, copy=False))
     calls.attrs = frame.attrs
+    if repeats is None:
+        calls.attrs[NO_REPEATS] = True
     return add_notes(calls, notes)
 
 
@@ -175,6 +181,8 @@ def attempt_rows(calls: pd.DataFrame, attempts: pd.DataFrame) -> NDArray[np.intp
 
 
 def _states(table: pd.DataFrame, name: str) -> bool:
+    if name == "repeat" and table.attrs.get(NO_REPEATS):
+        return False
     return name in table and bool(table[name].notna().any())
 
 

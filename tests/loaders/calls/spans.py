@@ -100,7 +100,7 @@ def _snake_case(spans):
 
 
 def _printed(spans):
-    return "".join(f"[step] {{'done': 1}}\n{json.dumps(console(s), indent=4)}\n" for s in spans)
+    return "".join(f"[step] {{'done': 1}}\n50% {json.dumps(console(s), indent=4)}\n" for s in spans)
 
 
 ENCODINGS = {

@@ -16,6 +16,7 @@ from tests.loaders.calls.spans import (
     PRICES,
     agent,
     chat,
+    console,
     flat,
     lines,
     otlp,
@@ -81,6 +82,7 @@ def test_a_trace_in_several_files_and_encodings_counts_once(tmp_path):
 
 
 TOTALS = {"gen_ai.usage.input_tokens": 300, "gen_ai.usage.output_tokens": 30}
+TOTALS |= {"gen_ai.request.model": "house"}
 REPLY, OTHER_REPLY = {"gen_ai.response.id": "one"}, {"gen_ai.response.id": "two"}
 TOOL = {"gen_ai.operation.name": "execute_tool"}
 
@@ -170,6 +172,11 @@ def test_columns_name_other_attributes(tmp_path):
         3,
     ]
     assert column(se.load_calls(path, **options), "agent") == ["critic"]
+
+
+def test_columns_for_the_grades_leave_the_spans_usual_attributes(attempts_in):
+    table = attempts_in({"key": ["a"], "passed": [1]}, CREW, columns={"key": "task_id"})
+    assert column(table, "cost_usd") == [330]
 
 
 def test_a_system_with_no_service_name_takes_that_of_its_file(tmp_path):
@@ -266,6 +273,13 @@ def test_damage_within_a_file_names_its_line(tmp_path):
     path = write(tmp_path / "t.jsonl", "".join([*good[:2], good[2][:90], "\n", *good[3:]]))
     with pytest.raises(se.InputError, match=r"t.jsonl, line [34]"):
         se.load_calls(path)
+
+
+@pytest.mark.parametrize("indent", [None, 2, 4])
+def test_a_table_that_holds_spans_in_its_cells_is_a_table(tmp_path, indent):
+    rows = [{"name": "x", "task": "a", "passed": True, "span": console(flat(CREW)[0])}]
+    path = write(tmp_path / "solo.json", json.dumps(rows, indent=indent))
+    assert column(se.load_attempts(path), "score") == [1]
 
 
 def test_a_table_beside_the_traces_grades_them(tmp_path):

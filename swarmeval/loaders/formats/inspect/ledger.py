@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import Call, call_from_ledger
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats.inspect.sample import Sample
@@ -16,10 +17,10 @@ _ENTRY_START = b'{"format":'
 
 
 def ledger_calls(log: Path, samples: Sequence[Sample]) -> dict[str, list[Call]]:
-    """Each sample's calls, by its place. There are none if the log is not in its study's folder."""
+    """Each sample's calls, by its place. Away from its study's folder, a log has only totals."""
     path = log.resolve().parents[1] / "ledger.jsonl"
     if not path.is_file():
-        return {}
+        return {sample.place: _total(sample) for sample in samples}
     stat = path.stat()
     with reading(path):
         by_run = _calls_by_run(path, (stat.st_size, stat.st_mtime_ns))
@@ -28,6 +29,16 @@ def ledger_calls(log: Path, samples: Sequence[Sample]) -> dict[str, list[Call]]:
         own = by_run.get(str(sample.uuid), ())
         calls[sample.place] = [call.but(source_id=sample.place) for call in own]
     return calls
+
+
+def _total(sample: Sample) -> list[Call]:
+    row = sample.metadata
+    if not row.get("calls"):
+        return []
+    totals = {name: row.get(name) for name in (*TOKEN_COLUMNS, "cost_usd", "cost_basis")}
+    if not totals["cost_usd"] and totals["cost_basis"] != "exact":
+        totals |= {"cost_usd": None, "cost_basis": None}
+    return [Call(is_total=row["calls"] > 1, source_id=sample.place).but(**totals)]
 
 
 @lru_cache(maxsize=1)

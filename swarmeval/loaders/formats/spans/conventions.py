@@ -1,7 +1,7 @@
 """What a span's attributes mean, in the GenAI, OpenInference and OpenLLMetry conventions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -80,6 +80,8 @@ _GENERIC_NODES = ("agent", "model", "tools", "call_model")
 _MAY_BE_BILLED = re.compile(
     r"(?i)time[d_ ]*out|cancel|interrupt|connection|incomplete|GeneratorExit"
 )
+#: Marks a label that came from an attribute in `columns`, until `prefer_chosen` settles it.
+_CHOSEN = "chosen "
 _HIDDEN = "__REDACTED__"
 
 
@@ -92,7 +94,6 @@ class Span(msgspec.Struct, gc=False):
     kind: Kind
     start: float | None
     end: float | None
-    failed: bool
     has_remote_parent: bool
     resource: Mapping[str, Any]
     #: The task, the repeat and any other columns of the attempt that the span states.
@@ -120,9 +121,12 @@ class Conventions(dict[str, tuple[str, str] | None]):
             is_reversed = _is_ours(theirs) and not _is_ours(ours)
             chosen.update({ours: theirs} if is_reversed else {theirs: ours})
         self._has_own_agent = "agent" in chosen.values()
-        usual = {
-            name: ours for name, ours in _by_name(_LABELS).items() if ours not in chosen.values()
-        }
+        usual = _by_name(_LABELS)
+        if self._has_own_agent:
+            usual = {name: ours for name, ours in usual.items() if ours != "agent"}
+        for theirs, ours in chosen.items():
+            if ours in _LABELS and ours not in ("agent", "purpose"):
+                chosen[theirs] = _CHOSEN + ours
         self._labels = usual | chosen
         for name, ours in self._labels.items():
             self.update({prefix + name: ("label", ours) for prefix in _LABEL_PREFIXES})
@@ -156,7 +160,6 @@ class Conventions(dict[str, tuple[str, str] | None]):
             kind,
             raw.start,
             raw.end,
-            raw.error is not None,
             raw.has_remote_parent,
             raw.resource,
         )
@@ -193,6 +196,21 @@ class Conventions(dict[str, tuple[str, str] | None]):
         if node or kind != "agent":
             return node and str(node)
         return str(facts.get("entity") or name.removeprefix("invoke_agent ").removesuffix(".run"))
+
+
+def prefer_chosen(all_labels: Sequence[dict[str, Any]]) -> None:
+    """Where some span has the user's own attribute for a label, drop the usual ones everywhere.
+
+    If none has it, that entry of `columns` was meant for the table of grades.
+    """
+    for marked in set().union(*all_labels):
+        if not marked.startswith(_CHOSEN):
+            continue
+        name = marked.removeprefix(_CHOSEN)
+        for labels in all_labels:
+            labels.pop(name, None)
+            if marked in labels:
+                labels[name] = labels.pop(marked)
 
 
 def _by_name(table: Mapping[str, str]) -> dict[str, str]:
@@ -238,8 +256,9 @@ def _call(
     call = read_usage(usage, model and str(model))
 
     status = call.status
-    if raw.error is not None and not (call.is_counted and any(call.tokens)):
-        cause = f"{facts.get('error_type', '')} {raw.error[:200]}"
+    failed = raw.error is not None or "error_type" in facts
+    if failed and not (call.is_counted and any(call.tokens)):
+        cause = f"{facts.get('error_type', '')} {(raw.error or '')[:200]}"
         status = "unfinished" if any(call.tokens) or _MAY_BE_BILLED.search(cause) else "refused"
     elif raw.end is None and not call.is_counted:
         status = "unfinished"

@@ -16,8 +16,10 @@ from swarmeval.loaders.json_stream import Window
 
 #: A longer line is not held whole, and is read span by span.
 _LONGEST_LINE = 2**23
+_LOOK_AHEAD = 2_000
 _OTLP_START = re.compile(r'\{\s*"(resourceSpans|resource_spans)"')
-_CONSOLE_START = re.compile(r'\{\s*"name":.*\s*"context":')
+_CONSOLE_START = re.compile(r'\{\s*"name":\s*"([^"\\]|\\.)*",\s*"context":\s*\{\s*"trace_id"')
+_PRINTED = re.compile(r'\{\r?\n {4}"name".*\n {4}"context": \{\r?\n {8}"')
 _LIST_START = re.compile(r'\[\s*\{\s*"(name|resourceSpans|resource_spans)"')
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 #: The bit of a span's flags which says that its parent is in another process.
@@ -116,11 +118,15 @@ _EXPORT = msgspec.json.Decoder(_Export)
 def starts_with_spans(text: str) -> bool:
     """Whether the start of a file holds spans. A program's own output may come before them."""
     if _LIST_START.match(text):
-        return '"span_id"' in text or '"spans"' in text
+        first = text.index("{")
+        return bool(_OTLP_START.match(text, first) or _CONSOLE_START.match(text, first))
     starts = (found.start() for found in re.finditer(r"(?m)^\{", text))
     if any(_OTLP_START.match(text, start) for start in starts):
         return True
-    return re.search(rf'(?m)^{_CONSOLE_START.pattern}\s*\{{\s*"trace_id"', text) is not None
+    if _CONSOLE_START.match(text):
+        return True
+    # A JSON table may hold spans in its cells, but those are indented further, or not at all.
+    return any(_PRINTED.match(found[0]) for found in _CONSOLE_START.finditer(text))
 
 
 class SpanFile:
@@ -160,15 +166,18 @@ class SpanFile:
     def _stream(self, text: Window) -> Iterator[RawSpan]:
         """Any series of exports and console spans, or lists of them, in bounded memory."""
         while text.peek():
-            start = text.ahead(2_000)
+            start = text.ahead(_LOOK_AHEAD)
             if _LIST_START.match(start):
                 for _ in text.items("[", "]"):
                     yield from self._stream_object(text)
             elif _OTLP_START.match(start) or _CONSOLE_START.match(start):
                 yield from self._stream_object(text)
             else:
+                # A span may begin in the middle of a line, as after a progress bar.
+                line = start.partition("\n")[0][: _LOOK_AHEAD // 2]
+                found = _CONSOLE_START.search(start) or _OTLP_START.search(start)
+                text.skip(min(found.start(), len(line)) if found else len(line))
                 self.other_lines += 1
-                text.skip_line()
 
     def _stream_object(self, text: Window) -> Iterator[RawSpan]:
         if not _OTLP_START.match(text.ahead(200)):

@@ -7,7 +7,7 @@ from pathlib import Path
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.formats.base import Reading
-from swarmeval.loaders.formats.spans.conventions import Conventions, Span
+from swarmeval.loaders.formats.spans.conventions import Conventions, Span, prefer_chosen
 from swarmeval.loaders.formats.spans.files import SpanFile
 from swarmeval.loaders.source import Options, Source
 from swarmeval.tables.left_out import LeftOut
@@ -44,6 +44,8 @@ def read_spans(path: Path, options: Options) -> Reading:
         spans.append(span)
     if not spans:
         raise NoResultsError(f"{path} is an export of traces with no whole span.")
+
+    prefer_chosen([span.labels for span in spans if span.labels])
 
     title, left_out, notes = str(path), [], []
     if file.other_lines:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from swarmeval.contracts.calls import Call
-from swarmeval.loaders.formats.spans.conventions import Conventions, Span
+from swarmeval.loaders.formats.spans.conventions import Conventions, Span, prefer_chosen
 from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.formats.spans.trace import Trace
 from swarmeval.tables.cells import cell_text
@@ -63,6 +63,8 @@ def find_pieces(
         trace, source = Trace(spans), first_source[given, trace_id]
         resource = min(trace.roots, key=_root_first).resource
         shared = _service(resource) | conventions.labels_in(resource)
+        prefer_chosen([shared])
+        shared.pop("agent", None)
         found, strays = _split(trace, source, shared, known.get(trace_id, {}))
         pieces += found
         if strays:
