@@ -7,6 +7,7 @@ from typing import Any
 #: The keyword options of `load_attempts`, and those of `assess`.
 INPUTS = (
     "columns",
+    "rows",
     "score_max",
     "scorer",
     "wide",
@@ -47,6 +48,7 @@ def add_inputs(parser: ArgumentParser) -> None:
         metavar="THEIRS=OURS",
         help="read a column under one of our names, such as --column agent=system",
     )
+    add("--rows", metavar="PATH", help="where the rows are in nested JSON, such as run.cases")
     add("--score-max", type=float, metavar="N", help="the top of the scores' scale, if not 1")
     add("--scorer", action="append", metavar="NAME", help="which of a log's scorers to use")
     add("--wide", action="store_const", const=True, help="the table has a column per system")

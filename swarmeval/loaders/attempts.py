@@ -14,6 +14,7 @@ from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.formats.table.sources import read_frame
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.benchmarks import separate_benchmarks
+from swarmeval.loaders.merge.path_columns import with_path_columns
 from swarmeval.loaders.merge.repeats import number_repeats
 from swarmeval.loaders.merge.retries import drop_copied_files, drop_replaced, drop_superseded
 from swarmeval.loaders.merge.shards import join_shards
@@ -41,6 +42,7 @@ def load_attempts(
     free: str | Iterable[str] | None = None,
     reprice: bool | None = False,
     grades: Any = None,
+    rows: str | None = None,
 ) -> pd.DataFrame:
     """Read results as one checked table, with a row for each try of one system at one task.
 
@@ -48,6 +50,8 @@ def load_attempts(
 
     Args:
         *paths: Files, folders, globs and DataFrames. `NAME=PATH` or a dict names their system.
+            A template such as `runs/{system}/{task_set_id}.json` takes columns from the path.
+        rows: Where the rows are in nested JSON, as a dotted path such as "run.cases".
         columns: Your headers mapped to ours, as in `{"verdict": "passed"}`.
         score_max: The top of the scores' scale, if that is not 1.
         scorer: Which of a log's scorers to read. With a list, each log takes the one that it has.
@@ -82,6 +86,7 @@ def load_attempts(
         free=free,
         reprice=reprice,
         grades=grades,
+        rows=rows,
     )
     found, call_tables = read_sources(paths, options)
     if call_tables and not found.sources:
@@ -112,6 +117,7 @@ def loading_options(
     free: str | Iterable[str] | None = None,
     reprice: bool | None = False,
     grades: Any = None,
+    rows: str | None = None,
 ) -> Options:
     """The options that `load_attempts` and `load_calls` share, checked."""
     return Options(
@@ -123,6 +129,7 @@ def loading_options(
         prices=load_prices(prices, free),
         task_set=task_set,
         grades=grades,
+        rows=rows,
     )
 
 
@@ -136,7 +143,8 @@ def read_sources(paths: Any, options: Options) -> tuple[Reading, list[CallTable]
     def read_file(file: File, file_format: Format, name: str | None) -> Reading:
         if grade_files and file.path.resolve() in grade_files:
             return Reading()
-        return _marked(file_format.read(file, options), file_format.name, name)
+        found = _marked(file_format.read(file, options), file_format.name, name)
+        return with_path_columns(found, file.path_columns)
 
     def read_dataframe(frame: pd.DataFrame, name: str | None) -> Reading:
         return _marked(read_frame(frame, options), "DataFrame", name)

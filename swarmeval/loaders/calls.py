@@ -29,6 +29,7 @@ def load_calls(*paths: Any, required: bool = True, **options: Any) -> pd.DataFra
 
     Args:
         *paths: Files, folders, globs and DataFrames. `NAME=PATH` or a dict names their system.
+            A template such as `runs/{system}/{task_set_id}.json` takes columns from the path.
         required: Whether it is an error to find no calls. If not, the table is then empty.
         **options: Those of `load_attempts`, such as `columns`, `grades` and `prices`.
 

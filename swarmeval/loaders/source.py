@@ -39,6 +39,8 @@ class Options:
     task_set: str | None = None
     #: The tables that grade the traces.
     grades: Any = None
+    #: The dotted path of the rows inside a JSON file.
+    rows: str | None = None
     #: Whether the file is such a table. `columns` may then name attributes of the spans.
     reads_grades: bool = False
     #: Whether each model call is wanted, with its agent and its times, and not only the totals.

@@ -22,7 +22,7 @@ RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {
     "grades",
-    *["paths", "candidate", "baselines", "by", "scorer", "task_set", "free", "prices"],
+    *["paths", "candidate", "baselines", "by", "scorer", "rows", "task_set", "free", "prices"],
     *["kind", "since", "until", "split", "folders", "factor", "within", "systems"],
     *["calls", "labels", "cheaper_models"],
 }

@@ -20,7 +20,7 @@ from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Mask, Matrix
 from swarmeval.stats.core.outcome_columns import outcome_reason
 from swarmeval.stats.core.result import Result
-from swarmeval.stats.core.task_columns import task_values
+from swarmeval.stats.core.task_columns import PREFIX, column_names, task_values
 from swarmeval.tables.columns import describes
 from swarmeval.text import listing, plural
 
@@ -125,6 +125,8 @@ def slice_columns(result: Assessment) -> list[str]:
     for name in _not_known_outcomes(indexed):
         if name in ("task_id", "repeat"):
             continue
+        if name == PREFIX and {"scenario", "task_set_id"} & set(found):  # They say it better.
+            continue
         values, labels = task_values(indexed, name)
         if CONFLICT in values or not 1 < len(labels) <= most:
             continue
@@ -169,13 +171,13 @@ def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
 
 
 def _not_known_outcomes(indexed: IndexedAttempts) -> list[str]:
-    names = map(str, indexed.attempts)
+    names = column_names(indexed)
     return [name for name in names if name != "system" and describes(name) != "outcome"]
 
 
 def _check_column(result: Assessment, by: str, known_before: bool) -> None:
     indexed = result.indexed
-    if not isinstance(by, str) or by not in indexed.attempts or by == "system":
+    if not isinstance(by, str) or by not in column_names(indexed) or by == "system":
         raise unknown_choice("column to slice by", by, sorted(_not_known_outcomes(indexed)))
     # A column that we read as a grade or a cost is an outcome, whatever the user declares.
     measured = describes(by) == "outcome" and by in COLUMNS and COLUMNS[by].type != "any"

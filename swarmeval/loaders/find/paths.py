@@ -1,4 +1,4 @@
-"""The files and folders that the user's paths, globs and NAME=PATH stand for."""
+"""The files and folders that the user's paths, globs, templates and NAME=PATH stand for."""
 
 import glob
 import os
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from swarmeval.errors import InputError
+from swarmeval.loaders.find.templates import is_template, match_template
 
 
 class Root(NamedTuple):
@@ -18,6 +19,8 @@ class Root(NamedTuple):
     name: str | None
     #: Whether it is one of several matches of a glob.
     by_glob: bool = False
+    #: The columns that a template gives it. Its `{system}` is in `name`.
+    columns: Mapping[str, str] | None = None
 
 
 def roots(paths: Any) -> Iterator[tuple[str | None, Any]]:
@@ -29,8 +32,9 @@ def find_roots(paths: Any, name: str | None = None) -> Iterator[Root]:
     """Unpack lists and dicts of paths, to any depth, and expand each glob."""
     if isinstance(paths, str | os.PathLike):
         name, matches = _matches(os.fspath(paths), name)
-        for match in matches:
-            yield Root(match, name, by_glob=len(matches) > 1)
+        for match, columns in matches.items():
+            names = [name, columns.pop("system", None)]
+            yield Root(match, ": ".join(filter(None, names)) or None, len(matches) > 1, columns)
     elif hasattr(paths, "columns"):
         yield Root(paths, name)
     elif isinstance(paths, Mapping):
@@ -43,8 +47,11 @@ def find_roots(paths: Any, name: str | None = None) -> Iterator[Root]:
         raise InputError(f"Expected a path or a DataFrame, not {paths!r:.80}.")
 
 
-def _matches(text: str, name: str | None) -> tuple[str | None, list[str]]:
-    """A path that exists is taken as it is. Otherwise it is a glob, or else NAME=PATH."""
+def _matches(text: str, name: str | None) -> tuple[str | None, dict[str, dict[str, str]]]:
+    """The system's name, and each path with the columns that it gives.
+
+    A path that exists is taken as it is. Otherwise it is a template or a glob, or else NAME=PATH.
+    """
     readings = [(name, text)]
     if name is None:
         for sign in re.finditer("=", text):
@@ -52,8 +59,12 @@ def _matches(text: str, name: str | None) -> tuple[str | None, list[str]]:
     for label, pattern in readings:
         pattern = os.path.expanduser(pattern)  # noqa: PTH111  (it keeps an empty path empty)
         if os.path.exists(pattern):  # noqa: PTH110  (it never raises)
-            return label or None, [pattern]
-        matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+            return label or None, {pattern: {}}
+        if is_template(pattern):
+            matches = match_template(pattern)
+        else:
+            matches = {path: {} for path in sorted(glob.glob(pattern, recursive=True))}  # noqa: PTH207
         if matches:
             return label or None, matches
-    raise InputError(f"{text or repr(text)}: no such file or folder.")
+    searched = "" if os.path.isabs(pattern) else f" in {os.getcwd()}"  # noqa: PTH109, PTH117
+    raise InputError(f"{text or repr(text)}: no such file or folder{searched}.")

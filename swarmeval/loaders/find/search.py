@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ class Input:
     parts: tuple[Path, ...] = ()
     #: Why it must not be read, if the format that claimed its folder says so.
     left_out: str | None = None
+    #: The columns that a path template gives it.
+    path_columns: Mapping[str, str] = field(default_factory=dict)
 
 
 def search(paths: Any) -> Iterator[Input]:
@@ -48,11 +50,13 @@ def search(paths: Any) -> Iterator[Input]:
             yield Input(root.content, root.name)
             continue
         path = Path(root.content)
-        yield from _inputs_at(path, root.name, found=root.by_glob)
+        items = list(_inputs_at(path, root.name, found=root.by_glob))
         for companion in _companions(path):
             if (companion, root.name) not in followed:
                 followed.add((companion, root.name))
-                yield from _inputs_at(companion, root.name, found=True)
+                items += _inputs_at(companion, root.name, found=True)
+        for item in items:
+            yield replace(item, path_columns=root.columns) if root.columns else item
 
 
 def distinct_inputs(paths: Any) -> list[Input]:

@@ -32,6 +32,8 @@ class File:
     """A file to recognise and read. Each view of it is computed once, when first asked for."""
 
     path: Path
+    #: The columns that the user's path template gives it, other than `system`.
+    path_columns: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def start(self) -> bytes:

@@ -13,6 +13,8 @@ _MODULES = (
     "tau",
     "tau2",
     "swebench.format",
+    "lm_eval",
+    "promptfoo",
     "spans.format",
     # Our own files.
     "recorder.format",

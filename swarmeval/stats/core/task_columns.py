@@ -7,6 +7,27 @@ from swarmeval.stats.core.codes import codes, per_task
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes
 
+#: A column that is made from the task ids, where the table has none of that name.
+PREFIX = "task_prefix"
+#: `medqa` in `medqa/5`, or else `django__django` in `django__django-11099`.
+_PREFIX_PATTERNS = (r"^([^/:]+)[/:].", r"^(.*[^\d_ .#-])[_ .#-]+\d+$")
+
+
+def column_names(indexed: IndexedAttempts) -> list[str]:
+    """The table's columns, and `PREFIX`."""
+    return list(dict.fromkeys([*map(str, indexed.attempts), PREFIX]))
+
+
+def id_prefixes(indexed: IndexedAttempts) -> pd.Series:
+    """What each attempt's task id starts with. It is blank unless all the ids have one form."""
+    positions, distinct = pd.factorize(indexed.attempts["task_id"])
+    for pattern in _PREFIX_PATTERNS:
+        if distinct[:1].str.match(pattern).all():
+            prefixes = distinct.str.extract(pattern, expand=False)
+            if not prefixes.hasnans:
+                return pd.Series(prefixes.take(positions))
+    return pd.Series(np.nan, range(len(positions)))
+
 
 def task_of(indexed: IndexedAttempts) -> Codes:
     """Each attempt's task, as a column of the matrix."""
@@ -20,7 +41,7 @@ def system_of(indexed: IndexedAttempts) -> Codes:
 
 def attempt_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
     """Each attempt's position among the column's sorted values (-1 if blank), and those values."""
-    column = indexed.attempts[name]
+    column = indexed.attempts[name] if name in indexed.attempts else id_prefixes(indexed)
     if column.dtype == object:
         column = column.astype("str")
     values, labels = pd.factorize(column, sort=True)

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment import Assessment, assessment_of, result_of
+from swarmeval.stats.core.task_columns import PREFIX
 from swarmeval.stats.slices import Slices, slice_columns, slices
 from swarmeval.stats.tasks import Tasks, by_task
 from swarmeval.views import sentences
@@ -149,7 +150,7 @@ def plot_slices(found: Slices | Assessment, ax: Axes | None = None) -> Axes:
 
 def _default_column(result: Assessment) -> str | None:
     columns = slice_columns(result)
-    return next((name for name in ("scenario", "task_set_id") if name in columns), None)
+    return next((name for name in ("scenario", "task_set_id", PREFIX) if name in columns), None)
 
 
 def _default_slices(result: Assessment) -> Slices:

@@ -4,7 +4,7 @@
 of objects, wherever it was found.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from pyarrow import json as arrow_json
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import HEAD_BYTES, UnrelatedError, check_shape, read_utf8
+from swarmeval.loaders.formats.table.nested import SHARED_FIELDS, rows_at
 from swarmeval.loaders.json_values import Parsed, dig
 from swarmeval.tables.columns import GRADES, attempt_fields, table_kind
 from swarmeval.tables.left_out import LeftOut, add_left_out
@@ -27,8 +28,6 @@ Object = dict[str, Any]
 _FLAT_OBJECT = msgspec.json.Decoder(dict[str, str | bool | int | float | None])
 #: In a field with values of several types, the first of these holds them all or fails.
 _ARROW_TYPES = {str: pa.large_string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
-#: Beside its rows, a file may state these for all of them. Its totals and means are no row's own.
-_SHARED_FIELDS = {"system", "model", "task_set_id", "scenario", "simulated"}
 #: So many first objects of a list show whether it holds results. One that crashed has no grade.
 _SAMPLE = 100
 
@@ -40,8 +39,21 @@ class Found(NamedTuple):
     other_lists: Sequence[tuple[str, list[Any]]] = ()
 
 
-def json_table(path: Path, parsed: Parsed, known: Iterable[str] = ()) -> pd.DataFrame:
+def json_table(
+    path: Path, parsed: Parsed, known: Collection[str] = (), rows: str | None = None
+) -> pd.DataFrame:
     """The table in a parsed file. Each `outer.inner` in `known` becomes a column too."""
+    if rows is not None:
+        nested = rows_at(parsed.value, rows, known)
+        if nested.rows:
+            reason = f"has nothing at {rows}"
+            empty = [
+                LeftOut(source=str(path), place=at, reason=reason) for at in nested.empty_branches
+            ]
+            return add_left_out(rows_to_table(path, nested.rows, None, known), empty)
+        if isinstance(parsed.value, dict):  # A plain list may be loaded beside nested files.
+            raise UnrelatedError(f"{path} has no rows at {rows!r}.")
+
     found = find_rows(parsed.value)
     table = rows_to_table(path, found.rows, parsed.lines, known)
     left_out = [
@@ -136,7 +148,7 @@ def _from_lists(whole: Object) -> Found:
     shared = {
         name: value
         for name, value in whole.items()
-        if isinstance(value, str | bool | int) and attempt_fields([name]) & _SHARED_FIELDS
+        if isinstance(value, str | bool | int) and attempt_fields([name]) & SHARED_FIELDS
     }
     rows = []
     for name, objects in chosen.items():

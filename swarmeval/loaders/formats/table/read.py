@@ -1,6 +1,6 @@
 """Read a table from any kind of file that can hold one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -24,11 +24,14 @@ _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "empty")
 _COMPRESSED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
-def read_tables(file: Path | File, known: Collection[str] = ()) -> dict[str, pd.DataFrame]:
+def read_tables(
+    file: Path | File, known: Collection[str] = (), rows: str | None = None
+) -> dict[str, pd.DataFrame]:
     """A file's table, or one for each sheet, by what messages call it.
 
-    `known` are headers to look for, beside the usual ones. Each table's index holds its row
-    numbers, and its `attrs["left_out"]` lists what the file holds besides.
+    `known` are headers to look for, beside the usual ones, and `rows` is the path of the rows in
+    nested JSON. Each table's index holds its row numbers,
+    and its `attrs["left_out"]` lists what the file holds besides.
     """
     if isinstance(file, Path):
         file = File(file)
@@ -37,9 +40,19 @@ def read_tables(file: Path | File, known: Collection[str] = ()) -> dict[str, pd.
         if file.container == "zip":
             tables = _read_workbook(file.path, known)
         else:
-            tables = {str(file.path): _read_one(file, known)}
+            tables = {str(file.path): _read_one(file, known, rows)}
         escaped = file.container in ("text", "zip")
-        return {title: without_version(table, title, escaped) for title, table in tables.items()}
+        return {
+            title: _with_columns(without_version(table, title, escaped), file.path_columns)
+            for title, table in tables.items()
+        }
+
+
+def _with_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """Add the columns of a path template. One of the file's own with that name is kept beside."""
+    for name, value in columns.items():
+        table = table.rename(columns={name: f"{name}_original"}).assign(**{name: value})
+    return table
 
 
 def _refuse_other_files(file: File) -> None:
@@ -51,14 +64,14 @@ def _refuse_other_files(file: File) -> None:
         raise UnrelatedError(f"{file.path} is in a format that we do not read. Save it as .xlsx.")
 
 
-def _read_one(file: File, known: Collection[str]) -> pd.DataFrame:
+def _read_one(file: File, known: Collection[str], rows: str | None) -> pd.DataFrame:
     if file.container == "parquet":
         from swarmeval.loaders.formats.table.parquet import read_parquet
 
         return read_parquet(file.path)
     if file.container == "json":
         flat = read_flat_lines(file.path, file.start)
-        return json_table(file.path, file.parsed, known) if flat is None else flat
+        return json_table(file.path, file.parsed, known, rows) if flat is None else flat
     return read_delimited(file.path, file.start, known)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.table.nested import suggest_paths
 from swarmeval.loaders.formats.table.read import read_tables, without_version
 from swarmeval.loaders.formats.table.wide import is_long, wide_to_long
 from swarmeval.loaders.source import CallTable, Options, TableSource
@@ -30,7 +31,15 @@ from swarmeval.tables.numbers import rough_numbers
 def read_file(file: File, options: Options) -> Reading:
     """The attempts in a file's table, or in each sheet of a workbook."""
     known = [*options.columns, *options.columns.values()]
-    return _reading(file.path, read_tables(file, known), options)
+    try:
+        return _reading(file.path, read_tables(file, known, options.rows), options)
+    except UnrelatedError as error:
+        paths = [] if error.holds else suggest_paths(file.json)
+        if not paths or options.rows in paths:
+            raise
+        where = "its top" if options.rows is None else repr(options.rows)
+        choices = " or ".join(f"rows={path!r}" for path in paths[:3])
+        raise UnrelatedError(f"{file.path} has no attempts at {where}. Pass {choices}.") from None
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
