@@ -354,7 +354,9 @@ def _both_ways(pairs: Columns, names: list[str], order: "pd.Index[str]") -> pd.D
     first, second = (place[side] for side in pair_indexes(len(names)))
     system, other = np.append(first, second), np.append(second, first)
     rows = np.lexsort([other, system])
+    levels: Any = [order, order]
+    codes: Any = [system[rows], other[rows]]
     return pd.DataFrame(
         {name: np.append(pairs[name], mirrored[name])[rows] for name in pairs},
-        index=pd.MultiIndex([order, order], [system[rows], other[rows]], names=["system", "other"]),
+        index=pd.MultiIndex(levels, codes, names=["system", "other"]),
     )

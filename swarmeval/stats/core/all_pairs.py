@@ -51,7 +51,9 @@ def all_pairs(matrix: Matrix, options: Options) -> AllPairs:
 
 def _one_system_at_a_time(matrix: Matrix, options: Options) -> AllPairs:
     """Make each system in turn the candidate, against those after it. This suits any study."""
-    observed, worst, best = [], [], []
+    observed: list[Spread] = []
+    worst: list[Spread] = []
+    best: list[Spread] = []
     has_unknowns = _has_unknowns(matrix)
     for row in range(len(matrix.score) - 1):
         pairs = of_systems(matrix, slice(row, None)).pairs

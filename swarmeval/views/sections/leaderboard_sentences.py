@@ -57,7 +57,7 @@ def value_for_money(ranking: Ranking) -> str:
     parts = []
     contenders = table.loc[ranking.could_be_first].dropna(subset=["cost_per_task", "quality"])
     if len(contenders) > 1:
-        cheapest = contenders["frontier_cost_max"].fillna(float("inf")).idxmin()
+        cheapest = str(contenders["frontier_cost_max"].fillna(float("inf")).idxmin())
         rivals = contenders["frontier_cost_min"].drop(cheapest)
         if (contenders["frontier_cost_max"][cheapest] < rivals).all():
             known = "" if len(contenders) == len(ranking.could_be_first) else " and have a cost"
