@@ -1,7 +1,7 @@
 """Check the intervals of rank on simulated leaderboards whose true order is known."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import product
 
@@ -106,7 +106,7 @@ def rank_coverage(designs: Iterable[Leaderboard], studies: int, seed: int = 0) -
     rows = []
     for design in designs:
         found = pd.DataFrame([design.check(rng) for _ in range(studies)]).mean()
-        rows.append(vars(design) | dict(found))
+        rows.append(asdict(design) | dict(found))
     table = pd.DataFrame(rows)
     return table.assign(width_over_holm=table["width"] / table["holm_width"])
 

@@ -138,3 +138,11 @@ def test_saving_for_a_paper_leaves_the_shown_figure_as_it_is(result, tmp_path):
     assert 'width="234pt"' in svg
     assert "beats" not in svg
     assert "beats" in figure.ax.figure.get_suptitle()
+
+
+def test_a_label_of_two_lines_stays_whole_in_one_column():
+    result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"), resamples=100)
+    with views.figure_style(width="column"):
+        ax = views.Plot(views.plot_alternatives, result).ax
+    names = [label.get_text().replace("\n", " ") for label in ax.get_yticklabels()]
+    assert "a cascade from strong" in names

@@ -93,13 +93,20 @@ def fit_text(ax: Axes) -> None:
     style = current_style()
     if not style.is_narrow:
         return
-    names = [label.get_text() for label in ax.get_yticklabels()]
-    if max(map(len, names), default=0) > _LONGEST_NAME:
-        ax.set_yticks(ax.get_yticks(), fmt.labels(names, _LONGEST_NAME))
+    _shorten_row_names(ax)
     ax.tick_params(labelsize=_SMALL_TYPE)
     for text in ax.findobj(Text):
         text.set_fontsize(style.text_size(float(text.get_fontsize())))
     _wrap_x_label(ax)
+
+
+def _shorten_row_names(ax: Axes) -> None:
+    """Shorten the long labels of the y axis. A label may have several lines."""
+    names = [label.get_text().split("\n") for label in ax.get_yticklabels()]
+    lines = [line for name in names for line in name]
+    if max(map(len, lines), default=0) > _LONGEST_NAME:
+        short = dict(zip(lines, fmt.labels(lines, _LONGEST_NAME), strict=True))
+        ax.set_yticks(ax.get_yticks(), ["\n".join(short[line] for line in name) for name in names])
 
 
 def _wrap_x_label(ax: Axes) -> None:

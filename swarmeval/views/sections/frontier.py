@@ -117,17 +117,23 @@ def _label_systems(
 ) -> None:
     """Write the x label with its notes, and name the dots. Crowded dots get their rank, if any."""
 
+    def write_key(note: str) -> int:
+        key = _even_lines(" ".join([*notes, note]).strip(), 74)
+        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
+        return len(key)
+
     def write(labels: list[Label], note: str = "") -> Floats:
         for text in list(ax.texts):
             text.remove()
-        key = _even_lines(" ".join([*notes, note]).strip(), 74)
-        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
+        write_key(note)
         return floats(place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else [])
 
     distances = write(names)
     if "rank" not in systems or len(systems) <= _FEW:
         if np.isinf(distances).any():
-            write(names, "Crowded dots have no name.")
+            note = "Crowded dots have no name."
+            if write_key("") < write_key(note) or current_style().is_narrow:
+                write(names, note)  # One more line moves the dots.
         return
     if (distances <= 2 * _LONGEST_LINE).all():
         return
