@@ -70,7 +70,7 @@ def test_a_try_has_a_timeline_if_there_are_calls():
     attempts, calls = finish(*traced(tasks=12))
     tasks = views.Explorer(attempts, calls=calls).tasks
     first = tasks.timeline.value
-    assert f'alt="{tasks.task.value}: swarm ' in first
+    assert f'alt="Task {tasks.task.value}: swarm' in first
     tasks.our_try.index = 1 - tasks.our_try.index
     assert tasks.timeline.value != first
 

@@ -74,11 +74,18 @@ def one_task():
 
 def test_the_timeline_shows_the_tries_that_differ_from_their_own_starts(one_task):
     ax = views.Plot(views.plot_timeline, *one_task, "t").ax
-    assert ax.get_label() == "t: swarm failed and single passed"
+    assert ax.get_label() == "Task t: swarm failed and single passed"
     assert [tick.get_text() for tick in ax.get_yticklabels()] == ["planner", "coder", "(unnamed)"]
     bars = [each.get_paths()[0].get_extents() for each in ax.collections[::2]]
     assert [(bar.x0, bar.x1) for bar in bars] == [(0, 2), (2, 9), (0, 3)]
     assert ax.texts[0].get_text() == "swarm, try 2, cost unknown, 1 call without times"
+
+
+def test_calls_of_one_agent_at_once_do_not_hide_each_other(one_task):
+    result, calls = one_task
+    ax = views.Plot(views.plot_timeline, result, calls.assign(agent="a", start=0, end=5), "t").ax
+    bars = [path.get_extents().padded(-0.01) for path in ax.collections[0].get_paths()]
+    assert [bar.count_overlaps(bars) for bar in bars] == [1, 1, 1]
 
 
 def test_the_timeline_takes_a_repeat_and_names_what_is_wrong(one_task):

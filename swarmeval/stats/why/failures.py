@@ -137,7 +137,7 @@ def _texts(
 
 
 def _limits(calls: SystemCalls, limits: "pd.Series[str]") -> Iterator[Sign]:
-    """Each limit, by the agent whose call was the last to start."""
+    """Each limit, and the same by the agent whose call was the last to start."""
     if limits.isna().all():
         return
     latest = np.full(len(limits), -np.inf)
@@ -148,10 +148,15 @@ def _limits(calls: SystemCalls, limits: "pd.Series[str]") -> Iterator[Sign]:
     np.maximum.at(highest, calls.attempt[is_last], calls.agent[is_last])
     agent = np.where(lowest == highest, highest, -1)  # Unknown if several started together.
     everywhere = np.ones(len(limits), bool)
-    for (name, _), rows in limits.dropna().groupby([limits, pd.Series(agent)]):
-        code = int(agent[rows.index[0]])
-        who = calls.agents[code] if code >= 0 else None
-        yield Sign("limit", str(name), who, rows.index.to_numpy(), everywhere)
+    for name, rows in limits.groupby(limits).groups.items():
+        attempts = np.asarray(rows)
+        at_work = np.unique(agent[attempts]).tolist()
+        if len(at_work) > 1 or at_work == [-1]:
+            yield Sign("limit", str(name), None, attempts, everywhere)
+        for code in at_work:
+            if code >= 0:
+                own = attempts[agent[attempts] == code]
+                yield Sign("limit", str(name), calls.agents[code], own, everywhere)
 
 
 def _of_agents(calls: SystemCalls, kind: str, selected: Mask, known: Mask) -> Iterator[Sign]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,6 +25,9 @@ _SIDES = np.where(np.abs(_HEADINGS) < 0.3, 0, np.sign(_HEADINGS))
 _ROUNDS = 3  # How often to start again, with the labels that found no place going earlier.
 _INK_STEP = 2.0  # A line is followed in steps of so many points.
 _LEADER_STEPS = np.arange(4, _RINGS[-1], _INK_STEP)
+
+#: The figures that `place_labels` has laid out. To do that again would only take time.
+SETTLED: WeakSet[Any] = WeakSet()
 
 
 class Label(NamedTuple):
@@ -59,6 +63,7 @@ def place_labels(
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)
+        SETTLED.add(figure)
 
     # From here on, positions are in typographic points. A box is (left, bottom, right, top).
     scale = 72 / figure.dpi

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from swarmeval.views.blocks import Block, as_html, as_markdown
+from swarmeval.views.kit.labels import SETTLED
 from swarmeval.views.kit.style import current_style, figure_style
 from swarmeval.views.kit.theme import theme
 
@@ -40,7 +41,8 @@ class Plot(Block):
         engine = figure.get_layout_engine()
         if engine is not None:
             with theme():
-                engine.execute(figure)
+                if figure not in SETTLED:
+                    engine.execute(figure)
                 figure.set_layout_engine(None)  # With "none", every save would draw it twice.
         return ax
 

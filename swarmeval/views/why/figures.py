@@ -107,11 +107,11 @@ def _time(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
 def _failures(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
     signs = findings.signs_of(why).sort_values("more_on_failures", ascending=False, kind="stable")
     bars = []
-    for sign in signs.to_dict("records"):
+    for sign in signs.head(MOST_ROWS).to_dict("records"):
         on_passes = np.nan if sign["kind"] == "label" else sign["share_passed"]
-        name = findings.sign_name(sign, 32)
+        name = findings.sign_name(why, sign, 34)
         bars.append(Bar(name, sign["share"], sign["low"], sign["high"], on_passes=on_passes))
-    return _share_bars(bars, title, "Share of attempts", ax)
+    return _share_bars(bars, title, "Share of attempts", ax, len(signs))
 
 
 def _lost(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
@@ -178,9 +178,13 @@ def _spend(why: Diagnosis, title: str, ax: Axes | None) -> Axes:
     return ax
 
 
-def _share_bars(bars: Sequence[Bar], title: str, axis: str, ax: Axes | None) -> Axes:
-    if len(bars) > MOST_ROWS:
-        axis += f". {len(bars) - MOST_ROWS:,} more not shown."
+def _share_bars(
+    bars: Sequence[Bar], title: str, axis: str, ax: Axes | None, n_rows: int = 0
+) -> Axes:
+    """Draw the first of the bars. `n_rows` is how many there are, if not all of them are given."""
+    hidden = max(len(bars), n_rows) - MOST_ROWS
+    if hidden > 0:
+        axis += f". {hidden:,} more not shown."
         bars = bars[:MOST_ROWS]
     paired = any(pd.notna(bar.on_passes) for bar in bars)
     with canvas(ax, title, _height(len(bars), paired)) as ax:

@@ -174,9 +174,10 @@ def time(why: Diagnosis) -> Finding | None:
     return Finding(title, text)
 
 
-def sign_name(sign: Any, most: int = 80) -> str:
-    """A row of `why.failures` as a few words."""
-    agent = fmt.label(sign["agent"], most // 2)
+def sign_name(why: Diagnosis, sign: Any, most: int = 160) -> str:
+    """A row of `why.failures` as a few words, with no name longer than `most`."""
+    names = agents_of(why).index
+    agent = dict(zip(names, fmt.labels(names, most // 2), strict=True)).get(sign["agent"])
     if sign["kind"] == "label":
         return f"“{fmt.label(sign['name'], most)}”"
     if sign["kind"] == "limit":
@@ -193,8 +194,9 @@ def failures(why: Diagnosis) -> Finding | None:
     is_label = signs["kind"] == "label"
     events = signs[~is_label].sort_values("more_on_failures", ascending=False, kind="stable")
     parts = []
-    for sign in events.head(_MOST_SIGNS).to_dict("records"):
-        part = f"In {_of_failures(sign)} ({fmt.percent(sign['share'])}), {sign_name(sign)}"
+    n_worded = min(events["more_on_failures"].sum() + 1, _MOST_SIGNS)
+    for sign in events.head(n_worded).to_dict("records"):
+        part = f"In {_of_failures(sign)} ({fmt.percent(sign['share'])}), {sign_name(why, sign)}"
         if sign["more_on_failures"]:
             part += f", against {fmt.percent(sign['share_passed'])} of passes"
         elif sign["passes"]:
@@ -202,13 +204,13 @@ def failures(why: Diagnosis) -> Finding | None:
         parts.append(f"{part}.")
     labels = signs[is_label].head(_MOST_SIGNS).to_dict("records")
     if labels:
-        counts = fmt.joined(f"{sign_name(sign)} ({sign['failures']:,})" for sign in labels)
+        counts = fmt.joined(f"{sign_name(why, sign)} ({sign['failures']:,})" for sign in labels)
         parts.append(f"The most common of your labels: {counts}.")
 
     first = events.iloc[0] if events["more_on_failures"].any() else signs.iloc[0]
-    title = f"In {_of_failures(first)}, {sign_name(first, 40)}"
+    title = f"In {_of_failures(first)}, {sign_name(why, first, 50)}"
     if first["kind"] == "label":
-        title = f"{_of_failures(first)}: {sign_name(first, 40)}"
+        title = f"{_of_failures(first)}: {sign_name(why, first, 50)}"
     return Finding(title, " ".join(parts))
 
 

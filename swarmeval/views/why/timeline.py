@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.why.system_calls import UNNAMED
 from swarmeval.stats.why.tries import CallsByAttempt, Try, telling_tries, tries_at
 from swarmeval.views import sentences
@@ -75,9 +77,9 @@ def draw_tries(tries: Sequence[Try], task: str, candidate: str, ax: Axes | None 
     """A block of rows for each try, with a row for each agent. Each starts at its first call."""
     names = fmt.labels((each.system for each in tries), 26)
     endings = [f"{name} {outcome(each)}" for name, each in zip(names, tries, strict=True)]
-    title = f"{fmt.label(task)}: {fmt.joined(endings)}"
+    title = f"Task {fmt.label(task)}: {fmt.joined(endings)}"
     if len(tries) == 2 and outcome(tries[0]) == outcome(tries[1]):
-        title = f"{fmt.label(task)}: {fmt.joined(names)} both {outcome(tries[0])}"
+        title = f"Task {fmt.label(task)}: {fmt.joined(names)} both {outcome(tries[0])}"
     lanes = [_lanes(each) for each in tries]
     rows = sum(len(own) + 1.3 for own in lanes)
     with canvas(ax, title, 0.9 + 0.2 * rows) as ax:
@@ -137,10 +139,29 @@ def _lanes(attempt: Try) -> dict[str, pd.DataFrame]:
 def _draw_lane(ax: Axes, calls: pd.DataFrame, y: float, color: str) -> bool:
     """Draw one agent's calls, and return whether any was refused or cut off."""
     bad = calls["status"].isin(["refused", "unfinished"]).to_numpy()
-    spans = list(zip(calls["start"], calls["end"] - calls["start"], strict=True))
     colors = [INK if is_bad else color for is_bad in bad]
+    tracks = _tracks(calls)
+    height = 0.7 / (tracks.max() + 1)
+    tops = y - 0.35 + height * tracks
+    corners = [
+        [(start, top), (end, top), (end, top + height), (start, top + height)]
+        for start, end, top in zip(calls["start"], calls["end"], tops, strict=True)
+    ]
     ax.axhline(y, color=FAINT, lw=0.6, zorder=0)
-    ax.broken_barh(spans, (y - 0.35, 0.7), fc=colors, ec="white", lw=0.4)
+    ax.add_collection(PolyCollection(corners, facecolors=colors, edgecolors="white", lw=0.4))
     # A call may be too short for its bar to show, so its start is marked too.
-    ax.vlines(calls["start"], y - 0.35, y + 0.35, colors, lw=0.6)
+    ax.vlines(calls["start"], tops, tops + height, colors, lw=0.6)
     return bool(bad.any())
+
+
+def _tracks(calls: pd.DataFrame) -> Codes:
+    """A track for each call, in order of start, such that no two calls of a track overlap."""
+    free_from: list[float] = []
+    tracks = []
+    for start, end in zip(calls["start"], calls["end"], strict=True):
+        if not free_from or min(free_from) > start:
+            free_from.append(start)
+        track = next(number for number, free in enumerate(free_from) if free <= start)
+        free_from[track] = end
+        tracks.append(track)
+    return np.array(tracks)

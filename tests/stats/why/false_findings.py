@@ -42,4 +42,4 @@ def rates(pairs, **shape):
 if __name__ == "__main__":
     for tasks, repeats, spread in [(12, 1, 0.5), (30, 3, 0.5), (30, 1, 1.5), (150, 1, 1.5)]:
         shape = {"tasks": tasks, "repeats": repeats, "spread": spread, "pass_rate": 0.75}
-        print(shape, rates(500, **shape), flush=True)
+        print(shape, rates(200, **shape), flush=True)
