@@ -94,7 +94,7 @@ class Source(ABC):
     stated: bool = True
     #: The name that the user gave to the system. The loader fills it in.
     given: str | None = None
-    #: The system's name before a model or a setting was added to it. The loader fills it in.
+    #: The system's name before a model or a setting was added to it.
     method: str | None = None
     #: The name of the format. The loader fills it in.
     format: str = ""

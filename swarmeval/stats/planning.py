@@ -285,8 +285,8 @@ class _Sets:
         sizes = np.bincount(sets)
         squares = np.bincount(sets, weighted_deviations**2)[sizes > 0]
         sizes = sizes[sizes > 0]
-        squares += NOISE / sizes  # If nothing varies yet, take the sets to vary alike.
-        return cls(floats(sizes), floats(squares / squares.sum()))
+        shares = floats(squares) + NOISE / sizes  # If nothing varies yet, the sets vary alike.
+        return cls(floats(sizes), floats(shares / shares.sum()))
 
     def grown(self, growth: Any) -> tuple[Floats, Floats]:
         """For a study so many times as large: its precision against now, and its heaviest task.

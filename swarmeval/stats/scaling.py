@@ -78,7 +78,8 @@ class Scaling(Result):
         """One curve's rows of `table`, `steps` or `to_largest`, by value."""
         if not self.within:
             return table
-        return table[table.index.get_level_values(0) == curve].droplevel(0)
+        rows: pd.DataFrame = table[table.index.get_level_values(0) == curve]
+        return rows.droplevel(0)
 
     def _title(self) -> str:
         parts = []

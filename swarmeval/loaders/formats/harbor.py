@@ -82,6 +82,7 @@ def _trial_source(path: Path, trial: Json, options: Options) -> RunSource:
         path=path,
         title=str(path),
         name=agent_name(trial["agent_info"]["name"], model),
+        method=trial["agent_info"]["name"],
         task_set=task_set,
         stated=bool(task_set),
         rows={f"trial {trial['trial_name']}": row},

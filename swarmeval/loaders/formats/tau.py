@@ -67,6 +67,7 @@ def _named(source: RunSource, path: Path, domain: str | None) -> RunSource:
         return replace(
             source,
             name=agent_name(settings["agent"], settings["model"]),
+            method=settings["agent"],
             traits={"temperature": settings["temperature"]},
             # An agent of one's own often keeps the name of the strategy that it was made from.
             task_traits={"user": settings["user"], "folder": os.path.relpath(path.parent)},

@@ -55,6 +55,7 @@ def read(file: File, options: Options) -> Reading:
         path=path,
         title=str(path),
         name=agent_name(None if agent == _PLAIN_AGENT else agent, model),
+        method=agent,
         task_set=f"tau2-bench/{dig(info, 'environment_info', 'domain_name')}",
         rows={
             f"simulation {each['id']}": _row(each, model) for each in _simulations(path, results)

@@ -82,6 +82,7 @@ def read(file: File, options: Options) -> Reading:
         path=path,
         title=str(path),
         name=agent_name(metadata.get("agent_name"), model),
+        method=metadata.get("agent_name"),
         name_parts=name_parts(folder, path.stem),
         task_set=metadata.get("dataset_name") or dataset_folder or "terminal-bench-core",
         stated=bool(metadata.get("dataset_name")),

@@ -185,7 +185,7 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
     for run in runs:
         shared = {"system": run.name, "task_set_id": run.task_set}
         shared = {name: value for name, value in shared.items() if value}
-        defaults = {METHOD: run.method} if run.method else {}
+        defaults = {METHOD: run.method} if run.method not in (None, run.name) else {}
         day = price_day(run.started, options.reprice)
         for row in run.rows.values():
             whole = {**defaults, **row, **shared}

@@ -41,8 +41,7 @@ def name_systems(sources: Sequence[Source]) -> Reading:
         if isinstance(source, TableSource):
             source = _with_given_name(source)
         elif source in names and names[source] != source.name:
-            plain_name = source.given or source.name
-            method = plain_name if plain_name != names[source] else None
+            method = source.given or source.method or source.name
             source = source.but(name=names[source], method=method)
         named.append(source)
     return Reading(_name_after_files(named))

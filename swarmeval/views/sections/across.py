@@ -95,7 +95,7 @@ def _against_one(found: Across, rows: pd.DataFrame, baseline: str) -> str:
     verdicts = [verdict for verdict in ("better", "worse", "equivalent") if verdict in counts]
     if not verdicts:
         return f"{sentences.VERBS['inconclusive']} {baseline} on any one of {values(found)}"
-    parts = []
+    parts: list[str] = []
     for verdict in verdicts:
         whom = "it" if parts else baseline
         parts.append(f"{sentences.VERBS[verdict]} {whom} on {counts[verdict]}")

@@ -33,6 +33,7 @@ class System(NamedTuple):
     """The fields of a `RunSource` that tell one system from another."""
 
     name: str | None
+    method: str
     traits: dict[str, Any]
     task_traits: dict[str, Any]
     selectors: Collection[str]
@@ -60,7 +61,7 @@ def describe_system(header: Mapping[str, Any]) -> System:
     }
     task = _arguments(spec.get("task_args")) | {"task": spec["task"].rpartition("/")[2]}
     task_traits = task | _task_settings(header, steps)
-    return System(agent_name(agent, model), traits, task_traits, task.keys())
+    return System(agent_name(agent, model), agent or "generate", traits, task_traits, task.keys())
 
 
 def _steps(header: Mapping[str, Any]) -> list[Step]:
