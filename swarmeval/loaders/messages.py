@@ -46,18 +46,18 @@ def _conversations(calls: pd.DataFrame) -> Iterator[list[Message]]:
         return
     rows = calls.dropna(subset=["source_file", "source_id"]).sort_values("start", kind="stable")
     found = {}
-    for name, ids in rows.groupby("source_file")["source_id"]:
-        path = Path(str(name))
+    for location, ids in rows.groupby("source_file")["source_id"]:
+        path = Path(str(location))
         if not path.is_file():
             raise InputError(f"{path} held these messages, and is no longer there.")
         with reading(path):
             file, file_format = recognise(Input(path))
             read = file_format.messages
-            found[name] = read(file, ids.unique().tolist()) if read else {}
+            found[str(location)] = read(file, ids.unique().tolist()) if read else {}
 
     for (name, source_id), agents in rows.groupby(["source_file", "source_id"], sort=False)[
         "agent"
     ]:
         agent = agents.iloc[0] if agents.nunique() == 1 and not agents.hasnans else None
-        for conversation in found[name].get(str(source_id), ()):
+        for conversation in found[str(name)].get(str(source_id), ()):
             yield [message._replace(agent=message.agent or agent) for message in conversation]

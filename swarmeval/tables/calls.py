@@ -56,8 +56,8 @@ _NAMES = ("system", *TASK_KEY, "agent", "model", "request")
 
 _OK, _UNFINISHED, _REFUSED = (CALL_STATUSES.index(name) for name in ("ok", "unfinished", "refused"))
 _FAILED = len(CALL_STATUSES)
-_STATUS_WORDS = {
-    **{name: code for code, name in enumerate(CALL_STATUSES)},
+_STATUS_WORDS: dict[str, int] = {
+    **{str(name): code for code, name in enumerate(CALL_STATUSES)},
     **dict.fromkeys(["success", "succeeded", "done", "completed", "200"], _OK),
     **dict.fromkeys(["timeout", "timedout", "cancelled", "canceled"], _UNFINISHED),
     **dict.fromkeys(["error", "failed", "failure"], _FAILED),
@@ -177,7 +177,7 @@ def attempt_rows(calls: pd.DataFrame, attempts: pd.DataFrame) -> NDArray[np.intp
         raise InputError(
             f"The calls need a column for {listing(lacking)}, to tell which attempt made each."
         )
-    return known.get_indexer(pd.Index(codes[len(attempts) :]))
+    return np.asarray(known.get_indexer(pd.Index(codes[len(attempts) :])))
 
 
 def _states(table: pd.DataFrame, name: str) -> bool:
@@ -193,7 +193,7 @@ def _read_times(cells: Cells) -> dict[str, Any]:
     return times
 
 
-def _seconds(cells: Cells, name: str) -> NDArray[np.float64]:
+def _seconds(cells: Cells, name: str) -> Any:
     """A column of numbers or of dates, as seconds. Dates with no time zone are taken as UTC."""
     values = cells.frame[name].infer_objects()
     if values.dtype.kind == "m":

@@ -169,6 +169,7 @@ def test_a_studys_logs_add_up_without_their_ledger(tmp_path):
 
 def test_a_studys_messages_come_from_its_logs_and_leave_out_the_judge():
     calls = se.load_calls(RELEASED / "study/study-results").query("system == 'mine'")
+    assert calls["request"].nunique() == 2 and (calls["end"] > calls["start"]).all()
     asked, answered = se.read_messages(calls[calls["task_id"] == "add-2"])
     assert asked.role == "user" and "which adds 2" in asked.text
     assert answered.role == "assistant" and "def add(x)" in answered.text

@@ -1,7 +1,7 @@
 """The calls of a study's attempts. Its ledger has them all, where Inspect misses cancelled ones."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import Call, call_from_ledger
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats.inspect.sample import Sample
+from swarmeval.loaders.formats.inspect.transcript import ModelEvent
+from swarmeval.loaders.source import moment
 
 #: Every entry starts so. After a full disk, one may follow the torn part of another on its line.
 _ENTRY_START = b'{"format":'
@@ -27,8 +29,30 @@ def ledger_calls(log: Path, samples: Sequence[Sample]) -> dict[str, list[Call]]:
     calls = {}
     for sample in samples:
         own = by_run.get(str(sample.uuid), ())
-        calls[sample.place] = [call.but(source_id=sample.place) for call in own]
+        calls[sample.place] = list(_with_details(own, sample))
     return calls
+
+
+def _with_details(calls: Sequence[Call], sample: Sample) -> Iterator[Call]:
+    """Add the hash of each answered request from its event, and its times if the ledger has none.
+
+    An agent's calls and its events are in the same order, and agree on the length of the reply.
+    """
+    agents = {call.agent for call in calls}
+    events: dict[tuple[str | None, object], deque[ModelEvent]] = defaultdict(deque)
+    for event in sample.requests:
+        if event.usage and event.purpose == "system":
+            agent = event.agent if event.agent in agents else None
+            events[agent, event.usage.get("output_tokens")].append(event)
+    for call in calls:
+        call = call.but(source_id=sample.place)
+        same = events[call.agent, call.output_tokens] or events[None, call.output_tokens]
+        if same and call.status == "ok" and call.purpose == "system":
+            event = same.popleft()
+            call = call.but(request_hash=event.request_hash)
+            if call.start is None:
+                call = call.but(start=moment(event.start) or None, end=moment(event.end) or None)
+        yield call
 
 
 def _total(sample: Sample) -> list[Call]:

@@ -84,7 +84,7 @@ def read_conversations(file: File, places: Sequence[str]) -> dict[str, list[list
 def _summary_test(header: Header, options: Options) -> Callable[[Mapping[str, Any]], bool]:
     """A test of whether a sample's summary gives the same row as its transcript would."""
     if _is_of_study(header):
-        return lambda summary: not options.reprice
+        return lambda summary: not (options.reprice or options.calls)
     if options.calls or not summaries.makes_only_plain_calls(header):
         return lambda summary: False
     is_tiered = _tier_test(header, options)

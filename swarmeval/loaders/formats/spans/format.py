@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,14 +13,14 @@ from swarmeval.loaders.formats.spans.files import starts_with_spans
 if TYPE_CHECKING:
     from swarmeval.loaders.source import Options
 
-_MARKS = (b"resourceSpans", b"resource_spans", b"span_id")
+_MARKS = re.compile(rb'"(resourceSpans|resource_spans|trace_id)"')
 
 
 def _recognise(file: File) -> bool:
     if file.container not in ("json", "text"):
         return False
     start = file.start.replace(b"\0", b"")
-    return any(mark in start for mark in _MARKS) and starts_with_spans(head_text(start))
+    return b"{" in start and bool(_MARKS.search(start)) and starts_with_spans(head_text(start))
 
 
 def _read(file: File, options: Options) -> Reading:
