@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from pydantic import Field
 
 from swarmeval.errors import InputError
 from swarmeval.reports.build import build, plan
-from swarmeval.reports.index import INDEX_FILES, Outcome, index_files
+from swarmeval.reports.index import INDEX_FILES, INDEX_PAGE, Outcome, index_files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import ReportError, check_replaceable, publish
 from swarmeval.settings import Settings, check_settings, read_toml
@@ -77,6 +77,7 @@ def run_batch(
         paths, chosen = settings.pop("paths", None), settings.pop("notebook", notebook)
         try:
             job = plan(paths, output / entry.folder, chosen, settings)
+            job = replace(job, name=entry.name, index=f"../{INDEX_PAGE}")
             outcomes[entry.name] = Outcome(entry.name, build(job, kernels, timeout))
         except Exception as error:  # Whatever goes wrong costs this report alone.
             if not kernels.closed:

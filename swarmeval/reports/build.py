@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from swarmeval.reports import output as files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import Report
 from swarmeval.reports.parameters import (
+    BUNDLED,
     BY_KIND,
     RUNNING,
     as_plain_data,
@@ -24,6 +25,7 @@ from swarmeval.reports.parameters import (
     refuse_secrets,
     tags,
 )
+from swarmeval.reports.title import title_of
 from swarmeval.text import listing
 
 #: The tag of the cells that close a user's notebook.
@@ -41,6 +43,9 @@ class Job:
     notebook: str
     parameters: dict[str, Any]
     folder: Path
+    #: For a report of a batch: its name there, and the address of the batch's index.
+    name: str | None = None
+    index: str | None = None
     #: True if the user named no notebook, so that one which fits the data better may be run.
     by_default: bool = False
 
@@ -125,7 +130,7 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
         unused = sorted(parameters.keys() - declared(notebook_file("leaderboard")).keys())
         if unused:
             raise InputError(f"{error} For a leaderboard, leave out {listing(unused)}.") from None
-    return _run(Job("leaderboard", parameters, job.folder), kernels, timeout)
+    return _run(replace(job, notebook="leaderboard", parameters=parameters), kernels, timeout)
 
 
 def _run(job: Job, kernels: Kernels, timeout: float | None) -> Report:
@@ -147,10 +152,18 @@ def _run(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     texts = {
         files.NOTEBOOK: writes(executed) + "\n",
         files.SUMMARY: files.as_json(summary),
-        files.PAGE: notebook_page(executed, file.stem),
+        files.PAGE: notebook_page(executed, file.stem, _title(job, summary), job.index),
     }
     files.publish(job.folder, texts)
     return Report(job.folder, summary)
+
+
+def _title(job: Job, summary: Mapping[str, Any]) -> str | None:
+    """A user's own notebook keeps its heading."""
+    title = title_of(summary) if job.notebook in BUNDLED else None
+    if title and job.name:
+        return f"{job.name}: {title}"
+    return title
 
 
 def _fitting_notebook(words: list[str], parameters: Mapping[str, object]) -> str:

@@ -24,6 +24,7 @@ _HIDDEN_TAGS = {"remove-cell", "injected-parameters"}
 _IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 _NEEDS_SCRIPTS = re.compile(r"application/(vnd\.jupyter\.widget|javascript)")
 _HEADING = re.compile(r"<h([12])\b[^>]*>(.*?)</h\1>", re.DOTALL)
+_MAIN_HEADING = re.compile(r"<h1\b.*?</h1>", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FIGURE = "<figure>"
 
@@ -101,16 +102,25 @@ def _fragments(notebook: Mapping[str, Any]) -> Iterator[str]:
             yield from filter(None, map(_output, cell.get("outputs", ())))
 
 
-def notebook_page(notebook: Mapping[str, Any], name: str) -> str:
-    """The page of an executed notebook. `name` is its title if it has no heading."""
+def notebook_page(
+    notebook: Mapping[str, Any], name: str, title: str | None = None, index: str | None = None
+) -> str:
+    """The page of an executed notebook.
+
+    `title` replaces its main heading, and `name` stands in if there is neither. `index` is the
+    address of its batch's index.
+    """
     parts = []
     for are_figures, run in groupby(_fragments(notebook), lambda html: html.startswith(_FIGURE)):
         html = "\n".join(run)
         parts.append(f'<div class="figures">{html}</div>' if are_figures else html)
-    return page("\n".join(parts), name)
+    body = "\n".join(parts)
+    if title is not None:
+        body = _MAIN_HEADING.sub(lambda _: f"<h1>{as_html(title)}</h1>", body, count=1)
+    return page(body, name, index)
 
 
-def page(body: str, name: str) -> str:
+def page(body: str, name: str, index: str | None = None) -> str:
     """Trusted HTML in the page's frame, with a contents list of its second-level headings."""
     titles: list[str] = []
     links: list[str] = []
@@ -124,9 +134,13 @@ def page(body: str, name: str) -> str:
         return f'<h2 id="section-{len(links)}">{heading[2]}</h2>'
 
     body = _HEADING.sub(anchor, body)
+    if len(links) < 2:
+        links = []
+    if index is not None:
+        links.insert(0, f'<a href="{escape(index)}">← All reports</a>')
     return Template((_HERE / "page.html").read_text(encoding="utf-8")).substitute(
         title=titles[0] if titles else as_html(name),
         style=(_HERE / "page.css").read_text(encoding="utf-8"),
-        contents=f'<nav aria-label="Contents">{" ".join(links)}</nav>' if len(links) > 1 else "",
+        contents=f'<nav aria-label="Contents">{" ".join(links)}</nav>' if links else "",
         body=body,
     )
