@@ -1,7 +1,7 @@
 """The first and last calls of a parameterized notebook."""
 
 import ast
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.getipython import get_ipython
 
@@ -12,8 +12,10 @@ from swarmeval.notebook.calls import why_section
 from swarmeval.notebook.stale import StaleGuard, assigned_names
 from swarmeval.reports import provenance as record
 from swarmeval.reports.parameters import declared, notebook_file, read_notebook, running
-from swarmeval.stats.assessment import Assessment
 from swarmeval.views.blocks import Section
+
+if TYPE_CHECKING:
+    from swarmeval.stats.assessment import Assessment
 
 _NOTEBOOKS = {"attempts.csv": "comparison", "records.json": "records", "runs.jsonl": "runs"}
 _INJECTED = "# Parameters\n"  # How papermill starts the cell that it adds.
@@ -68,7 +70,7 @@ def guard(notebook: str) -> None:
     watcher.results = [name for name in dict.fromkeys(names) if name not in watcher.parameters]
 
 
-def why(result: Assessment, namespace: dict[str, Any]) -> Section:
+def why(result: "Assessment", namespace: dict[str, Any]) -> Section:
     """The "Why?" section of a notebook that called `begin`.
 
     Args:

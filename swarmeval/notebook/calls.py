@@ -1,18 +1,21 @@
-"""Find the model calls that go with a notebook's attempts."""
+"""Find the model calls that go with a notebook's attempts.
+
+Imports are inside the functions, so that a notebook with no calls does not wait for them.
+"""
 
 from collections.abc import Mapping
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
-from swarmeval.loaders.attempts import loading_options
-from swarmeval.loaders.price_files import load_prices
-from swarmeval.stats.assessment import Assessment
 from swarmeval.views.blocks import Heading, Section, Text
+
+if TYPE_CHECKING:
+    from swarmeval.stats.assessment import Assessment
 
 #: The options that apply to a separate table of calls too.
 _PRICING = ("prices", "free", "reprice")
@@ -49,8 +52,10 @@ def find_calls(attempts: pd.DataFrame, paths: Any, **options: Any) -> pd.DataFra
     return None if calls.empty else calls
 
 
-def why_section(result: Assessment, paths: Any, parameters: Mapping[str, Any]) -> Section:
+def why_section(result: "Assessment", paths: Any, parameters: Mapping[str, Any]) -> Section:
     """The "Why?" section under its heading, or an empty section where there are no calls."""
+    from swarmeval.loaders.attempts import loading_options
+
     names = signature(loading_options).parameters
     options = {name: parameters[name] for name in names if name in parameters}
     if parameters.get("calls") is not None:
@@ -73,8 +78,8 @@ def why_section(result: Assessment, paths: Any, parameters: Mapping[str, Any]) -
         return Section()  # Only systems that are not compared here have calls.
 
 
-def _section(result: Assessment, calls: pd.DataFrame, parameters: Mapping[str, Any]) -> Section:
-    # A report that has no calls does not wait for these imports.
+def _section(result: "Assessment", calls: pd.DataFrame, parameters: Mapping[str, Any]) -> Section:
+    from swarmeval.loaders.price_files import load_prices
     from swarmeval.stats.why.diagnosis import diagnose
     from swarmeval.views.why import section
 
