@@ -74,8 +74,8 @@ def why_section(result: "Assessment", paths: Any, parameters: Mapping[str, Any])
 
     try:
         return _section(result, calls, parameters)
-    except NoCallsError:
-        return Section()  # Only systems that are not compared here have calls.
+    except NoCallsError as error:
+        return Section(Heading("Why?", 2), Text(str(error), "note"))
 
 
 def _section(result: "Assessment", calls: pd.DataFrame, parameters: Mapping[str, Any]) -> Section:
