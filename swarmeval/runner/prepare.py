@@ -152,6 +152,11 @@ def _check_tasks_suit_the_study(prepared: PreparedStudy) -> None:
                 f"{task_set.name}, agents change one shared folder, and no two changes are equal. "
                 "Use refine or repeats there, or keep the questions in a study of their own."
             )
+        if prepared.venvs and any(task.sample(task.id).sandbox for task in task_set.tasks):
+            raise InputError(
+                f"{prepared.file}: {task_set.name} brings its own sandbox, where a venv cannot be "
+                "mounted. Install the packages in the task's image, and leave venv out."
+            )
         if not study.judge and any(task.needs_judge for task in task_set.tasks):
             raise InputError(
                 f'{prepared.file}: {task_set.name} is graded by a judge. Add judge = "MODEL".'

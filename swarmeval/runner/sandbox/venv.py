@@ -55,6 +55,7 @@ class Venv:
         """The files and folders that Python needs, as it names them."""
         own = [self.folder / name for name in ("pyvenv.cfg", "bin", "share")]
         own += [self.folder / lib / self.standard_library.name for lib in ("lib", "lib64")]
+        own += sorted(self.folder.glob("lib/lib*.so*"))
         if _is_conda(self.base):  # Its Python links to libraries all over `lib`.
             libraries = [self.base / "lib", self.base / "ssl"]
         else:

@@ -134,3 +134,18 @@ def test_a_study_resumes_with_its_venv_and_not_with_a_changed_one(study, capsys)
     assert "began with other own.crew.venv" in capsys.readouterr().err
     assert study.edit("[requests]", '[sandbox]\nprovider = "k8s"\n[requests]').run("--dry-run") == 2
     assert "needs the bubblewrap sandbox" in capsys.readouterr().err
+
+
+def test_an_inspect_task_with_its_own_container_refuses_a_venv(study, capsys):
+    make_venv(study.folder / "env")
+    (study.folder / "boxed.py").write_text(
+        "from inspect_ai import Task, task\n"
+        "from inspect_ai.dataset import Sample\n"
+        "from inspect_ai.scorer import match\n"
+        "@task\n"
+        "def boxed():\n"
+        "    return Task([Sample('Why?', target='So')], scorer=match(), sandbox='docker')\n"
+    )
+    study.write("systems = []", '[own.crew]\nn_agent = 1\ncommand = "true"\nvenv = "env"')
+    assert study.edit('"sums"', '"boxed.py@boxed"').run("--dry-run") == 2
+    assert "brings its own sandbox" in capsys.readouterr().err
