@@ -158,6 +158,7 @@ _COLUMNS = (
     Column("limit", "outcome", "any"),
     Column("failure_label", "outcome", "any", "failure_mode failure_type failure_category"),
     Column("calls", "outcome", "any"),
+    Column("reply_fault", "outcome", "any"),
     Column("unmetered_calls", "outcome", "any"),
     Column("review_owed", "outcome", "any"),
     Column("reasoning_tokens", "outcome", "any"),

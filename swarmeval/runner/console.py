@@ -100,6 +100,9 @@ def ending(
 ) -> Iterable[str]:
     """What was spent, why `left` attempts have no grade, and why some reviews are `owed`."""
     yield f"{_spending(result.ledger)}. The budget is {_dollars(prepared.study.budget_usd)}."
+    dropped = {e.call.model or "" for e in result.ledger.entries if e.temperature_dropped}
+    if dropped:
+        yield f"A temperature was asked for, but {listing(sorted(dropped))} ran without one."
     if result.attempts is not None and prepared.solver_files:
         yield from _unmetered_solvers(prepared, result.attempts)
     if result.stopped and left:

@@ -9,8 +9,9 @@ from typing import Any
 
 from swarmeval.errors import InputError
 from swarmeval.runner.config.study import Study, read_study
+from swarmeval.runner.metering.abilities import unusable_setting
 from swarmeval.runner.metering.billing import Billing, worst_attempt_usd
-from swarmeval.runner.results.folder import StudyFolder
+from swarmeval.runner.results.folder import StudyFolder, load_json
 from swarmeval.runner.results.logs import finished
 from swarmeval.runner.sandbox.mounts import ONLY_BUBBLEWRAP
 from swarmeval.runner.sandbox.venv import Venv, read_venv
@@ -121,7 +122,7 @@ class PreparedStudy:
 
 def prepare_study(file: Path, folder: Path | None = None) -> PreparedStudy:
     """Read and check all that can be checked without a model or a sandbox."""
-    study = read_study(file)
+    study = _suit_models(read_study(file), file, StudyFolder.of(file, folder))
     task_sets = [load_choice(choice, file.parent) for choice in study.tasks]
     name, count = Counter(task_set.name for task_set in task_sets).most_common(1)[0]
     if count > 1:
@@ -136,7 +137,6 @@ def prepare_study(file: Path, folder: Path | None = None) -> PreparedStudy:
         )
     _check_tasks_suit_the_study(prepared)
     _check_own_files(prepared)
-    prepared.folder.check()
     check_terms(prepared.terms, prepared.solver_files, prepared.folder)
     return prepared
 
@@ -161,6 +161,21 @@ def _check_tasks_suit_the_study(prepared: PreparedStudy) -> None:
             raise InputError(
                 f'{prepared.file}: {task_set.name} is graded by a judge. Add judge = "MODEL".'
             )
+
+
+def _suit_models(study: Study, file: Path, folder: StudyFolder) -> Study:
+    """Refuse settings that a model cannot use. A study that has begun goes on as it began."""
+    folder.check()
+    began_with = load_json(folder.terms).get("limits")
+    if not isinstance(began_with, dict):
+        for model in study.all_models:
+            problem = unusable_setting(model, study.limits)
+            if problem:
+                raise InputError(f"{file}: {problem}")
+        return study
+    reply_tokens = study.limits.reply_tokens or began_with.get("reply_tokens")
+    limits = study.limits.model_copy(update={"reply_tokens": reply_tokens})
+    return study.model_copy(update={"limits": limits})
 
 
 def _check_own_files(prepared: PreparedStudy) -> None:

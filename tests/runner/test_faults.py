@@ -22,12 +22,12 @@ def failures(row):
     return row["recovered_failures"], row["total_failures"]
 
 
-def test_429_and_500_are_retried_counted_and_not_billed(study, server):
+def test_429_and_500_are_retried_and_not_billed(study, server):
     server.script = faulty(Reply(status=429, headers={"Retry-After": 1}), Reply(status=500))
     assert study.write(PAIR, tasks=1).run() == 0
     row, seen = study.attempt("single"), [r for r in server.seen if r.model == "small"]
-    assert (row["test_pass_rate"], row["calls"], len(seen)) == (100, 4, 4)
-    assert failures(row) == (2, 2)
+    assert (row["test_pass_rate"], row["calls"], len(seen)) == (100, 3, 4)
+    assert failures(row) == (1, 1)  # The rate limit is no call, and no failure.
     assert failures(study.attempt("strong")) == (0, 0)
     assert (row["cost_usd"], row["cost_basis"]) == (
         pytest.approx(server.billed("small")),

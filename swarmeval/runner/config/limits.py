@@ -20,11 +20,13 @@ class Limits(Settings):
     tokens: Positive = 400_000
     seconds: Seconds = 900
     turns: Positive = Field(20, description="For one agent")
-    reply_tokens: Positive = Field(4096, description="For one call")
+    reply_tokens: Positive | None = Field(
+        None, description="For one call. By default, to suit its model"
+    )
 
     @model_validator(mode="after")
     def _allows_a_call(self) -> Self:
-        if self.reply_tokens >= self.tokens:
+        if self.reply_tokens and self.reply_tokens >= self.tokens:
             raise ValueError(f"reply_tokens ({self.reply_tokens}) leaves no tokens for a prompt")
         return self
 

@@ -8,6 +8,7 @@ from swarmeval.pricing.token_counts import service_tier
 from swarmeval.runner.config.limits import Limits
 from swarmeval.runner.config.models import ModelSettings
 from swarmeval.runner.config.study import Study
+from swarmeval.runner.metering.abilities import reply_tokens
 
 
 class Billing:
@@ -71,7 +72,7 @@ def worst_attempt_usd(study: Study, system: str) -> float:
 def _worst_usd(model: ModelSettings, limits: Limits, retries: int) -> float:
     # A request that times out takes no call, but may be billed.
     requests = limits.calls * (retries + 1)
-    reply_tokens = min(requests * limits.reply_tokens, limits.tokens)
+    written = min(requests * reply_tokens(model, limits), limits.tokens)
     # Each call may be as long as all the tokens, and so be priced at the highest tier.
     prompt_rate, reply_rate = Billing(model).highest_rates(limits.tokens)
-    return limits.tokens * prompt_rate + reply_tokens * max(reply_rate - prompt_rate, 0)
+    return limits.tokens * prompt_rate + written * max(reply_rate - prompt_rate, 0)

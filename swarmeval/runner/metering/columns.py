@@ -18,7 +18,9 @@ def system_columns(meter: Meter, ledger: Ledger) -> dict[str, Any]:
     calls = [entry.call for entry in meter.entries]
     columns = roll_up(calls, cut_short=meter.unmetered_calls > 0).columns()
     columns["unmetered_calls"] = meter.unmetered_calls or None
-    columns["calls"] = len(meter.entries) or None
+    columns["calls"] = sum(not entry.rate_limited for entry in meter.entries) or None
+    if meter.reply_fault:
+        columns |= {"reply_fault": meter.reply_fault.kind, "problem": str(meter.reply_fault)}
     every_run = ledger.of(meter.system, meter.task, meter.repeat)
     earlier = [entry for entry in every_run if entry.run_id != meter.run_id]
     return columns | _spent_apart("interrupted", earlier)

@@ -30,6 +30,12 @@ class Entry(BaseModel):
     reserved_tokens: int
     outcome: Outcome = "sent"
     http_status: int | None = None
+    #: The provider turned it away for now, so it is neither a call nor a failure of the system.
+    rate_limited: bool = False
+    #: Why the reply was no answer: a `replies.Kind`.
+    reply_fault: str | None = None
+    #: The call asked for a temperature, and the model takes none.
+    temperature_dropped: bool = False
     call: StoredCall
 
     @property

@@ -3,20 +3,22 @@
 Inspect retries above this layer, so every retry is a request of its own.
 """
 
-import time
-
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelCall, ModelOutput
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from swarmeval.contracts.calls import Call
 from swarmeval.runner.config.limits import Limits
 from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.budget import Budget
-from swarmeval.runner.metering.entry import Entry
-from swarmeval.runner.metering.faults import RequestFailed, malformed
+from swarmeval.runner.metering.exchange import Exchange
+from swarmeval.runner.metering.faults import RequestFailed, StudyOutage, malformed
 from swarmeval.runner.metering.meter import DEFAULT_ROLE, METER, ROLE, Meter
 from swarmeval.runner.metering.provider import Provider
+from swarmeval.runner.metering.replies import ReplyFault, remove_non_answers
+from swarmeval.runner.metering.resends import EXCHANGE
 from swarmeval.runner.metering.tokens import most_prompt_tokens, most_reply_tokens, reported_usage
+
+#: An attempt ends when reasoning has filled this many replies in a row to one agent.
+_MOST_FILLED = 2
 
 
 class Gateway:
@@ -41,59 +43,92 @@ class Gateway:
         meter = METER.get()
         role = ROLE.get(DEFAULT_ROLE)
         limits = self._limits.for_judge() if meter.purpose == "judge" else self._limits
-        if not config.max_tokens or config.max_tokens > limits.reply_tokens:
-            config = config.merge(GenerateConfig(max_tokens=limits.reply_tokens))
+        longest = self._provider.reply_tokens
+        if not config.max_tokens or config.max_tokens > longest:
+            config = config.merge(GenerateConfig(max_tokens=longest))
 
-        prompt_tokens = most_prompt_tokens(input, tools, config)
-        entry = self._new_entry(meter, role, prompt_tokens, most_reply_tokens(config))
-        await self._budget.reserve(entry, meter, limits)
+        tokens = most_prompt_tokens(input, tools, config), most_reply_tokens(config)
+        exchange = Exchange(self._billing, self._budget, meter, limits, role, *tokens)
+        await exchange.reserve()
+        token = EXCHANGE.set(exchange)
         try:
             output, raw = await self._provider.send(input, tools, tool_choice, config)
-            self._enter_reply(entry, output, raw)
+            fault = _enter_reply(exchange, output, raw, config)
         except RequestFailed as failure:
-            entry.http_status = failure.status_code
-            if failure.refused:
-                entry.end("refused")
+            _enter_failure(exchange, failure)
+            if failure.stops_study:
+                raise meter.interrupt(StudyOutage(failure.stops_study)) from None
             raise
         finally:
-            self._settle(entry)
-            meter.outcome(role, "request", ok=entry.outcome in ("answered", "unmetered"))
+            EXCHANGE.reset(token)
+            exchange.settle()
+            entry = exchange.entries[-1]
+            if not entry.rate_limited:
+                was_answered = entry.outcome in ("answered", "unmetered") or entry.reply_fault
+                meter.outcome(role, "request", ok=bool(was_answered))
 
+        meter.outcome(role, "reply", ok=fault is None)
+        if fault and fault.kind == "reasoning":
+            self._reasoning_filled(meter, role, config.max_tokens or longest)
+        else:
+            meter.filled.pop(role, None)
+            meter.reply_fault = fault or meter.reply_fault
         if any(choice.message.tool_calls for choice in output.choices):
             meter.outcome(role, "tool call", ok=not malformed(output, tools))
         return output if raw is None else (output, raw)
 
-    def _new_entry(self, meter: Meter, role: str, prompt_tokens: int, reply_tokens: int) -> Entry:
+    def _reasoning_filled(self, meter: Meter, role: str, asked: int) -> None:
+        """Name the cause. Raises where more calls would most likely be paid for in vain."""
         model = self._billing.model
-        return Entry(
-            system=meter.system,
-            task=meter.task,
-            repeat=meter.repeat,
-            run_id=meter.run_id,
-            reserved_usd=self._billing.most_usd(prompt_tokens, reply_tokens),
-            reserved_tokens=prompt_tokens + reply_tokens,
-            call=Call(agent=role, purpose=meter.purpose, model=model, status="unfinished"),
+        is_studys_limit = asked == self._provider.reply_tokens
+        setting = "limits.reply_tokens" if is_studys_limit else "the call's own max_tokens"
+        detail = f"{model} wrote no answer in {asked:,} tokens ({setting})."
+        meter.reply_fault = ReplyFault("reasoning", detail)
+        has_answered = any(
+            entry.call.model == model
+            and entry.outcome in ("answered", "unmetered")
+            and not entry.reply_fault
+            for entry in self._budget.ledger.entries
         )
+        if is_studys_limit and not has_answered:
+            advice = "Raise it or lower reasoning_effort, and start afresh with -o NEW_FOLDER."
+            raise meter.interrupt(StudyOutage(f"{meter.reply_fault} {advice}"))
+        meter.filled[role] += 1
+        if is_studys_limit and meter.filled[role] >= _MOST_FILLED:
+            raise meter.reached("reply_tokens")
 
-    def _enter_reply(self, entry: Entry, output: ModelOutput, raw: ModelCall | None) -> None:
-        sent = entry.call
-        call = reported_usage(output, raw).but(
-            agent=sent.agent, purpose=sent.purpose, model=sent.model, start=sent.start, status="ok"
-        )
-        entry.call = self._billing.price(call, entry.reserved_usd)
-        if any(call.tokens):
-            entry.end("answered")
-        elif not output.empty and output.stop_reason == "model_length":
-            entry.end("refused")  # Inspect turns a provider's "prompt too long" into a reply.
-        else:
-            entry.end("unmetered")
-        if output.usage and call.is_counted:  # So that Inspect's log agrees with the ledger.
-            output.usage.output_tokens = call.output_tokens or 0
-            output.usage.total_cost = entry.known_usd if entry.is_priced else None
 
-    def _settle(self, entry: Entry) -> None:
-        if entry.outcome == "sent":  # It timed out, was cancelled, or failed on its way back.
-            entry.end("lost")
-            entry.call = self._billing.price(entry.call, entry.reserved_usd)  # A free one is $0.
-        entry.call = entry.call.but(end=time.time())
-        self._budget.settle(entry)
+def _enter_reply(
+    exchange: Exchange, output: ModelOutput, raw: ModelCall | None, config: GenerateConfig
+) -> ReplyFault | None:
+    if exchange.usage is not None and len(exchange.entries) > 1:
+        exchange.enter(exchange.usage)  # Inspect's figure would include the earlier requests.
+    else:
+        exchange.enter(reported_usage(output, raw))
+    exchange.show_cost(output)
+    entry = exchange.entries[-1]
+    fault = remove_non_answers(output, raw)
+    if fault:
+        entry.reply_fault = fault.kind
+        # Inspect turns some errors, such as "prompt too long", into replies.
+        if entry.outcome == "unmetered" and (fault.kind == "context" or (raw and raw.error)):
+            entry.end("refused")
+    if config.temperature is not None and raw and raw.request:
+        entry.temperature_dropped = not _has_temperature(raw.request)
+    return fault
+
+
+def _enter_failure(exchange: Exchange, failure: RequestFailed) -> None:
+    entry = exchange.entries[-1]
+    entry.http_status = failure.status_code
+    entry.rate_limited = failure.is_rate_limit
+    if exchange.usage is not None:  # The reply came, and Inspect could not read it.
+        exchange.enter(exchange.usage)
+    elif failure.refused:
+        entry.end("refused")
+
+
+def _has_temperature(request: object) -> bool:
+    if not isinstance(request, dict):
+        return False
+    return "temperature" in request or any(map(_has_temperature, request.values()))

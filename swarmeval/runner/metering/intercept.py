@@ -5,6 +5,8 @@
         ModelAPI.generate    patched by `connect`: it is now `Gateway.request`
           Provider.send      calls the original `ModelAPI.generate`
 
+`resends.py` covers the requests that a provider would send of its own accord.
+
 Inspect's hooks cannot do this. They are told only a model's name, which another client can share.
 """
 
@@ -16,6 +18,7 @@ from inspect_ai.model import Model, ModelAPI, ModelOutput
 
 from swarmeval.runner.config.models import ModelSettings
 from swarmeval.runner.config.study import Study
+from swarmeval.runner.metering.abilities import reply_tokens
 from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.budget import Budget
 from swarmeval.runner.metering.gateway import Gateway
@@ -34,7 +37,7 @@ class MeteredModels:
     def connect(self, settings: ModelSettings) -> Model:
         """Inspect's model for these settings, with a gateway in front of its provider."""
         limits = self._study.limits
-        provider = Provider(settings, self._study.requests, limits.reply_tokens)
+        provider = Provider(settings, self._study.requests, reply_tokens(settings, limits))
         gateway = Gateway(provider, Billing(settings), self._budget, limits)
         api: Any = provider.model.api
         api.generate = gateway.request

@@ -11,6 +11,7 @@ from typing import Literal
 from inspect_ai.util import LimitExceededError
 
 from swarmeval.runner.metering.entry import Entry
+from swarmeval.runner.metering.replies import ReplyFault
 
 #: The role of a call that names none.
 DEFAULT_ROLE = "agent"
@@ -30,6 +31,10 @@ class Meter:
     unmetered_calls: int = 0
     failures: int = 0
     recovered: int = 0
+    #: The last reply that was no answer.
+    reply_fault: ReplyFault | None = None
+    #: How many replies in a row reasoning has filled, by role.
+    filled: Counter[str] = field(default_factory=Counter)
     #: The limit that the attempt reached.
     limit: str | None = None
     #: Why the gateway sends no more of its requests, if that is not the system's doing.

@@ -1,7 +1,8 @@
 """Notices model calls that a solver makes with a client of its own, which the ledger cannot price.
 
-Nothing is patched or blocked. The providers' libraries use httpx, which logs each request. urllib
-and requests use `http.client`, which raises an audit event. Other libraries go unnoticed.
+Nothing is blocked. The providers' libraries use httpx, which logs each request. urllib and requests
+use `http.client`, which raises an audit event. aiohttp does neither, so its one way to send a
+request is wrapped. Other libraries go unnoticed.
 """
 
 import logging
@@ -26,6 +27,7 @@ _MODEL_REQUEST = re.compile(
 def notice_own_clients() -> None:
     """From now on, count such calls on the current meter."""
     _listen_to_http_client()
+    _listen_to_aiohttp()
     for name in ("httpx", "httpx2"):
         logger = logging.getLogger(name)
         if not logger.isEnabledFor(logging.INFO):  # Inspect, among others, turns these records off.
@@ -43,6 +45,20 @@ def _on_httpx_record(record: logging.LogRecord) -> bool:
 def _listen_to_http_client() -> None:
     """Once only, because a hook cannot be removed."""
     sys.addaudithook(_on_audit_event)
+
+
+@cache
+def _listen_to_aiohttp() -> None:
+    import aiohttp
+
+    session: Any = aiohttp.ClientSession
+    send = session._request
+
+    def request(self: object, method: str, str_or_url: object, **options: Any) -> Any:
+        _count(f"{method.upper()} {str_or_url} ")
+        return send(self, method, str_or_url, **options)
+
+    session._request = request
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:

@@ -1,6 +1,7 @@
 """Picks a study's sandbox, or refuses before any money is spent."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,10 @@ from .containers import compose_config, helm_values
 from .jail import Jail
 from .settings import SandboxSettings
 
+#: inspect-k8s-sandbox runs every operation in one pool of threads, by default 4 for each CPU. A
+#: command holds a thread while it waits for replies that need another, so a full pool deadlocks.
+#: This is above the attempts that can run at once. Threads start only when they are needed.
+_POD_OPERATIONS = 10_000
 _MISSING = (
     "import shutil, sys; assert sys.version_info >= (3, 9), 'python3 is older than 3.9';"
     "import ctypes; print(*(name for name in sys.argv[1:] if not shutil.which(name)))"
@@ -52,6 +57,7 @@ def choose_sandbox(
         else:
             problem = _k8s_problem()
             if not problem:
+                os.environ.setdefault("INSPECT_MAX_POD_OPS", str(_POD_OPERATIONS))
                 values = folder.resolve() / "helm-values.yaml"
                 write_atomically(values, json.dumps(helm_values(settings), indent=2).encode())
                 return SandboxEnvironmentSpec("k8s", str(values))

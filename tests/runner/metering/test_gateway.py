@@ -22,6 +22,8 @@ PLAIN = {"input_tokens": 100, "output_tokens": 10}
 class FakeProvider:
     """Inspect's summary of each reply is always `PLAIN`."""
 
+    reply_tokens = 4096
+
     def __init__(self, reply):
         self.reply = reply
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import posixpath
+import re
 
 from inspect_ai.tool import ToolError
 from inspect_ai.util import OutputLimitExceededError, sandbox
@@ -10,6 +11,11 @@ from swarmeval.runner.excerpts import MOST_OUTPUT, MOST_SHOWN, clip, fenced
 from swarmeval.runner.grading import snapshot
 from swarmeval.runner.sandbox import WORKDIR
 from swarmeval.runner.tasks.code.task import CodeTask
+
+#: Failed writes that are the agent's doing, and no fault of the sandbox.
+_OWN_WRITE_FAULT = re.compile(
+    "No space left on device|Read-only file system|Not a directory|File exists|File name too long"
+)
 
 
 class Workdir:
@@ -64,6 +70,11 @@ class Workdir:
             await sandbox().write_file(path, content)
         except (OSError, ValueError) as error:
             raise ToolError(f"Cannot write {path}: {error}") from error
+        except RuntimeError as error:  # Docker's and Kubernetes' class for any other failed write.
+            reason = _OWN_WRITE_FAULT.search(str(error))
+            if not reason:
+                raise
+            raise ToolError(f"Cannot write {path}: {reason[0]}") from error
         self.writes.append((role, path))
 
 
