@@ -62,6 +62,9 @@ _STATUS_WORDS: dict[str, int] = {
     **dict.fromkeys(["timeout", "timedout", "cancelled", "canceled"], _UNFINISHED),
     **dict.fromkeys(["error", "failed", "failure"], _FAILED),
 }
+_DATE_LAYOUTS = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y")
+#: A spreadsheet counts days, and has these numbers for the years 2009 to 2064.
+_SPREADSHEET_DAYS = (40_000, 60_000)
 #: Seconds since 1970 stay below this until the year 5138. A larger number is in a smaller unit.
 _LATEST_SECOND = 1e11
 
@@ -190,6 +193,11 @@ def _read_times(cells: Cells) -> dict[str, Any]:
     times = {name: _seconds(cells, name) for name in cells.present(("start", "end"))}
     if len(times) == 2:
         cells.reject(times["end"] < times["start"], "end", "before the call's start.")
+        first, last = _SPREADSHEET_DAYS
+        is_in_days = (times["start"] > first) & (times["end"] < last)
+        is_in_days &= times["end"] - times["start"] < 0.01
+        if is_in_days.all():
+            cells.reject(is_in_days, "start", "a spreadsheet's count of days. Save it as a date.")
     return times
 
 
@@ -206,10 +214,23 @@ def _seconds(cells: Cells, name: str) -> Any:
             while np.fmax.reduce(numbers, initial=0) > _LATEST_SECOND:
                 numbers = numbers / 1000
             return numbers
-    dates = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
-    why = "neither a number of seconds nor a time such as 2026-03-01T09:30:00.5."
+    dates = _dates(values)
+    why = "neither seconds nor one clear time. Write it as in 2026-03-14T09:30:00.5."
     cells.reject(dates.isna() & values.notna(), name, why)
     return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+
+
+def _dates(values: pd.Series) -> pd.Series:
+    """ISO dates, or those of the one other layout that fits the whole column."""
+    dates = pd.to_datetime(values, format="ISO8601", utc=True, errors="coerce")
+    if dates.count() == values.count():
+        return dates
+    fitting = []
+    for layout in _DATE_LAYOUTS:
+        other = pd.to_datetime(values, format=f"{layout} %H:%M:%S", utc=True, errors="coerce")
+        if other.count() == values.count():
+            fitting.append(other)
+    return fitting[0] if fitting and fitting[0].equals(fitting[-1]) else dates
 
 
 def _read_status(cells: Cells, table: dict[str, Any]) -> dict[str, Any]:

@@ -218,6 +218,19 @@ def test_calls_must_say_which_try_made_them():
         attempt_rows(as_calls(se.load_calls(calls.drop(columns="seed"))), attempts)
 
 
+def test_times_are_read_only_where_they_are_clear():
+    def load(start, end):
+        return se.load_calls(
+            pd.DataFrame({"system": ["x"], "task": "a", "start": start, "end": end})
+        )
+
+    assert load("13/01/1970 00:00:01", "1/13/1970 00:00:02")["end"][0] == 12 * 86_400 + 2
+    with pytest.raises(se.InputError, match="one clear time"):
+        load("01/02/1970 00:00:01", "01/02/1970 00:00:02")
+    with pytest.raises(se.InputError, match="count of days"):
+        load(46097.39722, 46097.39724)
+
+
 def test_a_bad_cell_names_its_row(tmp_path):
     path = write(tmp_path / "calls.csv", "system,task,start,end\nx,a,1,2\nx,a,5,4\n")
     with pytest.raises(se.InputError, match=r"calls\.csv, row 3: end is 4, before"):

@@ -112,6 +112,16 @@ def test_each_call_counts_once(calls_in, inside, costs):
     assert column(calls_in(task("a", *inside)), "cost_usd") == costs
 
 
+def test_a_clients_span_in_a_trace_of_its_own_counts_once(attempts_in):
+    def client(task_id, at):
+        return chat(extra={"task_id": task_id}, scope="client", at=at)
+
+    framework = task("a", agent("solver", chat(at=(0, 4))))
+    roots = [client("b", (1, 3)), client("a", (1, 3)), client("a", (5, 6)), framework]
+    table = attempts_in({"task": ["a", "b"], "passed": 1}, *roots)
+    assert column(table, "cost_usd") == [220, 110]
+
+
 def test_the_more_detailed_account_of_a_call_is_kept(calls_in):
     inner = chat(100, 10, extra={"gen_ai.usage.cache_read.input_tokens": 80})
     calls = calls_in(task("a", chat(100, 10, inner)))

@@ -72,19 +72,19 @@ class _Attribute(msgspec.Struct, gc=False):
 
 class _Status(msgspec.Struct, gc=False):
     code: int | str = 0
-    message: str = ""
+    message: str | None = None
 
 
 class _Span(msgspec.Struct, rename="camel", gc=False):
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
-    name: str = ""
-    start_time_unix_nano: int | float | str = 0
-    end_time_unix_nano: int | float | str = 0
-    attributes: list[_Attribute] = []
+    name: str | None = None
+    start_time_unix_nano: int | float | str | None = None
+    end_time_unix_nano: int | float | str | None = None
+    attributes: list[_Attribute] | None = None
     status: _Status | None = None
-    flags: int = 0
+    flags: int | float | str | None = None
 
 
 class _Scope(msgspec.Struct):
@@ -200,14 +200,14 @@ class SpanFile:
             as_hex(span.trace_id),
             as_hex(span.span_id),
             as_hex(span.parent_span_id) if span.parent_span_id else None,
-            span.name,
-            int(span.start_time_unix_nano) / 1e9 or None,
-            int(span.end_time_unix_nano) / 1e9 or None,
-            status.message if status and status.code in _ERROR_CODES else None,
-            {each.key: each.value.plain() for each in span.attributes if wanted[each.key]},
+            span.name or "",
+            int(span.start_time_unix_nano or 0) / 1e9 or None,
+            int(span.end_time_unix_nano or 0) / 1e9 or None,
+            (status.message or "") if status and status.code in _ERROR_CODES else None,
+            {each.key: each.value.plain() for each in span.attributes or () if wanted[each.key]},
             resource,
             scope,
-            bool(span.flags & _REMOTE_PARENT),
+            bool(int(span.flags or 0) & _REMOTE_PARENT),
         )
 
     def _from_console(self, span: Mapping[str, Any]) -> RawSpan:

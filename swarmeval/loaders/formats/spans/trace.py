@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from swarmeval.contracts.calls import Call
 from swarmeval.loaders.formats.spans.conventions import Span
+
+Key = TypeVar("Key")
 
 #: Two instrumentations read the clock at slightly different times, and the console rounds it.
 _CLOCK_SLACK = 0.002
@@ -87,6 +89,45 @@ class Trace:
             elif span_id not in has_usage_below and any(span.call.tokens):
                 found.append(FoundCall(span, span.call))
         return found
+
+
+def lone_twins(traces: Mapping[Key, Mapping[str, Span]]) -> Iterator[tuple[Key, Key]]:
+    """Each trace that is only a second account of a call, and the trace that has the first.
+
+    Some frameworks do not pass their span on to the client, whose span then starts a new trace.
+    """
+    lone = {key: next(iter(spans.values())) for key, spans in traces.items() if len(spans) == 1}
+    lone = {key: span for key, span in lone.items() if span.kind == "model"}
+    if not lone:
+        return
+    makers = {span.maker for span in lone.values()}
+    hosts: dict[object, list[tuple[Key, FoundCall]]] = defaultdict(list)
+    for key, spans in traces.items():
+        for span in spans.values():
+            if span.kind == "model" and span.call and key not in lone and makers != {span.maker}:
+                hosts[_size(span.call)].append((key, FoundCall(span, span.call)))
+    for key, span in lone.items():
+        assert span.call
+        inner, candidates = FoundCall(span, span.call), hosts.get(_size(span.call), [])
+        for at, (host, outer) in enumerate(candidates):
+            if _may_repeat(outer.span, span, traces[host]) and _is_same_request(outer, inner):
+                del candidates[at]
+                yield key, host
+                break
+
+
+def _size(call: Call) -> tuple[int, int | None]:
+    return call.prompt_tokens, call.output_tokens
+
+
+def _may_repeat(outer: Span, inner: Span, outer_trace: Mapping[str, Span]) -> bool:
+    """Whether another instrumentation began `inner` during `outer`, and for the same attempt."""
+    began_within = (outer.start or 0) - _CLOCK_SLACK <= (inner.start or 0) <= (outer.end or 0)
+    if outer.maker == inner.maker or not began_within:
+        return False
+    labels = Trace(outer_trace).contexts[outer.id].labels
+    agree = all(labels.get(name, value) == value for name, value in (inner.labels or {}).items())
+    return agree and outer.resource == inner.resource
 
 
 def _inside(span: Span, outer: Context) -> Context:
@@ -175,7 +216,7 @@ def _is_same_request(outer: FoundCall, inner: FoundCall) -> bool:
     return (
         (other.end or 0) <= (one.end or 0) + _CLOCK_SLACK
         and longer.startswith(shorter)
-        and (one.prompt_tokens, one.output_tokens) == (other.prompt_tokens, other.output_tokens)
+        and _size(one) == _size(other)
         and one.status == other.status
     )
 

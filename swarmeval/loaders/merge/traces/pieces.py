@@ -8,7 +8,7 @@ from typing import Any
 from swarmeval.contracts.calls import Call
 from swarmeval.loaders.formats.spans.conventions import Conventions, Span, prefer_chosen
 from swarmeval.loaders.formats.spans.source import SpanSource
-from swarmeval.loaders.formats.spans.trace import Trace
+from swarmeval.loaders.formats.spans.trace import Trace, lone_twins
 from swarmeval.tables.cells import cell_text
 from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import plural
@@ -56,6 +56,10 @@ def find_pieces(
             left_out.append(
                 LeftOut(source=source.title, place=place, reason="copies of other spans")
             )
+
+    for lone, host in list(lone_twins(traces)):
+        if lone[0] == host[0]:  # The user did not name them as two systems.
+            traces[host].update(traces.pop(lone))
 
     conventions = Conventions(columns, hashes=False)
     pieces = []
