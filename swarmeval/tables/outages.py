@@ -72,7 +72,8 @@ def outage_in_place_of_reply(replies: pd.Series) -> Mask:
     """The rows whose reply is only an error of the provider, as in `Error: rate limit reached`."""
     texts = as_text(replies)
     rows = np.array(texts.str.contains(_SAVED_ERROR), dtype=bool)
-    rows[rows] = [names_an_outage(text) for text in texts[rows]]
+    if rows.any():
+        rows[rows] = [names_an_outage(text) for text in texts[rows]]
     return rows
 
 

@@ -37,7 +37,8 @@ def resampled_sums(series: Floats, resamples: int, seed: int) -> Floats:
         starts = np.arange(_POOLS) * n // _POOLS
         series, n = np.add.reduceat(series.take(rng.permutation(n), -1), starts, axis=-1), _POOLS
     block = min(resamples, max(_BLOCK // n, 100))
-    picks = rng.integers(n, size=(block, n)) + n * np.arange(block)[:, None]
+    picks = rng.integers(n, size=(block, n))
+    picks += n * np.arange(block)[:, None]
     counts = floats(np.bincount(picks.ravel(), minlength=block * n).reshape(block, n))
     by_unit = np.ascontiguousarray(series.T)
     sums = []
