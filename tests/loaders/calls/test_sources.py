@@ -98,6 +98,8 @@ def as_study(folder, study):
             for agent, model, tokens in calls:
                 line = {"format": 1, "request": len(ledger), "run_id": run_id, "role": agent}
                 line |= {"model": model, "purpose": "judge" if agent == "judge" else "system"}
+                waited = {"request": -len(ledger) - 1, "outcome": "refused", "rate_limited": True}
+                ledger.append(line | waited | {"usd": 0})
                 ledger.append(line | {"outcome": "sent", "usd": None})
                 line |= dict(zip(TOKEN_COLUMNS, tokens, strict=False))
                 ledger.append(line | {"outcome": "answered", "usd": cost((agent, model, tokens))})

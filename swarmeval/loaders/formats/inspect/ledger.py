@@ -79,5 +79,6 @@ def _calls_by_run(path: Path, version: object) -> dict[str, list[Call]]:
                 latest[entry["request"]] = entry
     by_run = defaultdict(list)
     for entry in latest.values():
-        by_run[entry["run_id"]].append(call_from_ledger(entry))
+        if not entry.get("rate_limited"):  # That is a wait for the provider, and not a call.
+            by_run[entry["run_id"]].append(call_from_ledger(entry))
     return by_run
