@@ -114,6 +114,7 @@ def _sandbox_of_each_system(
     prepared: PreparedStudy, sandbox: SandboxEnvironmentSpec | None, mounted: ExitStack
 ) -> dict[str, SandboxEnvironmentSpec | None]:
     """Only a command sees its own venv, which stays ready until `mounted` is closed."""
+    sandboxes: dict[str, SandboxEnvironmentSpec | None]
     sandboxes = dict.fromkeys(prepared.study.names, sandbox)
     for name, venv in prepared.venvs.items():
         assert sandbox  # A command always has one.

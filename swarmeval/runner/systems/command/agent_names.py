@@ -64,7 +64,7 @@ class KnownPrompts:
 
     def _match(self, text: str) -> tuple[list[Prompt], list[str]]:
         """The strings that lie in the text, longest first, and what is left between them."""
-        matches = []
+        matches: list[Prompt] = []
         for prompt in self._longest_first:
             is_whole = prompt.pieces == (text.strip(f"{_GAP} "),) and not matches
             if is_whole or (all(each in text for each in prompt.pieces) and _is_sentence(prompt)):

@@ -23,7 +23,8 @@ def as_event_stream(events: Iterable[Event]) -> str:
 
 def chat_completion_events(reply: Json) -> Iterator[Event]:
     """The content in one chunk, and then the reason for stopping and the usage in another."""
-    contents, ends = [], []
+    contents: list[Json] = []
+    ends: list[Json] = []
     for choice in reply["choices"]:
         delta = choice["message"]
         for index, call in enumerate(delta.get("tool_calls") or []):
@@ -38,7 +39,7 @@ def chat_completion_events(reply: Json) -> Iterator[Event]:
 
 
 def response_events(reply: Json) -> Iterator[Event]:
-    begun = reply | {"status": "in_progress", "output": [], "usage": None}
+    begun: Json = reply | {"status": "in_progress", "output": [], "usage": None}
     events: list[Json] = [
         {"type": "response.created", "response": begun},
         {"type": "response.in_progress", "response": begun},
@@ -84,7 +85,8 @@ def _part_events(part: Json) -> Iterator[Json]:
 
 def message_events(reply: Json) -> Iterator[Event]:
     usage = reply["usage"]
-    begun = reply | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+    nothing_yet: Json = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+    begun = reply | nothing_yet
     yield {"type": "message_start", "message": begun}
     for index, block in enumerate(reply["content"]):
         empty, deltas = _split_block(block)
