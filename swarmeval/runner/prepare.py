@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
+from swarmeval.runner.config.models import ModelSettings
 from swarmeval.runner.config.study import Study, read_study
 from swarmeval.runner.metering.abilities import unusable_setting
 from swarmeval.runner.metering.billing import Billing, worst_attempt_usd
@@ -168,7 +169,7 @@ def _suit_models(study: Study, file: Path, folder: StudyFolder) -> Study:
     folder.check()
     began_with = load_json(folder.terms).get("limits")
     if not isinstance(began_with, dict):
-        for model in study.all_models:
+        for model in [*study.all_models, *_models_of_variants(study)]:
             problem = unusable_setting(model, study.limits)
             if problem:
                 raise InputError(f"{file}: {problem}")
@@ -176,6 +177,20 @@ def _suit_models(study: Study, file: Path, folder: StudyFolder) -> Study:
     reply_tokens = study.limits.reply_tokens or began_with.get("reply_tokens")
     limits = study.limits.model_copy(update={"reply_tokens": reply_tokens})
     return study.model_copy(update={"limits": limits})
+
+
+def _models_of_variants(study: Study) -> list[ModelSettings]:
+    """The models of the systems that set a temperature, each with that temperature."""
+    models = []
+    for system in study.names:
+        if system in study.own:
+            continue
+        temperature = study.builtin(system).settings.temperature
+        if temperature is None:
+            continue
+        for name in study.model_names(system):
+            models.append(study.named_models[name].model_copy(update={"temperature": temperature}))
+    return models
 
 
 def _check_own_files(prepared: PreparedStudy) -> None:

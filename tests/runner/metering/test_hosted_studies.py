@@ -74,7 +74,8 @@ def test_a_blocked_prompt_is_a_named_failure_on_code(study, server):
 
 def prepared(folder, name, settings=""):
     file = folder / "study.toml"
-    top = 'budget_usd = 1\ntasks = "coding"\nsystems = ["single", "swarm"]'
+    other = "warm" if "[variants.warm]" in settings else "swarm"
+    top = f'budget_usd = 1\ntasks = "coding"\nsystems = ["single", "{other}"]'
     file.write_text(f'{top}\n[model]\nname = "{name}"\n{settings}')
     return prepare_study(file)
 
@@ -92,6 +93,7 @@ def test_the_default_reply_suits_the_model(tmp_path, name, tokens):
     [
         (GPT_5, "temperature = 0", "takes no temperature"),
         (CLAUDE, "temperature = 0", "takes no temperature"),
+        (CLAUDE, '[variants.warm]\nkind = "swarm"\ntemperature = 0.7', "takes no temperature"),
         (CLAUDE, 'reasoning_effort = "low"\n[limits]\nreply_tokens = 4096', "reply_tokens to 8192"),
     ],
 )
