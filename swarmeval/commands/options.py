@@ -31,6 +31,7 @@ ANALYSIS = (
     "cost",
     "resamples",
     "seed",
+    "planned_tasks",
 )
 
 
@@ -85,6 +86,12 @@ def add_analysis(parser: ArgumentParser) -> None:
     add("--cost", choices=["usd", "tokens", "time"], help="the cost axis (default: usd)")
     add("--resamples", type=int, metavar="N", help="bootstrap resamples (default: 10000)")
     add("--seed", type=int, metavar="N", help="seed of the resampling (default: 0)")
+    add(
+        "--planned-tasks",
+        type=int,
+        metavar="N",
+        help="the study is to have N tasks, in random order: the verdict then holds at any look",
+    )
     add("--budget-usd", type=float, metavar="USD", help="a task set's budget, for the contract")
 
 

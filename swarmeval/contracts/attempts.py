@@ -17,6 +17,10 @@ TASK_KEY = ("task_set_id", "scenario", "task_id")
 #: Where a model or a setting is added to a system's name, this column keeps the name without it.
 METHOD = "method"
 
+#: A study that may stop early stores its plan in each row: how many tasks it is to have, the
+#: task's place in their shuffled order, and the version of the rules by which it stops.
+PLANNED_TASKS, TASK_ORDER, STOP_RULES = "planned_tasks", "shuffled_position", "stop_rules_version"
+
 #: What a column describes. A "try" is one of several runs of the same system on the same task.
 #: An "outcome" is known only after the attempt, so no comparison may select rows by it.
 Subject = Literal["task", "system", "try", "outcome"]
@@ -102,6 +106,9 @@ _COLUMNS = (
     Column("model", "system", "name", "model_name"),
     Column("answer", "outcome", "text"),
     Column("simulated", "try", "flag"),
+    Column(PLANNED_TASKS, "try", "count"),
+    Column(TASK_ORDER, "try", "count"),
+    Column(STOP_RULES, "try", "count"),
     # The task.
     Column("question", "task", "any", "question_text problem_statement task_text task_description"),
     Column("subset", "task", "any", "split suite subject domain benchmark_name dataset_name"),

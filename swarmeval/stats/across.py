@@ -147,7 +147,7 @@ class _Grid:
 def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
     """Compare the gains of every two values, task by task."""
     pairs, n_values = result.matrix.pairs, len(grid.labels)
-    scope = pairs.scope(result.options.tasks)
+    scope = pairs.scope(result.options.task_rule)
     doubts = (*result.screened.shown, *result.screened.suspected)
     doubted = {each.system for each in doubts if not each.set_aside}
     cautious = _without_possible_reruns(result) if doubted else []

@@ -130,8 +130,8 @@ def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, An
     spread = paired_spread(our_score, strategy.score, units, sets)
     low, high = (100 * float(end) for end in spread.interval(alpha))
 
-    scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(options.tasks)
-    scope = scopes.all(axis=0) if options.tasks == "shared" else scopes.any(axis=0)
+    scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(options.task_rule)
+    scope = scopes.all(axis=0) if options.task_rule == "shared" else scopes.any(axis=0)
     has_errors = (matrix.tries != matrix.graded)[[0, *rows]].any(axis=0)
     worst, best = low, high
     if (scope & (np.isnan(our_score + strategy.score) | has_errors)).any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
@@ -24,7 +25,10 @@ from swarmeval.stats.core.options import (
     RepeatRule,
     TaskRule,
 )
+from swarmeval.stats.core.planned import at_this_look
 from swarmeval.stats.core.result import Result
+from swarmeval.stats.core.stopping import Outlook, Stop
+from swarmeval.stats.core.task_order import Sign, sign_of_order
 from swarmeval.stats.core.systems import systems_table
 from swarmeval.stats.reruns import Reruns, Screened, screen
 from swarmeval.tables.attempts import as_attempts
@@ -42,6 +46,12 @@ _CLAIMS = {
     "worse": "is worse than",
     "equivalent": "ties with",
     "inconclusive": "is not shown to beat",
+}
+_STOPS = {
+    None: "The study should go on",
+    "settled": "The study can stop: its verdict is settled",
+    "futile": "The study can stop: a verdict is unlikely by its last task",
+    "complete": "The study has run its planned tasks",
 }
 
 
@@ -62,6 +72,8 @@ class Assessment(Result):
     #: The systems whose number of tries at a task depends on how the first tries went.
     reruns: tuple[Reruns, ...]
     _screened: Screened | None
+    #: With `planned_tasks`, why to stop: "settled", "futile" or "complete". None is to go on.
+    stop: Stop | None = None
 
     _made_by = "assess"
     _shown = ("gains", "systems")
@@ -91,6 +103,26 @@ class Assessment(Result):
     def notes(self) -> list[str]:
         """What the loader had to say of the files."""
         return list(self.data.attrs.get("notes", []))
+
+    @property
+    def outlook(self) -> Outlook:
+        """Where each comparison of a study with `planned_tasks` stands, and where it may end."""
+        options = self.options
+        if options.look is None:
+            raise InputError("This needs a study with a plan. Give assess planned_tasks.")
+        shares = options.look.shares[: len(self.gains)]
+        alpha = options.alpha_over_looks(len(self.gains))
+        return Outlook.of(self.gains, shares, alpha, options.margin)
+
+    @cached_property
+    def order_doubt(self) -> Sign | None:
+        """With `planned_tasks`, what suggests that the tasks did not come in random order."""
+        options = self.options
+        if options.look is None or options.planned_tasks is None:
+            return None
+        if not options.look.in_random_order:
+            return "left tasks differ"
+        return sign_of_order(self.indexed, options.planned_tasks)
 
     def but(
         self,
@@ -158,6 +190,10 @@ class Assessment(Result):
             title += f". It is pooled over {self.options.within}: see se.across for each"
         if self.matrix.sets is not None:
             title += ". Each task set counts equally"
+        if self.options.look:
+            title += f". {_STOPS[self.stop]}"
+        if self.order_doubt:
+            title += f". The tasks may not have come in random order ({self.order_doubt})"
         if self.reruns:
             names = listing(each.system for each in self.reruns)
             title += f". Only some tasks of {names} were tried again: see .reruns"
@@ -184,6 +220,7 @@ def assess(
     cost: CostAxis = _DEFAULT.cost,
     resamples: int = _DEFAULT.resamples,
     seed: int = _DEFAULT.seed,
+    planned_tasks: int | None = None,
     **unknown: object,
 ) -> Assessment:
     """Compare a candidate with its baselines: is it better, and what does it cost?
@@ -207,6 +244,9 @@ def assess(
         cost: The cost axis: "usd", "tokens" or "time".
         resamples: The size of the bootstrap of costs.
         seed: The seed of that bootstrap.
+        planned_tasks: How many tasks the study is to have. If they run in random order, the
+            intervals then hold however often you look, and `stop` says whether to go on. The
+            default is the plan that is stored with the results, if there is one.
         **unknown: Any other keyword raises an `InputError` that names the nearest option.
 
     Returns:
@@ -237,6 +277,7 @@ def assess(
         cost=cost,
         resamples=resamples,
         seed=seed,
+        planned_tasks=planned_tasks,
     )
     source = validated(table, "assess")
     return _assess_table(source, candidate, baselines, resolved(source, options))
@@ -282,14 +323,39 @@ def assessment_of(given: object) -> Assessment:
 
 def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
     """Assess attempts that are already arranged and searched for reruns."""
+    matrix = screened.indexed.matrix(options.cost, options.average)
+    result = _judge(data, screened, matrix, at_this_look(options, screened.indexed, matrix))
+    return replace(result, stop=_stop(result))
+
+
+def assess_part(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
+    """Assess some of a study's tasks, with the options of the whole study's assessment."""
+    return _judge(data, screened, screened.indexed.matrix(options.cost, options.average), options)
+
+
+def _stop(result: Assessment) -> Stop | None:
+    look = result.options.look
+    if look is None:
+        return None
+    if result.gains.empty:
+        return "complete" if look.shares[0] >= 1 else None
+    stop = str(result.outlook.stop())
+    if not stop or (stop == "futile" and not look.in_random_order):
+        return None
+    return cast(Stop, stop)
+
+
+def _judge(data: pd.DataFrame, screened: Screened, matrix: Matrix, options: Options) -> Assessment:
     indexed = screened.indexed
-    matrix = indexed.matrix(options.cost, options.average)
-    alpha = options.alpha(len(indexed.systems) - 1)
+    alpha = options.alpha_over_looks(len(indexed.systems) - 1)
     cautious = screened.cautious
     first_tries = cautious.matrix(options.cost, options.average) if cautious else None
     measured = paired.measure(matrix, options, alpha)
-    measured, withheld = confirm(measured, first_tries, screened.skew, alpha)
+    at_look = paired.alpha_by_baseline(matrix, options, alpha)
+    measured, withheld = confirm(measured, first_tries, screened.skew, at_look)
     columns = gain_columns(measured, matrix, options, indexed.systems, indexed.task_names)
+    if options.look:
+        columns["settled"] = np.array(columns["verdict"], dtype=str) != "inconclusive"
 
     # A mere suspicion is reported only for the two sides of a verdict that it changed.
     doubted = {indexed.systems[row + 1] for row in np.flatnonzero(withheld)}
@@ -327,6 +393,8 @@ def _assess(
 
 
 def _assess_records(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
+    if options.planned_tasks:
+        raise InputError("planned_tasks needs attempts, one row per try. Records hold only totals.")
     matrix, names = unpaired.record_matrix(data, systems, options)
     # Records of zero tasks can share a task set too, and the contract compares them.
     ours = data["task_set_id"][data["system"] == systems[0]]
@@ -367,9 +435,10 @@ def _assessment(
 
 
 def _refuse_unknown(options: Mapping[str, object]) -> None:
-    unknown = options.keys() - Options.model_fields.keys()
+    names = list(_DEFAULT.model_dump())
+    unknown = options.keys() - names
     if unknown:
-        valid = ["candidate", "baselines", *Options.model_fields]
+        valid = ["candidate", "baselines", *names]
         raise unknown_choice("option", min(unknown), valid)
 
 

@@ -14,6 +14,16 @@ def no_worse(result: Assessment) -> bool:
     return bool((result.gains["worst_low"] > -result.options.margin).all())
 
 
+def worth_going_on_for_no_worse(result: Assessment) -> bool:
+    """For a study with a plan: whether `no_worse` fails now, but may well pass with more tasks."""
+    if result.gains.empty:
+        return False
+    bound = -result.options.margin
+    if (result.gains["best_high"] < bound).any():
+        return False
+    return result.outlook.may_clear(bound, cleared=(result.gains["worst_low"] > bound).to_numpy())
+
+
 def within_cost(result: Assessment, ceiling: float) -> bool:
     """Whether the candidate's cost per task is at most the ceiling, whatever is incomplete."""
     ceiling = check_range("max_cost", ceiling, 0, math.inf)

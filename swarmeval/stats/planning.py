@@ -14,6 +14,7 @@ from swarmeval.contracts.money import total_basis
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.boundary import look_alpha
 from swarmeval.stats.core.intervals import (
     Spread,
     effective_count,
@@ -154,7 +155,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
     prices, bases = _prices(replace(dollars, sets=None))
     new_prices = prices if matrix.sets is None else _prices(replace(dollars, sets=matrix.sets))[0]
     within = _variance_within_tasks(result)
-    scope = matrix.pairs.scope(result.options.tasks)
+    scope = matrix.pairs.scope(result.options.task_rule)
 
     rows, designs = {}, {}
     for row, (name, found) in enumerate(result.gains.iterrows()):
@@ -226,12 +227,18 @@ def _design(result: Assessment, row: int, within: Floats, gain: float | None) ->
         step=gaps @ gaps / gaps.sum() if gaps.max() > NOISE else 1,
         within=within,
         repeats=matrix.graded[[0, row + 1]][:, counted],
-        alpha=result.options.alpha(len(result.gains)),
+        alpha=_last_alpha(result),
         margin=0 if gain else result.options.margin / 100,
         any_verdict=gain is None,
         weights=weights,
         sets=None if sets is None else _Sets.of(sets, weights * deviations),
     )
+
+
+def _last_alpha(result: Assessment) -> float:
+    """Each interval's error rate at the last task. A study that may stop early has a lower one."""
+    alpha = result.options.alpha_over_looks(len(result.gains))
+    return float(look_alpha(alpha, 1)) if result.options.look else alpha
 
 
 def _next_steps(

@@ -26,6 +26,7 @@ from swarmeval.stats.core.options import (
 )
 from swarmeval.stats.core.orderings import order_pairs, rank_intervals
 from swarmeval.stats.core.paired import Columns
+from swarmeval.stats.core.planned import with_progress
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import ADJUSTED_POINTS, systems_table
 from swarmeval.stats.reruns import Reruns, Screened
@@ -36,7 +37,7 @@ from swarmeval.text import listing, plural
 MOST_SYSTEMS = 1_000
 
 _DEFAULT = Options()
-_OPTIONS = ("average", "margin", "confidence", "tasks", "errors", "repeats", "cost")
+_OPTIONS = ("average", "margin", "confidence", "tasks", "errors", "repeats", "cost", "planned_tasks")
 _OPPOSITES = {
     "gain": "gain",
     "low": "high",
@@ -176,6 +177,7 @@ def rank(
     errors: ErrorRule = _DEFAULT.errors,
     repeats: RepeatRule = _DEFAULT.repeats,
     cost: CostAxis = _DEFAULT.cost,
+    planned_tasks: int | None = None,
     **unknown: object,
 ) -> Ranking:
     """Rank all systems, with intervals of rank that hold for all of them together.
@@ -190,6 +192,7 @@ def rank(
         errors: "fail" scores errors as the system's own failures.
         repeats: Which tries are scored where some tasks have more than others, as in `assess`.
         cost: The cost axis: "usd", "tokens" or "time".
+        planned_tasks: How many tasks a study that may stop early is to have, as in `assess`.
         **unknown: Any other keyword raises an `InputError` that names the nearest option.
 
     Returns:
@@ -218,6 +221,7 @@ def rank(
         errors=errors,
         repeats=repeats,
         cost=cost,
+        planned_tasks=planned_tasks,
     )
     data = validated(table, "rank")
     if is_records(data):
@@ -241,9 +245,11 @@ def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ran
     """Rank the named systems of validated attempts. The names are sorted."""
     screened = arrange(data, names, options)
     matrix = screened.indexed.matrix(options.cost, options.average)
-    pairs, reruns = _ordered_pairs(screened, matrix, options)
     first, second = pair_indexes(len(names))
-    if len(names) > 1 and not _shared(matrix.tries > 0)[first, second].any():
+    both_ran = _shared(matrix.tries > 0)[first, second]
+    options = with_progress(options, screened.indexed.attempts, both_ran)
+    pairs, reruns = _ordered_pairs(screened, matrix, options)
+    if len(names) > 1 and not both_ran.any():
         raise InputError(
             f"No two of {listing(names)} share a task, so they cannot be ranked. "
             "Tasks pair only when their ids and task sets are the same."

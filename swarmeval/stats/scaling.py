@@ -15,6 +15,7 @@ from swarmeval.formulas.arrays import floats
 from swarmeval.stats.assessment import arrange, assess_screened, validated
 from swarmeval.stats.core.factors import setting_column
 from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.planned import at_this_look
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.systems import systems_table
 from swarmeval.stats.curves import Curves, find_curves
@@ -31,7 +32,7 @@ CLAIMS = {
 
 _OPTIONS = (
     *("average", "margin", "confidence", "tasks", "errors"),
-    *("repeats", "cost", "resamples", "seed"),
+    *("repeats", "cost", "resamples", "seed", "planned_tasks"),
 )
 #: The columns of `Assessment.systems` that place a system against one candidate.
 _ABOUT_RIVALS = re.compile("frontier|adjusted")
@@ -223,6 +224,7 @@ class _Study:
         screened = arrange(self._data, systems, options)
         self.reruns |= {each.system: each for each in screened.shown}
         matrix = screened.indexed.matrix(options.cost, options.average)
+        options = at_this_look(options, screened.indexed, matrix)
         no_gains = pd.DataFrame({"gain": np.nan}, systems[1:])
         table = systems_table(matrix, systems, no_gains, options, paired=True).reset_index()
         kept = [name for name in table.columns if not _ABOUT_RIVALS.search(name)]

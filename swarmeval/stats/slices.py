@@ -10,7 +10,7 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import InputError, unknown_choice
-from swarmeval.stats.assessment import Assessment, assess_screened
+from swarmeval.stats.assessment import Assessment, assess_part
 from swarmeval.stats.core import paired, unpaired, verdicts
 from swarmeval.stats.core.codes import CONFLICT
 from swarmeval.stats.core.confirmation import confirm, explain
@@ -160,8 +160,8 @@ def assess_slice(result: Assessment, by: str, value: object) -> Assessment:
         cautious=_only_tasks(whole.cautious, chosen) if whole.cautious else None,
     )
     rows = part.every_try.attempts.index
-    found = assess_screened(result.data.loc[rows], part, result.options)
-    return replace(found, source=result.source.loc[rows])
+    found = assess_part(result.data.loc[rows], part, result.options)
+    return replace(found, source=result.source.loc[rows], stop=result.stop)
 
 
 def task_set_slices(result: Assessment, names: Iterable[str]) -> Slices:
@@ -222,7 +222,8 @@ def _compare(
     first_tries: Matrix | None = None,
 ) -> Slices:
     names = list(result.systems.index)
-    alpha, measure, skew = result.options.alpha(int(compared.sum())), unpaired.measure, None
+    alpha = result.options.alpha_over_looks(int(compared.sum()))
+    measure, skew = unpaired.measure, None
     if result.paired:
         alpha, measure, skew = alpha * _ALLOWANCE, paired.measure, result.screened.skew
     # The slices share the resamples, so that time grows slowly with their number.
@@ -239,7 +240,8 @@ def _compare(
         batch = np.array([tasks[number] for number in numbers])
         part = result.matrix.take(batch)
         cautious = first_tries.take(batch) if first_tries else None
-        measured, withheld = confirm(measure(part, options, alpha), cautious, skew, alpha)
+        at_look = paired.alpha_by_baseline(part, options, alpha)
+        measured, withheld = confirm(measure(part, options, alpha), cautious, skew, at_look)
         columns = gain_columns(measured, part, options, names, result.task_names)
         gains.append(explain(columns, withheld))
         systems.append({"quality": 100 * part.mean(part.score), **part.system_costs()})

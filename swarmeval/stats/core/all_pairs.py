@@ -61,7 +61,7 @@ def _one_system_at_a_time(matrix: Matrix, options: Options) -> AllPairs:
             paired_spread(pairs.ours.score, pairs.theirs.score, matrix.units, matrix.sets)
         )
         if has_unknowns:
-            scope = pairs.scope(options.tasks)
+            scope = pairs.scope(options.task_rule)
             for outcome, found in ((0, worst), (1, best)):
                 ours = np.where(scope, pairs.ours.bound(outcome), np.nan)
                 found.append(
@@ -88,7 +88,7 @@ def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
 
     side, ran = Side(matrix.score, matrix.tries, matrix.graded), matrix.tries > 0
     failed, passed = side.bound(0), side.bound(1)
-    if options.tasks == "shared" or ran.all():
+    if options.task_rule == "shared" or ran.all():
         sums = _power_sums(failed, passed, ran)
     else:  # A pair speaks for every task, except those that neither of the two ran.
         sums = _power_sums(failed, passed, np.ones_like(ran)) - _power_sums(failed, passed, ~ran)

@@ -9,7 +9,7 @@ from swarmeval.stats.core.paired import Columns
 
 
 def confirm(
-    measured: Columns, first_tries: Matrix | None, skew: Floats | None, alpha: float
+    measured: Columns, first_tries: Matrix | None, skew: Floats | None, alpha: Floats | float
 ) -> tuple[Columns, Mask]:
     """Widen the least favourable ends of each win or loss that reruns could explain.
 

@@ -38,7 +38,7 @@ def gain_columns(
     `task_names` names the columns of the whole study, and its own name says what they are.
     """
     found, reasons = [], []
-    scope = matrix.pairs.scope(options.tasks)
+    scope = matrix.pairs.scope(options.task_rule)
     for row in np.ndindex(measured["gain"].shape):
         verdict, reason = _verdict(measured, row, options.margin)
         if verdict == "inconclusive" and measured["n_errors"][row] + measured["n_missing"][row]:

@@ -1,7 +1,7 @@
 """The choices behind a verdict."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,7 @@ from pydantic import Field
 from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.settings import Settings, check_settings
+from swarmeval.stats.core import boundary
 from swarmeval.text import listing
 
 Average = Literal["tasks", "sets"]
@@ -16,6 +17,13 @@ CostAxis = Literal["usd", "tokens", "time"]
 TaskRule = Literal["all", "shared"]
 ErrorRule = Literal["unknown", "fail"]
 RepeatRule = Literal["auto", "first", "all"]
+
+
+class Look(NamedTuple):
+    """How far a study with `planned_tasks` has got."""
+
+    shares: tuple[float, ...]  #: For each comparison, the share of the tasks that both sides ran.
+    in_random_order: bool = True  #: False if the results show that the tasks were not.
 
 
 class Options(Settings):
@@ -32,6 +40,9 @@ class Options(Settings):
     cost: CostAxis = "usd"
     resamples: int = Field(10_000, ge=100, le=100_000)
     seed: int = Field(0, ge=0)
+    planned_tasks: int | None = Field(None, ge=1)
+    #: Not a choice: it is measured from the results. See `planned.with_progress`.
+    look: Look | None = Field(None, exclude=True, repr=False)
 
     @classmethod
     def checked(cls, **values: Any) -> "Options":
@@ -41,11 +52,37 @@ class Options(Settings):
     def but(self, **changes: Any) -> "Options":
         """A copy with each change that is not None."""
         given = {name: value for name, value in changes.items() if value is not None}
-        return self.checked(**self.model_dump() | given)
+        return self.checked(**self.model_dump() | given, look=self.look)
 
-    def alpha(self, intervals: int) -> float:
+    @property
+    def task_rule(self) -> TaskRule:
+        """The rule for tasks that one side lacks. Under a plan, it has just not run them yet."""
+        return "shared" if self.look and self.look.in_random_order else self.tasks
+
+    def alpha_over_looks(self, intervals: int) -> float:
         """Each interval's error rate, so that all hold together (Šidák's correction)."""
         return float(1 - self.confidence ** (1 / max(intervals, 1)))
+
+    def alpha(self, intervals: int) -> float:
+        """The error rate to make each of so many intervals at.
+
+        Under a plan it allows for every look, in the comparison that has the fewest tasks.
+        """
+        alpha = self.alpha_over_looks(intervals)
+        if self.look is None:
+            return alpha
+        least = min((share for share in self.look.shares if share > 0), default=0)
+        return float(boundary.look_alpha(alpha, least))
+
+    def at_look(self, alpha: float) -> Floats | float:
+        """The error rate of each comparison at this look, so that all its looks share `alpha`."""
+        return boundary.look_alpha(alpha, self.look.shares) if self.look else alpha
+
+    def over_looks(self, p_value: Floats) -> Floats:
+        """P-values that allow for every look. The comparisons are the first axis."""
+        if self.look is None:
+            return p_value
+        return boundary.any_look_p_value(p_value.T, self.look.shares).T
 
     def adjusted(self, p_value: Floats, alpha: float) -> Floats:
         """Adjust p-values by the correction that gave intervals the error rate `alpha`.

@@ -39,12 +39,13 @@ def order_pairs(
         first, second = pair_indexes(n_systems)
         plain = np.maximum(plain, _p_of_direction(observed, direction, skew[first] - skew[second]))
 
-    p_value = adjusted_p_values(plain, n_systems)
-    settled = p_value < options.alpha(1)
+    p_value = adjusted_p_values(options.over_looks(plain), n_systems)
+    settled = p_value < options.alpha_over_looks(1)
     ahead, behind = settled & (direction > 0), settled & (direction < 0)
     n_tested = max(int(np.count_nonzero(~np.isnan(plain))), 1)
     still_open = max(n_tested - int(settled.sum()), 1)
-    alpha = options.alpha(n_tested) * max(still_open / n_tested, LEAST_SHARE)
+    share = max(still_open / n_tested, LEAST_SHARE)
+    alpha = options.at_look(options.alpha_over_looks(n_tested) * share)
 
     low, high = 100 * floats(observed.interval(alpha))
     worst_low, best_high = low, high

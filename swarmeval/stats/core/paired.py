@@ -22,17 +22,30 @@ Columns = dict[str, Any]
 
 
 def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
-    """Gains in points and costs on the chosen axis, one value per baseline."""
-    return _gains(matrix, options, alpha) | _costs(matrix, options, alpha)
+    """Gains in points and costs on the chosen axis, one value per baseline.
+
+    `alpha` is each interval's error rate, over all the looks of a study that has a plan.
+    """
+    return measure_gains(matrix, options, alpha) | _costs(matrix, options, alpha)
 
 
-def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
+def alpha_by_baseline(matrix: Matrix, options: Options, alpha: float) -> Floats | float:
+    """The error rate of this look, shaped to suit a matrix that may have slices."""
+    if options.look is None:
+        return alpha
+    by_baseline = np.asarray(options.at_look(alpha))[: len(matrix.score) - 1]
+    return by_baseline if matrix.score.ndim == 2 else by_baseline[:, None]
+
+
+def measure_gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
+    """The part of `measure` that is about quality."""
+    at_look = alpha_by_baseline(matrix, options, alpha)
     ours, theirs = matrix.pairs.ours, matrix.pairs.theirs
     gaps = ours.score - theirs.score
     spread = paired_spread(ours.score, theirs.score, matrix.units, matrix.sets)
-    low, high = spread.interval(alpha)
+    low, high = spread.interval(at_look)
 
-    scope = matrix.pairs.scope(options.tasks)
+    scope = matrix.pairs.scope(options.task_rule)
     errors = ours.tries - ours.graded + theirs.tries - theirs.graded
     unknown = (scope & (np.isnan(gaps) | (errors > 0))).any(axis=-1)
 
@@ -45,7 +58,7 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
             return observed
         bound = np.where(scope, ours.bound(outcome), np.nan)
         extreme = paired_spread(bound, theirs.bound(1 - outcome), matrix.units, matrix.sets)
-        found = Estimate(extreme.mean, *extreme.interval(alpha))
+        found = Estimate(extreme.mean, *extreme.interval(at_look))
         return Estimate(*np.where(unknown, found, observed))
 
     worst, best = if_unknowns_score(0), if_unknowns_score(1)
@@ -53,7 +66,7 @@ def _gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
         "gain": 100 * gain,
         "low": 100 * low,
         "high": 100 * high,
-        "p_value": options.adjusted(spread.p_value(), alpha),
+        "p_value": options.adjusted(options.over_looks(spread.p_value()), alpha),
         "worst_gain": 100 * np.fmin(gain, worst.value),
         "best_gain": 100 * np.fmax(gain, best.value),
         "worst_low": 100 * np.fmin(low, worst.low),
@@ -72,14 +85,17 @@ def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
     units, sets = matrix.units, matrix.sets
     weights = task_weights(matrix.pairs.both_ran, sets)
     extra = Spread.of(ours.least - theirs.least, units, sets=sets)
-    critical = t_critical(extra.df, alpha)
+    at_look = alpha_by_baseline(matrix, options, alpha)
+    critical = t_critical(extra.df, at_look)
+    # A study with a plan is assessed again and again, so it draws half as many resamples.
+    resamples = options.resamples // 2 if options.look else options.resamples
 
     def totals(costs: Floats) -> Floats:
         return unit_sums(finite(costs) * weights, units)
 
     # One bootstrap, of the known spend, shapes the intervals at both bounds.
     margins = RatioMargins.of(
-        totals(ours.least), totals(theirs.least), extra.df, alpha, options.resamples, options.seed
+        totals(ours.least), totals(theirs.least), extra.df, at_look, resamples, options.seed
     )
 
     def compare(above: Floats, below: Floats) -> CostComparison:

@@ -68,10 +68,10 @@ class RatioMargins:
 
     @classmethod
     def of(
-        cls, above: Floats, below: Floats, df: Floats, alpha: float, resamples: int, seed: int
+        cls, above: Floats, below: Floats, df: Floats, alpha: Any, resamples: int, seed: int
     ) -> "RatioMargins":
         a, b = _shares(above), _shares(below)
-        level = max(alpha, _RESOLVED)
+        level = float(np.max(alpha, initial=_RESOLVED))
         tails = _tails(a, b, _standard_error(a, b), level, resamples, seed)
         # Skewed costs have far tails like those of a t distribution with few degrees of freedom.
         few = np.minimum(df, 1.5 * np.sqrt(np.abs(df)))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.stats.core.boundary import look_alpha
 from swarmeval.stats.core.frontier import on_frontier
 from swarmeval.stats.core.intervals import Spread
 from swarmeval.stats.core.matrix import Matrix, Side
@@ -29,7 +30,7 @@ def systems_table(
     else:
         quality = matrix.mean(matrix.score, matrix.graded)
         spread = Spread.widest(quality, effective_tasks(matrix.graded, matrix.sets))
-    low, high = spread.score_interval(options.alpha(1))
+    low, high = spread.score_interval(_own_alpha(matrix, options))
     side = Side(matrix.score, matrix.tries, matrix.graded)
     costs = matrix.system_costs()
     return pd.DataFrame(
@@ -48,6 +49,16 @@ def systems_table(
         },
         index=pd.Index(names, name="system"),
     )
+
+
+def _own_alpha(matrix: Matrix, options: Options) -> Floats | float:
+    """The error rate of each system's own interval. Under a plan, it depends on its tasks."""
+    if options.look is None:
+        return options.alpha(1)
+    n_tasks = matrix.weights.sum(axis=-1)
+    # A slice has only a part of the tasks, so the study's progress sets the scale.
+    shares = max(options.look.shares, default=0) * n_tasks / max(n_tasks.max(), 1)
+    return look_alpha(options.alpha_over_looks(1), shares)
 
 
 def _frontier_columns(
