@@ -64,4 +64,4 @@ def test_the_manual_has_valid_settings():
 def test_the_real_run_has_every_attempt_of_its_study():
     study = read_study(DATA / "smollm2" / "study.toml")
     table = se.load_attempts(DATA / "smollm2" / "attempts.jsonl")
-    assert table.groupby("system")["score"].count().to_dict() == dict.fromkeys(study.names, 3)
+    assert table.groupby("system")["score"].count().to_dict() == dict.fromkeys(study.names, 6)
