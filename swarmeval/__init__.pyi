@@ -33,6 +33,8 @@ from .stats.ranking import rank as rank
 from .stats.records import to_records as to_records
 from .stats.reliability import Reliability as Reliability
 from .stats.reliability import reliability as reliability
+from .stats.replay import Replay as Replay
+from .stats.replay import replay as replay
 from .stats.reruns import Reruns as Reruns
 from .stats.runs.audit import audit_runs as audit_runs
 from .stats.runs.breakdown import cost_by_role as cost_by_role

@@ -19,7 +19,7 @@ from swarmeval.views import sentences, tables
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
-from swarmeval.views.sections import contract_sentences
+from swarmeval.views.sections import contract_sentences, stopping_sentences
 from swarmeval.views.sections.across_sentences import design
 from swarmeval.views.sections.across_tables import across_summary, across_table
 from swarmeval.views.sections.alternatives_sentences import same_spend
@@ -27,6 +27,8 @@ from swarmeval.views.sections.set_apart_sentences import set_apart
 from swarmeval.views.summary import summary
 
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
+#: The exit code of a study with planned tasks whose answer is not in yet.
+GO_ON = 3
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,10 +58,12 @@ def run(args: Namespace) -> int:
             "The contract needs a graded candidate and baseline, and for attempts --budget-usd."
         )
     checks = _checks(result, contract, args)
-    passed = all(checks.values())
+    go_on = _should_go_on(result, args.rule)
+    passed = all(checks.values()) and not go_on
     if args.json:
         rows = [{"check": name, "passed": outcome} for name, outcome in checks.items()]
         found = FORMAT | {"rule": args.rule, "passed": passed, "checks": rows} | summary(result)
+        found["go_on"] = go_on
         if _has_models(result):
             found["across"] = across_summary(across(result))
         if contract:
@@ -67,8 +71,28 @@ def run(args: Namespace) -> int:
         print(json.dumps(found, indent=2))
     else:
         page = _page(result, contract, checks, args.rule)
+        if result.options.look:
+            page = Section(page, Text(_advice(result, go_on, args.rule)))
         print(page.to_markdown() if args.markdown else page.to_text())
+    if go_on:
+        return GO_ON
     return 0 if passed else 1
+
+
+def _should_go_on(result: Assessment, rule: str) -> bool:
+    """Whether a study with planned tasks needs more of them to answer this rule."""
+    if result.options.look is None:
+        return False
+    if rule == "no-worse":
+        return gates.worth_going_on_for_no_worse(result)
+    return result.stop is None
+
+
+def _advice(result: Assessment, go_on: bool, rule: str) -> str:
+    advice = "Go on: the answer is not in yet." if go_on else "Stop: more tasks are not needed."
+    if rule == "no-worse":
+        return f"For the rule no-worse: {advice}"
+    return f"{advice} {stopping_sentences.dropped(result)}".strip()
 
 
 def _has_models(result: Assessment) -> bool:
@@ -127,6 +151,8 @@ def _page(
     if result.paired and result.verdict == "better":
         other_uses = same_spend(se.alternatives(result))
     notes = [*result.notes, sentences.incomplete_costs(result), *set_apart(spend_set_apart(result))]
+    if len(result.gains):
+        notes.append(stopping_sentences.overstated(result, sentences.deciding(result.gains)))
     notes = [note for note in notes if note]
     return Section(
         Text(sentences.headline(result), "lead"),

@@ -28,8 +28,8 @@ from swarmeval.stats.core.options import (
 from swarmeval.stats.core.planned import at_this_look
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.stopping import Outlook, Stop
-from swarmeval.stats.core.task_order import Sign, sign_of_order
 from swarmeval.stats.core.systems import systems_table
+from swarmeval.stats.core.task_order import Sign, sign_of_order
 from swarmeval.stats.reruns import Reruns, Screened, screen
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.tables.cells import as_text

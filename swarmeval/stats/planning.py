@@ -185,7 +185,8 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
         if gain is not None or found["verdict"] == "inconclusive":
             regained = scope[row] & (graded == 0).any(axis=0)
             tasks = design.repeats.shape[1] + int(regained.sum())
-            rows[name] |= _next_steps(design, power, tasks, price, new_prices[sides], usual)
+            least = result.options.planned_tasks or 0  # `_last_alpha` holds only from there.
+            rows[name] |= _next_steps(design, power, tasks, least, price, new_prices[sides], usual)
     table = pd.DataFrame(list(rows.values()), result.gains.index, list(_COLUMNS))
     return Plan(result, power, table, designs)
 
@@ -242,16 +243,23 @@ def _last_alpha(result: Assessment) -> float:
 
 
 def _next_steps(
-    design: "_Design", power: float, tasks: int, price: Floats, new_price: Floats, usual: Floats
+    design: "_Design",
+    power: float,
+    tasks: int,
+    least: int,
+    price: Floats,
+    new_price: Floats,
+    usual: Floats,
 ) -> dict[str, Any]:
     """What to add to the `tasks` that the comparison will have after its reruns.
 
-    `price` is each side's dollars per try at a present task, and `new_price` at a new one.
+    It is to have at least `least` tasks. `price` is each side's dollars per try at a present
+    task, and `new_price` at a new one.
     """
     needed = _least(lambda n: design.power(n) >= power, int(design.spread.units), MAX_TASKS)
-    more_tasks = max(0.0, float(np.ceil(needed * design.unit_size - tasks - 1e-9)))
+    more_tasks = max(0.0, least - tasks, float(np.ceil(needed * design.unit_size - tasks - 1e-9)))
     more_repeats, units = np.nan, tasks / design.unit_size
-    if not np.isnan(design.within).any():
+    if not least and not np.isnan(design.within).any():
         more_repeats = _least(lambda k: design.power(units, k) >= power, 0, MAX_REPEATS)
 
     # Without prices, the way that takes fewer attempts is the cheaper.

@@ -37,7 +37,16 @@ from swarmeval.text import listing, plural
 MOST_SYSTEMS = 1_000
 
 _DEFAULT = Options()
-_OPTIONS = ("average", "margin", "confidence", "tasks", "errors", "repeats", "cost", "planned_tasks")
+_OPTIONS = (
+    "average",
+    "margin",
+    "confidence",
+    "tasks",
+    "errors",
+    "repeats",
+    "cost",
+    "planned_tasks",
+)
 _OPPOSITES = {
     "gain": "gain",
     "low": "high",

@@ -41,6 +41,8 @@ from .sections.slices import plot_slices as plot_slices
 from .sections.slices import slices_section as slices_section
 from .sections.slices import slices_table as slices_table
 from .sections.slices import tasks_section as tasks_section
+from .sections.stopping import plot_narrowing as plot_narrowing
+from .sections.stopping import stopping_section as stopping_section
 from .sections.worth import worth_section as worth_section
 from .sentences import headline as headline
 from .tables import gains_table as gains_table

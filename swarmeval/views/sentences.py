@@ -14,6 +14,7 @@ from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections.reruns_sentences import reruns
+from swarmeval.views.sections.stopping_sentences import order_warning, progress
 
 AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
 VERBS = {
@@ -206,7 +207,8 @@ def headline(result: Assessment) -> str:
     ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
     extra_tries = any(not each.set_aside for each in result.reruns)
     verdict = comparison(result.candidate, result.gains, result.options, extra_tries)
-    return " ".join(filter(None, [ranges, verdict, reruns(result)]))
+    stop = [progress(result), order_warning(result)]
+    return " ".join(filter(None, [ranges, verdict, *stop, reruns(result)]))
 
 
 def unsure_ranges(result: Assessment, names: list[str]) -> str:

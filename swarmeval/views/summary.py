@@ -17,6 +17,8 @@ def summary(result: Assessment) -> Row:
         "kind": "comparison" if result.paired else "records",
         "candidate": result.candidate,
         "verdict": result.verdict,
+        "stop": result.stop,
+        "order_doubt": result.order_doubt,
         "headline": sentences.headline(result),
         "options": result.options.model_dump(),
         "systems": json_rows(result.systems),

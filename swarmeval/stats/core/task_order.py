@@ -81,9 +81,9 @@ def sign_of_order(indexed: IndexedAttempts, planned: int) -> Sign | None:
         # Each id between two that were run would have been run with the chance of any task.
         between = int((ranges["max"] - ranges["min"] - 1).clip(upper=planned).sum())
         run = int((ranges["nunique"] - 2).sum())
-        if run and "group" not in indexed.attempts:
-            if bdtrc(run - 1, between, len(order) / planned) < _RARE:
-                return "id range"
+        is_dense = run > 0 and bdtrc(run - 1, between, len(order) / planned) < _RARE
+        if is_dense and "group" not in indexed.attempts:  # A group's ids often form a range.
+            return "id range"
     sizes = np.unique(sets, return_counts=True)[1]
     in_blocks = np.count_nonzero(np.diff(sets)) == len(sizes) - 1
     if in_blocks and len(order) - sizes.max() >= 5 and len(order) >= 2 * len(sizes):

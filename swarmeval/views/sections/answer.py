@@ -17,6 +17,8 @@ from swarmeval.views.sections.alternatives_sentences import same_spend
 from swarmeval.views.sections.contract_sentences import contract_sentence, disagreement, valid
 from swarmeval.views.sections.frontier import plot_frontier
 from swarmeval.views.sections.plan import what_would_settle
+from swarmeval.views.sections.stopping import stopping_section
+from swarmeval.views.sections.stopping_sentences import dropped, overstated
 from swarmeval.views.summary import is_simulated, summary
 from swarmeval.views.tables import gains_table, open_questions, systems_table
 
@@ -79,6 +81,7 @@ def _remarks(
         others = gains.index.drop(sentences.deciding(gains))
         with_errors = [name for name in others if result.systems["n_errors"][name]]
         remarks.append(sentences.unsure_ranges(result, with_errors[:3]))
+        remarks += [overstated(result, sentences.deciding(gains)), dropped(result)]
         if plan:
             remarks.append(what_would_settle(plan))
     remarks.append(sentences.uneven_inputs(result))
@@ -145,4 +148,5 @@ def evidence(result: Assessment) -> Section:
         systems_table(result),
         Heading(f"Is it better on each {within}?") if within else None,
         across_section(result) if within else None,
+        stopping_section(result) if result.options.look else None,
     )

@@ -10,7 +10,7 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
-from swarmeval.views.sections.method import TASK_RULES
+from swarmeval.views.sections.method import task_rule
 from swarmeval.views.sections.reliability import cached_warning
 from swarmeval.views.sections.reruns_sentences import reruns
 from swarmeval.views.sections.set_apart_sentences import set_apart
@@ -75,7 +75,7 @@ def _gaps_in_grades(result: Assessment) -> list[str]:
     short = systems["n_tasks"][systems["n_tasks"] < n_tasks]
     if len(short):
         counts = fmt.joined(f"{name} has {fmt.count(n)}" for name, n in short.items())
-        found.append(f"Of the {fmt.count(n_tasks, 'task')}, {counts}. {TASK_RULES[options.tasks]}")
+        found.append(f"Of the {fmt.count(n_tasks, 'task')}, {counts}. {task_rule(options)}")
     return [*found, sentences.uneven_inputs(result)]
 
 

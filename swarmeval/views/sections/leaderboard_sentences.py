@@ -9,6 +9,7 @@ from swarmeval.stats.ranking import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections import method as rules
+from swarmeval.views.sections import stopping_sentences
 
 
 def headline(ranking: Ranking) -> str:
@@ -89,7 +90,7 @@ def gaps(ranking: Ranking) -> str:
     """How tasks are weighed, and what errors and missing tasks do to the ranks."""
     table = ranking.table
     lacking = table["n_errors"] > 0
-    if ranking.options.tasks == "all":
+    if ranking.options.task_rule == "all":
         lacking |= table["n_tasks"] < table["n_tasks"].max()
     parts = ["Each task set counts equally."] if ranking.options.average == "sets" else []
     if lacking.any():
@@ -145,7 +146,8 @@ def method(ranking: Ranking) -> list[str]:
         "A system's best possible rank is one more than the number that are shown to beat it, and "
         "its worst leaves out those that it is shown to beat. All these ranks hold together at "
         f"{sentences.level(options)}.",
-        f"{rules.ERROR_RULES[options.errors]} {rules.TASK_RULES[options.tasks]}",
+        f"{rules.ERROR_RULES[options.errors]} {rules.task_rule(options)}",
+        *stopping_sentences.method(ranking.options),
         "Costs include failed attempts, and a cost per task uses the tasks whose costs are "
         "complete. A system is on the frontier, or within a budget, only if that holds with each "
         "incomplete cost as high as its most costly attempt. The frontier is the systems that no "

@@ -1,10 +1,12 @@
 """How the verdict was reached."""
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_SPREAD
 from swarmeval.stats.coverage import count_groups, count_tasks
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section
+from swarmeval.views.sections import stopping_sentences
 from swarmeval.views.sections.across_sentences import sets_count_equally
 
 TASK_RULES = {
@@ -24,6 +26,13 @@ _REPEAT_RULES = {
     "first": "As declared, only first tries are scored, and every try is paid for.",
     "all": "As declared, every try is scored, however the repeats were chosen.",
 }
+
+
+def task_rule(options: Options) -> str:
+    """How the tasks that a system lacks are counted."""
+    if options.look and options.look.in_random_order:
+        return "Tasks that a system has not run yet are not missing: a gain is on those both ran."
+    return TASK_RULES[options.tasks]
 
 
 def method_section(result: Assessment) -> Section:
@@ -47,11 +56,12 @@ def method_section(result: Assessment) -> Section:
     rules = [
         paired_design(result) if result.paired else _unpaired_design(),
         *average_rule(result),
+        *stopping_sentences.method(options),
         f"All intervals of gain hold together at {sentences.level(options)}. The candidate is "
         "better if the interval is above 0, worse if it is below 0, and equivalent if it is "
         f"within ±{options.margin:g} points. Overall it is better only if it beats every baseline. "
         "The p-values have the same correction as the intervals.",
-        f"{ERROR_RULES[options.errors]} {TASK_RULES[options.tasks]}",
+        f"{ERROR_RULES[options.errors]} {task_rule(options)}",
         _cost_rules(result),
         f"Quality and cost have one word together. {sentences.cost_meanings()}",
     ]

@@ -64,7 +64,11 @@ def next_step(plan: Plan) -> str:
             parts.append("New tasks are shared equally among the task sets.")
         if result.options.within:
             parts.append(f"A new task counts once for each {result.options.within} that runs it.")
-        if row["cheaper"] == "tasks" and len(result.gains) > 1 and result.options.tasks == "all":
+        if (
+            row["cheaper"] == "tasks"
+            and len(result.gains) > 1
+            and result.options.task_rule == "all"
+        ):
             parts.append("The other baselines must run the new tasks too, which costs extra.")
     if math.isfinite(row["detectable_gain"]):
         parts.append(
@@ -72,6 +76,17 @@ def next_step(plan: Plan) -> str:
             f"{sentences.points(row['detectable_gain'])} points or more."
         )
     return " ".join(filter(None, parts))
+
+
+def _under_a_plan(result: Assessment, row: Row, name: str) -> str:
+    """The advice for a study that may stop early, whose size was fixed before it began."""
+    needed = result.gains["n_tasks"][name] + row["more_tasks"]
+    if needed <= result.options.planned_tasks:
+        return f"The rest of the planned tasks could settle the comparison with {name}."
+    return (
+        f"The comparison with {name} may take about {fmt.count(needed, 'task')}. A plan cannot be "
+        "raised once its results have been seen, so that many would be a new study."
+    )
 
 
 def what_would_settle(plan: Plan) -> str:
@@ -96,6 +111,8 @@ def what_would_settle(plan: Plan) -> str:
         return f"To settle it, run {reruns}." if first else "A few more tasks may settle it."
     if pd.isna(row["cheaper"]):
         return f"{first}No study of up to {MAX_TASKS:,} tasks is likely to settle it."
+    if result.options.look:
+        return first + _under_a_plan(result, row, name)
     way = _way(row, row["cheaper"])
     if first:
         return f"{first}If the comparison with {name} stays open, {way} could settle it."
