@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from swarmeval.caller import called_from
 from swarmeval.errors import InputError
 from swarmeval.views.blocks import plain
 
@@ -25,6 +26,8 @@ COMMANDS = {
     "rate": "Export a study's blinded rating sheet, or merge filled ones back",
     "tasks": "Check that the references of a task set pass, and that its starters fail",
 }
+#: Where the user of a command writes options, if not as flags.
+_CALLERS = {"batch": "toml", "lab": "python"}
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -45,7 +48,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         if words[:1] == [name]:
             module = import_module(f"swarmeval.commands.{name}")
             module.configure(subparser)
-            subparser.set_defaults(run=module.run)
+            subparser.set_defaults(run=module.run, caller=_CALLERS.get(name, "command"))
     return parser.parse_args(words or ["--help"])
 
 
@@ -55,7 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
-        return int(args.run(args))
+        with called_from(args.caller):
+            return int(args.run(args))
     except InputError as error:
         print(*map(plain, f"swarmeval: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import column_option, option
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.gather import Reader, gather
@@ -92,7 +93,7 @@ def load_attempts(
     if call_tables and not found.sources:
         raise InputError(
             f"{call_tables[0].title} has a row for each model call, and no passed or score column. "
-            "Read it with load_calls, or name its grade with columns={'yours': 'passed'}."
+            f"Read it with load_calls, or name its grade with {column_option('yours', 'passed')}."
         )
     titles = titles_of(found)
     with reading(titles):
@@ -160,7 +161,9 @@ def read_sources(paths: Any, options: Options) -> tuple[Reading, list[CallTable]
         with reading(titles_of(found)):
             found = replace(found.then(join_traces, options), replaces=found.replaces)
     elif options.grades is not None and not options.calls:
-        raise InputError("The grades option is for OpenTelemetry traces, and the files hold none.")
+        raise InputError(
+            f"The {option('grades')} option is for OpenTelemetry traces, and the files hold none."
+        )
     return found, call_tables
 
 

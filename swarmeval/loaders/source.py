@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from swarmeval.caller import option
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.task_texts import TaskText
 from swarmeval.text import listing
@@ -67,7 +68,7 @@ class Options:
         if len(chosen) > 1:
             raise InputError(
                 f"{path} has several scorers: {listing(map(repr, chosen), most=20)}. "
-                f"Choose one, as in scorer={chosen[0]!r}."
+                f"Choose one, as in {option('scorer', chosen[0])}."
             )
         return chosen[0]
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from os import PathLike
 from typing import Any
 
+from swarmeval.caller import option
 from swarmeval.contracts.calls import Call
 from swarmeval.contracts.money import PRICED, UNKNOWN_COST, Cost, at_least, total_cost
 from swarmeval.pricing.own_prices import own_tariffs
@@ -16,10 +17,6 @@ from swarmeval.text import listing
 #: What a user may give as `prices`. `loaders.price_files.load_prices` reads it.
 PriceTable = str | PathLike[str] | Mapping[str, Any]
 
-_UNUSED = (
-    "Your prices were not used. Check the models' names, or pass reprice=True to replace the "
-    "dollars that the files have."
-)
 #: No listed model charges more for a prompt of this length, so the list need not be loaded.
 SHORT_PROMPT = 30_000
 #: The date that a provider's reply adds to a model's name.
@@ -135,7 +132,10 @@ class Prices:
         notes = []
         used = [tariff for tariff in self._used.values() if tariff]
         if self.declared and not any(tariff.declared for tariff in used):
-            notes.append(_UNUSED)
+            notes.append(
+                "Your prices were not used. Check the models' names, or pass "
+                f"{option('reprice', True)} to replace the dollars that the files have."
+            )
 
         models_by_source: dict[str | None, list[str]] = {}
         for model, tariff in sorted(self._used.items()):
@@ -145,8 +145,8 @@ class Prices:
                 notes.append(f"The tokens of {listing(models)} are priced at {source}.")
             else:
                 notes.append(
-                    f"No price is known for {listing(models)}. Give one with the prices option, "
-                    "or declare a model free."
+                    f"No price is known for {listing(models)}. Give one with the "
+                    f"{option('prices')} option, or declare a model free."
                 )
         for fault in self._faults:
             notes.append(f"Some costs are lower bounds or unknown, because {fault}.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import column_option
 from swarmeval.tables.cells import Cells, as_text
 from swarmeval.tables.columns import headers_for, plain
 from swarmeval.tables.keys import task_codes, varies_within
@@ -38,7 +39,7 @@ def read_answers(cells: Cells, table: dict[str, Any]) -> tuple[dict[str, Any], l
     note = "The answer column holds the correct answers, so it is loaded as expected_answer."
     output = next(iter([*matching, *predictions]), None)
     if output is None:
-        return columns, [f"{note} Name the systems' own with columns={{'yours': 'answer'}}."]
+        return columns, [f"{note} Name the systems' own with {column_option('yours', 'answer')}."]
     columns["answer"] = _texts(cells, output).array
     return columns, [f"{note} The systems' answers are read from {output}."]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from swarmeval.caller import column_option
 from swarmeval.contracts.attempts import COLUMNS, TASK_KEY, TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_COLUMN, CALL_STATUSES
 from swarmeval.errors import InputError
@@ -103,7 +104,7 @@ def parse_calls(
             present = listing((repr(header)[:40] for header in frame.columns), most=12)
             raise InputError(
                 f"{source} has no {name} column. Its columns are: {present}. "
-                f"Name yours with columns={{'yours': {name!r}}}."
+                f"Name yours with {column_option('yours', name)}."
             )
 
     table: dict[str, Any] = {}

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
+from swarmeval.caller import column_option, option
 from swarmeval.contracts.attempts import COLUMNS, Column, Subject, columns_of_type
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.text import listing
@@ -137,9 +138,9 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
         return None
     wanted = " and no ".join(missing).replace("passed", "passed or score")
     present = listing((repr(header)[:40] for header in headers), most=12) or "none"
-    advice = f"Name yours with columns={{'yours': {missing[0]!r}}}"
+    advice = f"Name yours with {column_option('yours', missing[0])}"
     if "passed" in missing:
-        advice += ", or pass wide=True if each system has a column"
+        advice += f", or pass {option('wide', True)} if each system has a column"
     return f"{source} has no {wanted} column. Its columns are: {present}. {advice}."
 
 
@@ -164,7 +165,7 @@ def match_headers(
     finder = _HeaderFinder(headers, source)
     names, absent = _chosen_names(finder, fields, columns or {})
     if len(set(names.values())) < len(names):
-        raise InputError(f"{source}: columns={columns} gives two columns the same name.")
+        raise InputError(f"{source}: {option('columns', columns)} gives two columns the same name.")
 
     for field, aliases in fields.items():
         if field in names.values():
@@ -206,7 +207,7 @@ class _HeaderFinder:
         if len(found) > 1:
             raise InputError(
                 f"{self._source}: the columns {listing(map(repr, found))} could each be {name}. "
-                f"Choose one with columns={{{found[0]!r}: {name!r}}}."
+                f"Choose one with {column_option(found[0], name)}."
             )
         return found[0] if found else None
 

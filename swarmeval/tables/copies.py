@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import column_option, option
 from swarmeval.errors import InputError
 from swarmeval.tables.cells import Place, as_text
 from swarmeval.tables.columns import ROW_ORDER, SETTING, describes
@@ -76,7 +77,7 @@ def _telling_columns(rows: pd.DataFrame, codes: Any) -> list[str]:
 def _advice(telling: list[str]) -> str:
     repeats = (
         "If the rows are repeats, number them in a `repeat` column, or pass "
-        f"columns={{{ROW_ORDER!r}: 'repeat'}}."
+        f"{column_option(ROW_ORDER, 'repeat')}."
     )
     if not telling:
         return (
@@ -85,6 +86,6 @@ def _advice(telling: list[str]) -> str:
         )
     return (
         f"The rows differ in {listing(telling)}. If that describes the system, pass "
-        f"columns={dict.fromkeys(telling, SETTING)}. If a column names the benchmark or the task, "
-        f"map it to 'task_set_id' or 'task_id'. {repeats}"
+        f"{option('columns', dict.fromkeys(telling, SETTING))}. If a column names the "
+        f"benchmark or the task, map it to 'task_set_id' or 'task_id'. {repeats}"
     )

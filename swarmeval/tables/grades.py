@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from swarmeval.caller import column_option, option
 from swarmeval.contracts.attempts import STATUSES
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
@@ -106,7 +107,7 @@ def _unscored_notes(cells: Cells, score: Floats) -> list[str]:
     return [
         f"{listing(sorted(map(str, unscored)))} has no {cells.headers['score']} in any row, so its "
         f"grades are unknown. To judge all systems by {cells.headers['passed']}, pass "
-        f"columns={{{cells.headers['passed']!r}: 'score'}}."
+        f"{column_option(cells.headers['passed'], 'score')}."
     ]
 
 
@@ -117,7 +118,7 @@ def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[st
         _STATUS,
         ENDED,
         "not ok, failed or error. If the column means something else, rename it with "
-        f"columns={{{cells.headers.get('status')!r}: 'state'}}.",
+        f"{column_option(cells.headers.get('status'), 'state')}.",
     )
     notes = []
     for name, crashed in _crashes(cells, status, score):
@@ -127,7 +128,7 @@ def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[st
             notes.append(
                 f"The {header} column reports an error beside a score of 0 in "
                 f"{plural(int(crashed.sum()), 'attempt')}, whose grade therefore counts as "
-                f"unknown. To count them as failures, pass columns={{{header!r}: 'remark'}}."
+                f"unknown. To count them as failures, pass {column_option(header, 'remark')}."
             )
     stopped = status == STOPPED
     status[stopped] = np.where(score[stopped] > 0, OK, FAILED)
@@ -199,13 +200,15 @@ def share_notes(table: Mapping[str, Any]) -> list[str]:
 def _scale_hint(scores: Floats) -> str:
     for top in (5, 10, 100):
         if 1 < np.nanmax(scores) <= top:
-            return f" If scores run to {top}, pass score_max={top}."
-    return " For another scale, pass score_max."
+            return f" If scores run to {top}, pass {option('score_max', top)}."
+    return f" For another scale, pass {option('score_max')}."
 
 
 def _passed(cells: Cells) -> Floats:
-    hint = f" If it is a score, pass columns={{{cells.headers['passed']!r}: 'score'}}"
-    values = cells.numbers("passed", 0, 1, flags=True, hint=lambda _: f"{hint} and score_max.")
+    hint = f" If it is a score, pass {column_option(cells.headers['passed'], 'score')}"
+    values = cells.numbers(
+        "passed", 0, 1, flags=True, hint=lambda _: f"{hint} and {option('score_max')}."
+    )
     cells.reject((values > 0) & (values < 1), "passed", f"neither a pass nor a fail.{hint}.")
     return values
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import column_option
 from swarmeval.tables.cells import Cells, as_text, labels
 from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
 from swarmeval.tables.keys import row_codes, task_codes, varies_within
@@ -121,7 +122,7 @@ def _setting_values(cells: Cells, table: Table, column: str, is_declared: bool) 
 
 
 def _way_out(header: str) -> str:
-    return f"pass columns={{{header!r}: 'remark'}}."
+    return f"pass {column_option(header, 'remark')}."
 
 
 def _possible_settings(cells: Cells, table: Table) -> list[str]:

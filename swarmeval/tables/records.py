@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import column_option
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.contracts.record import PART_OF, BenchmarkRunRecord, misspelt
 from swarmeval.errors import InputError
@@ -71,14 +72,14 @@ def _check_headers(cells: Cells) -> None:
         raise InputError(
             f"{cells.source} has no {listing(missing, most=7)}, which a record needs. "
             f"Its columns are: {listing(map(repr, cells.headers.values()), most=16)}. "
-            f"Name yours with columns={{'yours': {missing[0]!r}}}."
+            f"Name yours with {column_option('yours', missing[0])}."
         )
     others = [name for name in cells.headers if name not in (*rules, *_BESIDE)]
     for name, field in misspelt(others, cells.headers).items():
         if is_numeric(cells.frame[name]):
             raise InputError(
                 f"{cells.source}: {name} is not a field, but nearly spells {field}. If it is that, "
-                f"pass columns={{{name!r}: {field!r}}}. Otherwise add an empty {field}."
+                f"pass {column_option(name, field)}. Otherwise add an empty {field}."
             )
 
 

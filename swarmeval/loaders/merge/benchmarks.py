@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+from swarmeval.caller import option
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.path_words import benchmark_words, other_words, shared_start
@@ -84,7 +85,7 @@ def _note(task_sets: Iterable[str | None], in_doubt: bool) -> str:
     if in_doubt:
         note += " They are resampled together, in case they are one."
         note += " If they are settings of a system, name each file with NAME=PATH."
-    return f"{note} If they are one benchmark, name it with the task_set option."
+    return f"{note} If they are one benchmark, name it with the {option('task_set')} option."
 
 
 def _grouped_by_id(source: Source) -> Source:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from swarmeval.caller import option
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.same_tasks import Texts, evidence, own_id, renumbering, reworded
@@ -199,7 +200,7 @@ def _notes_within(sets: list[_TaskSet]) -> Iterator[str]:
             yield (
                 f"The files have different questions under {plural(len(each.kept_apart), 'id')}, "
                 f"so those do not pair: {listing(sorted(each.kept_apart), most=3)}. "
-                "To pair them by id, use the task_set option."
+                f"To pair them by id, use the {option('task_set')} option."
             )
 
 
@@ -216,5 +217,5 @@ def _notes_between(sets: list[_TaskSet]) -> Iterator[str]:
         names = listing(f"{sets[n].name or 'no name'} in {sets[n].title}" for n in sorted(alike))
         yield (
             f"Tasks with the same id do not pair across task sets ({names}). "
-            "If they are one benchmark, name it with the task_set option."
+            f"If they are one benchmark, name it with the {option('task_set')} option."
         )

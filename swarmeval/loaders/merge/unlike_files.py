@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import column_option
 from swarmeval.contracts.attempts import TASK_KEY
 from swarmeval.errors import InputError
 from swarmeval.loaders.merge.path_words import shared_start, try_numbers, unexplained_words
@@ -50,7 +51,7 @@ def refuse_unlike_files(table: pd.DataFrame, sources: Sequence[Source]) -> None:
         f"{one} and {other} both have {table['system'].iloc[pair.index[0]]!r} at the same tasks, "
         "and their names differ in more than a seed, a date or a number. If they are different "
         "systems, name each with NAME=PATH. If they are different benchmarks, add a task_set_id "
-        f"column. If they are repeats, pass columns={{{counter!r}: 'repeat'}}."
+        f"column. If they are repeats, pass {column_option(counter, 'repeat')}."
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from swarmeval.caller import option
 from swarmeval.formulas.arrays import Floats
 from swarmeval.stats.core.intervals import paired_spread
 from swarmeval.stats.core.matrix import Mask, Matrix
@@ -44,6 +45,7 @@ def explain(columns: Columns, withheld: Mask) -> Columns:
         looks = "better" if columns["gain"][row] > 0 else "worse"
         reasons[row] = (
             f"It looks {looks}, but the extra tries that only some tasks got could explain that. "
-            'Try every task equally often, or pass repeats="all" if those tries were planned.'
+            f"Try every task equally often, or pass {option('repeats', 'all')} if those tries "
+            "were planned."
         )
     return columns | {"reason": reasons}

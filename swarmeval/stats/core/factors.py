@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.attempts import COLUMNS, METHOD
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core.codes import CONFLICT, codes, per_task
@@ -109,7 +110,7 @@ def check_one_system_each(source: pd.DataFrame, indexed: IndexedAttempts, option
         advice = f"They differ in {listing(differing, most=3)}: keep the rows with one value of it."
     elif differing:
         name = differing[0]
-        advice = f"To compare on the same {name}, pass within={name!r} (--within {name})."
+        advice = f"To compare on the same {name}, pass {option('within', name)}."
     raise InputError(
         f"The {options.factor} {value} stands for several systems on the same task: "
         f"{listing(sorted(rows['system'].unique()))}. They are not repeats. {advice}"
@@ -150,7 +151,7 @@ def _how_to_compare_methods(data: pd.DataFrame, candidate: object, baselines: ob
             within = differing[0]
             return (
                 f"{name} ran with more than one {within}. To compare methods on the same {within}, "
-                f"pass factor={METHOD!r} and within={within!r} (--factor {METHOD} --within "
-                f"{within}). Or else name single systems. "
+                f"pass {option('factor', METHOD)} and {option('within', within)}. "
+                "Or else name single systems. "
             )
     return ""

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from swarmeval.caller import option
 from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.settings import Settings, check_settings
@@ -107,7 +108,8 @@ def choose_systems(
         if len(obvious) != 1:
             error = NoCandidateError if len(names) > 2 and not obvious else InputError
             raise error(
-                "No system is called 'swarm', so name the candidate (--candidate NAME). "
+                "No system is called 'swarm', so name the candidate "
+                f"({option('candidate', 'NAME')}). "
                 f"Choose from: {listing(map(repr, names), most=100)}."
             )
         candidate = obvious[0]

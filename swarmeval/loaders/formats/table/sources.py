@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.table.nested import suggest_paths
@@ -38,7 +39,7 @@ def read_file(file: File, options: Options) -> Reading:
         if not paths or options.rows in paths:
             raise
         where = "its top" if options.rows is None else repr(options.rows)
-        choices = " or ".join(f"rows={path!r}" for path in paths[:3])
+        choices = " or ".join(f"{option('rows', path)}" for path in paths[:3])
         raise UnrelatedError(f"{file.path} has no attempts at {where}. Pass {choices}.") from None
 
 

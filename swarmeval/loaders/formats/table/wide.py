@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import column_option
 from swarmeval.contracts.attempts import columns_about
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import UnrelatedError
@@ -81,7 +82,7 @@ def _column_names(title: str, cells: pd.DataFrame, options: Options) -> list[str
     if names and names[0] in SAVED_INDEX:
         return ["task_id", *names[1:]]
     raise UnrelatedError(
-        f"{title} has no task_id column. Name yours with columns={{'yours': 'task_id'}}."
+        f"{title} has no task_id column. Name yours with {column_option('yours', 'task_id')}."
     )
 
 

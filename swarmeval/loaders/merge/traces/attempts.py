@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from swarmeval.caller import column_option, option
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.formats.spans.source import SpanSource
@@ -26,10 +27,6 @@ from swarmeval.tables.columns import GRADES
 from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import listing, plural
 
-_HOW_TO_NAME_TASKS = (
-    "Set the attribute task_id on the span around each attempt, or name yours with "
-    "columns={'session.id': 'task_id'}."
-)
 #: A file's name without these still names its system.
 _FILE_WORDS = re.compile(r"(?i)[._-](otlp|otel|console|spans|traces?)$")
 
@@ -44,7 +41,7 @@ def join_traces(sources: Sequence[Source], options: Options) -> Reading:
     pieces, left_out = find_pieces(files, options.columns, _labels_by_trace(grades))
     if not pieces and (options.grades is not None or not others):
         titles = listing([file.title for file in files], most=3)
-        raise InputError(f"No span in {titles} names its task. {_HOW_TO_NAME_TASKS}")
+        raise InputError(f"No span in {titles} names its task. {_how_to_name_tasks()}")
     _name_systems(pieces)
     _unify_models(pieces, options.prices)
     notes = list(_notes_on_spans(pieces, left_out))
@@ -57,7 +54,9 @@ def join_traces(sources: Sequence[Source], options: Options) -> Reading:
             notes.append(f"The traces take their grades from {listing(t.title for t in tables)}.")
     is_graded = grades.rows or any(not piece.labels.keys().isdisjoint(GRADES) for piece in pieces)
     if not is_graded and not options.calls:
-        notes.append("The traces have no grades. Give a table of them with the grades option.")
+        notes.append(
+            f"The traces have no grades. Give a table of them with the {option('grades')} option."
+        )
         if others:
             reason = "traces with no grades"
             left_out = [LeftOut(source=file.title, place=None, reason=reason) for file in files]
@@ -118,7 +117,7 @@ def _unify_models(pieces: list[Piece], prices: Prices) -> None:
 def _notes_on_spans(pieces: list[Piece], left_out: list[LeftOut]) -> Iterator[str]:
     strays = sum(entry["reason"] == NO_TASK for entry in left_out)
     if strays:
-        yield f"Spans in {plural(strays, 'trace')} name no task. {_HOW_TO_NAME_TASKS}"
+        yield f"Spans in {plural(strays, 'trace')} name no task. {_how_to_name_tasks()}"
     partial = {piece.trace for piece in pieces if piece.is_partial}
     if partial:
         yield (
@@ -204,3 +203,10 @@ def _seconds(times: list[tuple[float, float]]) -> float | None:
         total += max(end - max(start, reached), 0)
         reached = max(reached, end)
     return total if times else None
+
+
+def _how_to_name_tasks() -> str:
+    return (
+        "Set the attribute task_id on the span around each attempt, or name yours with "
+        f"{column_option('session.id', 'task_id')}."
+    )

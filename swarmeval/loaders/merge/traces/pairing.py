@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from swarmeval.caller import column_option
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.grouping import grouped
@@ -144,7 +145,7 @@ def _check_some_pair(attempts: list[Attempt], grades: Grades) -> None:
     raise InputError(
         f"No row of {grades.title} matches a trace. It grades {examples(grades.rows)}, and the "
         f"traces are of {examples(traced)}. A trace's system is its service.name, unless you name "
-        "it with NAME=PATH or with columns={'your.attribute': 'system'}."
+        f"it with NAME=PATH or with {column_option('your.attribute', 'system')}."
     )
 
 
