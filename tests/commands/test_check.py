@@ -72,7 +72,7 @@ def test_only_what_is_shown_passes(check, parts, flags, code):
     ("parts", "flags", "message"),
     [
         (study(), "--candidate swarn", "Did you mean 'swarm'"),
-        (study([7]), "", "score_max"),
+        (study([7]), "", "--score-max"),
         (study(), "--rule contract", "--budget-usd"),
         (study(), "--max-cost -1", "max_cost is -1"),
         (study(), "--max-cost-ratio nan", "max_cost_ratio is nan"),
