@@ -155,9 +155,9 @@ class Assessment(Result):
         same_design = (changed.factor, changed.within) == (self.options.factor, self.options.within)
         if not same_design:
             changed = resolved(self.source, changed)
-            if changed.factor != self.options.factor:  # The systems get other names.
-                return _assess_table(self.source, candidate, baselines, changed)
             data = by_factor(self.source, changed)
+            if not data["system"].equals(self.data["system"]):  # The systems get other names.
+                return _assess_table(self.source, candidate, baselines, changed)
         present = systems = list(self.systems.index)
         if candidate is not None or baselines is not None:
             candidate = self.candidate if candidate is None else candidate

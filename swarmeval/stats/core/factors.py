@@ -3,6 +3,7 @@
 The values of the `factor` take the place of the systems. See docs/reference/studies.md.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,11 +69,41 @@ def by_factor(attempts: pd.DataFrame, options: Options) -> pd.DataFrame:
     """The attempts, with the factor's values as the names of their systems."""
     if options.factor is None:
         return attempts
+    if options.factor == "system" and options.within:
+        return attempts.assign(system=_methods_in_names(attempts, options.within))
     positions, values = pd.factorize(attempts[options.factor])
     names = [*as_text(pd.Series(values)), None]
     named = pd.Series(labels(positions % len(names), names), attempts.index)  # type: ignore[arg-type]
     # A system with no value, such as a plain baseline beside the methods, keeps its own name.
     return attempts.assign(system=named.fillna(attempts["system"]))
+
+
+def name_without(system: str, value: str) -> str:
+    """A system's name without the value of one of its settings, such as its model.
+
+    >>> [name_without(name, "o3") for name in ("vote (o3)", "vote (o3, k=5)", "o3/vote", "o3")]
+    ['vote', 'vote (k=5)', 'vote', 'o3']
+    """
+    value = re.escape(value)
+    forms = {
+        rf"(.+?) ?\({value}\)": r"\1",
+        rf"(.+ \(){value}, (.+\))": r"\1\2",
+        rf"(.+?)[-_/:@+ ]+{value}": r"\1",
+        rf"{value}[-_/:@+ ]+([^(]+)": r"\1",
+    }
+    for form, shorter in forms.items():
+        found = re.fullmatch(form, system)
+        if found:
+            return found.expand(shorter)
+    return system
+
+
+def _methods_in_names(attempts: pd.DataFrame, within: str) -> pd.Series:
+    """Each attempt's system, without its value of `within`. "vote (o3)" on o3 is "vote"."""
+    values = as_text(attempts[within]).fillna("")
+    positions, pairs = pd.MultiIndex.from_arrays([attempts["system"], values]).factorize()
+    names = [name_without(system, value) if value else system for system, value in pairs]
+    return pd.Series(labels(positions, names), attempts.index)
 
 
 def chosen_values(
