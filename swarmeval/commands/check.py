@@ -37,10 +37,10 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("what passes").add_argument
     add(
         "--rule",
-        choices=["evidence", "no-worse", "contract"],
+        choices=["evidence", "no-worse", "regression", "contract"],
         default="evidence",
         help="evidence: better than every baseline (default); no-worse: within the margin of "
-        "every baseline, or above; contract: swarm_valid",
+        "every baseline, or above; regression: not shown to be worse; contract: swarm_valid",
     )
     add("--max-cost", type=float, metavar="AMOUNT", help="the most that a task may cost")
     add("--max-cost-ratio", type=float, metavar="N", help="the most, as a multiple of any baseline")
@@ -83,6 +83,8 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
     """Whether a study with planned tasks needs more of them to answer this rule."""
     if result.options.look is None:
         return False
+    if rule == "regression":
+        return _regression_claim(result), gates.no_regression(result)
     if rule == "no-worse":
         return gates.worth_going_on_for_no_worse(result)
     return result.stop is None
@@ -90,6 +92,8 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
 
 def _advice(result: Assessment, go_on: bool, rule: str) -> str:
     advice = "Go on: the answer is not in yet." if go_on else "Stop: more tasks are not needed."
+    if rule == "regression":
+        return _regression_claim(result), gates.no_regression(result)
     if rule == "no-worse":
         return f"For the rule no-worse: {advice}"
     return f"{advice} {stopping_sentences.dropped(result)}".strip()
@@ -119,10 +123,22 @@ def _rule(result: Assessment, contract: ContractGains | None, rule: str) -> tupl
         if contract.uncompared:
             claim += f" (no task set in common with {listing(contract.uncompared)})"
         return claim, contract.swarm_valid is True
+    if rule == "regression":
+        return _regression_claim(result), gates.no_regression(result)
     if rule == "no-worse":
         claim = f"{name} is at most {result.options.margin:g} points below every baseline"
         return claim, gates.no_worse(result)
     return f"{name} is better than every baseline", result.verdict == "better"
+
+
+def _regression_claim(result: Assessment) -> str:
+    claim = f"{result.candidate} is not shown to be worse than any baseline"
+    if gates.no_regression(result):
+        drop = gates.unseen_drop(result)
+        return f"{claim} (a drop of up to {drop:.1f} points could go unseen)" if drop else claim
+    if result.verdict != "worse":
+        return f"{claim} (the missing results could hide that it is)"
+    return claim
 
 
 def _cost_claim(result: Assessment, ceiling: float) -> str:

@@ -24,6 +24,18 @@ def worth_going_on_for_no_worse(result: Assessment) -> bool:
     return result.outlook.may_clear(bound, cleared=(result.gains["worst_low"] > bound).to_numpy())
 
 
+def no_regression(result: Assessment) -> bool:
+    """Whether no baseline would be shown to win, even if all that is unknown went badly."""
+    if result.gains.empty or not result.gains["n_tasks"].all():
+        return False
+    return bool((result.gains["worst_high"] >= 0).all())
+
+
+def unseen_drop(result: Assessment) -> float:
+    """The largest loss against any baseline, in points, that the data does not rule out."""
+    return max(0.0, -float(result.gains["worst_low"].min()))
+
+
 def within_cost(result: Assessment, ceiling: float) -> bool:
     """Whether the candidate's cost per task is at most the ceiling, whatever is incomplete."""
     ceiling = check_range("max_cost", ceiling, 0, math.inf)

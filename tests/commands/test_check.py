@@ -116,3 +116,24 @@ def test_names_stay_text_in_markdown(check):
     page = mistune.html(text)
     assert "a|*b*&lt;i&gt;</td>" in page and "+50.0</td>" in page
     assert "<i>" not in page
+
+
+SAME = [1] * 20 + [0] * 10
+
+
+@pytest.mark.parametrize(
+    ("ours", "code", "remark"),
+    [
+        (SAME, 0, "points could go unseen"),
+        ([None, *SAME[1:]], 0, "points could go unseen"),
+        ([0] * 12 + SAME[12:], 1, "worse than any baseline."),
+        ([None] * 12 + SAME[12:], 1, "missing results could hide"),
+    ],
+    ids=["identical", "one error", "twelve new failures", "twelve errors in their place"],
+)
+def test_the_regression_rule_fails_only_on_a_drop_that_is_shown_or_hidden(
+    check, ours, code, remark
+):
+    found, output = check(study(ours, SAME), "--rule regression")
+    assert found == code
+    assert remark in output

@@ -15,7 +15,7 @@ from swarmeval.stats.core.ratios import Estimate, price_interval
 from swarmeval.text import listing, plural
 
 _COUNTS = ("n_tasks", "wins", "losses", "ties", "n_errors", "n_missing")
-_EXTREMES = ("worst_gain", "best_gain", "worst_low", "best_high")
+_EXTREMES = ("worst_gain", "best_gain", "worst_low", "worst_high", "best_high")
 _REASONS = {
     "better": "The whole interval is above 0.",
     "worse": "The whole interval is below 0.",

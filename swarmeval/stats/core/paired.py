@@ -70,6 +70,7 @@ def measure_gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
         "worst_gain": 100 * np.fmin(gain, worst.value),
         "best_gain": 100 * np.fmax(gain, best.value),
         "worst_low": 100 * np.fmin(low, worst.low),
+        "worst_high": 100 * np.fmin(high, worst.high),
         "best_high": 100 * np.fmax(high, best.high),
         "n_tasks": (~np.isnan(gaps)).sum(axis=-1),
         "wins": (gaps > NOISE).sum(axis=-1),

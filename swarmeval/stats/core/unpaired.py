@@ -179,6 +179,7 @@ def measure(matrix: Matrix, options: Options, alpha: float) -> Columns:
         "worst_gain": 100 * np.fmin(gain.value, worst.value),
         "best_gain": 100 * np.fmax(gain.value, best.value),
         "worst_low": 100 * np.fmin(gain.low, worst.low),
+        "worst_high": 100 * np.fmin(gain.high, worst.high),
         "best_high": 100 * np.fmax(gain.high, best.high),
         "n_tasks": np.round(graded.sum(axis=-1)).astype(int),
         **dict.fromkeys(["wins", "losses", "ties"], np.full(tasks.shape, np.nan)),
