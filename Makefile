@@ -38,6 +38,7 @@ test-lowest: | $(BIN)/uv  ## Run the tests with every dependency at its lower bo
 bench: | .venv/.bench  ## Time each feature beside its alternative; ONLY=word picks cases
 	@$(BIN)/python -m compileall -q swarmeval
 	@$(BIN)/python tests/benchmarks/harness.py $(ONLY)
+	@case '$(ONLY)' in ''|*stopping*) $(BIN)/python tests/benchmarks/savings.py;; esac
 
 notebooks: | .venv/.base  ## Run the notebooks and store their outputs; ONLY=name picks some
 	$(BIN)/python tests/refresh_notebooks.py $(ONLY)

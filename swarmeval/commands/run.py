@@ -48,13 +48,14 @@ def prepare(args: Namespace) -> "PreparedStudy":
 
 
 def run(args: Namespace) -> int:
-    """Exit 0 when every attempt has a grade, and 1 when some are left for another run."""
+    """Exit 0 when every needed attempt has a grade, and 1 when some are left for another run."""
     if args.init:
         return write_example(args.study)
     # Otherwise the collector keeps walking Inspect's modules and transcripts.
     gc.set_threshold(50_000)
     prepared = prepare(args)
     from swarmeval.runner import console
+    from swarmeval.runner.early_stop import still_needed
     from swarmeval.runner.results.folder import NoRoom
     from swarmeval.runner.results.late_reviews import owed_reviews
     from swarmeval.runner.run import run_study
@@ -73,7 +74,7 @@ def run(args: Namespace) -> int:
     except NoRoom as error:
         print(f"swarmeval: {plain(error)}", file=sys.stderr)
         return 1
-    left = sum(map(len, prepared.pending().values()))
+    left = sum(map(len, still_needed(prepared).values()))
     owed = list(owed_reviews(prepared.folder).values())
     say(console.ending(prepared, result, left, owed))
     if result.interrupted:

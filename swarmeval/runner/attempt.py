@@ -144,6 +144,7 @@ class Attempts:
             "model": study.main_model(self.system).name,
             "n_agent": study.n_agent(self.system),
             **study.design(self.system),
+            **self.prepared.plan_columns(meter.task),
             **system_columns(meter, self.ledger),
             "time_s": round(seconds, 3),
             "total_failures": meter.failures,
@@ -163,6 +164,8 @@ class Attempts:
             self.rounds.stop(str(error))
         entries = self.ledger.of(self.system, str(state.sample_id), state.epoch)
         usd = sum(entry.most_usd for entry in entries if entry.run_id == state.uuid)
+        if self.rounds.stages:
+            self.rounds.stages.record(state.metadata)
         self.rounds.note(self.system, usd, problem)
 
 

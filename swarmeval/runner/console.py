@@ -7,24 +7,29 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.money import MARKS
+from swarmeval.runner.early_stop import still_needed
 from swarmeval.runner.metering.billing import Billing
 from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.logs import first_grade_started, summaries
 from swarmeval.runner.run import RunResult
+from swarmeval.stats.assessment import assess
 from swarmeval.text import listing, plural
+from swarmeval.views.sections.stopping_sentences import progress
 
 
 def forecast(prepared: PreparedStudy) -> Iterable[str]:
     """What is left to run, and the most that it can cost."""
     study = prepared.study
     left: Counter[str] = Counter()
-    for systems in prepared.pending().values():
+    for systems in still_needed(prepared).values():
         left.update(systems)
     yield (
         f"{plural(len(study.names), 'system')} × {plural(len(prepared.tasks), 'task')} × "
         f"{plural(study.repeats, 'repeat')}: {plural(left.total(), 'attempt')} to run."
     )
+    if study.stop == "early" and left:
+        yield "It drops a baseline once that is settled, and stops when the answer is in."
     for task_set in prepared.task_sets:
         yield from task_set.notes
     idle = [name for name in study.variants if name not in study.names]
@@ -112,11 +117,26 @@ def ending(
         problems = Counter(s.metadata.get("problem") or str(s.error)[:500] for s in samples)
         for problem, count in problems.most_common(3):
             yield f"{plural(count, 'error')}: {problem}"
+    if not left and result.attempts is not None:
+        yield from _not_needed(prepared, result.attempts)
     if left:
         yield f"Without a grade: {plural(left, 'attempt')}. The same command goes on from here."
     if owed:
         yield f"Without a review: {plural(len(owed), 'attempt')}. The same command asks again."
         yield owed[-1]
+
+
+def _not_needed(prepared: PreparedStudy, attempts: pd.DataFrame) -> Iterable[str]:
+    """Why a study that is over did not make all its attempts."""
+    skipped = prepared.n_attempts - len(attempts)
+    if prepared.study.stop != "early" or not skipped:
+        return
+    result = assess(attempts, prepared.study.candidate, resamples=100)
+    yield f"The verdict on {result.candidate}: {result.verdict}. {progress(result)}"
+    yield (
+        f"{skipped:,} of {plural(prepared.n_attempts, 'attempt')} were not needed. "
+        'To run them too, set stop = "never".'
+    )
 
 
 def _spending(ledger: Ledger) -> str:

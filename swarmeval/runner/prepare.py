@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from swarmeval.contracts.attempts import PLANNED_TASKS, STOP_RULES, TASK_ORDER
 from swarmeval.errors import InputError
 from swarmeval.runner.config.models import ModelSettings
 from swarmeval.runner.config.study import Study, read_study
@@ -30,6 +31,7 @@ from swarmeval.runner.terms import (
     short_hash,
     terms_of,
 )
+from swarmeval.stats.core import boundary
 
 MOST_ATTEMPTS = 50_000
 
@@ -67,7 +69,30 @@ class PreparedStudy:
 
     @cached_property
     def terms(self) -> dict[str, Any]:
-        return terms_of(self.study, self.task_sets, self.base) | self._command_terms()
+        terms = terms_of(self.study, self.task_sets, self.base) | self._command_terms()
+        if self.has_plan:  # Another order would let the user choose the tasks that come next.
+            terms |= {STOP_RULES: boundary.VERSION, "seed": self.study.seed}
+        return terms
+
+    @cached_property
+    def has_plan(self) -> bool:
+        """Whether the study may stop early, or ever could. Its looks cannot be taken back."""
+        return self.study.stop == "early" or STOP_RULES in load_json(self.folder.terms)
+
+    def plan_columns(self, id: str) -> dict[str, int]:
+        """What each attempt at this task stores of the plan, so that readers need not be told."""
+        if not self.has_plan:
+            return {}
+        return {
+            PLANNED_TASKS: len(self.tasks),
+            TASK_ORDER: self.places[id],
+            STOP_RULES: boundary.VERSION,
+        }
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each task's place in the shuffled order, from 1."""
+        return {id: place for place, id in enumerate(self.tasks, start=1)}
 
     def _command_terms(self) -> dict[str, Any]:
         terms: dict[str, Any] = {}
@@ -112,12 +137,14 @@ class PreparedStudy:
     def pending(self) -> dict[Key, set[str]]:
         """The systems that have yet to finish each round, in the order of the rounds."""
         done = finished(self.folder.logs)
+        rounds = [(id, repeat) for repeat in range(1, self.study.repeats + 1) for id in self.tasks]
+        if self.has_plan:  # A look needs all the repeats of the tasks so far.
+            rounds.sort(key=lambda key: self.places[key[0]])
         pending = {}
-        for repeat in range(1, self.study.repeats + 1):
-            for id in self.tasks:
-                systems = {name for name in self.study.names if (name, id, repeat) not in done}
-                if systems:
-                    pending[id, repeat] = systems
+        for id, repeat in rounds:
+            systems = {name for name in self.study.names if (name, id, repeat) not in done}
+            if systems:
+                pending[id, repeat] = systems
         return pending
 
 

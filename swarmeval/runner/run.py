@@ -14,6 +14,7 @@ from inspect_ai.util import SandboxEnvironmentSpec
 
 from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
 from swarmeval.runner.attempt import Announce, Attempts
+from swarmeval.runner.early_stop import Stages
 from swarmeval.runner.metering.budget import Budget
 from swarmeval.runner.metering.intercept import MeteredModels
 from swarmeval.runner.metering.ledger import Ledger
@@ -66,9 +67,11 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
         _record_start(prepared, ledger)
 
         pending = prepared.pending()
+        stages = Stages.of(prepared, ledger)
         # Twice the connections, since attempts also spend time in their sandboxes.
         width = 2 * study.requests.connections
-        rounds = Rounds(pending, prepared.worst_usd, budget.left_usd, width)
+        rounds = Rounds(pending, prepared.worst_usd, budget.left_usd, width, stages)
+        needed = stages.needed(pending) if stages else pending
         systems = [
             Attempts(name, solve, prepared, ledger, rounds, judge, announce)
             for name, solve in solves.items()
@@ -78,7 +81,7 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
             with metered.only_these():
                 if study.judge:  # A client of its own, as this is another event loop.
                     asyncio.run(catch_up(prepared, ledger, metered.connect(study.judge)))
-                if pending:
+                if needed:
                     tasks = [_inspect_task(s, models, sandboxes[s.system]) for s in systems]
                     _evaluate(tasks, prepared)
         except KeyboardInterrupt:

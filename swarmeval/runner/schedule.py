@@ -2,7 +2,7 @@
 
 A round is every system's attempt at one task and repeat, and starts whole or not at all. Rounds
 overlap only while the budget amply covers them all. Near the cap they run one at a time, so that
-it cuts as few attempts as it can.
+it cuts as few attempts as it can. In a study that may stop early, they never overlap a look.
 """
 
 import asyncio
@@ -10,9 +10,12 @@ import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inspect_ai.util import EarlyStop
+
+if TYPE_CHECKING:
+    from swarmeval.runner.early_stop import Stages
 
 #: A task id and a repeat.
 Key = tuple[str, int]
@@ -24,6 +27,8 @@ HEADROOM = 3
 #: Seconds that the others wait for a system whose Inspect task never starts its samples.
 PATIENCE_S = 300
 
+NOT_NEEDED = "The answer is in, so the study needs no more of this system."
+
 
 class StudyStopped(Exception):
     """The study ended before its last task. Running it again goes on from here."""
@@ -33,8 +38,10 @@ class StudyStopped(Exception):
 class Round:
     #: The systems whose attempt has not ended.
     systems: set[str]
+    stage: int
     decided: asyncio.Event = field(default_factory=asyncio.Event)
-    started: bool = False
+    #: The systems that may run in it. It is empty if the round never started.
+    admitted: set[str] = field(default_factory=set)
 
 
 class Rounds:
@@ -46,8 +53,15 @@ class Rounds:
         worst_usd: Mapping[str, float],
         left_usd: Callable[[], float],
         width: int,
+        stages: "Stages | None" = None,
     ) -> None:
-        self._rounds = {key: Round(set(systems)) for key, systems in pending.items()}
+        self.stages = stages
+        self._stage = 0
+        self._in_stage = set(worst_usd)
+        self._rounds = {
+            key: Round(set(systems), stages.stage_of(key) if stages else 0)
+            for key, systems in pending.items()
+        }
         self._waiting = deque(self._rounds.values())
         self._open: list[Round] = []
         self._worst_usd = worst_usd
@@ -61,14 +75,14 @@ class Rounds:
         self.stopped: str | None = None
 
     async def enter(self, system: str, key: Key) -> bool:
-        """Wait for the attempt's turn. False if the study stopped first."""
+        """Wait for the attempt's turn. False if the study stopped first, or does not need it."""
         self._advance()
         if key not in self._rounds:
             return not self.stopped
         await self._rounds[key].decided.wait()
         self._running.add((system, key))
         self._advance()
-        return self._rounds[key].started
+        return system in self._rounds[key].admitted
 
     def leave(self, system: str, *keys: Key) -> None:
         """These attempts of the system, or all of them, have ended or will not run."""
@@ -101,7 +115,11 @@ class Rounds:
         self._watch_for_a_stall()
         while self._waiting and self._has_room_for(self._waiting[0]):
             round_ = self._waiting.popleft()
-            round_.started = True
+            if self.stages and round_.stage != self._stage:
+                self._stage = round_.stage
+                self._in_stage = self.stages.systems_in(round_.stage)
+            round_.admitted = self._in_stage
+            round_.systems &= self._in_stage
             round_.decided.set()
             self._open.append(round_)
 
@@ -110,7 +128,10 @@ class Rounds:
         running = [system for round_ in self._open for system in round_.systems]
         if not running:
             return True
-        needed_usd = sum(self._allowance(system) for system in [*running, *next_round.systems])
+        if next_round.stage != self._stage:
+            return False
+        starting = next_round.systems & self._in_stage
+        needed_usd = sum(self._allowance(system) for system in [*running, *starting])
         return len(running) < self._width and needed_usd <= self._left_usd()
 
     def _watch_for_a_stall(self) -> None:
@@ -144,7 +165,7 @@ class RoundGate:
         if await self.rounds.enter(self.system, key):
             return None
         self.skipped += 1
-        return EarlyStop(id=id, epoch=epoch, reason=self.rounds.stopped)
+        return EarlyStop(id=id, epoch=epoch, reason=self.rounds.stopped or NOT_NEEDED)
 
     async def complete_sample(self, id: str | int, epoch: int, scores: Any) -> None:
         """Also called for an attempt that Inspect recovers from a killed run."""
@@ -154,5 +175,5 @@ class RoundGate:
     async def complete_task(self) -> dict[str, Any]:
         self.rounds.leave(self.system)
         if self.skipped:  # Inspect never resumes a log that ends in success.
-            raise StudyStopped(self.rounds.stopped)
+            raise StudyStopped(self.rounds.stopped or NOT_NEEDED)
         return {}

@@ -114,7 +114,7 @@ def replay(
     looks = int(check_range("looks", looks, 1, 10_000))
     whole = _whole_study(assess(table, candidate, baselines, **options))
     matrix, rng = whole.matrix, np.random.default_rng(whole.options.seed)
-    spent, spend_is_cost = _spent(matrix)
+    spent, spend_is_cost = spent_by_task(matrix)
     at_once = max(_CELLS_AT_ONCE // matrix.score.size, 1)
     parts = []
     for start in range(0, orders, at_once):
@@ -178,7 +178,7 @@ def _whole_study(result: Assessment) -> Assessment:
     return assess(table, result.candidate, list(result.gains.index), **options)
 
 
-def _spent(matrix: Matrix) -> tuple[Floats, bool]:
+def spent_by_task(matrix: Matrix) -> tuple[Floats, bool]:
     """What each system spent on each task, and whether that is a cost and not a count of tries."""
     usual = matrix.system_costs()["cost_per_task"]
     if np.isnan(usual).any() or not usual.any():

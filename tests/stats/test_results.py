@@ -34,7 +34,8 @@ def test_a_result_fits_a_screen_and_leads_with_the_answer(kind):
 
 def test_assess_shows_every_option_with_its_default():
     parameters = inspect.signature(se.assess).parameters
-    assert {name: parameters[name].default for name in Options.model_fields} == dict(Options())
+    defaults = Options().model_dump()
+    assert {name: parameters[name].default for name in defaults} == defaults
 
 
 def test_but_changes_the_candidate_and_the_baselines():

@@ -36,6 +36,7 @@ class Study(Settings):
     mode: Literal["tools", "text"] = "tools"
     repeats: int = Field(1, ge=1, le=1000)
     seed: int = Field(0, description="Of the order of tasks")
+    stop: Literal["early", "never"] = "never"
     limits: Limits = Limits()
     requests: Requests = Requests()
     sandbox: SandboxSettings = SandboxSettings()

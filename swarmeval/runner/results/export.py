@@ -20,7 +20,7 @@ from swarmeval.runner.results.ratings import mean_ratings
 
 def write_results(prepared: PreparedStudy, ledger: Ledger) -> pd.DataFrame | None:
     """Write the files and return the attempts table, or None while nothing has been graded."""
-    attempts = _read_attempts(prepared, ledger)
+    attempts = read_attempts(prepared, ledger)
     if all(attempt.row["status"] == "error" for attempt in attempts):
         return None
 
@@ -39,7 +39,8 @@ def write_results(prepared: PreparedStudy, ledger: Ledger) -> pd.DataFrame | Non
     )
 
 
-def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
+def read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
+    """Every attempt that has ended, with a grade or an error."""
     ratings = mean_ratings(prepared.folder)
     reviews = late_reviews(prepared.folder)
     calls = defaultdict(list)
@@ -58,6 +59,7 @@ def _read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
         row = dict.fromkeys(TOKEN_COLUMNS) | study_row(sample.metadata)
         row |= reviews.get(run_id, {})
         row |= prepared.study.design(system)  # The first release did not store these.
+        row |= prepared.plan_columns(str(sample.id))
         row["user_acceptance"] = ratings.get(sample.metadata.get("solution_id", ""))
         started = datetime.fromisoformat(sample.started_at or "")
         cut_short = "unmetered_calls" in row

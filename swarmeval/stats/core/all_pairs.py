@@ -92,15 +92,15 @@ def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
         sums = _power_sums(failed, passed, ran)
     else:  # A pair speaks for every task, except those that neither of the two ran.
         sums = _power_sums(failed, passed, np.ones_like(ran)) - _power_sums(failed, passed, ~ran)
-    mirrored = _spread_of_sums(sums[:, second, first])
-    worst = _spread_of_sums(sums[:, first, second])
+    mirrored = spread_of_sums(sums[:, second, first])
+    worst = spread_of_sums(sums[:, first, second])
     return AllPairs(observed, worst, replace(mirrored, mean=-mirrored.mean))
 
 
 def plain_spreads(scores: Floats) -> Spread:
     """The spread of each pair's differences, for scores by system and independent task."""
     first, second = pair_indexes(len(scores))
-    return _spread_of_sums(_power_sums(scores, scores, ~np.isnan(scores))[:, first, second])
+    return spread_of_sums(_power_sums(scores, scores, ~np.isnan(scores))[:, first, second])
 
 
 def _power_sums(ours: Floats, theirs: Floats, counted: Mask) -> Floats:
@@ -132,7 +132,7 @@ def _power_sums(ours: Floats, theirs: Floats, counted: Mask) -> Floats:
     return sums
 
 
-def _spread_of_sums(sums: Floats) -> Spread:
+def spread_of_sums(sums: Floats) -> Spread:
     """What `paired_spread` gives for independent tasks, from the result of `_power_sums`."""
     tasks, first, second, third, fourth, both = sums
     mean = ratio(first, tasks)
