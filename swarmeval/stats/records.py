@@ -54,6 +54,8 @@ def to_records(
 
 def _note(reruns: Reruns) -> str:
     extra = f"{reruns.system} has extra tries at {plural(reruns.n_tasks, 'task')}"
+    if reruns.pattern == "best so far":
+        extra = f"{reruns.system} seems to carry its best score on to later tries"
     if reruns.set_aside:
         return (
             f"{extra}, which follow from how the first went. Its records score the first tries, "

@@ -8,9 +8,12 @@ the evidence for such a pattern:
 
 Wherever all tries are scored and their numbers differ, a win must also survive the skew that those
 numbers could have caused.
+
+Two relatives are handled here too: a pass that is copied to every later try, which is a rerun of
+failures with the gaps filled in, and tries that were made but have no row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -25,6 +28,7 @@ from swarmeval.stats.core.intervals import Codes, task_weights
 from swarmeval.stats.core.matrix import Mask
 from swarmeval.stats.core.options import RepeatRule
 from swarmeval.stats.core.task_columns import attempt_values, system_of, task_of, task_sets
+from swarmeval.stats.core.try_order import chance_of_never_falling, lost_tries
 from swarmeval.tables.columns import describes
 
 #: The p-values below which a pattern counts as shown, and as likely. The exact test of a
@@ -42,6 +46,7 @@ ORDER_IN_DOUBT = 0.05
 PLANNED_TASKS = 10
 
 After = Literal["failures", "passes"]
+Pattern = Literal["extra tries", "best so far", "lost tries"]
 
 _ROUNDING = 1e-6
 
@@ -58,6 +63,9 @@ class Reruns:
     after: After | None
     #: True if only the first tries are scored. False if all are, and a win must survive their skew.
     set_aside: bool
+    #: With "best so far", no try scores below the one before. With "lost tries", the numbers in
+    #: `repeat` have gaps, and `n_tasks` and `n_attempts` count what has no row.
+    pattern: Pattern = "extra tries"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +104,10 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule, sets: Codes | None = None
     )
     fewest = np.where(total > 0, total, total.max()).min(axis=-1)
     uneven = np.flatnonzero(n_graded.max(axis=-1) > fewest)
-    if not len(uneven):
+    numbered = pd.api.types.is_integer_dtype(indexed.attempts["repeat"])
+    p_rising = chance_of_never_falling(indexed) if numbered else np.ones(len(total))
+    rising = np.flatnonzero(p_rising < SHOWN_EXACTLY)
+    if not len(uneven) and not len(rising):
         return Screened(indexed, indexed)
 
     weights = task_weights(n_graded > 0, sets)
@@ -108,6 +119,21 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule, sets: Codes | None = None
     skews = np.zeros(len(indexed.systems))
     shown: list[Reruns] = []
     suspected: list[Reruns] = []
+    for row in rising.tolist():
+        mine = np.flatnonzero(system == row)
+        later = position[mine] > 0
+        first_scores = indexed.score[mine[~later]]
+        # Nothing was carried on unless a task that began well has a later try.
+        began_well = indexed.cells[mine[~later]][first_scores > 0]
+        if not np.isin(began_well, indexed.cells[mine[later]]).any():
+            continue
+        certain = bool(p_rising[row] < SHOWN)
+        if not certain and row in uneven:
+            continue
+        uneven = uneven[uneven != row]
+        (set_aside if certain else doubtful)[mine[later]] = True
+        reruns = _describe(indexed, mine[later], 1, "failures", certain)
+        (shown if certain else suspected).append(replace(reruns, pattern="best so far"))
     for row in uneven.tolist():
         varied = _in_varied_sets(total[row], alike)
         mine = np.flatnonzero((system == row) & varied[task])
@@ -129,6 +155,14 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule, sets: Codes | None = None
         certain = finding is not None and finding.shown and finding.ordered
         if not certain and not planned:
             skews[row] = skew(tries, weights[row]) / np.count_nonzero(n_graded[row])
+        lost = lost_tries(indexed, mine, alike) if numbered and not certain else np.zeros(1, int)
+        if lost.any():
+            # A try that crashes often leaves no row, so suppose that every lost try failed.
+            drop = weights[row] * means[row] * ratio(lost, lost + total[row])
+            skews[row] = max(skews[row], np.nansum(drop) / np.count_nonzero(n_graded[row]))
+            counts = int(np.count_nonzero(lost)), int(lost.sum()), evidence[0].first
+            suspected.append(Reruns(indexed.systems[row], *counts, None, False, "lost tries"))
+            continue
         if finding is None:
             if skews[row]:
                 after: After = "failures" if skews[row] > 0 else "passes"

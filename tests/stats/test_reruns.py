@@ -150,7 +150,7 @@ def test_the_user_can_settle_it_either_way():
 @pytest.mark.parametrize(
     ("scores", "about"),
     [
-        pytest.param([[0, 1, 1]] * 20 + [[1, 1, 1]] * 20, {}, id="equal repeats"),
+        pytest.param([[0, 1, 1]] * 20 + [[1, 0, 1]] * 20, {}, id="equal repeats"),
         pytest.param([[1]] * 20 + [[None, 1], [None, None, 0]] * 10, {}, id="errors rerun"),
         pytest.param([[1, 1, 1]] * 20 + [[0, None, None]] * 20, {}, id="errors on hard tasks"),
         pytest.param(RERUN, {"scenario": ["x"] * 20 + ["y"] * 20}, id="by task set"),

@@ -23,7 +23,7 @@ _REPEAT_RULES = {
         "again, the first tries are scored and every try is paid for. If the first tries cannot "
         "be told apart, a verdict must hold without the extra ones."
     ),
-    "first": "As declared, only first tries are scored, and every try is paid for.",
+    "first": "As declared, tries that only some tasks got are paid for, but not scored.",
     "all": "As declared, every try is scored, however the repeats were chosen.",
 }
 

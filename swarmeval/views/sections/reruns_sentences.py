@@ -13,13 +13,22 @@ _MOST_SYSTEMS = 2
 def reruns(result: Assessment | Ranking | Scaling) -> str:
     """Which systems had reruns, and what the verdict does with them. Empty if none had."""
     set_aside = [each for each in result.reruns if each.set_aside]
-    doubtful = [each for each in result.reruns if not each.set_aside]
+    lost = [each for each in result.reruns if each.pattern == "lost tries"]
+    doubtful = [each for each in result.reruns if not each.set_aside and each not in lost]
     parts = []
     if set_aside:
         kept = {each.kept for each in set_aside}
         tries = "first tries" if len(kept) > 1 or kept == {1} else f"the first {max(kept)} tries"
         parts.append(
             f"{_who(set_aside)}, so only {tries} are scored. The cost of every try still counts."
+        )
+    if any(each.pattern == "best so far" for each in set_aside):
+        parts.append("If trying again is part of the system, load only the last trial.")
+    if lost:
+        count = fmt.count(sum(each.n_attempts for each in lost), "attempt")
+        parts.append(
+            f"The numbers of the repeats show no row for {count} of "
+            f"{fmt.joined(each.system for each in lost)}. A win or a loss must hold if those failed."
         )
     if doubtful:
         parts.append(
@@ -30,6 +39,9 @@ def reruns(result: Assessment | Ranking | Scaling) -> str:
 
 
 def _who(found: list[Reruns]) -> str:
+    if all(each.pattern == "best so far" for each in found):
+        names = fmt.joined(each.system for each in found)
+        return f"The tries of {names} look like the best result so far, as no score ever falls"
     if len(found) > _MOST_SYSTEMS:
         return f"{fmt.joined(each.system for each in found)} had extra tries at some tasks"
     return ", and ".join(map(_extra_tries, found))
@@ -37,6 +49,8 @@ def _who(found: list[Reruns]) -> str:
 
 def _extra_tries(found: Reruns) -> str:
     tasks = plural(found.n_tasks, "task")
+    if found.pattern == "best so far":
+        return f"{found.system} never scores less on a later try"
     if found.after is None:
         return f"{found.system} had extra tries at {tasks}"
     scores = "low" if found.after == "failures" else "high"
