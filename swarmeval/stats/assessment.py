@@ -323,14 +323,14 @@ def assessment_of(given: object) -> Assessment:
 
 def assess_screened(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
     """Assess attempts that are already arranged and searched for reruns."""
-    matrix = screened.indexed.matrix(options.cost, options.average)
+    matrix = screened.indexed.matrix_for(options)
     result = _judge(data, screened, matrix, at_this_look(options, screened.indexed, matrix))
     return replace(result, stop=_stop(result))
 
 
 def assess_part(data: pd.DataFrame, screened: Screened, options: Options) -> Assessment:
     """Assess some of a study's tasks, with the options of the whole study's assessment."""
-    return _judge(data, screened, screened.indexed.matrix(options.cost, options.average), options)
+    return _judge(data, screened, screened.indexed.matrix_for(options), options)
 
 
 def _stop(result: Assessment) -> Stop | None:

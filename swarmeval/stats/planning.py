@@ -151,6 +151,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
         gain = check_range("gain", gain, -100, 100)
     matrix = result.matrix
     dollars = matrix if result.options.cost == "usd" else result.indexed.matrix("usd")
+    dollars = replace(dollars, lacking_max=None)  # A try is priced by the tries that were made.
     # To run the present tasks again costs their plain mean, however the study averages.
     prices, bases = _prices(replace(dollars, sets=None))
     new_prices = prices if matrix.sets is None else _prices(replace(dollars, sets=matrix.sets))[0]

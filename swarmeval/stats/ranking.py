@@ -253,7 +253,7 @@ def ranking_of(given: object) -> Ranking:
 def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ranking:
     """Rank the named systems of validated attempts. The names are sorted."""
     screened = arrange(data, names, options)
-    matrix = screened.indexed.matrix(options.cost, options.average)
+    matrix = screened.indexed.matrix_for(options)
     first, second = pair_indexes(len(names))
     both_ran = _shared(matrix.tries > 0)[first, second]
     options = with_progress(options, screened.indexed.attempts, both_ran)

@@ -223,7 +223,7 @@ class _Study:
         options = self._options
         screened = arrange(self._data, systems, options)
         self.reruns |= {each.system: each for each in screened.shown}
-        matrix = screened.indexed.matrix(options.cost, options.average)
+        matrix = screened.indexed.matrix_for(options)
         options = at_this_look(options, screened.indexed, matrix)
         no_gains = pd.DataFrame({"gain": np.nan}, systems[1:])
         table = systems_table(matrix, systems, no_gains, options, paired=True).reset_index()

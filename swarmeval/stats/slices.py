@@ -99,7 +99,7 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
     values, labels = task_values(indexed, by)
     if CONFLICT in values:
         indexed = IndexedAttempts.of(indexed.attempts, indexed.systems, by, indexed.within)
-        matrix, cautious = indexed.matrix(options.cost, options.average), None
+        matrix, cautious = indexed.matrix_for(options), None
         values, labels = task_values(indexed, by)
     if len(labels) > MAX_SLICES:
         raise InputError(f"{by} has {len(labels):,} values, past the limit of {MAX_SLICES:,}.")

@@ -212,11 +212,11 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
     """
     matrix, options, table = result.matrix, result.options, result.systems
     units, sets = result.indexed.units, matrix.sets
-    weights = task_weights(matrix.tries > 0, sets)
-    least = unit_sums(finite(matrix.cost_min) * weights, units)
-    most = unit_sums(finite(matrix.cost_extreme) * weights, units)
+    weights = task_weights(matrix.costs.tries > 0, sets)
+    least = unit_sums(finite(matrix.costs.least) * weights, units)
+    most = unit_sums(finite(matrix.costs.extreme) * weights, units)
     ran = unit_sums(weights, units)
-    df = Spread.of(matrix.cost_min, units, sets=sets).df
+    df = Spread.of(matrix.costs.least, units, sets=sets).df
     margins = RatioMargins.of(least, ran, df, options.alpha(1), options.resamples, options.seed)
     value = floats(table["cost_per_task"])
     high = np.where(np.isinf(table["cost_max"]), np.inf, margins.interval(most, ran).high)
@@ -239,11 +239,11 @@ def _resample(result: Assessment) -> _Draws:
     """Each system's quality and cost in resamples of the tasks, placed as on the frontier."""
     matrix, table, seed = result.matrix, result.systems, result.options.seed
     score_weights = task_weights(matrix.graded > 0, matrix.sets)
-    cost_weights = task_weights(matrix.tries > 0, matrix.sets)
+    cost_weights = task_weights(matrix.costs.tries > 0, matrix.sets)
     series = [matrix.score * score_weights, score_weights, cost_weights]
-    series.append(matrix.cost_min * cost_weights)
-    if matrix.incomplete.any():
-        series.append(finite(matrix.cost_max) * cost_weights)
+    series.append(matrix.costs.least * cost_weights)
+    if matrix.costs.incomplete.any():
+        series.append(finite(matrix.costs.most) * cost_weights)
     sums = resampled_sums(unit_sums(finite(np.concatenate(series)), matrix.units), DRAWS, seed)
     scored, graded, ran, *spent = np.split(sums, len(series))
 
@@ -256,7 +256,7 @@ def _resample(result: Assessment) -> _Draws:
     quality += floats(table["frontier_quality"])[:, None] / 100
 
     enough = len(np.unique(matrix.units[matrix.tries[0] > 0])) >= MIN_UNITS
-    scale = np.nan_to_num(ratio(table["frontier_cost"], table["cost_per_task"]), nan=1)
+    scale = np.nan_to_num(ratio(table["frontier_cost_min"], table["cost_min"]), nan=1)
 
     def placed(totals: Floats, bound: str) -> Floats:
         usable = np.isfinite(table[bound]) & enough

@@ -71,14 +71,17 @@ def incomplete_costs(result: Assessment) -> str:
         return ""
     partial = partial.sort_values("n_incomplete_costs", ascending=False, kind="stable")
     noun = "attempt" if result.paired else "task"
+    causes = "missing, a lower bound, or cut short by an error"
+    if result.matrix.lacking_max is not None:
+        causes = "missing, a lower bound, cut short by an error, or of a task that was not run"
     counts = [
         f"{fmt.count(count, noun)} of {name}"
         for name, count in partial["n_incomplete_costs"].items()
     ]
     text = (
         f"The {AXIS_NOUNS[result.options.cost]} data is incomplete for {fmt.joined(counts, most=3)}"
-        ": missing, a lower bound, or cut short by an error. The figures use the tasks with "
-        "complete data, and the intervals and verdicts allow for the rest."
+        f": {causes}. The figures use the tasks with complete data, and the intervals and "
+        "verdicts allow for the rest."
     )
     unbounded = partial.index[np.isinf(partial["cost_max"])]
     if len(unbounded):

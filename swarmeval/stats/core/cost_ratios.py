@@ -29,7 +29,7 @@ class CostRatios:
     """One value per baseline. The intervals hold whatever the incomplete costs turn out to be."""
 
     times: Estimate  #: Its value is measured on the tasks whose costs are complete on both sides.
-    times_min: Floats  #: The ratio on all shared tasks, with incomplete costs at their bounds.
+    times_min: Floats  #: The ratio on all the tasks, with incomplete costs at their bounds.
     times_max: Floats
     extra: Estimate
     extra_max: Floats
@@ -46,10 +46,10 @@ def finite(costs: Floats) -> Floats:
 def compare_costs(matrix: Matrix, compare: Compare) -> CostRatios:
     """Measure on the complete tasks, and take each end of an interval from the bound against it."""
     ours, theirs = matrix.shared_costs
-    weights = np.minimum(matrix.weights[0], matrix.weights[1:])
+    weights = matrix.pair_cost_weights
     complete = ours.complete & theirs.complete
     n_incomplete = (ours.incomplete + theirs.incomplete).sum(axis=-1)
-    known = ours.known & theirs.known
+    known = ours.known & theirs.known & matrix.pairs.both_ran.any(axis=-1)
 
     if (known & (n_incomplete > 0)).any():
         lowest = _compare_at_bounds(compare, ours.least, theirs.extreme)

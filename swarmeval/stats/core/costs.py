@@ -1,7 +1,8 @@
 """Costs that may be incomplete: what was measured, and the least and the most that they can be.
 
 A cost is incomplete if it is missing, a lower bound, or that of an attempt that ended in an
-error. A measured figure uses complete costs only. A claim must hold at both bounds.
+error. So is that of a task which a system lacks, unless that was by design. A measured figure uses
+complete costs only. A claim must hold at both bounds.
 """
 
 from dataclasses import dataclass, fields
@@ -45,18 +46,7 @@ class AttemptCosts:
         if complete.all():
             return cls(spent, spent, spent, spent, complete, basis)
         least = np.where(np.isnan(spent), 0, spent)
-        attempts = floats(np.bincount(system))
-        counts = floats(np.bincount(system, complete))
-        highest = np.zeros(len(attempts))
-        np.maximum.at(highest, system, least)
-        highest[~has_upper_bound(attempts - counts, attempts)] = np.inf
-        extreme = highest.copy()
-        order = np.argsort(system, kind="stable")
-        starts = np.searchsorted(system[order], np.arange(len(attempts) + 1))
-        for row in np.flatnonzero(np.isfinite(highest) & (counts < attempts)):
-            own = order[starts[row] : starts[row + 1]]
-            extended = _extended_tail(spent[own][complete[own]])
-            extreme[row] = np.clip(extended, highest[row], TAIL_LIMIT * highest[row])
+        highest, extreme = ceilings(least, complete, system, wanted=system[~complete])
         return cls(
             amount=np.where(complete, spent, np.nan),
             least=least,
@@ -65,6 +55,27 @@ class AttemptCosts:
             complete=complete,
             basis=basis,
         )
+
+
+def ceilings(least: Floats, complete: Mask, system: Codes, wanted: Codes) -> tuple[Floats, Floats]:
+    """By system: the `most` and the `extreme` that an attempt of unknown cost may have cost.
+
+    `least` is each attempt's known spend. Only the `wanted` systems get their tails extended.
+    """
+    size = max(system.max(), wanted.max()) + 1
+    attempts = floats(np.bincount(system, minlength=size))
+    counts = floats(np.bincount(system, complete, size))
+    highest = np.zeros(size)
+    np.maximum.at(highest, system, least)
+    highest[(attempts == 0) | ~has_upper_bound(attempts - counts, attempts)] = np.inf
+    extreme = highest.copy()
+    order = np.argsort(system, kind="stable")
+    starts = np.searchsorted(system[order], np.arange(size + 1))
+    for row in np.flatnonzero(np.isfinite(highest) & (np.bincount(wanted, minlength=size) > 0)):
+        own = order[starts[row] : starts[row + 1]]
+        extended = _extended_tail(least[own][complete[own]])
+        extreme[row] = np.clip(extended, highest[row], TAIL_LIMIT * highest[row])
+    return highest, extreme
 
 
 def _extended_tail(costs: Floats) -> float:

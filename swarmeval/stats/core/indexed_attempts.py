@@ -1,6 +1,6 @@
 """An attempts table arranged as systems × tasks, in an order that the rows' order cannot change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,10 +20,10 @@ from swarmeval.stats.core.codes import (
     per_task,
     task_key,
 )
-from swarmeval.stats.core.costs import AttemptCosts
+from swarmeval.stats.core.costs import AttemptCosts, ceilings
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
-from swarmeval.stats.core.options import Average, CostAxis
+from swarmeval.stats.core.options import Average, CostAxis, Options
 from swarmeval.tables.cells import as_text
 
 MAX_CELLS = 20_000_000
@@ -169,11 +169,29 @@ class IndexedAttempts:
         """Each attempt's cost with its bounds. That of an error is incomplete."""
         spent, basis = self.spend(axis)
         complete = (basis < _LOWER_BOUND) & ~np.isnan(spent) & ~np.isnan(self.score)
-        system = self.cells // len(self.tasks)
+        return AttemptCosts.of(spent, basis, complete, self._spender(self.cells))
+
+    def _spender(self, cells: Codes) -> Codes:
+        """The same number for the cells whose costs can bound one another: those of a system."""
+        system = cells // len(self.tasks)
         if self.within:  # What a method cost on one model does not bound its cost on another.
             values = codes(self.tasks[self.within])
-            system = system * (values.max() + 1) + values[self.cells % len(self.tasks)]
-        return AttemptCosts.of(spent, basis, complete, system)
+            system = system * (values.max() + 1) + values[cells % len(self.tasks)]
+        return system
+
+    def matrix_for(self, options: Options) -> Matrix:
+        """The matrix for claims under these options, with bounds on what lacking tasks cost."""
+        matrix = self.matrix(options.cost, options.average)
+        lacking = np.flatnonzero(matrix.tries == 0)
+        # A study that may stop early leaves tasks out by design.
+        if options.tasks == "shared" or options.planned_tasks or not len(lacking):
+            return matrix
+        costs, spender = self.costs(options.cost), self._spender(lacking)
+        most, extreme = ceilings(costs.least, costs.complete, self._spender(self.cells), spender)
+        lacking_max, lacking_extreme = np.full((2, *self.shape), np.nan)
+        lacking_max.flat[lacking] = most[spender]
+        lacking_extreme.flat[lacking] = extreme[spender]
+        return replace(matrix, lacking_max=lacking_max, lacking_extreme=lacking_extreme)
 
     def matrix(self, axis: CostAxis, average: Average = "tasks") -> Matrix:
         """Average each task's repeats."""

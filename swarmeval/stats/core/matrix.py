@@ -34,6 +34,9 @@ class Matrix:
     estimated: Mask  #: Whether any try's cost is an estimate.
     #: Each task's set, if every set is to count equally in a mean. None if every task is.
     sets: Codes | None = None
+    #: `cost_max` and `cost_extreme` of the tasks that were not run. None if those do not count.
+    lacking_max: Floats | None = None
+    lacking_extreme: Floats | None = None
 
     def mean(self, values: Any, weights: Any = None) -> Floats:
         """The mean over tasks of the known values, by the study's way to average."""
@@ -49,28 +52,43 @@ class Matrix:
         inputs = {name: values.take(tasks, axis=-1) for name, values in self.inputs.items()}
         return Matrix(inputs=inputs, **arrays)
 
-    @property
+    @cached_property
     def costs(self) -> TaskCosts:
-        return TaskCosts(
-            self.cost,
-            self.cost_min,
-            self.cost_max,
-            self.cost_extreme,
-            self.estimated,
-            self.tries,
-            self.incomplete,
-        )
+        """The costs by task. A lacking task has as many incomplete tries as its system's others."""
+        least, most, extreme = self.cost_min, self.cost_max, self.cost_extreme
+        tries, incomplete = self.tries, self.incomplete
+        if self.lacking_max is not None and self.lacking_extreme is not None:
+            lacking = tries == 0
+            usual = ratio(tries.sum(axis=-1), (~lacking).sum(axis=-1))[..., None]
+            unmade = lacking * np.fmax(np.round(usual), 1)
+            least = np.where(lacking, 0, least)
+            most = np.where(lacking, self.lacking_max, most)
+            extreme = np.where(lacking, self.lacking_extreme, extreme)
+            tries, incomplete = tries + unmade, incomplete + unmade
+        return TaskCosts(self.cost, least, most, extreme, self.estimated, tries, incomplete)
+
+    @property
+    def cost_weights(self) -> Floats:
+        """The weights of the tasks that a claim about one system's cost speaks for."""
+        return self.weights if self.lacking_max is None else np.ones_like(self.weights)
+
+    @property
+    def pair_cost_weights(self) -> Floats:
+        """The same for the candidate's cost against each baseline's."""
+        if self.lacking_max is None:
+            return np.minimum(self.weights[0], self.weights[1:])
+        return np.maximum(self.weights[0], self.weights[1:])
 
     @cached_property
     def shared_costs(self) -> tuple[TaskCosts, TaskCosts]:
-        """The candidate's and each baseline's costs on the tasks that both ran."""
-        shared = self.pairs.both_ran
-        return self.costs[0].on(shared), self.costs[1:].on(shared)
+        """The candidate's and each baseline's costs on the tasks that their comparison is about."""
+        scope = self.pairs.scope("shared" if self.lacking_max is None else "all")
+        return self.costs[0].on(scope), self.costs[1:].on(scope)
 
     def system_costs(self) -> dict[str, Any]:
         """The cost columns of `Assessment.systems`, with one value per system."""
-        costs = self.costs.on(self.tries > 0)
-        measured, least, most = costs.means(self.weights, self.sets)
+        costs = self.costs.on(self.costs.tries > 0)
+        measured, least, most = costs.means(self.cost_weights, self.sets)
         return {
             "cost_per_task": measured,
             "cost_basis": basis_of(costs.known, costs.complete, costs.estimated),

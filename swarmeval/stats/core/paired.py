@@ -84,7 +84,7 @@ def measure_gains(matrix: Matrix, options: Options, alpha: float) -> Columns:
 def _costs(matrix: Matrix, options: Options, alpha: float) -> Columns:
     ours, theirs = matrix.shared_costs
     units, sets = matrix.units, matrix.sets
-    weights = task_weights(matrix.pairs.both_ran, sets)
+    weights = task_weights(ours.tries > 0, sets)
     extra = Spread.of(ours.least - theirs.least, units, sets=sets)
     at_look = alpha_by_baseline(matrix, options, alpha)
     critical = t_critical(extra.df, at_look)

@@ -73,6 +73,8 @@ def _frontier_columns(
     placed = np.where(as_measured, quality, placed)
     scale = _cost_scale(matrix)
     least, most = costs["cost_min"] * scale, costs["cost_max"] * scale
+    if matrix.lacking_max is not None:  # These bounds are already for the same tasks, all of them.
+        least, most = costs["cost_min"], costs["cost_max"]
     comparable = ~np.isnan(least + placed)
     moved = (np.abs(placed - quality) > ADJUSTED_POINTS) | (np.abs(scale - 1) > ADJUSTED_SHARE)
     surely_on = possibly_on = on_frontier(most, placed, rival_cost=least)
@@ -96,9 +98,10 @@ def _cost_scale(matrix: Matrix) -> Floats:
     """
     if (matrix.weights == matrix.weights[0]).all():
         return np.ones(len(matrix.weights))
-    own = matrix.costs.means(matrix.weights, matrix.sets)[0]
+    own = matrix.costs.on(matrix.tries > 0).means(matrix.weights, matrix.sets)[0]
     shared = np.minimum(matrix.weights[0], matrix.weights[1:])
-    ours, theirs = (side.means(shared, matrix.sets)[0] for side in matrix.shared_costs)
+    sides = [side.on(matrix.pairs.both_ran) for side in matrix.shared_costs]
+    ours, theirs = (side.means(shared, matrix.sets)[0] for side in sides)
     ours_shared, theirs_shared = ratio(ours, own[0]), ratio(theirs, own[1:])
     scale = np.append(1, ratio(theirs_shared, ours_shared))
     return np.where((scale > 0) & ~np.isclose(scale, 1, rtol=1e-9, atol=0), scale, 1)

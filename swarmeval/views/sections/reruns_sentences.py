@@ -28,7 +28,8 @@ def reruns(result: Assessment | Ranking | Scaling) -> str:
         count = fmt.count(sum(each.n_attempts for each in lost), "attempt")
         parts.append(
             f"The numbers of the repeats show no row for {count} of "
-            f"{fmt.joined(each.system for each in lost)}. A win or a loss must hold if those failed."
+            f"{fmt.joined(each.system for each in lost)}. A win or a loss must hold if those "
+            "failed."
         )
     if doubtful:
         parts.append(
