@@ -20,6 +20,7 @@ _RATIOS = (*FACTORS, "all_tokens_ratio")
 _TOLERANCE = 0.02
 _COLUMNS = (
     "cost_ratio",
+    "covered_cost_ratio",
     *_RATIOS,
     *(f"{factor}_{end}" for factor in _RATIOS for end in ("low", "high")),
     "calls_per_task",
@@ -44,16 +45,16 @@ class _Usage(NamedTuple):
 
 
 def spend_table(result: Assessment, systems: list[SystemCalls]) -> pd.DataFrame:
-    """By baseline: the factors of the cost ratio, on the tasks and the cost axis of `gains`."""
+    """By baseline: the factors of the cost ratio, on those tasks of `gains` that have calls."""
     stated_tokens, basis = result.indexed.spend("tokens")
     stated_tokens = np.where(basis == 0, stated_tokens, np.nan)
     usage = {calls.name: _by_task(result, calls, stated_tokens) for calls in systems}
     rows = []
-    for position, baseline in enumerate(result.gains.index, start=1):
+    for baseline in result.gains.index:
         gain = result.gains.loc[baseline]
         row = {"cost_ratio": gain["cost_ratio"], "n_cost_tasks": gain["n_cost_tasks"], "n_tasks": 0}
         if result.candidate in usage and baseline in usage:
-            row |= _split(result, position, usage[result.candidate], usage[baseline])
+            row |= _split(result, usage[result.candidate], usage[baseline])
         rows.append(row)
     return pd.DataFrame(rows, result.gains.index, list(_COLUMNS))
 
@@ -91,7 +92,7 @@ def _by_task(result: Assessment, calls: SystemCalls, stated_tokens: Floats) -> _
     )
 
 
-def _split(result: Assessment, position: int, ours: _Usage, theirs: _Usage) -> dict[str, Any]:
+def _split(result: Assessment, ours: _Usage, theirs: _Usage) -> dict[str, Any]:
     matrix = result.matrix
     priced = ~np.isnan(ours.cost + theirs.cost)
     tasks = ~np.isnan(ours.tokens + theirs.tokens)
@@ -107,19 +108,14 @@ def _split(result: Assessment, position: int, ours: _Usage, theirs: _Usage) -> d
     ours, theirs = by_unit(ours), by_unit(theirs)
     calls = Jackknife.of(ours.calls, theirs.calls)
     all_tokens = Jackknife.of(ours.tokens, theirs.tokens)
-    price = Jackknife.of(ours.cost, theirs.cost) / all_tokens
-    row: dict[str, Any] = {"n_tasks": int(tasks.sum())}
+    cost = Jackknife.of(ours.cost, theirs.cost)
+    price = cost / all_tokens
+    row: dict[str, Any] = {"n_tasks": int(tasks.sum()), "covered_cost_ratio": float(cost.value)}
     alpha = result.options.alpha(len(_RATIOS) * len(result.gains))
     for name, factor in zip(_RATIOS, (calls, all_tokens / calls, price, all_tokens), strict=True):
         low, high = factor.ratio_interval(alpha)
         row |= {name: float(factor.value), f"{name}_low": float(low), f"{name}_high": float(high)}
 
-    # Where a few tasks lack calls, the price takes up what they add, so the product stays exact.
-    if priced.any():
-        cost_ratio = result.gains["cost_ratio"].iloc[position - 1]
-        row["price_ratio"] = float(ratio(cost_ratio, all_tokens.value))
-        row["price_ratio_low"] = np.minimum(row["price_ratio_low"], row["price_ratio"])
-        row["price_ratio_high"] = np.maximum(row["price_ratio_high"], row["price_ratio"])
     for prefix, side in (("", ours), ("baseline_", theirs)):
         row[f"{prefix}calls_per_task"] = side.calls.sum() / weights[tasks].sum()
         row[f"{prefix}tokens_per_call"] = float(ratio(side.tokens.sum(), side.calls.sum()))

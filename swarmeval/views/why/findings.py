@@ -108,7 +108,7 @@ def total_ratio(why: Diagnosis, row: Any) -> tuple[float, str]:
     """The product of the known factors, and what it is a ratio of."""
     if pd.isna(row["price_ratio"]):
         return row["all_tokens_ratio"], "tokens"
-    return row["cost_ratio"], sentences.AXIS_NOUNS[why.assessment.options.cost]
+    return row["covered_cost_ratio"], sentences.AXIS_NOUNS[why.assessment.options.cost]
 
 
 def spend(why: Diagnosis) -> Finding | None:
@@ -126,16 +126,11 @@ def spend(why: Diagnosis) -> Finding | None:
         text += f" It makes {ours} calls a task, against {theirs}."
     if row["cache_share"] > 0 or row["baseline_cache_share"] > 0:
         text += (
-            f" {fmt.percent(row['cache_share'])} of its input comes from the cache, against "
+            f" Of its input, {fmt.percent(row['cache_share'])} comes from the cache, against "
             f"{fmt.percent(row['baseline_cache_share'])}."
         )
     elif row["cache_share"] == 0:
         text += " Neither reports any input from the cache."
-    if row["n_tasks"] < row["n_cost_tasks"]:
-        text += (
-            f" The calls cover {fmt.count(row['n_tasks'])} of "
-            f"{fmt.count(row['n_cost_tasks'], 'task')}, and the last factor takes up the rest."
-        )
     short = sentences.short_names(why.assessment)
     pick = max if total >= 1 else min
     main = pick(nouns, key=lambda key: row[key])
@@ -143,6 +138,13 @@ def spend(why: Diagnosis) -> Finding | None:
         f"{short[why.candidate]} has {fmt.times(total)} the {measure} of {short[name]}, "
         f"with {fmt.times(row[main])} the {nouns[main]}"
     )
+    if row["n_tasks"] < row["n_cost_tasks"]:
+        covered = f"{fmt.count(row['n_tasks'])} of {fmt.count(row['n_cost_tasks'], 'task')}"
+        title += f", on {covered}"
+        text = (
+            f"On the {covered} that the calls cover, {text} On all "
+            f"{fmt.count(row['n_cost_tasks'])}, the ratio is {fmt.times(row['cost_ratio'])}."
+        )
     return Finding(title, text)
 
 
@@ -165,7 +167,7 @@ def time(why: Diagnosis) -> Finding | None:
         title += f"; {fmt.label(name)} runs alone for {wait}"
         text += f" The others wait longest for {name}, which runs alone for {wait} of the time."
     if system["idle_share"] >= 0.05:
-        text += f" For {fmt.percent(system['idle_share'])}, no model call is running."
+        text += f" No model call is running for {fmt.percent(system['idle_share'])} of the time."
     if system["n_timed"] < system["n_attempts"]:
         text += (
             f" Times are known for {fmt.count(system['n_timed'])} of "
@@ -274,8 +276,11 @@ def _agent_to_look_at(why: Diagnosis) -> str | None:
         return None
     measure = why.systems["measure"][why.candidate]
     reasons: dict[str, list[str]] = {name: [] for name in agents.index}
+    for name in agents.index[agents["is_costliest"]]:
+        reasons[name].append(f"takes the greatest share of the {measure}")
     for name in agents.index[agents["more_on_failures"]]:
-        reasons[name].append(f"takes more of the {measure} on failures")
+        more = "even more" if reasons[name] else f"more of the {measure}"
+        reasons[name].append(f"takes {more} on failures")
     verbs = {
         "repeated": "repeats calls more often on failures",
         "error": "has more refused calls on failures",
@@ -283,8 +288,6 @@ def _agent_to_look_at(why: Diagnosis) -> str | None:
     }
     for sign in signs[signs["more_on_failures"] & signs["kind"].isin(verbs)].to_dict("records"):
         reasons[sign["agent"]].append(verbs[sign["kind"]])
-    for name in agents.index[agents["is_costliest"]]:
-        reasons[name].append(f"takes the greatest share of the {measure}")
     for name in agents.index[agents["is_bottleneck"]]:
         reasons[name].append("keeps the others waiting longest")
     for name in (OTHERS, UNNAMED):

@@ -58,7 +58,8 @@ def why_section(why: Diagnosis | None, heading: bool = False) -> Section:
             texts[key] = found.text
     first = where_to_look(why)
     tables = ("agents", "spend", "systems", "failures", "savings")
-    summary = {"findings": texts, **{name: json_rows(getattr(why, name)) for name in tables}}
+    rows = {name: json_rows(getattr(why, name)) for name in tables}
+    summary = {"look_first": first, "findings": texts, **rows}
     return Section(
         Heading("Why?", 2) if heading else None,
         Text(first, "lead") if first else None,
@@ -77,7 +78,7 @@ def _notes(why: Diagnosis, has_findings: bool) -> list[str]:
     if has_findings:
         noun = "simulated model call" if is_simulated(why.assessment) else "model call"
         notes = [
-            f"From {fmt.count(why.n_calls, noun)}. Black lines are "
+            f"From {fmt.count(why.n_calls, noun)} in all. Black lines are "
             f"{sentences.level(why.assessment.options)} intervals over tasks.",
             "What goes with failing need not cause it: a hard task can bring both.",
         ]

@@ -79,10 +79,30 @@ def test_the_split_is_exact_on_uneven_data(options):
 
     row = why.spend.loc["single"]
     assert row["cost_ratio"] == result.gains["cost_ratio"]["single"]
-    assert row[list(FACTORS)].prod() == pytest.approx(row["cost_ratio"], rel=1e-12)
+    assert row[list(FACTORS)].prod() == pytest.approx(row["covered_cost_ratio"], rel=1e-12)
     assert row["calls_ratio"] == pytest.approx(1)
     assert row["n_tasks"] == row["n_cost_tasks"] - 1
     assert why.n_unmatched == 4 * 3
+
+
+def test_tasks_without_calls_do_not_move_the_price_per_token():
+    """One model on both sides. The swarm makes each call twice, and 12 times on the lost tasks."""
+    attempts, calls = traced(tasks=50)
+    single = calls[calls["system"] == "single"]
+    lost = single[single["task_id"] < 5]
+    swarm = pd.concat([single] * 2 + [lost] * 10).assign(system="swarm")
+    attempts, calls = finish(attempts, pd.concat([single, swarm], ignore_index=True))
+    result = se.assess(attempts, resamples=100)
+
+    whole = se.diagnose(result, calls).spend.loc["single"]
+    assert whole[list(FACTORS)].prod() == pytest.approx(whole["cost_ratio"], rel=1e-12)
+    why = se.diagnose(result, calls[calls["task_id"] >= 5])
+    row = why.spend.loc["single"]
+    assert row[["covered_cost_ratio", *FACTORS]].tolist() == pytest.approx([2, 2, 1, 1])
+    text = findings(why)["spend"]
+    assert text.startswith("On the 45 of 50 tasks that the calls cover, swarm has 2.0× the cost")
+    assert row["cost_ratio"] > 2.5
+    assert text.endswith(f"On all 50, the ratio is {row['cost_ratio']:.1f}×.")
 
 
 def test_calls_that_lack_a_part_of_each_attempt_split_nothing():
@@ -96,7 +116,7 @@ def test_the_share_of_input_from_the_cache():
     attempts, calls = finish(*traced())
     calls["cache_read_tokens"] = 3 * calls["input_tokens"] * of_swarm(calls)
     why = se.diagnose(se.assess(attempts.drop(columns=TOKENS)), calls)
-    assert "75% of its input comes from the cache, against 0%" in findings(why)["spend"]
+    assert "Of its input, 75% comes from the cache, against 0%" in findings(why)["spend"]
 
 
 def test_an_unpriced_agent_is_unknown_and_shares_fall_back_to_tokens():
