@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from swarmeval.caller import column_option, option
 from swarmeval.contracts.attempts import STATUSES
+from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats
 from swarmeval.formulas.record import QUALITY_INPUTS, quality
 from swarmeval.tables.cells import Cells, labels
@@ -36,6 +37,8 @@ _WORDS = {
     STOPPED: "fail failure timeout timedout limit budget abstained emptypatch",
     ERROR: "error errored exception crash crashed cancelled canceled skipped killed running",
 }
+#: If `score` and `passed` contradict each other in a greater share of rows, the user must choose.
+_MOST_AT_ODDS = 0.1
 _STATUS = {word: code for code, words in _WORDS.items() for word in words.split()}
 
 
@@ -50,6 +53,11 @@ def read_grades(cells: Cells, score_max: float | None) -> tuple[dict[str, Any], 
     notes += share_notes(grades)
     if "score" in cells and "passed" in cells:
         notes += _unscored_notes(cells, score)
+        # Our own tables, which all have `cost_basis`, keep both on purpose.
+        if "cost_basis" not in cells and not cells.present(QUALITY_INPUTS):
+            notes += _compare_with_passes(
+                cells, score[status == OK], grades["passed"][status == OK]
+            )
     if overruled:
         notes.append(
             f"{cells.source}: the status of {plural(overruled, 'attempt')} overrules a score above "
@@ -109,6 +117,35 @@ def _unscored_notes(cells: Cells, score: Floats) -> list[str]:
         f"grades are unknown. To judge all systems by {cells.headers['passed']}, pass "
         f"{column_option(cells.headers['passed'], 'score')}."
     ]
+
+
+def _compare_with_passes(cells: Cells, score: Floats, passed: Floats) -> list[str]:
+    """Refuse a `score` that measures something other than `passed`, and note one that differs."""
+    known = ~np.isnan(score + passed)
+    score, passed = score[known], passed[known]
+    if (score == passed).all():
+        return []
+    of_score, of_passes = cells.headers["score"], cells.headers["passed"]
+    to_use_passes = f"To judge by {of_passes}, pass {column_option(of_score, 'remark')}."
+    at_odds = _rows_at_odds(score, passed)
+    if at_odds > max(_MOST_AT_ODDS * len(score), 1):
+        cells.raise_problems()
+        raise InputError(
+            f"{cells.source}: {of_score} and {of_passes} disagree in {at_odds:,} of "
+            f"{plural(len(score), 'row')}, where failures score more than passes, so either may be "
+            f"the grade. {to_use_passes} To judge by {of_score}, pass "
+            f"{column_option(of_passes, 'remark')}."
+        )
+    return [f"Quality is read from {of_score}, which differs from {of_passes}. {to_use_passes}"]
+
+
+def _rows_at_odds(score: Floats, passed: Floats) -> int:
+    """The fewest rows that are on the wrong side of a pass mark, whichever score is the mark."""
+    passes, fails = np.sort(score[passed == 1]), np.sort(score[passed == 0])
+    marks = np.unique(score)
+    passes_below = np.searchsorted(passes, marks)
+    fails_above = len(fails) - np.searchsorted(fails, marks, side="right")
+    return int((passes_below + fails_above).min())
 
 
 def _read_status(cells: Cells, score: Floats) -> tuple[NDArray[np.int8], list[str]]:

@@ -16,6 +16,7 @@ from swarmeval.tables.cells import Cells, as_text, labels
 from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
 from swarmeval.tables.keys import row_codes, task_codes, varies_within
 from swarmeval.tables.names import short_value, with_detail
+from swarmeval.tables.numbers import rough_numbers
 from swarmeval.text import listing, plural
 
 #: Columns by name. Each is an array with a value for every row.
@@ -27,7 +28,7 @@ _ENOUGH_TASKS = 5
 _ABOUT_A_RUN = re.compile(
     r"run|seed|trial|fold|replica|iter(ation)?$|job|session|trace|id$|index|date|time|stamp|_at$"
     r"|start|finish|path|file|log|dir|folder|url|host|node|machine|device|gpu|user|author"
-    r"|cost|tokens_used|score|acc|mean|avg|total|duration|latency|elapsed",
+    r"|cost|tokens_used|score|acc|mean|avg|total|duration|latency|elapsed|retry$|retried",
     re.IGNORECASE,
 )
 _SAMPLE = 2_000
@@ -129,22 +130,32 @@ def _possible_settings(cells: Cells, table: Table) -> list[str]:
     """The columns that describe the system, then unknown ones that stay the same through a run."""
     known = [name for name in cells.headers if describes(name) == "system" and name != "system"]
     known.sort(key=lambda name: (name != "model", name != "n_agent", name))
-    # Where the user numbered the repeats, a column that we do not know is no reason for doubt.
-    if "repeat" in table or not any(map(is_repeat_hint, cells.headers)):
+    run_columns = ["repeat"] if "repeat" in table else list(filter(is_repeat_hint, cells.headers))
+    if not run_columns:
         return known
     unknown = [name for name in cells.headers if not known_column(name)]
     unknown = sorted(name for name in unknown if not _ABOUT_A_RUN.search(name))
     if not unknown:
         return known
     # The first rows of the first run rule out most columns quickly.
-    labels_of_runs = cells.frame[["system", *filter(is_repeat_hint, cells.headers)]].head(_SAMPLE)
+    labels_of_runs = cells.frame[["system", *run_columns]].head(_SAMPLE)
     runs = row_codes(labels_of_runs.apply(as_text))
     sample = np.flatnonzero(runs == runs[0])
     for name in unknown:
         values = as_text(cells.frame[name].iloc[sample]).dropna()
-        if values.nunique() <= 1 and not values.str.match(_DATE).any():
+        if values.nunique() > 1 or values.str.match(_DATE).any():
+            continue
+        if "repeat" not in table or not _numbers_the_repeats(cells.frame[name], table["repeat"]):
             known.append(name)
     return known
+
+
+def _numbers_the_repeats(column: pd.Series, repeats: Any) -> bool:
+    """Whether a column only counts the repeats again, as `sample` 0, 1 beside `trial` 1, 2."""
+    if not pd.api.types.is_integer_dtype(repeats):
+        return False
+    offsets = rough_numbers(column) - repeats
+    return bool((offsets == offsets[0]).all() and abs(offsets[0]) <= 1)
 
 
 def _systems_to_split(cells: Cells, header: str, rows: pd.DataFrame) -> set[int]:

@@ -19,10 +19,18 @@ _NO_ERROR = {
     *("false", "f", "no", "n", "0", "0.0", "ok", "success", "no error", "no_error"),
     *("nil", "nothing", "undefined", "{}", "[]", "()", "无", "否"),
 }
+#: A wrong answer, or an exception that only wrong code raises.
+_FAILED_TEST = re.compile(
+    r"(assertion|syntax|indentation|zero.?division|recursion).?error|\bNameError"
+    r"|wrong.?answer|incorrect.answer|tests?.failed|failed.tests?",
+    re.IGNORECASE,
+)
+#: Wrong code raises these, but so does a script that reads a reply which never came.
+_EITHER_CAUSE = re.compile(r"\b(Index|Key|Type|Value|Attribute|Overflow|UnboundLocal)Error\b")
+_ABOUT_A_REPLY = re.compile(r"(?i)choices|respon|completion|candidates|content|message|usage|json")
 #: A wrong answer, or a limit that the system ran into. Its score of 0 is a real grade.
 _OWN_DOING = re.compile(
-    r"assertion.?error|syntax.?error|indentation.?error|wrong.?answer|incorrect.answer"
-    r"|tests?.failed|failed.tests?|empty.?patch|context.?(length|window)"
+    rf"{_FAILED_TEST.pattern}|empty.?patch|context.?(length|window)"
     r"|max(imum)?.?(number.of.)?(steps|turns|iterations|rounds)"
     r"|(step|turn|iteration|recursion|token|message|cost|budget|time).?limit"
     r"|no.answer|(parse|extract).(the.|an.|final.)?answer|execution.timed?.?out",
@@ -44,7 +52,10 @@ def crashed_rows(column: pd.Series, score: Floats, of_judge: bool) -> Mask:
         if of_judge:  # A limit that the judge ran into is not the system's.
             return rows
         at_zero = {texts[code] for code in np.unique(codes[rows & (score == 0)])}
-        return _rows_with({text for text in at_zero if not _is_own_doing(text)}, codes, texts)
+        crashes = {text for text in at_zero if not _is_own_doing(text)}
+        if any(map(_FAILED_TEST.search, at_zero - crashes)):  # The column holds the tests' results.
+            crashes = {text for text in crashes if not _may_be_raised_in_a_test(text)}
+        return _rows_with(crashes, codes, texts)
 
     is_http_status = np.isin(numbers, range(400, 600)).all() and not (score[rows] > 0).any()
     is_http_status |= np.isin(numbers, _HTTP_FAULTS).all()
@@ -81,6 +92,12 @@ def _is_own_doing(error: str) -> bool:
     if is_own_limit(error):
         return True
     return _OWN_DOING.search(error) is not None and not is_outage(error)
+
+
+def _may_be_raised_in_a_test(error: str) -> bool:
+    if _ABOUT_A_REPLY.search(error) or is_outage(error):
+        return False
+    return _EITHER_CAUSE.search(error) is not None
 
 
 def _distinct_texts(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
