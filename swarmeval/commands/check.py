@@ -84,7 +84,7 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
     if result.options.look is None:
         return False
     if rule == "regression":
-        return _regression_claim(result), gates.no_regression(result)
+        return gates.worth_going_on_for_regression(result)
     if rule == "no-worse":
         return gates.worth_going_on_for_no_worse(result)
     return result.stop is None
@@ -92,10 +92,8 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
 
 def _advice(result: Assessment, go_on: bool, rule: str) -> str:
     advice = "Go on: the answer is not in yet." if go_on else "Stop: more tasks are not needed."
-    if rule == "regression":
-        return _regression_claim(result), gates.no_regression(result)
-    if rule == "no-worse":
-        return f"For the rule no-worse: {advice}"
+    if rule in ("no-worse", "regression"):
+        return f"For the rule {rule}: {advice}"
     return f"{advice} {stopping_sentences.dropped(result)}".strip()
 
 

@@ -31,6 +31,16 @@ def no_regression(result: Assessment) -> bool:
     return bool((result.gains["worst_high"] >= 0).all())
 
 
+def worth_going_on_for_regression(result: Assessment) -> bool:
+    """For a study with a plan: whether more tasks may well change the answer of `no_regression`."""
+    if result.gains.empty or result.verdict == "worse":
+        return False
+    outlook = result.outlook
+    if not no_regression(result):  # Only because of unknown results, which more tasks may outweigh.
+        return bool(outlook.is_open.any())
+    return outlook.may_lose()
+
+
 def unseen_drop(result: Assessment) -> float:
     """The largest loss against any baseline, in points, that the data does not rule out."""
     return max(0.0, -float(result.gains["worst_low"].min()))

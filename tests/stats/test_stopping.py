@@ -77,8 +77,10 @@ def test_one_loss_settles_a_study_and_one_win_does_not():
 
 def test_a_dropped_baseline_keeps_its_verdict_and_interval():
     table = study(swarm=0.8, a=0.02, b=0.5)
-    later = look(table[(table["system"] != "a") | (table["turn"] < 60)], 200)
+    kept = table[(table["system"] != "a") | (table["turn"] < 60)]
+    later = se.assess(kept.assign(planned_tasks=200), resamples=200)
     columns = ["gain", "low", "high", "p_value", "verdict", "n_missing", "settled"]
+    columns += ["cost_ratio", "cost_ratio_max", "n_incomplete_costs"]
     expected = look(table, 60).gains.loc["a", columns].tolist()
     assert later.gains.loc["a", columns].tolist() == pytest.approx(expected)
     assert later.stop == "complete"
@@ -214,6 +216,9 @@ def test_check_exits_3_to_go_on(tmp_path, capsys):
     same, no_worse = study(swarm=1, single=1), ["--rule", "no-worse", "--margin", "3"]
     assert [check(same, n, *no_worse) for n in (40, 160)] == [3, 0]
     assert check(worse, 80, *no_worse) == 1
+    regression = ["--rule", "regression"]
+    assert [check(worse, n, *regression) for n in (6, 80)] == [3, 1]
+    assert check(better, 80, *regression) == 0
 
 
 @pytest.mark.parametrize("name", ["Near 50%", "Groups of 5, 3 repeats"])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.attempts import PLANNED_TASKS, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
@@ -184,7 +184,8 @@ class IndexedAttempts:
         matrix = self.matrix(options.cost, options.average)
         lacking = np.flatnonzero(matrix.tries == 0)
         # A study that may stop early leaves tasks out by design.
-        if options.tasks == "shared" or options.planned_tasks or not len(lacking):
+        has_plan = options.planned_tasks or np.isfinite(self.column(PLANNED_TASKS)).any()
+        if options.tasks == "shared" or has_plan or not len(lacking):
             return matrix
         costs, spender = self.costs(options.cost), self._spender(lacking)
         most, extreme = ceilings(costs.least, costs.complete, self._spender(self.cells), spender)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.attempts import PLANNED_TASKS, STOP_RULES
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import floats
@@ -32,13 +33,13 @@ def with_progress(options: Options, attempts: pd.DataFrame, n_tasks: Any) -> Opt
         return options
     if options.within:
         raise InputError(
-            f"within cannot be used on a study with {PLANNED_TASKS}, which may have stopped early. "
+            f"{option('within')} cannot be used on a study with planned tasks, which may stop early. "
             f"Assess one {options.within} at a time."
         )
     most = int(np.max(n_tasks, initial=0))
     if most > planned:
         raise InputError(
-            f"{PLANNED_TASKS} is {planned:,}, but the results have {plural(most, 'task')}. "
+            f"{option(PLANNED_TASKS)} is {planned:,}, but the results have {plural(most, 'task')}. "
             "Give the number that was planned before the first result, over all task sets, "
             "and leave out any tasks that were run beyond it."
         )
@@ -56,6 +57,6 @@ def stored_plan(attempts: pd.DataFrame) -> int | None:
     if len(plans) > 1:
         raise InputError(
             f"These results are of studies that planned {listing(map(str, plans))} tasks. Say how "
-            f"many the comparison was to have, with {PLANNED_TASKS}=N (--planned-tasks N)."
+            f"many the comparison was to have, with {option(PLANNED_TASKS, plans[-1])}."
         )
     return plans[0] if plans else None

@@ -84,6 +84,10 @@ class Outlook:
         any_verdict = wins.prod(axis=0) + 1 - (1 - loses - ties).prod(axis=0)
         return any_verdict @ _WEIGHTS, (1 - (1 - loses).prod(axis=0)) @ _WEIGHTS
 
+    def may_lose(self) -> bool:
+        """Whether it is worth going on to see if an open baseline wins."""
+        return bool(self.is_open.any() and not self._is_unlikely(self.chances()[1], self.is_open))
+
     def may_clear(self, bound: float, cleared: NDArray[np.bool_]) -> bool:
         """Whether it is worth going on until each interval is above `bound`, as `cleared` are."""
         waiting = ~cleared

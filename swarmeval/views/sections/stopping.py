@@ -1,6 +1,5 @@
 """When did the study stop, and what did that save?"""
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from swarmeval.stats.assessment import Assessment
@@ -38,25 +37,13 @@ def stopping_section(result: Assessment) -> Section:
         return Section(Text(_NO_PLAN, "note"))
     if not result.gains["n_tasks"].any():
         return Section(Text(words.progress(result)))
-    lines = [_where(result), _saving(result), words.dropped(result)]
+    lines = [words.progress(result), _saving(result), words.dropped(result)]
     return Section(
         Heading("When did it stop?" if result.stop else "Can it stop?"),
         Text(" ".join(filter(None, lines))),
         Plot(plot_narrowing, result),
         _table(result),
     )
-
-
-def _where(result: Assessment) -> str:
-    if result.stop != "settled":
-        return words.progress(result)
-    planned = fmt.count(result.options.planned_tasks, "planned task")
-    return f"The verdict is settled after {fmt.count(_tasks_run(result).max())} of {planned}."
-
-
-def _tasks_run(result: Assessment) -> np.ndarray:
-    """By baseline, the tasks that it and the candidate both ran."""
-    return np.asarray(result.matrix.pairs.both_ran.sum(axis=-1))
 
 
 def _saving(result: Assessment) -> str:
@@ -74,7 +61,8 @@ def _saving(result: Assessment) -> str:
 
 def _table(result: Assessment) -> Section:
     early = words.early_verdicts(result)
-    rows = result.gains.assign(run=_tasks_run(result), excess=result.outlook.overstatement())
+    both_ran = result.matrix.pairs.both_ran.sum(axis=-1)
+    rows = result.gains.assign(run=both_ran, excess=result.outlook.overstatement())
 
     def state(row: Row) -> str:
         return f"settled: {row['verdict']}" if row["settled"] else "open"

@@ -24,7 +24,7 @@ def progress(result: Assessment) -> str:
     done = f"{fmt.count(max(options.look.shares) * options.planned_tasks)} of {planned}"
     return {
         None: f"The study should go on: it has run {done}.",
-        "settled": f"That is settled after {done}.",
+        "settled": f"The verdict is settled after {done}.",
         "futile": f"After {done}, the rest is unlikely to give a verdict. That is not a tie.",
         "complete": f"The study has reached the last of its {planned}.",
     }[result.stop]
