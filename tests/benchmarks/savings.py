@@ -99,7 +99,7 @@ def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=FILES)
     parser.add_argument("--draws", type=int, default=1_000)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     args = parser.parse_args()
     if not all(path.exists() for path in args.files):
         print("No table of savings: the published results are not on this machine.")

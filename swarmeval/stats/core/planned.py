@@ -33,7 +33,7 @@ def with_progress(options: Options, attempts: pd.DataFrame, n_tasks: Any) -> Opt
         return options
     if options.within:
         raise InputError(
-            f"{option('within')} cannot be used on a study with planned tasks, which may stop early. "
+            f"{option('within')} cannot be used on a study that may stop early. "
             f"Assess one {options.within} at a time."
         )
     most = int(np.max(n_tasks, initial=0))

@@ -14,7 +14,7 @@ Stop = Literal["settled", "futile", "complete"]
 
 #: The rest of a study is worth running if its chance of a verdict is at least this, times the
 #: share of the tasks that is left. So the less it would cost, the smaller the chance may be.
-WORTHWHILE = 0.22
+WORTHWHILE = 0.24
 #: No study is given up before each open comparison has this share of its tasks, and this many.
 LEAST_SHARE, LEAST_TASKS = 0.15, 10
 #: The correlation between two baselines' gains, which share the candidate's luck.
