@@ -163,7 +163,7 @@ def plan(result: Assessment, gain: float | None = None, power: float = 0.8) -> P
         sides = [0, row + 1]
         tries, graded, price = matrix.tries[sides], matrix.graded[sides], prices[sides]
         usual = known_mean(np.where(tries > 0, tries, np.nan))
-        lacking = np.where(tries > 0, tries - graded, usual[:, None])
+        lacking = np.where(tries > 0, tries - graded, np.round(usual)[:, None])
         reruns = lacking[:, scope[row]].sum(axis=-1)
         rows[name] = {
             "verdict": found["verdict"],

@@ -105,3 +105,10 @@ def test_an_open_comparison_is_planned_for_any_verdict():
     half = 1.96 * np.sqrt(((wins + losses) / tasks - mean**2) / tasks)
     decided = (np.abs(mean) > half) | (np.abs(mean) + half < 0.02)
     assert decided.mean() == approx(0.8, abs=0.02)
+
+
+def test_a_few_repeated_tasks_do_not_add_to_the_missing_attempts():
+    rows = [{"system": "swarm", "task_id": n, "repeat": 0, "score": n % 2} for n in range(200)]
+    rows += [{"system": "single", "task_id": n, "repeat": 0, "score": n % 2} for n in range(100)]
+    rows += [row | {"repeat": 1} for row in rows if row["task_id"] < 10]
+    assert se.plan(se.assess(rows, resamples=100)).table.loc["single", "reruns"] == 100
