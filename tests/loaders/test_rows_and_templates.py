@@ -121,3 +121,13 @@ def test_ids_of_one_form_are_sliced_by_their_prefix(form):
 
     assert found.verdicts["n_tasks"].to_dict() == {"law": 12, "med-qa": 12}
     assert "med-qa" in se.views.slices_section(result).to_text()
+
+
+def test_a_folder_for_each_system_gets_a_note_with_its_template(tmp_path):
+    for system in ("swarm", "single"):
+        (tmp_path / system / "graded").mkdir(parents=True)
+        for name in ("gaia", "gsm8k"):
+            (tmp_path / system / "graded" / f"{name}.csv").write_text(f"id,passed\n{name}-a,1\n")
+    template = str(tmp_path / "{system}" / "graded" / "{task_set_id}.csv")
+    assert any(template in note for note in se.load_attempts(tmp_path).attrs["notes"])
+    assert set(se.load_attempts(template)["system"]) == {"swarm", "single"}

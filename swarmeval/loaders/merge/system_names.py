@@ -1,6 +1,7 @@
 """Name each source's system, so that two different systems never share a name."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
@@ -44,7 +45,7 @@ def name_systems(sources: Sequence[Source]) -> Reading:
             method = source.given or source.method or source.name
             source = source.but(name=names[source], method=method)
         named.append(source)
-    return Reading(_name_after_files(named))
+    return _name_after_files(named)
 
 
 def models_as_systems(sources: Sequence[Source]) -> Reading:
@@ -74,10 +75,29 @@ def _with_given_name(table: TableSource) -> TableSource:
     return table.but(name=table.given)
 
 
-def _name_after_files(sources: list[Source]) -> list[Source]:
+def _name_after_files(sources: list[Source]) -> Reading:
     unnamed = [source for source in sources if _needs_a_name(source)]
     names = names_after_files(unnamed, taken={source.name for source in sources})
-    return [source.but(name=names[source]) if source in names else source for source in sources]
+    named = [source.but(name=names[source]) if source in names else source for source in sources]
+    return Reading(named, notes=_template_advice(names))
+
+
+def _template_advice(names: dict[Source, str]) -> list[str]:
+    """A note for folders that each hold several files of the same names, one system per file."""
+    templates = {}
+    for source, name in names.items():
+        folder, *inner = name.split("/")
+        if folder and inner and source.path and inner[-1] == source.path.stem:
+            parts = [*source.path.parts[: -len(inner) - 1], "{system}", *inner[:-1]]
+            templates[name] = Path(*parts, "{task_set_id}" + source.path.suffix)
+    folders = {name.split("/")[0] for name in templates}
+    if len(set(templates.values())) != 1 or len(folders) == len(templates):
+        return []
+    example = min(templates)
+    return [
+        f"Each of {len(templates):,} files counts as a system, such as {example}. If the folders "
+        f"are the systems and the files are benchmarks, load '{templates[example]}'."
+    ]
 
 
 def names_after_files(
