@@ -28,6 +28,26 @@ beside_scipy("`rank`, 100 × 2,000", 0, 10)
 beside_scipy("`rank`, 100 × 2,000, 1% errors", 0.01, 10)
 
 
+def by_design(name, column, values, **options):
+    """The loop knows neither groups nor weights, so it does less, and these have no target."""
+
+    @case(name, beside="a loop of `scipy.stats.ttest_rel`")
+    def _(folder):
+        table = pd.read_csv(write_attempts(100, 2_000))
+        table[column] = values(table["task_id"]).astype(str)
+        scores = table["passed"].to_numpy(float).reshape(100, -1)
+        return (
+            lambda: se.rank(table, **options),
+            lambda: [stats.ttest_rel(a, b) for a, b in combinations(scores, 2)],
+        )
+
+
+by_design("`rank`, 100 × 2,000 in 500 groups", "group", lambda task: task // 4)
+by_design(
+    "`rank`, 100 × 2,000 over 5 sets", "task_set_id", lambda task: task // 450, average="sets"
+)
+
+
 @case("`rank`, 20 × 2,000", beside="`evalstats.compare`, quality alone", target=10, rounds=1)
 def _(folder):
     import evalstats
