@@ -13,7 +13,7 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.arrays import Floats, difference, floats
 from swarmeval.stats.assessment import Assessment, arrange, assess, result_of, validated
 from swarmeval.stats.core.all_pairs import all_pairs, of_systems, pair_indexes
-from swarmeval.stats.core.intervals import Codes
+from swarmeval.stats.core.intervals import Codes, known_mean
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import (
     Average,
@@ -66,8 +66,8 @@ class Ranking(Result):
     pairs: pd.DataFrame  #: By (system, other), both ways round: the gain of the first.
     options: Options
     data: pd.DataFrame  #: The validated attempts, all of them.
-    #: The system with grades on the most tasks. One that ran other tasks is placed by its paired
-    #: gain and cost ratio against this one.
+    #: Of the systems with grades on the most tasks, the most typical. One that ran other tasks is
+    #: placed by its paired gain and cost ratio against this one.
     reference: str
     #: The systems whose number of tries at a task depends, or may depend, on how the first went.
     reruns: tuple[Reruns, ...]
@@ -91,6 +91,17 @@ class Ranking(Result):
         beaten = {other for system, other in wins if system in best}
         graded = self.table.index[self.table["rank"].notna()]
         return [name for name in graded if name in best or name not in beaten]
+
+    @property
+    def behind_as_graded(self) -> list[str]:
+        """Those of `level_with_best` that only errors, missing tasks or reruns keep there.
+
+        On the tasks that were graded for both, the best is clearly ahead of them.
+        """
+        best = self.table.index[self.table["rank"] == 1]
+        leads = self.pairs[self.pairs["low"] > 0].index
+        behind = {other for system, other in leads if system in best and other not in best}
+        return [name for name in self.level_with_best if name in behind]
 
     @property
     def notes(self) -> list[str]:
@@ -265,7 +276,7 @@ def rank_attempts(data: pd.DataFrame, names: list[str], options: Options) -> Ran
         )
     pairs["n_tasks"] = _shared(matrix.graded > 0)[first, second].astype(int)
 
-    reference = int((matrix.graded > 0).sum(axis=-1).argmax())
+    reference = _reference(matrix, pairs["gain"])
     table = _own_results(matrix, names, reference, pairs["gain"], options)
     table = _with_ranks(table, *rank_intervals(pairs, len(names)))
     return Ranking(
@@ -320,6 +331,23 @@ def _shared(has_task: Any) -> Floats:
     """For each two systems, how many tasks both have."""
     counts = floats(has_task)
     return floats(counts @ counts.T)
+
+
+def _reference(matrix: Matrix, gains: Floats) -> int:
+    """The row of the system against which those that ran other tasks are placed.
+
+    Each system with grades on the most tasks would place them a little differently. This is the
+    one that comes nearest to the mean of those places. Of equals, it is the best.
+    """
+    n_graded = (matrix.graded > 0).sum(axis=-1)
+    fullest = np.flatnonzero(n_graded == n_graded.max())
+    first, second = pair_indexes(len(n_graded))
+    leads = np.zeros((len(n_graded), len(n_graded)))
+    leads[first, second], leads[second, first] = gains, -gains
+    quality = 100 * matrix.mean(matrix.score)[fullest]
+    places = quality[:, None] - leads[fullest]
+    distance = np.nansum((places - known_mean(places.T)) ** 2, axis=1)
+    return int(fullest[np.lexsort([-quality, distance.round(6)])[0]])
 
 
 def _own_results(

@@ -6,6 +6,7 @@ import pandas as pd
 
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.task_columns import PREFIX, id_prefixes
 from swarmeval.stats.ranking import Ranking, rank_attempts
 from swarmeval.tables.columns import describes
 from swarmeval.text import listing
@@ -29,6 +30,8 @@ class SetRankings:
 
 def set_column(data: pd.DataFrame, by: str | None) -> str | None:
     """The column that names the benchmarks. None if the study has only one."""
+    if by == PREFIX and id_prefixes(data).notna().any():
+        return by
     if by is not None:
         _check_column(data, "by", by)
         if describes(by) in ("outcome", "system"):
@@ -81,7 +84,8 @@ def rank_by_set(ranking: Ranking, by: str | None, within: str | None) -> list[Se
 def _names(data: pd.DataFrame, column: str | None) -> "pd.Series[str]":
     if column is None:
         return pd.Series("", index=data.index)
-    return data[column].astype("str").fillna(NOT_GIVEN)
+    values = data[column] if column in data else id_prefixes(data)
+    return values.astype("str").fillna(NOT_GIVEN)
 
 
 def _check_column(data: pd.DataFrame, option: str, name: str) -> None:

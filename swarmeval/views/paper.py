@@ -6,6 +6,7 @@ import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.factors import name_without
 from swarmeval.stats.ranking import Ranking, rank, ranking_of
 from swarmeval.stats.set_rankings import SetRankings, rank_by_set, set_column
 from swarmeval.views import sentences
@@ -16,8 +17,17 @@ from swarmeval.views.sections.reruns_sentences import reruns
 from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import NONE
 
-_GAP_MARK = "†"
-_VALUES = ["quality", "low", "high", "n_tasks", "n_errors", "cost_per_task", "cost_basis"]
+_GAPS, _BEHIND_AS_GRADED, _SOME_COSTS = "†", "‡", "§"
+_MARKS = {
+    _GAPS: "on what was graded, as some attempts are errors or missing.",
+    _BEHIND_AS_GRADED: "less than the best on what was graded, but not beyond the doubt that "
+    "errors, missing tasks or reruns leave.",
+    _SOME_COSTS: "measured on only some of the tasks.",
+}
+_VALUES = [
+    *("quality", "low", "high", "n_tasks", "n_errors"),
+    *("cost_per_task", "cost_basis", "n_cost_tasks"),
+]
 
 
 def paper_table(
@@ -72,9 +82,8 @@ def paper_table(
         scores = [_scores(column, intervals) for column in columns]
         for system in _in_order(group):
             cells = [column.get(system, Cell(NONE)) for column in scores]
-            rows.append(
-                [Cell(_own_name(system, group.name)), *cells, _cost(system, group, ranking)]
-            )
+            name = name_without(system, group.name) if within else system
+            rows.append([Cell(name), *cells, _cost(system, group, ranking)])
     if ranking.table["cost_per_task"].notna().any():
         headers.append(f"{sentences.capital(sentences.AXIS_NOUNS[ranking.options.cost])} per task")
 
@@ -101,36 +110,35 @@ def _in_order(group: SetRankings) -> list[str]:
     return averaged + [name for name in group.systems.index if name not in averaged]
 
 
-def _own_name(system: str, heading: str) -> str:
-    """Under the heading "gpt-4o", "Debate (gpt-4o)" is just "Debate"."""
-    return system.removesuffix(f" ({heading})")
-
-
 def _scores(ranking: Ranking | None, intervals: bool) -> dict[str, Cell]:
     """One column's cells, by system."""
     if ranking is None:
         return {}
     table = ranking.table
-    level_with_best = ranking.level_with_best if len(table) > 1 else []
+    behind = ranking.behind_as_graded
+    bold = set(ranking.level_with_best).difference(behind) if len(table) > 1 else set()
     has_gaps = (table["n_errors"] > 0) | (table["n_tasks"] < table["n_tasks"].max())
     cells = {}
     for system, row in table.to_dict("index").items():
-        details = [_GAP_MARK] if has_gaps[str(system)] else []
+        mark = _GAPS if has_gaps[str(system)] else ""
+        if system in behind:
+            mark = _BEHIND_AS_GRADED
+        interval = ""
         if intervals and pd.notna(row["quality"]):
-            details.append(f"[{fmt.number(row['low'])}, {fmt.number(row['high'])}]")
+            interval = f"[{fmt.number(row['low'])}, {fmt.number(row['high'])}]"
         text = fmt.number(row["quality"])
-        cells[str(system)] = Cell(text, " ".join(details), bold=system in level_with_best)
+        cells[str(system)] = Cell(text, interval, bold=system in bold, mark=mark)
     return cells
 
 
 def _cost(system: str, group: SetRankings, ranking: Ranking) -> Cell:
-    """The cost per task, with the tasks that it was measured on if those are not all."""
+    """The cost per task, marked if it was not measured on all the tasks."""
     averaged = group.overall is not None and system in group.overall.table.index
     table = group.overall.table if group.overall and averaged else group.systems
     row = table.loc[system].to_dict()
     amount = sentences.amount(row["cost_per_task"], ranking.options, row["cost_basis"])
     on_some = 0 < row["n_cost_tasks"] < ranking.table["n_tasks"].max()
-    return Cell(amount, f"on {fmt.count(row['n_cost_tasks'], 'task')}" if on_some else "")
+    return Cell(amount, mark=_SOME_COSTS if on_some else "")
 
 
 def _caption(
@@ -143,7 +151,8 @@ def _caption(
         f"Quality in points, with {level} intervals." if intervals else "Quality in points."
     )
     if has_sets:
-        unit = "task set" if ranking.options.average == "sets" else "task"
+        over_sets = ranking.options.average == "sets" and set_column(ranking.data, None)
+        unit = "task set" if over_sets else "task"
         parts.append(f"The average counts each {unit} equally.")
     where = f"each column, for each {within}," if within else "each column,"
     parts.append(
@@ -152,8 +161,8 @@ def _caption(
     )
     if any(cell.text == NONE for cell in cells):
         parts.append(f"{NONE}: not run. An average needs every benchmark.")
-    if any(cell.detail.startswith(_GAP_MARK) for cell in cells):
-        parts.append(f"{_GAP_MARK}: on what was graded, as some attempts are errors or missing.")
+    used = {cell.mark for cell in cells}
+    parts += [f"{mark}: {meaning}" for mark, meaning in _MARKS.items() if mark in used]
     bases = set(ranking.table["cost_basis"])
     if "estimate" in bases:
         parts.append("≈: estimated.")
@@ -169,7 +178,7 @@ def _values(groups: list[SetRankings]) -> pd.DataFrame:
         for name, ranking in [*group.by_set.items(), (None, group.overall)]:
             if ranking is not None:
                 table = ranking.table[_VALUES].assign(benchmark=name)
-                parts.append(
-                    table.assign(level_with_best=table.index.isin(ranking.level_with_best))
-                )
+                table["level_with_best"] = table.index.isin(ranking.level_with_best)
+                table["behind_as_graded"] = table.index.isin(ranking.behind_as_graded)
+                parts.append(table)
     return pd.concat(parts).set_index("benchmark", append=True)

@@ -50,7 +50,12 @@ def gains_table(result: Assessment) -> Table:
         level = sentences.level(result.options)
         caption.append(f"All the intervals hold at once, with {level} confidence.")
     if _has_unknowns(gains):
-        caption.append("Worst to best is the gain however errors and missing tasks turn out.")
+        caption.append(
+            "Worst to best is the gain however errors and missing tasks turn out. The verdict "
+            "allows for that, and the interval and p do not."
+        )
+    if result.options.within:
+        caption.append(f"A task counts once for each {result.options.within}.")
     if _has_cost_gaps(gains):
         noun = sentences.AXIS_NOUNS[result.options.cost]
         caption.append(f"A ratio uses the tasks with complete {noun} data on both sides.")

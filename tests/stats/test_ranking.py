@@ -211,3 +211,17 @@ def test_the_published_medagents_leaderboard(real_data):
     assert gains[list(expected)].to_dict() == pytest.approx(expected, abs=1e-3)
     assert ranking.table["cost_per_task"].isna().sum() == 6
     assert ranking.table.index[0] == "Zero-shot (DeepSeek-R1)"
+
+
+@pytest.mark.parametrize("names", ["abc", "bca", "cab"])
+def test_names_do_not_decide_where_a_system_with_fewer_tasks_is_placed(names):
+    """Each of three systems solves 10 of the first 20 tasks, and 0, 10 or 20 of the others."""
+    rows = [
+        {"system": name, "task_id": task, "passed": task < 10 or 20 <= task < 20 + later}
+        for name, later in zip(names, (0, 10, 20), strict=True)
+        for task in range(40)
+    ]
+    rows += [{"system": "part", "task_id": task, "passed": task < 12} for task in range(20)]
+    ranking = se.rank(rows)
+    assert ranking.reference == names[1]
+    assert ranking.table.loc["part", "ranked_quality"] == pytest.approx(50 + 10)

@@ -88,6 +88,39 @@ def test_no_label_lies_over_a_line_or_a_dot(count):
 def test_a_real_crowd_is_named_or_numbered(real_data):
     attempts = se.load_attempts(real_data / "attempts" / "swebench-34-systems.csv")
     labels = assert_labels_are_clear(se.rank(attempts))
-    assert len(labels) == 34
+    assert len(set(labels)) == 34
     assert {"claude-fable-5", "claude-opus-4-8", "MiniMax-M3"} <= set(labels)
-    assert "GPT-5.4" in assert_labels_are_clear(se.assess(attempts, "GPT-5.4", resamples=100))
+    labels = assert_labels_are_clear(se.assess(attempts, "GPT-5.4", resamples=100))
+    assert "GPT-5.4" in labels
+    assert len(set(labels)) == 34
+
+
+def crowd():
+    """Twenty systems with long names that tie in a heap, between two others."""
+    heap = {f"a rather long name {n}": (60 + n % 2, 1 + n / 50) for n in range(20)}
+    return study(top=(95, 3), low=(10, 0.1), **heap)
+
+
+def test_tied_systems_in_a_crowd_get_different_numbers():
+    labels = assert_labels_are_clear(se.rank(crowd()))
+    assert any(label[0].isdigit() for label in labels)
+    assert len(set(labels)) == len(labels)
+
+
+def test_a_comparison_numbers_crowded_dots_and_lists_their_names():
+    ax = views.Plot(views.plot_frontier, se.assess(crowd(), "top", resamples=100)).ax
+    numbers = [text.get_text() for text in ax.texts if text.get_text().isdigit()]
+    assert numbers
+    key = ax.get_xlabel().replace("\xa0", " ")
+    assert all(f"{number}: a rather long name" in key for number in numbers)
+
+
+def test_a_system_that_skipped_tasks_is_not_offered_as_a_bargain():
+    table = study(a=(90, 3), b=(1, 1))
+    table = table[(table["system"] == "a") | (table["task_id"] < "t010")]
+    ranking = se.rank(table)
+    assert (ranking.could_be_first, ranking.behind_as_graded) == (["a", "b"], ["b"])
+    text = views.leaderboard(ranking).to_text()
+    assert "a is clearly ahead of b" in text
+    assert 'set tasks to "shared"' in text
+    assert "the cheapest is" not in text

@@ -32,7 +32,7 @@ def test_the_best_and_those_level_with_it_are_bold():
         r"| debate | **90.0** | **50.0** | **70.0** | \$0.50 |",
         r"| vote | **88.0** | 10.0 | 49.0 | \$0.50 |",
         r"| single | 40.0 | 5.0 | 22.5 | \$0.50 |",
-        r"| late | 30.0 | — | — | \$0.50 on 100 tasks |",
+        r"| late | 30.0 | — | — | \$0.50 § |",
     ]
     assert "each task set equally" in table.caption
     assert "<b>88.0</b>" in table.to_html()
@@ -146,3 +146,41 @@ def test_a_label_of_two_lines_stays_whole_in_one_column():
         ax = views.Plot(views.plot_alternatives, result).ax
     names = [label.get_text().replace("\n", " ") for label in ax.get_yticklabels()]
     assert "a cascade from strong" in names
+
+
+def test_errors_do_not_make_a_low_score_bold():
+    table = attempts().astype({"passed": float})
+    broken = (table["system"] == "single") & ~table["task_id"].str.fullmatch("easy4.")
+    table.loc[broken & (table["task_set_id"] == "easy"), "passed"] = None
+    shown = views.paper_table(table, intervals=False)
+    row = next(line for line in shown.to_markdown().splitlines() if line.startswith("| single"))
+    assert row.startswith("| single | 0.0 ‡ |")
+    assert "‡: less than the best on what was graded" in shown.caption
+
+
+def test_marks_and_short_intervals_leave_the_scores_in_line():
+    latex = views.paper_table(attempts()).to_latex()
+    assert r"0.50\rlap{\textsuperscript{\S{}}}" in latex
+    assert r"5.0\,{\scriptsize \hphantom{0}{[}" in latex
+
+
+def test_the_prefixes_of_ids_can_be_the_benchmarks():
+    table = attempts()
+    table["task_id"] = table.pop("task_set_id") + "/" + table["task_id"]
+    ranking = se.rank(table, average="sets")
+    shown = views.benchmarks_section(ranking).blocks[0]
+    assert shown.columns["hard"][0] == "50.0"
+    assert shown.columns["Average"][0] == "83.3"
+    assert "counts each task equally" in shown.caption
+    assert "names no task sets" in views.leaderboard(ranking).to_text()
+
+
+def test_the_gains_on_each_model_keep_their_names_in_one_column():
+    models = ["gpt-3.5-turbo-1106", "gpt-4-1106-preview"]
+    table = pd.concat(map(attempts, models)).query("system != 'late'")
+    result = se.assess(table, "debate", within="model", resamples=100)
+    with views.figure_style(width="column"):
+        ax = views.Plot(views.plot_across, result).ax
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == ["vs vote", *models, "vs single", *models]
+    assert list(ax.collections[-1].get_offsets()[:, 1]) == [1, 2, 4, 5]

@@ -18,15 +18,15 @@ def column_names(indexed: IndexedAttempts) -> list[str]:
     return list(dict.fromkeys([*map(str, indexed.attempts), PREFIX]))
 
 
-def id_prefixes(indexed: IndexedAttempts) -> pd.Series:
+def id_prefixes(attempts: pd.DataFrame) -> pd.Series:
     """What each attempt's task id starts with. It is blank unless all the ids have one form."""
-    positions, distinct = pd.factorize(indexed.attempts["task_id"])
+    positions, distinct = pd.factorize(attempts["task_id"])
     for pattern in _PREFIX_PATTERNS:
         if distinct[:1].str.match(pattern).all():
             prefixes = distinct.str.extract(pattern, expand=False)
             if not prefixes.hasnans:
-                return pd.Series(prefixes.take(positions))
-    return pd.Series(np.nan, range(len(positions)))
+                return pd.Series(prefixes.take(positions), attempts.index)
+    return pd.Series(np.nan, attempts.index)
 
 
 def task_of(indexed: IndexedAttempts) -> Codes:
@@ -41,7 +41,8 @@ def system_of(indexed: IndexedAttempts) -> Codes:
 
 def attempt_values(indexed: IndexedAttempts, name: str) -> tuple[Codes, list[object]]:
     """Each attempt's position among the column's sorted values (-1 if blank), and those values."""
-    column = indexed.attempts[name] if name in indexed.attempts else id_prefixes(indexed)
+    attempts = indexed.attempts
+    column = attempts[name] if name in attempts else id_prefixes(attempts)
     if column.dtype == object:
         column = column.astype("str")
     values, labels = pd.factorize(column, sort=True)

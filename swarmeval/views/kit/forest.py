@@ -1,6 +1,6 @@
 """Gains with their intervals, one row each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,11 +55,19 @@ def forest(
     ax: Axes | None,
     with_costs: bool = False,
     most: int = MOST_ROWS,
+    headings: Mapping[int, str] | None = None,
 ) -> Axes:
-    """Draw rows like those of `Assessment.gains`. An open dot is inconclusive."""
+    """Draw rows like those of `Assessment.gains`. An open dot is inconclusive.
+
+    `headings` are by the number of the row that each goes above.
+    """
     hidden = len(rows) - most
     rows = rows[:most]
-    y = np.arange(len(rows))
+    headings = {row: text for row, text in (headings or {}).items() if row < len(rows)}
+    y = np.arange(len(rows)) + np.cumsum([row in headings for row in range(len(rows))], dtype=int)
+    lines = dict(zip(y, names, strict=False))
+    heading_lines = {y[row] - 1: text for row, text in headings.items()}
+    lines = dict(sorted((lines | heading_lines).items()))
     size = current_style().text_size(8.5 if len(rows) <= 15 else 7.5)
     decided = (rows["verdict"] != "inconclusive").to_numpy()
     with_costs = with_costs and bool(rows["cost_ratio"].notna().any())
@@ -67,7 +75,7 @@ def forest(
         f"Gain in points, with {sentences.level(options)} intervals",
         f"Grey band: a tie, ±{options.margin:g} points.",
     ]
-    with canvas(ax, title, rows_height(len(rows))) as ax:
+    with canvas(ax, title, rows_height(len(lines))) as ax:
         ax.axvspan(-options.margin, options.margin, color=FAINT, lw=0)
         ax.axvline(0, color=INK, lw=0.7)
         if unknowns_matter(rows):
@@ -92,12 +100,14 @@ def forest(
             # Measuring a text is slow, and the layout needs only those that may be the widest.
             wide = len(finding) >= longest - 1 and not with_costs
             color = INK if decided[row] else GREY
-            beside(ax, finding, row, 6, size=size, color=color, in_layout=wide)
+            beside(ax, finding, y[row], 6, size=size, color=color, in_layout=wide)
         if with_costs:
-            _cost_column(ax, rows, options, 10 + longest * size * CHARACTER, size)
+            _cost_column(ax, rows, y, options, 10 + longest * size * CHARACTER, size)
 
-        ax.set_yticks(y, list(names)[:most], size=size)
-        ax.set_ylim(len(rows) - 0.4, -0.6)
+        ax.set_yticks(list(lines), list(lines.values()), size=size)
+        for line, label in zip(lines, ax.get_yticklabels(), strict=True):
+            label.set_fontweight("bold" if line in heading_lines else "normal")
+        ax.set_ylim(len(lines) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -105,13 +115,15 @@ def forest(
     return ax
 
 
-def _cost_column(ax: Axes, rows: pd.DataFrame, options: Options, start: float, size: float) -> None:
+def _cost_column(
+    ax: Axes, rows: pd.DataFrame, y: Iterable[int], options: Options, start: float, size: float
+) -> None:
     """Write each row's cost ratio, in a column that starts `start` points right of the axes."""
     ratios = [sentences.cost_ratio(row) for row in rows.to_dict("records")]
     end = start + max(map(len, ratios)) * size * CHARACTER
     header = sentences.ratio_header(options)
     beside(ax, header, -0.6, end, size=size, color=GREY, ha="right", va="bottom")
-    for row, ratio in enumerate(ratios):
+    for row, ratio in zip(y, ratios, strict=True):
         # The header is as far right as any cell, so the layout need not measure them all.
         beside(ax, ratio, row, end, size=size, ha="right", in_layout=False)
 

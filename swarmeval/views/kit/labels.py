@@ -22,7 +22,7 @@ _HEADINGS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_R
 _OFFSETS = _HEADINGS * _DISTANCES[:, None]
 #: On which side of its place a label lies, across and up: -1, 0 or 1.
 _SIDES = np.where(np.abs(_HEADINGS) < 0.3, 0, np.sign(_HEADINGS))
-_ROUNDS = 3  # How often to start again, with the labels that found no place going earlier.
+_ROUNDS = 6  # How often to start again, with the labels that found no place going earlier.
 _INK_STEP = 2.0  # A line is followed in steps of so many points.
 _LEADER_STEPS = np.arange(4, _RINGS[-1], _INK_STEP)
 

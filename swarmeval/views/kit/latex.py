@@ -33,6 +33,8 @@ _LATEX = {
     "±": r"$\pm$",
     "→": r"$\rightarrow$",
     "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "§": r"\S{}",
     **{
         letter: f"$\\{name.lower() if letter.islower() else name.capitalize()}$"
         for letter, name in _GREEK.items()
@@ -68,7 +70,8 @@ def tabular(
     texts = []
     for (header, cells), is_numeric in zip(columns.items(), right, strict=True):
         column = _unit_in_header(header, cells) if is_numeric else [Cell(header), *cells]
-        texts.append(list(map(_cell, column)))
+        digits = max(_digits(cell.detail) for cell in column)
+        texts.append([_cell(cell, digits) for cell in column])
     head, *rows = (" & ".join(row) + r" \\" for row in zip(*texts, strict=True))
     align = "".join("r" if is_numeric else "l" for is_numeric in right)
     lines = [rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule"]
@@ -106,6 +109,17 @@ def _unit_in_header(header: str, cells: Sequence[Cell]) -> list[Cell]:
     return [Cell(header), *cells]
 
 
-def _cell(cell: Cell) -> str:
+def _digits(text: str) -> int:
+    return sum(map(str.isdigit, text))
+
+
+def _cell(cell: Cell, digits: int) -> str:
+    """A cell whose detail is as wide as one with so many digits, to keep the values in line."""
     text = rf"\textbf{{{literal(cell.text)}}}" if cell.bold else literal(cell.text)
-    return rf"{text}\,{{\scriptsize {literal(cell.detail)}}}" if cell.detail else text
+    if cell.detail:
+        lacking = "0" * (digits - _digits(cell.detail))
+        space = rf"\hphantom{{{lacking}}}" if lacking else ""
+        text += rf"\,{{\scriptsize {space}{literal(cell.detail)}}}"
+    if cell.mark:
+        text += rf"\rlap{{\textsuperscript{{{literal(cell.mark)}}}}}"
+    return text

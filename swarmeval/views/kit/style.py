@@ -119,5 +119,6 @@ def _wrap_x_label(ax: Axes) -> None:
     characters = max(int(room / (_SMALL_TYPE * CHARACTER)), 12)
     name, *notes = ax.get_xlabel().split("\n")
     if max(map(len, [name, *notes])) > characters:
-        lines = textwrap.wrap(name, characters) + textwrap.wrap(" ".join(notes), characters)
+        lines = textwrap.wrap(name, characters)
+        lines += textwrap.wrap(" ".join(notes), characters, break_on_hyphens=False)
         ax.xaxis.label.set_text("\n".join(lines))

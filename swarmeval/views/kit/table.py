@@ -15,6 +15,7 @@ from swarmeval.views.kit.cells import Cell
 from swarmeval.views.kit.format import UNKNOWN
 
 _NUMERIC = re.compile(rf"({UNKNOWN}|—|no success)$|[≈≥≤<>]?\s?[+−]?\$?[\d∞][\d.,]*($|[\s%×–])")
+_MARK_STYLE = "display:inline-block;width:0;line-height:0;font-size:0.7em"
 _HIGHLIGHTED_ROW = '<tr class="highlight" style="font-weight:600">'
 
 
@@ -56,7 +57,7 @@ class Table(Block):
             texts = []
             for cell in row:
                 text = bold.format(escape(cell.text)) if cell.bold else escape(cell.text)
-                texts.append(f"{text} {escape(cell.detail)}" if cell.detail else text)
+                texts.append(str(Cell(text, escape(cell.detail), mark=cell.mark)))
             rows.append(texts)
         return rows
 
@@ -153,4 +154,8 @@ def _as_cell(value: object) -> Cell:
 
 def _cell_html(cell: Cell) -> str:
     text = f"<b>{as_html(cell.text)}</b>" if cell.bold else as_html(cell.text)
-    return f"{text} <small>{as_html(cell.detail)}</small>" if cell.detail else text
+    if cell.detail:
+        text += f" <small>{as_html(cell.detail)}</small>"
+    if cell.mark:
+        text += f'<sup style="{_MARK_STYLE}">{as_html(cell.mark)}</sup>'
+    return text

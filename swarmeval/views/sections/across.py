@@ -78,16 +78,20 @@ def plot_across(found: Across | Assessment, ax: Axes | None = None) -> Axes:
     rows, result = compared_rows(found), found.assessment
     short = sentences.short_names(result)
     names = fmt.labels((value_name(found, value) for value in rows["value"]), 24)
+    headings = {}
     if len(result.gains) > 1:
-        rivals = fmt.labels(rows["baseline"], 16)
-        names = [f"vs {rival}, {name}" for rival, name in zip(rivals, names, strict=True)]
+        rivals = fmt.labels(rows["baseline"], 24)
+        is_first = ~rows["baseline"].duplicated()
+        headings = {row: f"vs {rivals[row]}" for row, first in enumerate(is_first) if first}
         title = f"{sentences.tally(rows, 'pairs')} of baseline and {found.within}"
         if len(rows) == 1:
             title = f"{sentences.VERBS[rows['verdict'].iloc[0]]} {rivals[0]}"
     else:
         title = _against_one(found, rows, short[result.gains.index[0]])
     title = f"{short[result.candidate]} {title}"
-    return forest(rows, names, title, result.options, ax, with_costs=len(result.gains) == 1)
+    return forest(
+        rows, names, title, result.options, ax, with_costs=not headings, headings=headings
+    )
 
 
 def _against_one(found: Across, rows: pd.DataFrame, baseline: str) -> str:

@@ -1,6 +1,7 @@
 """Quality against cost, and which system is the best buy."""
 
 import textwrap
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,10 @@ _FEW = 6  # Up to this many systems, there is room for each one's interval.
 _MANY = 15  # Past this many, labels are smaller.
 #: On a crowded leaderboard, a name that would be further from its dot gives way to the rank.
 _LONGEST_LINE = 20
+#: With no ranks, a number needs an entry in the key, so only a name with no room gives way.
+_ANY_LINE, _MOST_IN_KEY = 1_000, 15
+_NUMBERING_ROUNDS = 4
+_NO_NAME = "Crowded dots have no name."
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
@@ -57,8 +62,9 @@ def plot_frontier(
     'Quality in points'
     """
     if isinstance(result, Ranking):
+        table = result.table.assign(rank_label=_rank_labels(result.table["rank"]))
         return _plot_systems(
-            result.table, result.reference, None, _hull_title(result), result.options, ax, most
+            table, result.reference, None, _hull_title(result), result.options, ax, most
         )
     result = assessment_of(result)
     name = result.candidate
@@ -105,6 +111,7 @@ def _plot_systems(
         _label_systems(
             ax,
             systems,
+            candidate,
             _names(systems, adjusted, candidate)[:most],
             _UNITS[options.cost] + scale,
             notes,
@@ -113,44 +120,75 @@ def _plot_systems(
 
 
 def _label_systems(
-    ax: Axes, systems: pd.DataFrame, names: list[Label], axis: str, notes: list[str]
+    ax: Axes,
+    systems: pd.DataFrame,
+    candidate: str | None,
+    names: list[Label],
+    axis: str,
+    notes: list[str],
 ) -> None:
-    """Write the x label with its notes, and name the dots. Crowded dots get their rank, if any."""
-
-    def write_key(note: str) -> int:
-        key = _even_lines(" ".join([*notes, note]).strip(), 74)
-        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
-        return len(key)
+    """Write the x label with its notes, and name the dots. Crowded dots get a number."""
 
     def write(labels: list[Label], note: str = "") -> Floats:
         for text in list(ax.texts):
             text.remove()
-        write_key(note)
+        key = _even_lines(" ".join([*notes, note]).strip(), 74)
+        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
         return floats(place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else [])
 
     distances = write(names)
-    if "rank" not in systems or len(systems) <= _FEW:
+    has_ranks = "rank" in systems
+    if (distances <= (2 * _LONGEST_LINE if has_ranks else _ANY_LINE)).all():
+        return
+    if len(systems) <= _FEW:
         if np.isinf(distances).any():
-            note = "Crowded dots have no name."
-            if write_key("") < write_key(note) or current_style().is_narrow:
-                write(names, note)  # One more line moves the dots.
+            write(names, _NO_NAME)
         return
-    if (distances <= 2 * _LONGEST_LINE).all():
-        return
-    ranked = _by_importance(systems, None)[: len(names)]
-    may_be_numbered = (~ranked["on_frontier"] & (ranked["rank"] > 3)).to_numpy()
+    ranked = _by_importance(systems, candidate)[: len(names)]
+    may_be_numbered = ~(ranked["on_frontier"] | ranked["is_ours"]).to_numpy()
+    is_minor = may_be_numbered
+    longest = np.full(len(names), _ANY_LINE)
+    if has_ranks:
+        is_minor = may_be_numbered & (ranked["rank"] > 3).to_numpy()
+        longest[is_minor] = _LONGEST_LINE
     numbered = np.zeros(len(names), bool)
-    for _ in range(3):  # The numbers go first, so they can crowd out more names.
-        crowded = (distances > _LONGEST_LINE) & may_be_numbered & ~numbered
+    for _ in range(_NUMBERING_ROUNDS):  # The numbers go first, so they can crowd out more names.
+        crowded = (distances > longest) & may_be_numbered & ~numbered
         if numbered.any() and not crowded.any():
             break
         numbered |= crowded
+        numbers, note = _numbers(ranked[numbered])
         labels = [
-            name._replace(text=fmt.count(rank)) if is_numbered else name
-            for name, rank, is_numbered in zip(names, ranked["rank"], numbered, strict=True)
+            name._replace(text=numbers.get(system, name.text))
+            for name, system in zip(names, ranked.index, strict=True)
         ]
-        order = np.lexsort([~numbered, may_be_numbered])
-        distances[order] = write([labels[row] for row in order], "A number is a system's rank.")
+        order = np.lexsort([~numbered, is_minor])
+        distances[order] = write([labels[row] for row in order], note)
+    if np.isinf(distances).any():
+        write([labels[row] for row in order], f"{note} {_NO_NAME}")
+
+
+def _numbers(crowded: pd.DataFrame) -> tuple[dict[str, str], str]:
+    """By system, the number that stands for its name, and the note that explains the numbers."""
+    if crowded.empty:
+        return {}, ""
+    if "rank" in crowded:
+        note = "A number is a system's rank."
+        if crowded["rank_label"].str[-1].str.isalpha().any():
+            note = "A number is a system's rank, and a letter its order in a tie."
+        return dict(crowded["rank_label"]), note
+    listed = crowded["label"][:_MOST_IN_KEY]
+    numbers = {name: str(number) for number, name in enumerate(listed.index, 1)}
+    # The key wraps only between its entries.
+    entries = [f"{numbers[name]}: {label}".replace(" ", "\xa0") for name, label in listed.items()]
+    return numbers, ", ".join(entries) + "."
+
+
+def _rank_labels(ranks: pd.Series) -> pd.Series:
+    """Each rank as text. Those that tie are 13a, 13b and so on, in the order of the table."""
+    order = ranks.groupby(ranks, dropna=False).cumcount()
+    letters = order.map(dict(enumerate(ascii_lowercase))).fillna("")
+    return ranks.map(fmt.count) + letters.where(ranks.duplicated(keep=False), "")
 
 
 def _by_importance(systems: pd.DataFrame, candidate: str | None) -> pd.DataFrame:
@@ -234,7 +272,7 @@ def _key(
 def _even_lines(text: str, width: int) -> list[str]:
     """Wrap the text so that no short last line is left over."""
     count = max(len(textwrap.wrap(text, width)), 1)
-    return textwrap.wrap(text, min(width, len(text) // count + 10))
+    return textwrap.wrap(text, min(width, len(text) // count + 10), break_on_hyphens=False)
 
 
 def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str | None) -> list[Label]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.task_columns import PREFIX, id_prefixes
 from swarmeval.stats.ranking import Ranking, ranking_of
 from swarmeval.stats.set_rankings import MOST_SETS, set_column
 from swarmeval.tables.notes import SIMULATED
@@ -21,6 +22,7 @@ from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import NONE, Cells, Row, gain_cells, json_rows, tabulate
 
 _MOST_RIVALS = 10
+_MOST_PREFIXES = 10  # More columns than this do not fit the page, so they must be asked for.
 
 
 def leaderboard(ranking: Ranking | Assessment, max_cost: float | None = None) -> Section:
@@ -43,6 +45,7 @@ def leaderboard(ranking: Ranking | Assessment, max_cost: float | None = None) ->
     ranking = ranking_of(ranking)
     table = ranking.table
     remarks = [
+        words.lead_as_graded(ranking),
         "" if max_cost is None else words.best_within(ranking, max_cost),
         words.value_for_money(ranking),
         words.gaps(ranking),
@@ -156,7 +159,7 @@ def leader_section(ranking: Ranking | Assessment) -> Section:
         "Against": lambda row: row["other"],
         "Verdict": None,  # It comes second, where a phone shows it.
         **gain_cells(ranking.options),
-        "p-value": lambda row: words.p_value(row["p_value"]),
+        "p-value": lambda row: sentences.p_value(row["p_value"]),
     }
     if (shown["best_gain"] > shown["worst_gain"]).any():
         cells["Worst to best"] = _worst_to_best
@@ -198,8 +201,14 @@ def budget_section(ranking: Ranking | Assessment) -> Section:
         return Section(Text(f"To see this, {sentences.add_costs(ranking.assessment)}.", "note"))
     caption = (
         "Each is the best system that is sure to fit the budget, with any incomplete costs at "
-        "their highest. The last column compares it with the row above."
+        "their highest. Budgets are rounded. The last column compares it with the row above."
     )
+    rows = ranking.table.loc[steps.index]
+    if (rows["adjusted"] & (rows["frontier_cost_max"] > rows["cost_max"])).any():
+        caption += (
+            " A system that ran other tasks must also fit with its cost adjusted to the tasks of "
+            f"{ranking.reference}."
+        )
     cells: Cells = {
         "Best system": lambda row: row["system"],
         "Budget per task, from": lambda row: sentences.amount(
@@ -235,10 +244,18 @@ def benchmarks_section(ranking: Ranking | Assessment, by: str | None = None) -> 
     """
     ranking = ranking_of(ranking)
     column = set_column(ranking.data, by)
+    n_prefixes = id_prefixes(ranking.data).nunique() if column is None else 0
+    if 1 < n_prefixes <= _MOST_PREFIXES:
+        column = PREFIX
     if column is None:
         needed = "To see this, add a task_set_id or scenario column with more than one value."
+        if 1 < n_prefixes <= MOST_SETS:
+            needed = (
+                f"The data names only one benchmark. To split it by the {n_prefixes} prefixes of "
+                f'its task ids, set the parameter by to "{PREFIX}".'
+            )
         return Section(Text(needed, "note"))
-    if by is None and ranking.data[column].nunique(dropna=False) > MOST_SETS:
+    if by is None and column != PREFIX and ranking.data[column].nunique(dropna=False) > MOST_SETS:
         needed = f"To see this, set the parameter by to a column with at most {MOST_SETS} values."
         return Section(Text(needed, "note"))
     return Section(paper_table(ranking, by=column, intervals=False))

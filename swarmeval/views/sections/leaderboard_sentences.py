@@ -6,10 +6,13 @@ import pandas as pd
 
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.ranking import Ranking
+from swarmeval.stats.set_rankings import set_column
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections import method as rules
 from swarmeval.views.sections import stopping_sentences
+
+_ONE_SET = "The data names no task sets to average over, so each task counts equally."
 
 
 def headline(ranking: Ranking) -> str:
@@ -47,6 +50,27 @@ def _several(names: list[str]) -> str:
     return fmt.joined(names) if len(names) <= 3 else f"{len(names):,} others"
 
 
+def _first_only_by_gaps(ranking: Ranking) -> list[str]:
+    behind = set(ranking.behind_as_graded)
+    return [name for name in ranking.could_be_first if name in behind]
+
+
+def lead_as_graded(ranking: Ranking) -> str:
+    """Which systems could be first only because of results that are not known."""
+    names = _first_only_by_gaps(ranking)
+    if not names or ranking.reruns:  # Reruns have a sentence of their own.
+        return ""
+    table = ranking.table
+    whom = fmt.joined(names) if len(names) <= 3 else f"{len(names):,} of those"
+    text = (
+        f"On the tasks that were graded for both, {table.index[0]} is clearly ahead of {whom}: "
+        "only errors or missing tasks leave that open."
+    )
+    if ranking.options.tasks == "all" and table["n_tasks"].nunique() > 1:
+        text += ' If the task lists differ by design, set tasks to "shared".'
+    return text
+
+
 def value_for_money(ranking: Ranking) -> str:
     """The cheapest system that could be first, and the systems on the frontier."""
     table, options = ranking.table, ranking.options
@@ -57,7 +81,8 @@ def value_for_money(ranking: Ranking) -> str:
 
     parts = []
     contenders = table.loc[ranking.could_be_first].dropna(subset=["cost_per_task", "quality"])
-    if len(contenders) > 1:
+    # A system that is in the running only because it lacks results is no bargain.
+    if len(contenders) > 1 and not _first_only_by_gaps(ranking):
         cheapest = str(contenders["frontier_cost_max"].fillna(float("inf")).idxmin())
         rivals = contenders["frontier_cost_min"].drop(cheapest)
         if (contenders["frontier_cost_max"][cheapest] < rivals).all():
@@ -92,7 +117,10 @@ def gaps(ranking: Ranking) -> str:
     lacking = table["n_errors"] > 0
     if ranking.options.task_rule == "all":
         lacking |= table["n_tasks"] < table["n_tasks"].max()
-    parts = ["Each task set counts equally."] if ranking.options.average == "sets" else []
+    parts = []
+    if ranking.options.average == "sets":
+        has_sets = set_column(ranking.data, None) is not None
+        parts.append("Each task set counts equally." if has_sets else _ONE_SET)
     if lacking.any():
         names = fmt.joined(table.index[lacking], most=3)
         parts.append(f"The possible ranks allow for the errors or missing tasks of {names}.")
@@ -115,20 +143,17 @@ def adjustment(ranking: Ranking) -> str:
 
 
 def ranked_points(row: Any, unit: str = "") -> str:
-    """The quality that a system is ranked by, marked if it is not the measured one."""
-    shown = sentences.points(row["ranked_quality"]) + unit
-    return shown if row["ranked_quality"] == row["quality"] else f"{shown} (adjusted)"
+    """A system's measured quality, and the one that it is ranked by if that is another."""
+    measured = sentences.points(row["quality"]) + unit
+    if row["ranked_quality"] == row["quality"]:
+        return measured
+    return f"{measured} ({sentences.points(row['ranked_quality'])} adjusted)"
 
 
 def possible_ranks(row: Any) -> str:
     """The interval of a system's rank: "2–5", or "1"."""
     low, high = fmt.count(row["rank_low"]), fmt.count(row["rank_high"])
     return low if low == high else f"{low}–{high}"
-
-
-def p_value(value: float) -> str:
-    """A p-value to three decimals."""
-    return "<0.001" if value < 0.001 else fmt.number(value, 3)
 
 
 def cost_header(options: Options) -> str:

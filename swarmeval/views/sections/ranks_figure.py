@@ -12,7 +12,7 @@ from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import MOST_ROWS, beside, rows_height
 from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import GREY, INK, PALETTE, canvas
-from swarmeval.views.sections.leaderboard_sentences import is_adjusted
+from swarmeval.views.sections.leaderboard_sentences import cost_header, is_adjusted
 
 
 def plot_ranks(ranking: Ranking | Assessment, ax: Axes | None = None) -> Axes:
@@ -105,7 +105,7 @@ def _key(ranking: Ranking, rows: pd.DataFrame) -> list[str]:
         "Blue: could be first.",
     ]
     if rows["cost_per_task"].notna().any():
-        lines[-1] += " Spend is per task."
+        lines[-1] += f" {cost_header(ranking.options)}."
     if is_adjusted(rows).any():
         lines.append("* On other tasks, so its rank is adjusted.")
     if len(rows) < len(ranking.table):
