@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
 
-.PHONY: demo lab test lint test-lab test-crews test-install test-lowest bench notebooks constraints
+.PHONY: demo lab test lint test-lab test-crews test-install test-lowest bench notebooks api pictures constraints
 
 demo: .venv/.base  ## Write the example reports to out/demo
 	$(BIN)/swarmeval demo -o out/demo
@@ -42,6 +42,12 @@ bench: | .venv/.bench  ## Time each feature beside its alternative; ONLY=word pi
 
 notebooks: | .venv/.base  ## Run the notebooks and store their outputs; ONLY=name picks some
 	$(BIN)/python tests/refresh_notebooks.py $(ONLY)
+
+api: | .venv/.base  ## Write docs/reference/api.md from the docstrings
+	$(BIN)/python -m tests.manual.api
+
+pictures: | .venv/.dev  ## Run each guide's opening example and retake its picture; ONLY=name picks some
+	$(BIN)/python -m tests.manual.pictures $(ONLY)
 
 constraints: | $(BIN)/uv  ## Pin any new dependency; UPGRADE=1 moves every pin to its latest release
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
