@@ -11,7 +11,7 @@ from swarmeval.loaders.attempts import loading_options, merge_sources, read_sour
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge.assemble import assemble_numbered
-from swarmeval.loaders.merge.call_tables import read_call_table
+from swarmeval.loaders.merge.call_tables import read_call_tables
 from swarmeval.loaders.merge.calls import calls_of_attempts
 from swarmeval.loaders.source import Options
 from swarmeval.tables.calls import NO_REPEATS, as_calls, with_all_columns
@@ -52,8 +52,8 @@ def load_calls(*paths: Any, required: bool = True, **options: Any) -> pd.DataFra
             found = merge_sources(found, settings)
             tables.append(_behind_attempts(found, settings))
 
-    for source in call_tables:
-        tables.append(_without_copies(read_call_table(source, settings), source.title, tables))
+    for source, table in zip(call_tables, read_call_tables(call_tables, settings), strict=True):
+        tables.append(_without_copies(table, source.title, tables))
 
     filled = [table for table in tables if len(table)]
     if not filled and required:

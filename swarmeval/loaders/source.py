@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from swarmeval.caller import option
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.loaders.find.paths import Root, find_roots
 from swarmeval.loaders.task_texts import TaskText
 from swarmeval.text import listing
 
@@ -47,18 +48,17 @@ class Options:
     #: Whether each model call is wanted, with its agent and its times, and not only the totals.
     calls: bool = False
 
-    def grade_tables(self) -> list[tuple[str | None, Any]]:
-        """Each file or DataFrame of `grades`, after the system that the user named it for."""
-        if isinstance(self.grades, Mapping):
-            return list(self.grades.items())
-        if isinstance(self.grades, list | tuple):
-            return [(None, each) for each in self.grades]
-        return [] if self.grades is None else [(None, self.grades)]
+    def grade_tables(self) -> list[Root]:
+        """Each file or DataFrame of `grades`, which may be written as any paths are."""
+        try:
+            return [] if self.grades is None else list(find_roots(self.grades))
+        except InputError as error:
+            raise InputError(f"{option('grades')}: {error}") from None
 
     def grade_files(self) -> list[Path]:
         """The files among `grades`."""
-        tables = [table for _, table in self.grade_tables()]
-        return [Path(table).expanduser() for table in tables if isinstance(table, str | Path)]
+        tables = [root.content for root in self.grade_tables()]
+        return [Path(table) for table in tables if isinstance(table, str)]
 
     def scorer(self, path: Path, names: Collection[str]) -> str:
         """The one of a file's scorers to read."""
@@ -95,6 +95,8 @@ class Source(ABC):
     stated: bool = True
     #: The name that the user gave to the system. The loader fills it in.
     given: str | None = None
+    #: The columns that the user's path template gives it. The loader fills them in.
+    path_columns: Mapping[str, str] = field(default_factory=dict)
     #: The system's name before a model or a setting was added to it.
     method: str | None = None
     #: The name of the format. The loader fills it in.

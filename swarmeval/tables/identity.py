@@ -15,7 +15,7 @@ from swarmeval.caller import column_option
 from swarmeval.tables.cells import Cells, as_text, labels
 from swarmeval.tables.columns import describes, headers_for, is_repeat_hint, known_column
 from swarmeval.tables.keys import row_codes, task_codes, varies_within
-from swarmeval.tables.names import short_value, with_detail
+from swarmeval.tables.names import setting_order, with_setting
 from swarmeval.tables.numbers import rough_numbers
 from swarmeval.text import listing, plural
 
@@ -129,7 +129,7 @@ def _way_out(header: str) -> str:
 def _possible_settings(cells: Cells, table: Table) -> list[str]:
     """The columns that describe the system, then unknown ones that stay the same through a run."""
     known = [name for name in cells.headers if describes(name) == "system" and name != "system"]
-    known.sort(key=lambda name: (name != "model", name != "n_agent", name))
+    known.sort(key=setting_order)
     run_columns = ["repeat"] if "repeat" in table else list(filter(is_repeat_hint, cells.headers))
     if not run_columns:
         return known
@@ -235,9 +235,6 @@ def _with_detail(names: Any, rows: pd.Index, header: str, values: pd.Series) -> 
     distinct = pairs[~pd.Index(codes).duplicated()]
     longer = []
     for name, value in zip(distinct["name"], distinct["value"], strict=True):
-        if header == "model":
-            longer.append(f"{name} ({value})")
-        else:
-            longer.append(with_detail(name, f"{header}={short_value(header, value)}"))
+        longer.append(with_setting(name, header, value))
     every[rows] = labels(codes, longer)
     return every.array

@@ -15,6 +15,18 @@ def with_detail(name: str, detail: str) -> str:
     return f"{name} ({detail})"
 
 
+def with_setting(name: str, setting: str, value: str) -> str:
+    """A system's name with one of its settings: `swarm (n_agent=2)`, or `react (gpt-4o)`."""
+    if setting == "model":
+        return f"{name} ({value})"
+    return with_detail(name, f"{setting}={short_value(setting, value)}")
+
+
+def setting_order(setting: str) -> tuple[bool, bool, str]:
+    """A key to sort settings by, as they stand in a name."""
+    return setting != "model", setting != "n_agent", setting
+
+
 def short_value(key: str, text: str) -> str:
     """A setting's value, or a hash of it if it is long, unprintable or may be a secret."""
     is_secret = may_contain_credential(f"{key}={text}")

@@ -34,6 +34,8 @@ class File:
     path: Path
     #: The columns that the user's path template gives it, other than `system`.
     path_columns: Mapping[str, str] = field(default_factory=dict)
+    #: Whether the user named its system, with `{system}` or NAME=PATH.
+    is_named: bool = False
 
     @cached_property
     def start(self) -> bytes:

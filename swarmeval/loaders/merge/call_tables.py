@@ -1,6 +1,7 @@
 """A plain table with a row for each model call."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_COLUMN, Call
 from swarmeval.loaders.merge.costing import price_table
+from swarmeval.loaders.merge.path_columns import name_from_settings, names_with_settings
 from swarmeval.loaders.source import CallTable, Options
 from swarmeval.pricing.prices import SHORT_PROMPT
 from swarmeval.tables.calls import call_fields, parse_calls
@@ -16,14 +18,30 @@ from swarmeval.tables.columns import plain
 _CALLS = re.compile(r"(?i)[._ -]*calls[._ -]*")
 
 
-def read_call_table(table: CallTable, options: Options) -> pd.DataFrame:
-    """The table's calls, checked and priced."""
+def read_call_tables(tables: Sequence[CallTable], options: Options) -> list[pd.DataFrame]:
+    """Each table's calls, checked and priced."""
+    found = {table: _read(table, options) for table in tables}
+    systems = {table: calls["system"].unique() for table, calls in found.items()}
+    names = names_with_settings((name, table) for table in tables for name in systems[table])
+    for table, calls in found.items():
+        if table.path_columns:
+            calls["system"] = calls["system"].replace({s: names[s, table] for s in systems[table]})
+    return list(found.values())
+
+
+def _read(table: CallTable, options: Options) -> pd.DataFrame:
     cells = table.cells
+    if "model" in table.path_columns and "model_original" in cells:
+        # The path has the system's model, and each call is priced by its own.
+        cells = cells.assign(model=cells["model_original"])
     present = set(map(plain, cells.columns))
     columns = {a: b for a, b in options.columns.items() if present & {plain(a), plain(b)}}
     if "system" not in call_fields(cells.columns, columns) and (table.given or table.path):
         # `swarm_calls.csv` and `swarm/calls.csv` go with the attempts of `swarm`.
-        name = table.given or _CALLS.sub("", table.parts[-1]) or table.parts[-2]
+        name = table.given or name_from_settings(table)
+        if not name:
+            parts = [part for part in table.parts if part not in table.path_columns.values()]
+            name = _CALLS.sub("", parts[-1]) or parts[-2]
         cells = cells.assign(system=name)
     calls = parse_calls(cells, table.title, columns)
     if table.given:

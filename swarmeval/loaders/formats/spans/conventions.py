@@ -83,6 +83,8 @@ _MAY_BE_BILLED = re.compile(
 #: Marks a label that came from an attribute in `columns`, until `prefer_chosen` settles it.
 _CHOSEN = "chosen "
 _HIDDEN = "__REDACTED__"
+#: The SDK starts the description of an error with the exception's class.
+_EXCEPTION = re.compile(r"[\w.]{0,60}(Error|Exception|Exceeded|Timeout|Interrupt)(?=:|\(|$)")
 
 
 class Span(msgspec.Struct, gc=False):
@@ -105,6 +107,8 @@ class Span(msgspec.Struct, gc=False):
     reply_id: str | None = None
     #: The instrumentation that made it, or else the span's name.
     maker: str | None = None
+    #: The kind of error in which it ended.
+    problem: str | None = None
 
 
 class Conventions(dict[str, tuple[str, str] | None]):
@@ -167,6 +171,10 @@ class Conventions(dict[str, tuple[str, str] | None]):
             span.agent = self._agent(raw.name, kind, facts, labels)
             span.purpose = labels.pop("purpose", None)
             span.labels = labels or None
+        if raw.error is not None:
+            # The rest of the description may quote a message.
+            exception = _EXCEPTION.match(str(facts.get("error_type", raw.error)))
+            span.problem = exception[0] if exception else "the trace ended in an error"
         if facts.get("kind") == "EVALUATOR":
             span.purpose = "judge"
         if kind == "model" or "prompt_tokens" in usage:

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import structs
+
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import NoResultsError
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.formats.spans.conventions import Conventions, Span, prefer_chosen
 from swarmeval.loaders.formats.spans.files import SpanFile
 from swarmeval.loaders.source import Options, Source
+from swarmeval.tables.columns import attempt_fields
 from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import plural
 
@@ -30,6 +33,23 @@ class SpanSource(Source):
 
     def task_ids(self) -> list[str]:
         return []
+
+    def with_path_labels(self) -> "SpanSource":
+        """A copy in which each span has the `path_columns`, in place of its own such labels."""
+        labels = {_label(name): value for name, value in self.path_columns.items()}
+        agent, given = labels.pop("agent", None), self.given
+        if not given:  # As in a table, a lone `{agent}` is the system.
+            agent, given = None, agent
+        spans = []
+        for span in self.spans:
+            own = span.labels | labels if span.labels else labels
+            spans.append(structs.replace(span, labels=own, agent=agent or span.agent))
+        return self.but(spans=spans, given=given)
+
+
+def _label(placeholder: str) -> str:
+    """Our name for a column of a path, such as `task_id` for `{task}`."""
+    return min(attempt_fields([placeholder]) - {"system"}, default=placeholder)
 
 
 def read_spans(path: Path, options: Options) -> Reading:

@@ -33,7 +33,7 @@ def read_file(file: File, options: Options) -> Reading:
     """The attempts in a file's table, or in each sheet of a workbook."""
     known = [*options.columns, *options.columns.values()]
     try:
-        return _reading(file.path, read_tables(file, known, options.rows), options)
+        return _reading(file.path, read_tables(file, known, options.rows), options, file.is_named)
     except UnrelatedError as error:
         paths = [] if error.holds else suggest_paths(file.json)
         if not paths or options.rows in paths:
@@ -53,12 +53,14 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
     return _reading(None, {THE_TABLE: frame}, options)
 
 
-def _reading(path: Path | None, tables: dict[str, pd.DataFrame], options: Options) -> Reading:
+def _reading(
+    path: Path | None, tables: dict[str, pd.DataFrame], options: Options, is_named: bool = False
+) -> Reading:
     """The tables that hold attempts. A workbook may have other sheets beside them."""
     sources: list[TableSource] = []
     left_out, notes, refusals = [], [], []
     for title, table in tables.items():
-        if _is_of_calls(path, table, options):
+        if _is_of_calls(path, table, options, is_named):
             sources.append(CallTable(path=path, title=title, cells=table, headers={}))
             continue
         try:
@@ -82,7 +84,7 @@ def _reading(path: Path | None, tables: dict[str, pd.DataFrame], options: Option
     return Reading(sources, left_out, notes)
 
 
-def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options) -> bool:
+def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options, is_named: bool) -> bool:
     """Whether it has a row for each model call. Attempts have a grade, and no agents or times."""
     has_grade = not attempt_fields([*table.columns, *options.columns.values()]).isdisjoint(GRADES)
     if options.reads_grades or options.wide or (has_grade and not options.calls):
@@ -92,7 +94,7 @@ def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options) -> bo
         return False
     if has_grade:
         return fields >= {"system", "agent", "start"}
-    if options.calls or fields >= {"system", "agent"}:
+    if options.calls or ("agent" in fields and (is_named or "system" in fields)):
         return True
     return path is not None and "calls" in path.stem.lower()
 

@@ -10,6 +10,7 @@ from swarmeval.caller import column_option, option
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.formats.spans.source import SpanSource
+from swarmeval.loaders.merge.path_columns import name_from_settings, names_with_settings
 from swarmeval.loaders.merge.system_names import names_after_files
 from swarmeval.loaders.merge.traces.grades import (
     ANY_SYSTEM,
@@ -86,7 +87,8 @@ def _name_systems(pieces: list[Piece]) -> None:
     unnamed = {}
     for source, names in in_spans.items():
         if None in names and not source.given:
-            *folders, stem = source.parts
+            others = set(source.path_columns.values())  # A task set does not name a system.
+            *folders, stem = [part for part in source.parts if part not in others] or ["traces"]
             unnamed[source] = source.but(name_parts=(*folders, _FILE_WORDS.sub("", stem)))
     file_names = names_after_files(list(unnamed.values()))
 
@@ -95,7 +97,12 @@ def _name_systems(pieces: list[Piece]) -> None:
         if given and stated and len(in_spans[piece.source]) > 1:
             piece.labels["system"] = f"{given}: {stated}"
         else:
-            piece.labels["system"] = given or stated or file_names[unnamed[piece.source]]
+            name = given or stated or name_from_settings(piece.source)
+            piece.labels["system"] = name or file_names[unnamed[piece.source]]
+
+    names = names_with_settings((piece.labels["system"], piece.source) for piece in pieces)
+    for piece in pieces:
+        piece.labels["system"] = names[piece.labels["system"], piece.source]
 
 
 def _unify_models(pieces: list[Piece], prices: Prices) -> None:
@@ -191,6 +198,9 @@ def _row(attempt: Attempt) -> Row:
     if row.get("cost_basis") == "unknown":
         del row["cost_basis"]
     row["usage"] = [call for piece in attempt.pieces for call in piece.calls]
+    problems = [piece.problem for piece in attempt.pieces if piece.problem]
+    if problems and row["status"] == "error":
+        row.setdefault("problem", problems[-1])
     row["cut_short"] = any(piece.is_partial for piece in attempt.pieces)
     row.setdefault("time_s", _seconds([time for piece in attempt.pieces for time in piece.times]))
     return row
@@ -208,5 +218,6 @@ def _seconds(times: list[tuple[float, float]]) -> float | None:
 def _how_to_name_tasks() -> str:
     return (
         "Set the attribute task_id on the span around each attempt, or name yours with "
-        f"{column_option('session.id', 'task_id')}."
+        f"{column_option('session.id', 'task_id')}. For traces that you already have, give the "
+        "grades a column trace_id, or put {task_id} in the path."
     )

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from swarmeval.caller import option
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
+from swarmeval.loaders.find.paths import Root
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.spans.files import as_hex
 from swarmeval.loaders.formats.table.sources import read_file, read_frame
 from swarmeval.loaders.merge.assemble import assemble
+from swarmeval.loaders.merge.path_columns import with_path_columns
 from swarmeval.loaders.source import Options, Row, Source, TableSource, tables_among
 from swarmeval.tables.columns import plain
 from swarmeval.tables.left_out import left_out_of
@@ -33,24 +34,21 @@ class Grades:
 
 def read_grade_tables(options: Options) -> Reading:
     """The tables that the `grades` option names."""
-    readings = []
-    for system, item in options.grade_tables():
-        found = _read(item, options)
-        readings.append(replace(found, sources=[each.but(given=system) for each in found.sources]))
-    return Reading.join(readings)
-
-
-def _read(item: Any, options: Options) -> Reading:
     options = replace(options, calls=False, reads_grades=True)
-    if isinstance(item, pd.DataFrame):
-        return read_frame(item, options)
-    if not isinstance(item, str | Path):
-        raise InputError(f"grades must be a file or a DataFrame, not {item!r:.80}.")
-    path = Path(item).expanduser()
-    if not path.is_file():
-        raise InputError(f"grades: there is no file {path}.")
-    with reading(path):
-        return read_file(File(path), options)
+    return Reading.join([_read(root, options) for root in options.grade_tables()])
+
+
+def _read(root: Root, options: Options) -> Reading:
+    if isinstance(root.content, str):
+        path = Path(root.content)
+        if not path.is_file():
+            raise InputError(f"{option('grades')}: {path} is not a file.")
+        with reading(path):
+            found = read_file(File(path, root.columns or {}), options)
+    else:
+        found = read_frame(root.content, options)
+    found = replace(found, sources=[each.but(given=root.name) for each in found.sources])
+    return with_path_columns(found, root.columns or {})
 
 
 def tables_of_systems(sources: Sequence[Source], systems: Collection[str]) -> list[TableSource]:

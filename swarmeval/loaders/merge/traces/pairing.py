@@ -11,9 +11,13 @@ from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.traces.grades import Grades
 from swarmeval.loaders.merge.traces.pieces import KEY, Piece
 from swarmeval.loaders.source import Row
+from swarmeval.tables.cells import cell_text
+from swarmeval.tables.columns import is_repeat_hint
 from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import listing, plural
 
+#: The columns that keep apart two tasks with one id.
+_GROUPS = ("task_set_id", "scenario")
 _SET_REPEAT = "To settle it, give the spans an attribute repeat, or the grades a column trace_id."
 
 
@@ -27,16 +31,19 @@ class Attempt(NamedTuple):
 def pair(pieces: list[Piece], grades: Grades) -> tuple[list[Attempt], Reading]:
     """The attempts, and a report of what was guessed or could not be paired."""
     names = ["system", "task_id"]
-    for name in ("task_set_id", "scenario"):
+    # A column such as `seed` tells a task's tries apart, if both sides have it.
+    hints = set(filter(is_repeat_hint, set().union(*(piece.labels for piece in pieces))))
+    names += sorted(hints.intersection(set().union(*grades.rows)) - set(KEY))
+    for name in _GROUPS:
         in_grades = not grades.rows or any(name in row for row in grades.rows)
         if in_grades and any(name in piece.labels for piece in pieces):
             names.append(name)
 
     tasks: dict[tuple[Any, ...], tuple[list[Piece], list[Row]]] = defaultdict(lambda: ([], []))
     for row in grades.rows:
-        tasks[tuple(row.get(name) for name in names)][1].append(row)
+        tasks[_cells(row, names)][1].append(row)
     for piece in sorted(pieces, key=lambda piece: (piece.start, piece.trace)):
-        tasks[tuple(piece.labels.get(name) for name in names)][0].append(piece)
+        tasks[_cells(piece.labels, names)][0].append(piece)
 
     pairing = _Pairing()
     attempts = []
@@ -44,10 +51,46 @@ def pair(pieces: list[Piece], grades: Grades) -> tuple[list[Attempt], Reading]:
         _check_one_task(traces, rows, grades.title)
         attempts += pairing.of_task(traces, rows)
     _check_some_pair(attempts, grades)
+    for name in _GROUPS:
+        if name not in names:
+            attempts = _with_group(attempts, name)
     if any("repeat" in attempt.columns for attempt in attempts):
-        attempts = [Attempt({"repeat": 1} | columns, traces) for columns, traces in attempts]
+        attempts = _with_repeats(attempts)
     notes = [*pairing.notes(), *_notes_on_gaps(attempts, grades)]
     return attempts, Reading((), pairing.left_out, notes)
+
+
+def _cells(row: Row, names: Sequence[str]) -> tuple[str | None, ...]:
+    return tuple(cell_text(row.get(name)) for name in names)
+
+
+def _with_group(attempts: list[Attempt], name: str) -> list[Attempt]:
+    """Only one side states this column. An attempt without that side gets it from the others."""
+    by_task = defaultdict(set)
+    for columns, _ in attempts:
+        if name in columns:
+            by_task[columns["task_id"]].add(columns[name])
+    every = set().union(*by_task.values())
+    filled = []
+    for columns, traces in attempts:
+        values = by_task.get(columns["task_id"], every)
+        known = {name: min(values)} if len(values) == 1 else {}
+        is_one_sided = not traces or "status" not in columns
+        filled.append(Attempt(known | columns if is_one_sided else columns, traces))
+    return filled
+
+
+def _with_repeats(attempts: list[Attempt]) -> list[Attempt]:
+    """An attempt with no number gets the first that is free in its task."""
+    taken = {_cells(columns, KEY) for columns, _ in attempts}
+    numbered = []
+    for columns, traces in attempts:
+        row = {"repeat": 1} | columns
+        while "repeat" not in columns and _cells(row, KEY) in taken:
+            row["repeat"] += 1
+        taken.add(_cells(row, KEY))
+        numbered.append(Attempt(row, traces))
+    return numbered
 
 
 class _Pairing:
@@ -123,7 +166,7 @@ def _check_one_task(traces: list[Piece], rows: list[Row], title: str) -> None:
     """Two task sets may share an id. Then both the traces and the grades must name the set."""
     if not (traces and rows):
         return
-    for name in ("task_set_id", "scenario"):
+    for name in _GROUPS:
         sides = {"the traces": [trace.labels for trace in traces], title: rows}
         for side, members in sides.items():
             if len({member.get(name) for member in members}) > 1:

@@ -31,6 +31,8 @@ class Piece:
     times: list[tuple[float, float]] = field(default_factory=list)
     #: Whether some span's parent is missing, as when a process ends before its export.
     is_partial: bool = False
+    #: The kind of error in which one of its outermost spans ended.
+    problem: str | None = None
 
     @property
     def start(self) -> float:
@@ -114,6 +116,8 @@ def _split(
         piece.labels = labels | piece.labels
         if piece is not outer and span.start and span.end:
             piece.times.append((span.start, span.end))
+        if piece is not outer:
+            piece.problem = span.problem or piece.problem
 
     found = list(_most_specific(pieces))
     only = found[0] if len(found) == 1 else None
