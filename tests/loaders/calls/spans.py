@@ -103,7 +103,41 @@ def _printed(spans):
     return "".join(f"[step] {{'done': 1}}\n50% {json.dumps(console(s), indent=4)}\n" for s in spans)
 
 
+def _tempo(spans):
+    text = json.dumps(otlp(spans), indent=2).replace('"resourceSpans"', '"batches"')
+    text = text.replace('"scopeSpans"', '"instrumentationLibrarySpans"')
+    return text.replace('"scope"', '"instrumentationLibrary"')
+
+
+def _jaeger(spans):
+    kinds = {str: "string", int: "int64", float: "float64", bool: "bool"}
+    traces = {}
+    for each in spans:
+        tags = each["attributes"] | {"otel.scope.name": each["scope"]}
+        if each["error"] is not None:
+            tags |= {"error": True, "otel.status_description": each["error"]}
+        start, end = (int((1_800_000_000 + at) * 1e6) for at in each["at"])
+        link = {"refType": "CHILD_OF", "traceID": each["trace"], "spanID": each["parent"]}
+        trace = traces.setdefault(each["trace"], {"traceID": each["trace"], "spans": []})
+        trace["processes"] = {"p1": {"serviceName": each["service"], "tags": []}}
+        trace["spans"].append(
+            {
+                "traceID": each["trace"],
+                "spanID": each["id"],
+                "operationName": each["name"],
+                "references": [link] if each["parent"] else [],
+                "startTime": start,
+                "duration": end - start,
+                "tags": [{"key": k, "type": kinds[type(v)], "value": v} for k, v in tags.items()],
+                "processID": "p1",
+            }
+        )
+    return json.dumps({"data": list(traces.values()), "total": 0, "errors": None})
+
+
 ENCODINGS = {
+    "Tempo": _tempo,
+    "Jaeger": _jaeger,
     "JSON Lines": lines,
     "one line": lambda spans: json.dumps(otlp(spans)),
     "indented": lambda spans: json.dumps(otlp(spans), indent=2),

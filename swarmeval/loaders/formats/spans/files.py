@@ -1,4 +1,4 @@
-"""Read the spans of a file one at a time: OTLP JSON, or the console output of the Python SDK."""
+"""Read the spans of a file one at a time: OTLP JSON, Jaeger's, or the Python SDK's console."""
 
 import base64
 import io
@@ -12,12 +12,23 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 
 from swarmeval.loaders.files import head
+from swarmeval.loaders.formats.spans.jaeger import otlp_export
 from swarmeval.loaders.json_stream import Window
 
 #: A longer line is not held whole, and is read span by span.
 _LONGEST_LINE = 2**23
 _LOOK_AHEAD = 2_000
-_OTLP_START = re.compile(r'\{\s*"(resourceSpans|resource_spans)"')
+_OTLP_START = re.compile(
+    r'\{\s*"(resourceSpans"|resource_spans"'
+    r'|batches":\s*\[\s*\{\s*"(resource|scopeSpans|instrumentationLibrarySpans)")'
+)
+_JAEGER_START = re.compile(r'\{\s*"data":\s*\[\s*\{\s*"traceID":\s*"\w+",\s*"spans"')
+#: Grafana Tempo's exports have the names of an older OTLP.
+_OLD_NAMES = {
+    "batches": "resourceSpans",
+    "instrumentationLibrarySpans": "scopeSpans",
+    "instrumentationLibrary": "scope",
+}
 _CONSOLE_START = re.compile(r'\{\s*"name":\s*"([^"\\]|\\.)*",\s*"context":\s*\{\s*"trace_id"')
 _PRINTED = re.compile(r'\{\r?\n {4}"name".*\n {4}"context": \{\r?\n {8}"')
 _LIST_START = re.compile(r'\[\s*\{\s*"(name|resourceSpans|resource_spans)"')
@@ -121,7 +132,7 @@ def starts_with_spans(text: str) -> bool:
         first = text.index("{")
         return bool(_OTLP_START.match(text, first) or _CONSOLE_START.match(text, first))
     starts = (found.start() for found in re.finditer(r"(?m)^\{", text))
-    if any(_OTLP_START.match(text, start) for start in starts):
+    if any(_OTLP_START.match(text, start) for start in starts) or _JAEGER_START.match(text):
         return True
     if _CONSOLE_START.match(text):
         return True
@@ -172,6 +183,9 @@ class SpanFile:
                     yield from self._stream_object(text)
             elif _OTLP_START.match(start) or _CONSOLE_START.match(start):
                 yield from self._stream_object(text)
+            elif _JAEGER_START.match(start):
+                for _ in _items_under(text, "data", {}):
+                    yield from self._spans_of(msgspec.convert(otlp_export(text.value()), _Export))
             else:
                 # A span may begin in the middle of a line, as after a progress bar.
                 line = start.partition("\n")[0][: _LOOK_AHEAD // 2]
@@ -243,6 +257,7 @@ def _items_under(text: Window, name: str, others: dict[str, Any]) -> Iterator[No
     """Stop before each item of one list in an object. Its other fields go to `others`."""
     for _ in text.items("{", "}"):
         key = _camel_case(text.value())
+        key = _OLD_NAMES.get(key, key)
         text.take(":")
         if key == name:
             yield from text.items("[", "]")

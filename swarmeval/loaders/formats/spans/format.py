@@ -13,7 +13,7 @@ from swarmeval.loaders.formats.spans.files import starts_with_spans
 if TYPE_CHECKING:
     from swarmeval.loaders.source import Options
 
-_MARKS = re.compile(rb'"(resourceSpans|resource_spans|trace_id)"')
+_MARKS = re.compile(rb'"(resourceSpans|resource_spans|trace_id|traceID|batches)"')
 
 
 def _recognise(file: File) -> bool:
