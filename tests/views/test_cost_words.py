@@ -61,3 +61,18 @@ def test_a_plan_says_how_many_tries_each_new_task_needs():
     text = views.plan_section(result).to_text()
     assert text == views.plan_section(se.plan(result)).to_text()
     assert "tasks with 3 tries each could settle" in text
+
+
+def test_a_best_buy_that_rests_on_an_unproven_gain_says_so():
+    def worth(theirs):
+        result = assess(tries("swarm", STRONG, cost_usd=3), tries("single", theirs, cost_usd=1))
+        return views.worth_section(result).to_text()
+
+    assert "But swarm is not shown to beat single, so paying more" in worth([0, *STRONG[1:]])
+    assert "not shown to beat" not in worth(WEAK)
+
+
+def test_a_cost_that_is_unknown_because_a_task_was_not_run_says_so():
+    result = assess(tries("swarm", STRONG[:95], cost_usd=1), tries("single", WEAK, cost_usd=2))
+    text = views.worth_section(result).to_text()
+    assert "incomplete for 5 attempts of swarm" in text and "a task that was not run" in text

@@ -17,7 +17,8 @@ from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 MOST_ROWS = 200
 
 NEEDS_BUDGET = (
-    "G_E and G_E,c need a graded baseline, an n_agent column and the parameter budget_usd."
+    "The contract's two scores, G_E and G_E,c, are optional and do not affect the verdict. They "
+    "need a graded baseline, an n_agent column and the parameter budget_usd."
 )
 
 _TERMS = (

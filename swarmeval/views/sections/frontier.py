@@ -413,7 +413,7 @@ def _acceptability_title(worth: Worth, curves: Any, highest: Any) -> str:
     known = result.systems["cost_min"].notna() & result.systems["frontier_quality"].notna()
     if not known.all():
         scope = f"Of the {fmt.count(known.sum(), 'system')} with data, "
-    return f"{scope}{name} is likely the best buy {when} a solved task"
+    return f"{scope}{name} is more likely than not the best buy {when} a solved task"
 
 
 def _roughly(value: float, options: Options) -> str:

@@ -1,6 +1,7 @@
 """How the verdict was reached."""
 
 from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.core.costs import TAIL_LIMIT
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_SPREAD
 from swarmeval.stats.coverage import count_groups, count_tasks
@@ -10,7 +11,7 @@ from swarmeval.views.sections import stopping_sentences
 from swarmeval.views.sections.across_sentences import sets_count_equally
 
 TASK_RULES = {
-    "all": "The tasks that one side lacks are assumed to go against the verdict.",
+    "all": "The tasks that one side lacks are assumed to go against the verdict, in cost too.",
     "shared": "As declared, each comparison speaks only for the tasks that both sides ran.",
 }
 ERROR_RULES = {
@@ -122,7 +123,8 @@ def _cost_rules(result: Assessment) -> str:
         f"Costs include failed attempts. A cost is incomplete if it is {incomplete}. Costs per "
         "task and cost ratios use the tasks whose costs are complete. A claim about cost must "
         "hold whether each incomplete cost is as low as is known, or as high as that system's "
-        "most costly attempt. If over a fifth of a system's costs are incomplete, its cost has no "
-        "upper bound. Cost ratios have studentised bootstrap intervals, widened for heavy tails, "
-        f"from {options.resamples:,} resamples with seed {options.seed}."
+        f"most costly attempt. Intervals allow for up to {TAIL_LIMIT:g} times that, since timeouts "
+        "hide the highest costs. If over a fifth of a system's costs are incomplete, its cost has "
+        "no upper bound. Cost ratios have studentised bootstrap intervals, widened for heavy "
+        f"tails, from {options.resamples:,} resamples with seed {options.seed}."
     )

@@ -123,7 +123,15 @@ def _reservations(found: Worth) -> str:
         return " ".join(parts)
     if len(adjusted):
         parts.append(f"Adjusted to the tasks of {result.candidate}: {fmt.joined(adjusted)}.")
-    if unknowns_matter(result.gains[result.gains.index.isin(weighed)]):
+    rivals = result.gains[result.gains.index.isin(weighed)]
+    trades_off = rivals["break_even"].notna()
+    unproven = rivals.index[trades_off & (rivals["verdict"] != "better")]
+    if len(unproven) and result.candidate in found.best_buys.index:
+        parts.append(
+            f"But {result.candidate} is not shown to beat {fmt.joined(unproven, most=3)}, so "
+            "paying more for it may buy nothing."
+        )
+    if unknowns_matter(rivals):
         parts.append("This rests on what was graded, and errors or missing tasks could change it.")
     if found.systems["frontier_chance"].isna().all():
         parts.append(_TOO_FEW)
@@ -219,6 +227,8 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
         return sentences.amount(row["break_even"], options, row["cost_basis"])
 
     def ends(row: Row) -> str:
+        if row["break_even_low"] == 0 and row["break_even_high"] == math.inf:
+            return "any value"
         return NONE if pd.isna(row["break_even"]) else _amounts(row, "break_even", options)
 
     cells: Cells = {
@@ -234,8 +244,10 @@ def break_even_table(gains: pd.DataFrame, options: Options) -> Table:
         "when the gain may be zero."
     )
     caption = "The ratio is the candidate's over the baseline's." + (meaning if pays else "")
-    if pays and gains["n_incomplete_costs"].any():
-        caption += " It divides the extra cost on the measured tasks by the gain on all of them."
+    if gains["n_incomplete_costs"].any():
+        if pays:
+            caption += " It divides the extra cost on the measured tasks by the gain on all."
+        caption += " The intervals are wider because each incomplete cost could be very high."
     return tabulate(gains.sort_values("gain", kind="stable"), cells, caption=caption)
 
 
