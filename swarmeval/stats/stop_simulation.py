@@ -52,8 +52,8 @@ class Design:
             return floats(spread.interval(look_alpha(alpha, sizes / tasks)))
         units, sets = np.arange(tasks) // self.group, None
         if self.sets > 1:
-            sizes = np.arange(1, self.sets + 1) ** 2
-            sets = rng.choice(self.sets, tasks, p=sizes / sizes.sum())
+            set_sizes = np.arange(1, self.sets + 1) ** 2
+            sets = rng.choice(self.sets, size=(tasks,), p=set_sizes / set_sizes.sum())
         looks = []
         for n in look_sizes(tasks, _MOST_SLOW_LOOKS):
             so_far = None if sets is None else sets[:n]

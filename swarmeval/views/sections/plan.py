@@ -78,9 +78,9 @@ def next_step(plan: Plan) -> str:
     return " ".join(filter(None, parts))
 
 
-def _under_a_plan(result: Assessment, row: Row, name: str) -> str:
+def _under_a_plan(result: Assessment, name: str, more_tasks: float) -> str:
     """The advice for a study that may stop early, whose size was fixed before it began."""
-    needed = result.gains["n_tasks"][name] + row["more_tasks"]
+    needed = result.gains["n_tasks"][name] + more_tasks
     if needed <= result.options.planned_tasks:
         return f"The rest of the planned tasks could settle the comparison with {name}."
     return (
@@ -112,7 +112,7 @@ def what_would_settle(plan: Plan) -> str:
     if pd.isna(row["cheaper"]):
         return f"{first}No study of up to {MAX_TASKS:,} tasks is likely to settle it."
     if result.options.look:
-        return first + _under_a_plan(result, row, name)
+        return first + _under_a_plan(result, name, row["more_tasks"])
     way = _way(row, row["cheaper"])
     if first:
         return f"{first}If the comparison with {name} stays open, {way} could settle it."
