@@ -22,7 +22,7 @@ COMMANDS = {
     "convert": "Write result files as an attempts table or as contract records",
     "demo": "Write the reports of the bundled, simulated examples",
     "lab": "Open a working copy of the notebooks in JupyterLab",
-    "run": "Run the five systems on a task set, then report",
+    "run": "Run your own and built-in systems on the same tasks, then report",
     "rate": "Export a study's blinded rating sheet, or merge filled ones back",
     "tasks": "Check that the references of a task set pass, and that its starters fail",
 }
