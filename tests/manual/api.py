@@ -8,6 +8,7 @@ import re
 from itertools import groupby
 
 import swarmeval as se
+from swarmeval.stats.core.result import Result
 from tests.manual.openings import DOCS
 
 PAGE = DOCS / "reference" / "api.md"
@@ -16,7 +17,8 @@ INTRODUCTION = """\
 # Python API
 
 After `import swarmeval as se`. `help(se.assess)` shows the same text with an example that runs.
-The [index](../README.md#reference) leads to the columns of each result's tables."""
+Result types are exported too, as in `se.Plan`. The [other pages](../README.md#reference) describe
+the columns of their tables."""
 
 #: The page's parts, by how the name of the defining module starts. The first that fits applies.
 PARTS = {
@@ -91,6 +93,8 @@ def members(cls):
 def entry(name, value):
     docstring = inspect.getdoc(value)
     blocks = [f"### {name}"]
+    if inspect.isclass(value) and issubclass(value, Result):
+        blocks = [f"### The result {value.__name__}"]  # se.Plan and se.plan would share an anchor.
     if inspect.isfunction(value) or "Args:" in docstring:
         blocks.append(f"`{name}{signature(value)}`")
     blocks.extend(paragraphs(docstring))
