@@ -52,6 +52,11 @@ class Across(Result):
     }
 
     @property
+    def n_compared(self) -> int:
+        """On how many values the candidate has a result to compare with some baseline's."""
+        return len(self.gains[self.gains["n_tasks"] > 0].index.unique(0))
+
+    @property
     def differs(self) -> list[str]:
         """The baselines over which the gain is shown to differ between values."""
         shown = self.differences["verdict"].isin(_VERDICTS.values())
@@ -59,7 +64,7 @@ class Across(Result):
 
     def _title(self) -> str:
         gain = f"The gain of {self.assessment.candidate}"
-        values = f"{plural(len(self.gains.index.unique(0)), 'value')} of {self.within}"
+        values = f"{plural(self.n_compared, 'value')} of {self.within}"
         if self.differs:
             return f"{gain} over {listing(self.differs)} differs between the {values}."
         return f"{gain} is not shown to differ between the {values}."

@@ -44,3 +44,12 @@ def test_the_published_medagents_study(real_data):
     means = 100 * pd.read_csv(path).groupby("system")["passed"].mean()
     gain = means.filter(like="MedAgents (").mean() - means.filter(like="CoT (").mean()
     assert result.gains.loc["CoT", "gain"] == pytest.approx(gain)
+
+
+def test_a_model_that_only_a_baseline_ran_is_not_counted_as_pooled():
+    table = attempts("{} ({})").assign(cost_usd=1.0)
+    extra = table[table["system"] == "cot (o3)"].assign(system="cot (r1)", model="r1")
+    result = se.assess(pd.concat([table, extra]), "debate", within="model", resamples=100)
+    text = se.views.answer(result).to_text()
+    assert "pooled over 2 models" in text
+    assert "it lacks tasks that others ran" in text

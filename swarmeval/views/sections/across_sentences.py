@@ -46,8 +46,8 @@ def pooled(found: Across) -> str:
 
 
 def values(found: Across) -> str:
-    """How many values there are: "3 models", or "2 values of k"."""
-    count = len(found.gains.index.unique(0))
+    """How many values were compared: "3 models", or "2 values of k"."""
+    count = found.n_compared
     if found.within == "model":
         return fmt.count(count, "model")
     return f"{fmt.count(count, 'value')} of {found.within}"

@@ -313,6 +313,8 @@ def _frontier_title(result: Assessment) -> str:
         return f"In this study, {name} is off the frontier: {rival} gave more for the {noun}"
     if result.candidate not in weighed:
         cause = "it has no grade" if pd.isna(own["quality"]) else f"{noun} data is missing"
+        if own["n_cost_tasks"] == own["n_tasks"] and pd.notna(own["quality"]):
+            cause = "it lacks tasks that others ran"
         return f"{name} cannot be placed on the frontier: {cause}"
     if len(weighed) == 1 < len(result.systems):
         return f"There is no frontier: no baseline has both grades to compare and full {noun} data"
