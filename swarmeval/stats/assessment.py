@@ -74,6 +74,8 @@ class Assessment(Result):
     _screened: Screened | None
     #: With `planned_tasks`, why to stop: "settled", "futile" or "complete". None is to go on.
     stop: Stop | None = None
+    #: The gains and costs of attempts before any verdict. They do not depend on the margin.
+    _measured: paired.Columns | None = None
 
     _made_by = "assess"
     _shown = ("gains", "systems")
@@ -166,6 +168,10 @@ class Assessment(Result):
             systems = chosen_values(data, candidate, baselines, changed)
         if systems == present and changed == self.options:
             return self
+        only_margin = systems == present and changed == self.options.but(margin=changed.margin)
+        if self._screened and only_margin and changed.look is None:
+            judged = _judge(data, self._screened, self.matrix, changed, self._measured)
+            return replace(judged, source=self.source)
         same_scores = all(
             getattr(changed, name) == getattr(self.options, name) for name in _ARRANGING
         )
@@ -345,15 +351,21 @@ def _stop(result: Assessment) -> Stop | None:
     return cast(Stop, stop)
 
 
-def _judge(data: pd.DataFrame, screened: Screened, matrix: Matrix, options: Options) -> Assessment:
+def _judge(
+    data: pd.DataFrame,
+    screened: Screened,
+    matrix: Matrix,
+    options: Options,
+    measured: paired.Columns | None = None,
+) -> Assessment:
     indexed = screened.indexed
     alpha = options.alpha_over_looks(len(indexed.systems) - 1)
     cautious = screened.cautious
     first_tries = cautious.matrix(options.cost, options.average) if cautious else None
-    measured = paired.measure(matrix, options, alpha)
+    measured = measured or paired.measure(matrix, options, alpha)
     at_look = paired.alpha_by_baseline(matrix, options, alpha)
-    measured, withheld = confirm(measured, first_tries, screened.skew, at_look)
-    columns = gain_columns(measured, matrix, options, indexed.systems, indexed.task_names)
+    confirmed, withheld = confirm(measured, first_tries, screened.skew, at_look)
+    columns = gain_columns(confirmed, matrix, options, indexed.systems, indexed.task_names)
     if options.look:
         columns["settled"] = np.array(columns["verdict"], dtype=str) != "inconclusive"
 
@@ -365,7 +377,7 @@ def _judge(data: pd.DataFrame, screened: Screened, matrix: Matrix, options: Opti
     found = _assessment(
         explain(columns, withheld), data, matrix, indexed.systems, indexed.task_names, options
     )
-    return replace(found, reruns=reruns, _screened=screened)
+    return replace(found, reruns=reruns, _screened=screened, _measured=measured)
 
 
 def _assess_table(

@@ -112,7 +112,7 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
     names = [*labels, NO_VALUE]
     parts = {names[i]: tasks for i, tasks in zip(found, np.split(order, starts[1:]), strict=True)}
     compared = np.logical_or.reduceat(matrix.pairs.both_ran[:, order], starts, axis=1)
-    study = replace(result, matrix=matrix, task_names=indexed.task_names)
+    study = replace(result, matrix=matrix, task_names=indexed.task_names, _measured=None)
     first_tries = cautious.matrix(options.cost, options.average) if cautious else None
     return replace(_compare(study, by, parts, compared, first_tries), assessment=result)
 

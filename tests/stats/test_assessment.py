@@ -3,12 +3,14 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
 
 import swarmeval as se
-from swarmeval.stats.core import verdicts
+from swarmeval.bundled import EXAMPLES
+from swarmeval.stats.core import paired, verdicts
 from tests.stats.studies import assess, gain, table, tries
 
 
@@ -220,3 +222,14 @@ def test_slices_take_one_column():
     parts = tries("swarm", [1, 0], scenario="x"), tries("single", [0, 0], scenario="x")
     with pytest.raises(se.InputError, match="Did you mean 'scenario'"):
         se.slices(assess(*parts), by=["scenario"])
+
+
+def test_another_margin_gives_the_same_as_a_new_assessment_with_no_new_bootstrap(monkeypatch):
+    attempts = se.load_attempts(EXAMPLES / "attempts.csv")
+    narrow, wide = (se.assess(attempts, "strong", margin=m, resamples=200) for m in (2, 60))
+    assert narrow.gains["verdict"].tolist() != wide.gains["verdict"].tolist()
+    monkeypatch.delattr(paired, "measure")
+    changed = narrow.but(margin=60)
+    pd.testing.assert_frame_equal(changed.gains, wide.gains)
+    pd.testing.assert_frame_equal(changed.systems, wide.systems)
+    assert (changed.verdict, changed.options) == (wide.verdict, wide.options)
