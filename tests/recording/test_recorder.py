@@ -401,3 +401,13 @@ def test_a_call_has_times_only_where_they_are_known(recorder):
     assert before <= timed.start <= timed.end <= cancelled.start <= time.time()
     assert (timed.status, cancelled.status, cancelled.end) == ("ok", "unfinished", None)
     assert (told.start, told.end) == (86_400, 86_401)
+
+
+def test_its_own_records_and_runs_are_not_listed_as_left_out(tmp_path):
+    with se.Recorder(tmp_path, "crew", n_agent=2) as recorder, recorder.attempt("a") as attempt:
+        attempt.call(usd=1)
+        attempt.grade(passed=True)
+    (tmp_path / "other.json").write_bytes((tmp_path / "records.json").read_bytes())
+    assert list(tmp_path.glob("runs/crew/*/metrics.json"))
+    left_out = se.load_attempts(tmp_path).attrs["left_out"]
+    assert [entry["source"] for entry in left_out] == [str(tmp_path / "other.json")]

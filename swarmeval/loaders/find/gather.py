@@ -13,6 +13,7 @@ from swarmeval.loaders.files import NoResultsError, UnrelatedError, head_text, r
 from swarmeval.loaders.find.detect import recognise
 from swarmeval.loaders.find.search import Input, distinct_inputs
 from swarmeval.loaders.formats.base import File, Format, Kind
+from swarmeval.loaders.formats.recorder.folder import ATTEMPTS, RECORDS, RUNS
 from swarmeval.loaders.progress import progress
 from swarmeval.tables.columns import attempt_fields, plain
 from swarmeval.tables.left_out import LeftOut
@@ -60,8 +61,10 @@ def gather(paths: Any, reader: Reader[T]) -> Gathered[T]:
             refusals[item.content] = error
     if not results:
         raise _nothing_found(list(refusals.values()), reader.kind)
+    ours = _own_folders(items) if refusals and reader.kind == "attempts" else []
     for path, refusal in refusals.items():
-        left_out.append(_whole_file(path, _reason(path, refusal, reader.kind)))
+        if not _is_another_view(path, refusal, ours):
+            left_out.append(_whole_file(path, _reason(path, refusal, reader.kind)))
     return Gathered(results, left_out, _notes(refusals, reader.kind))
 
 
@@ -71,6 +74,20 @@ def _read(item: Input, reader: Reader[T]) -> T:
     with reading(item.content):
         file, file_format = recognise(item)
         return reader.read_file(file, file_format, item.name)
+
+
+def _own_folders(items: list[Input]) -> list[Path]:
+    """The folders whose attempts were written by a study or a Recorder."""
+    paths = [item.content for item in items if isinstance(item.content, Path)]
+    tables = [path for path in paths if path.name == ATTEMPTS]
+    return [path.parent for path in tables if "swarmeval_format" in File(path).keys]
+
+
+def _is_another_view(path: Path, error: InputError, folders: list[Path]) -> bool:
+    """The records and runs in such a folder were made from its attempts, so nothing is left out."""
+    if not (isinstance(error, UnrelatedError) and error.holds):
+        return False
+    return any(path == each / RECORDS or path.is_relative_to(each / RUNS) for each in folders)
 
 
 def _may_pass_over(item: Input, error: InputError, reader: Reader[T]) -> bool:
