@@ -10,6 +10,7 @@ import pytest
 
 import swarmeval as se
 from swarmeval import notebook, views
+from swarmeval.bundled import EXAMPLES
 from tests.stats.why.traced import diagnosed, finish, traced
 
 NAME = "<b>$a_$b</b>"
@@ -143,3 +144,10 @@ def test_messages_are_read_only_on_request(real_data, tmp_path):
         file.unlink()
     tasks.read.click()
     assert "crew.otlp.jsonl" in tasks.messages[0].value
+
+
+def test_the_first_screen_says_where_to_look():
+    result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"), resamples=100)
+    why = views.why_section(se.diagnose(result, se.load_calls(EXAMPLES / "calls.csv")))
+    assert "Look first at reviewer" in views.answer(result, why=why).to_text()
+    assert "Look first" not in views.answer(result, why=views.why_section(None)).to_text()

@@ -31,6 +31,7 @@ def answer(
     contract: ContractGains | None = None,
     plan: Plan | None = None,
     *,
+    why: Section | None = None,
     most: int | None = None,
 ) -> Section:
     """The verdict in a sentence, the gains with their intervals, and quality against cost.
@@ -42,6 +43,7 @@ def answer(
         alternatives: The result of `alternatives`, to set a win beside other uses of its cost.
         contract: The result of `contract_of`, to say where the record contract disagrees.
         plan: The result of `plan`, to say what would settle an open verdict.
+        why: The "Why?" section, to say what to look at first.
         most: How many systems each figure names at most.
 
     Returns:
@@ -55,7 +57,8 @@ def answer(
         'better'
     """
     Assessment.expect(result)
-    remarks = " ".join(filter(None, _remarks(result, alternatives, contract, plan)))
+    advice = why.summary.get("why", {}).get("look_first") if why else None
+    remarks = " ".join(filter(None, [*_remarks(result, alternatives, contract, plan), advice]))
     figures = None
     if result.gains["n_tasks"].any():
         figures = Section(Plot(plot_gains, result, most=most), _frontier(result, most))
