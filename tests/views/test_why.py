@@ -149,5 +149,5 @@ def test_messages_are_read_only_on_request(real_data, tmp_path):
 def test_the_first_screen_says_where_to_look():
     result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"), resamples=100)
     why = views.why_section(se.diagnose(result, se.load_calls(EXAMPLES / "calls.csv")))
-    assert "Look first at reviewer" in views.answer(result, why=why).to_text()
-    assert "Look first" not in views.answer(result, why=views.why_section(None)).to_text()
+    assert "To improve swarm, start with reviewer" in views.answer(result, why=why).to_text()
+    assert "To improve" not in views.answer(result, why=views.why_section(None)).to_text()

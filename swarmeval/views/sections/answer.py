@@ -57,7 +57,7 @@ def answer(
         'better'
     """
     Assessment.expect(result)
-    advice = why.summary.get("why", {}).get("look_first") if why else None
+    advice = why.summary.get("why", {}).get("advice") if why else None
     remarks = " ".join(filter(None, [*_remarks(result, alternatives, contract, plan), advice]))
     figures = None
     if result.gains["n_tasks"].any():

@@ -19,6 +19,7 @@ _BAD_CALLS = {
     "repeated": "{agent} repeats a call",
 }
 _MOST_SIGNS = 3
+_CHOICE = "how the final answer is chosen"
 #: A right answer is often lost if that is shown for at least this share of failures.
 _OFTEN_LOST = 0.1
 
@@ -262,14 +263,33 @@ def savings(why: Diagnosis) -> Finding | None:
 
 def where_to_look(why: Diagnosis) -> str | None:
     """What to look at first: one agent, the choice of the final answer, both or neither."""
-    agent = _agent_to_look_at(why)
-    if not why.systems["lost_low"].get(why.candidate, 0) >= _OFTEN_LOST:
+    found = _agent_to_look_at(why)
+    agent = f"Look first at {found.name}: it {fmt.joined(found.reasons)}." if found else None
+    if not _often_loses_answers(why):
         return agent
-    choice = "how the final answer is chosen, since a right one is often lost."
+    choice = f"{_CHOICE}, since a right one is often lost."
     return f"{agent} Then look at {choice}" if agent else f"Look first at {choice}"
 
 
-def _agent_to_look_at(why: Diagnosis) -> str | None:
+def advice(why: Diagnosis) -> str | None:
+    """The start of `where_to_look`, short enough for a report's first screen."""
+    found = _agent_to_look_at(why)
+    if not (found or _often_loses_answers(why)):
+        return None
+    start = found.name if found else _CHOICE
+    return f"To improve {why.candidate}, start with {start}: see “Why?” below."
+
+
+def _often_loses_answers(why: Diagnosis) -> bool:
+    return bool(why.systems["lost_low"].get(why.candidate, 0) >= _OFTEN_LOST)
+
+
+class _SingledOut(NamedTuple):
+    name: str
+    reasons: list[str]
+
+
+def _agent_to_look_at(why: Diagnosis) -> _SingledOut | None:
     """The agent that the most findings single out, with those findings."""
     agents, signs = agents_of(why), signs_of(why)
     if len(agents) < 2:
@@ -293,7 +313,7 @@ def _agent_to_look_at(why: Diagnosis) -> str | None:
     for name in (OTHERS, UNNAMED):
         reasons[name] = []
     name = max(reasons, key=lambda name: len(reasons[name]))
-    return f"Look first at {name}: it {fmt.joined(reasons[name])}." if reasons[name] else None
+    return _SingledOut(name, reasons[name]) if reasons[name] else None
 
 
 def _share(why: Diagnosis, value: Any, low: Any, high: Any, of_what: str = "") -> str:

@@ -10,7 +10,7 @@ from swarmeval.views.kit.plot import Plot
 from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import json_rows
 from swarmeval.views.why.figures import TOPICS, plot_why
-from swarmeval.views.why.findings import where_to_look
+from swarmeval.views.why.findings import advice, where_to_look
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,7 +59,7 @@ def why_section(why: Diagnosis | None, heading: bool = False) -> Section:
     first = where_to_look(why)
     tables = ("agents", "spend", "systems", "failures", "savings")
     rows = {name: json_rows(getattr(why, name)) for name in tables}
-    summary = {"look_first": first, "findings": texts, **rows}
+    summary = {"advice": advice(why), "findings": texts, **rows}
     return Section(
         Heading("Why?", 2) if heading else None,
         Text(first, "lead") if first else None,
