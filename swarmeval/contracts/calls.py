@@ -4,7 +4,7 @@
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
@@ -132,6 +132,12 @@ class Total(NamedTuple):
         columns: dict[str, Any] = dict(zip(TOKEN_COLUMNS, counts, strict=True))
         columns["cost_usd"], columns["cost_basis"] = self.cost
         return columns
+
+
+def models_called(calls: Iterable[Call]) -> str:
+    """The `model` column for these calls, as in "gpt-4.1 + gpt-4.1-mini". A judge is left out."""
+    names = {call.model for call in calls if call.model and call.purpose == "system"}
+    return " + ".join(sorted(names))
 
 
 def roll_up(calls: Sequence[Call], *, cut_short: bool = False) -> Total:

@@ -13,6 +13,7 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import LimitExceededError, working_limit
 
+from swarmeval.contracts.calls import models_called
 from swarmeval.runner.anonymous import unsigned
 from swarmeval.runner.judge import review_columns
 from swarmeval.runner.metering.columns import judge_columns, system_columns
@@ -133,6 +134,7 @@ class Attempts:
         """All but the grade. A column that is unknown is left out."""
         study = self.prepared.study
         task_set, task = self.prepared.tasks[meter.task]
+        calls = [entry.call for entry in meter.entries]
         row = {
             "system": self.system,
             "task_set_id": task_set.id,
@@ -141,7 +143,7 @@ class Attempts:
             "repeat": meter.repeat,
             "difficulty": task.difficulty,
             **task.labels,
-            "model": study.main_model(self.system).name,
+            "model": models_called(calls) or study.main_model(self.system).name,
             "n_agent": study.n_agent(self.system),
             **study.design(self.system),
             **self.prepared.plan_columns(meter.task),

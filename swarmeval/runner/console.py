@@ -1,6 +1,6 @@
 """What `swarmeval run` says before, during and after a study."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +16,9 @@ from swarmeval.runner.run import RunResult
 from swarmeval.stats.assessment import assess
 from swarmeval.text import listing, plural
 from swarmeval.views.sections.stopping_sentences import progress
+
+#: Errors that share so many first characters count as one. What follows often holds times or ids.
+_SAME_OPENING = 120
 
 
 def forecast(prepared: PreparedStudy) -> Iterable[str]:
@@ -38,7 +41,7 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
     width = max(map(len, study.names))
     for name in study.names:
         most = _dollars(prepared.worst_usd[name])
-        yield f"  {name:{width}}  {study.main_model(name).name}, at most {most} an attempt"
+        yield f"  {name:{width}}  {_models(prepared, name)}, at most {most} an attempt"
     prices = [f"{m.name} is priced at {Billing(m).tariff.source}." for m in study.all_models]
     yield from dict.fromkeys(prices)
     yield from _unchecked_solvers(prepared)
@@ -57,6 +60,15 @@ def forecast(prepared: PreparedStudy) -> Iterable[str]:
         f"Worst case, with every attempt at its limits: {_dollars(worst)}. "
         f"{_dollars(room)} of the budget is left, {outlook}."
     )
+
+
+def _models(prepared: PreparedStudy, system: str) -> str:
+    """The models that a system calls. Which of them an own system calls is not known yet."""
+    study = prepared.study
+    names = sorted({study.named_models[name].name for name in study.model_names(system)})
+    if system in study.own and len(names) > 1:
+        return f"any of the study's {len(names)} models"
+    return " + ".join(names)
 
 
 def _unchecked_solvers(prepared: PreparedStudy) -> Iterable[str]:
@@ -113,10 +125,7 @@ def ending(
     if result.stopped and left:
         yield f"The study stopped early. {result.stopped}"
     elif not result.interrupted:
-        samples = [sample for _, sample in summaries(prepared.folder.logs) if sample.error]
-        problems = Counter(s.metadata.get("problem") or str(s.error)[:500] for s in samples)
-        for problem, count in problems.most_common(3):
-            yield f"{plural(count, 'error')}: {problem}"
+        yield from _commonest_errors(prepared)
     if not left and result.attempts is not None:
         yield from _not_needed(prepared, result.attempts)
     if left:
@@ -124,6 +133,16 @@ def ending(
     if owed:
         yield f"Without a review: {plural(len(owed), 'attempt')}. The same command asks again."
         yield owed[-1]
+
+
+def _commonest_errors(prepared: PreparedStudy) -> Iterable[str]:
+    alike = defaultdict(list)
+    for _, sample in summaries(prepared.folder.logs):
+        if sample.error:
+            problem = sample.metadata.get("problem") or str(sample.error)[:500]
+            alike[problem[:_SAME_OPENING]].append(problem)
+    for problems in sorted(alike.values(), key=len, reverse=True)[:3]:
+        yield f"{plural(len(problems), 'error')}: {problems[-1]}"
 
 
 def _not_needed(prepared: PreparedStudy, attempts: pd.DataFrame) -> Iterable[str]:

@@ -21,7 +21,7 @@ from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.export import write_results
 from swarmeval.runner.results.late_reviews import catch_up
-from swarmeval.runner.results.logs import never_graded
+from swarmeval.runner.results.logs import finished, never_graded
 from swarmeval.runner.sandbox import choose_sandbox
 from swarmeval.runner.sandbox.mounts import with_venv
 from swarmeval.runner.schedule import RoundGate, Rounds
@@ -70,7 +70,8 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
         stages = Stages.of(prepared, ledger)
         # Twice the connections, since attempts also spend time in their sandboxes.
         width = 2 * study.requests.connections
-        rounds = Rounds(pending, prepared.worst_usd, budget.left_usd, width, stages)
+        graded = {system for system, _, _ in finished(folder.logs)}
+        rounds = Rounds(pending, prepared.worst_usd, budget.left_usd, width, stages, graded)
         needed = stages.needed(pending) if stages else pending
         systems = [
             Attempts(name, solve, prepared, ledger, rounds, judge, announce)

@@ -7,8 +7,8 @@ it cuts as few attempts as it can. In a study that may stop early, they never ov
 
 import asyncio
 import math
-from collections import deque
-from collections.abc import Callable, Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,8 @@ Key = tuple[str, int]
 
 #: The study stops after this many errors in a row for each system.
 ERRORS_IN_A_ROW = 3
+#: It also stops when a system that has no grade yet has had this many errors in one run.
+ERRORS_WITH_NO_GRADE = 10
 #: An attempt is allowed for at its worst case, or at this multiple of the highest cost so far.
 HEADROOM = 3
 #: Seconds that the others wait for a system whose Inspect task never starts its samples.
@@ -54,6 +56,7 @@ class Rounds:
         left_usd: Callable[[], float],
         width: int,
         stages: "Stages | None" = None,
+        graded: Iterable[str] = (),
     ) -> None:
         self.stages = stages
         self._stage = 0
@@ -68,6 +71,9 @@ class Rounds:
         self._left_usd = left_usd
         self._width = width
         self._errors = 0
+        self._errors_of: Counter[str] = Counter()
+        #: The systems that have a grade, from this run or an earlier one.
+        self._graded = set(graded)
         self._highest_usd: dict[str, float] = {}
         self._running: set[tuple[str, Key]] = set()
         self._idle: asyncio.TimerHandle | None = None
@@ -93,14 +99,18 @@ class Rounds:
         self._advance()
 
     def note(self, system: str, usd: float, error: str | None) -> None:
-        """Learn what attempts cost, and stop when nothing works: a wrong key, a dead server."""
+        """Learn what attempts cost, and stop when nothing works, or one system never does."""
         if not error:
             self._highest_usd[system] = max(usd, self._highest_usd.get(system, 0))
             self._errors = 0
+            self._graded.add(system)
             return
         self._errors += 1
         if self._errors >= ERRORS_IN_A_ROW * len(self._worst_usd):
             self.stop(f"{self._errors} attempts in a row ended in an error. The last: {error}")
+        self._errors_of[system] += 1
+        if system not in self._graded and self._errors_of[system] >= ERRORS_WITH_NO_GRADE:
+            self.stop(f"Every attempt of {system} has ended in an error. The last: {error}")
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason

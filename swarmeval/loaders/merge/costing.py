@@ -9,7 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.calls import CALL_COLUMN, Call, attempt_columns, rerun_columns, roll_up
+from swarmeval.contracts.calls import (
+    CALL_COLUMN,
+    Call,
+    attempt_columns,
+    models_called,
+    rerun_columns,
+    roll_up,
+)
 from swarmeval.contracts.money import PRICED, Cost, CostBasis
 from swarmeval.pricing.prices import Prices
 
@@ -57,9 +64,9 @@ def price_row(
     if earlier_costs:
         priced.update(rerun_columns(earlier_costs))
 
-    models = {call.model for call in own if call.model}
+    models = models_called(own)
     if models:
-        priced["model"] = " + ".join(sorted(models))
+        priced["model"] = models
     if cut_short and priced.get("cost_usd"):
         priced["cost_basis"] = "lower_bound"
     return priced

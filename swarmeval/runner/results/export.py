@@ -1,6 +1,7 @@
 """From a study's logs, ledger and ratings to its attempts, records and run metrics."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from inspect_ai.log import EvalSample, EvalSampleSummary
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.calls import Call, models_called
 from swarmeval.loaders.formats.inspect.log import study_row
 from swarmeval.loaders.formats.recorder.results import Attempt
 from swarmeval.recording.study import write_study
@@ -66,7 +68,20 @@ def read_attempts(prepared: PreparedStudy, ledger: Ledger) -> list[Attempt]:
         attempts.append(
             Attempt(row, started, calls[run_id], cut_short=cut_short, steps=_steps(sample))
         )
-    return attempts
+    return _with_models(attempts)
+
+
+def _with_models(attempts: list[Attempt]) -> list[Attempt]:
+    """Give all of a system's rows every model that it called, so that it stays one system."""
+    calls: dict[str, list[Call]] = defaultdict(list)
+    for attempt in attempts:
+        calls[attempt.row["system"]] += attempt.calls
+    models = {system: models_called(made) for system, made in calls.items()}
+    named = []
+    for attempt in attempts:
+        model = models[attempt.row["system"]] or attempt.row.get("model")
+        named.append(replace(attempt, row={**attempt.row, "model": model}))
+    return named
 
 
 def _steps(sample: EvalSampleSummary | EvalSample) -> dict[str, float]:

@@ -133,6 +133,10 @@ class Workspace(ABC):
         await agent.post(answer)
         return answer
 
+    def reply_in(self, printed: str) -> str:
+        """The reply of a command that printed this."""
+        return printed
+
     def answer_in(self, reply: str) -> str | None:
         """A reply's answer, in a form that is equal for equal answers. Votes count these."""
         return reply.strip() or None

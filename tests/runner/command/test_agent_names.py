@@ -79,6 +79,21 @@ def test_a_prompt_from_a_library_gets_a_hash_that_no_task_or_reply_changes():
     assert name("You are a harsh Critic of ZEBRA.").startswith("critic-")
 
 
+def test_a_manager_is_not_named_after_the_agents_and_tools_that_its_prompt_lists():
+    code = b'''
+checker = ToolCallingAgent(name="checker", description="Checks each of the sums.")
+
+@tool
+def add(a, b):
+    """Adds two whole numbers."""
+
+class Lookup(Tool):
+    description = "Looks a word up."
+'''
+    prompt = "You can call: Checks each of the sums. Adds two whole numbers. Looks a word up."
+    assert KnownPrompts({"crew.py": code}).name_of(prompt) is None
+
+
 def test_a_header_wins_and_is_made_safe():
     assert name("Answer in one word.", header=" =peer 2/..") == "peer_2"
 

@@ -70,6 +70,29 @@ print("2")
     assert "began with other own.crew.models" in capsys.readouterr().err
 
 
+def test_a_printed_object_is_graded_by_its_answer_and_rows_name_the_models_called(study):
+    program = r"""
+ask("large")
+if "2 + 0" in sys.stdin.read():
+    ask("critic")
+print("\x1b[1;32manswer=2 confidence=0.9\x1b[0m")
+"""
+    write(study, crew=program)
+    study.folder.joinpath("sums.csv").write_text("question,answer\n1 + 1?,2\n2 + 0?,2\n")
+    add_model(study, "critic")
+    assert study.run() == 0
+    rows = study.attempts()
+    assert list(rows["answer"]) == ["2", "2"]
+    assert set(rows["model"]) == {"openai-api/scripted/critic + openai-api/scripted/large"}
+
+
+def test_errors_with_one_cause_are_counted_together_and_say_what_to_add(study, capsys):
+    write(study, crew='print(os.urandom(8).hex()); ask("gpt-4.1")')
+    study.file.write_text("repeats = 2\n" + study.file.read_text())
+    assert study.run() == 1
+    assert re.search(r'2 errors: .*"gpt-4.1" = "PROVIDER/MODEL" under', capsys.readouterr().out)
+
+
 def test_only_a_crash_of_its_own_making_is_graded(study):
     write(
         study,

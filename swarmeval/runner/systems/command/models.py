@@ -49,4 +49,5 @@ class ModelMenu:
             each for each, model in self.names.items() if each == model or "/" not in each
         ]
         unknown = unknown_choice("model", name[:100], short_names)
-        raise Refusal(f"{unknown} Or add [models.{json.dumps(name[:100])}] to the study file.")
+        line = f'{json.dumps(name[:100])} = "PROVIDER/MODEL"'
+        raise Refusal(f"{unknown} Or add {line} under [models] in the study file.")

@@ -124,7 +124,20 @@ def _strings(node: ast.AST, owner: str, *, is_named: bool) -> Iterator[Prompt]:
             yield from _strings(value, whose or owner, is_named=False)
         return
     for child in ast.iter_child_nodes(node):
-        yield from _strings(child, owner, is_named=is_named)
+        if not _describes_to_others(node, child):
+            yield from _strings(child, owner, is_named=is_named)
+
+
+def _describes_to_others(node: ast.AST, child: ast.AST) -> bool:
+    """Whether `child` describes an agent or a tool, and so is in the prompt of whoever calls it."""
+    if isinstance(child, ast.keyword):
+        return bool(_stated_name(node)) and (child.arg or "").endswith("description")
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        is_docstring = child is node.body[0] and ast.get_docstring(node) is not None
+        return is_docstring and any("tool" in ast.unparse(each) for each in node.decorator_list)
+    if isinstance(node, ast.ClassDef) and isinstance(child, ast.Assign | ast.AnnAssign):
+        return any(ast.unparse(base).endswith("Tool") for base in node.bases)
+    return False
 
 
 def _names_a_prompt(node: ast.Assign | ast.AnnAssign) -> bool:

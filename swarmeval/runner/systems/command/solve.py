@@ -1,5 +1,6 @@
 """Runs a user's command in the sandbox, and decides whether its attempt gets a grade."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,6 +26,8 @@ SYSTEM_FOLDER = "/tmp/system"
 #: The attempt's own limit ends a command, and counts no time that it spends waiting for its turn.
 _NO_TIMEOUT_S = 1_000_000
 _MOST_LOGGED = 10_000
+#: A terminal's codes for colour and the cursor. Their digits would be read as an answer.
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 #: With no network, a framework would wait and retry to send its traces or fetch its tables.
 _OFFLINE = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
@@ -77,8 +80,11 @@ class Command:
                 problem = with_end_of_output(server.refusal, result) if result else server.refusal
                 job.meter.interrupt(Outage(problem))
 
-        transcript().info({"status": result.returncode, "stderr": result.stderr[-_MOST_LOGGED:]})
-        answer = result.stdout if result.success else ""
+        ends = {"stdout": result.stdout[-_MOST_LOGGED:], "stderr": result.stderr[-_MOST_LOGGED:]}
+        transcript().info({"status": result.returncode, **ends})
+        answer = ""
+        if result.success:
+            answer = job.workspace.reply_in(_TERMINAL_CODE.sub("", result.stdout))
         state.output = ModelOutput.from_content(str(state.model), answer)
         if not job.meter.limit and not job.meter.fault:
             await self._check_ending(result, job, state)

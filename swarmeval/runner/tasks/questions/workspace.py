@@ -10,6 +10,7 @@ from swarmeval.runner.systems.agent import Agent
 from swarmeval.runner.systems.majority import majority
 from swarmeval.runner.tasks.base import Grade, Workspace
 from swarmeval.runner.tasks.questions import judged
+from swarmeval.runner.tasks.questions.printed import reply_in_output
 from swarmeval.runner.tasks.questions.replies import stated_text, statements, without_thinking
 from swarmeval.runner.tasks.questions.task import Question
 
@@ -46,6 +47,9 @@ class QuestionWorkspace(Workspace):
 
     def answer_in(self, reply: str) -> str | None:
         return self.task.read(reply)
+
+    def reply_in(self, printed: str) -> str:
+        return reply_in_output(printed)
 
     async def submission(self, state: TaskState) -> str:
         """A built-in system that reached a limit hands in the majority of its latest answers."""
