@@ -5,7 +5,11 @@ import asyncio
 from harness import case
 
 
-@case("Grade 40 HumanEval solutions, each in a new sandbox", beside="human-eval, with no sandbox")
+@case(
+    "Grade 40 HumanEval solutions, each in a new sandbox",
+    beside="human-eval, with no sandbox",
+    target=1 / 2,
+)
 def _(folder):
     from human_eval.data import read_problems
     from human_eval.execution import check_correctness

@@ -3,14 +3,16 @@
 import json
 from base64 import b64encode
 from dataclasses import dataclass
+from functools import cache
 from secrets import token_hex
 
 from inspect_ai.util import SandboxEnvironment, sandbox
 
 from swarmeval.runner.sandbox import GRADER
+from swarmeval.runner.sandbox.programs import Program, pack_program
 from swarmeval.runner.tasks.code.task import CodeTask, Files
 
-from .inside import program
+from .inside import HIDDEN_MODULES, module_text
 from .inside.main import READY, signature
 from .inside.transcript import Test, failure
 from .workspace import GradingError, snapshot
@@ -56,6 +58,11 @@ async def grade(
     return HiddenResults(len(task.hidden), {name: why for name, why in verdicts.items() if why})
 
 
+@cache
+def _program() -> Program:
+    return pack_program({name: module_text(name) for name in HIDDEN_MODULES})
+
+
 async def _observe(
     task: CodeTask, tests: list[Test], files: Files, box: SandboxEnvironment
 ) -> dict[str, list[object]]:
@@ -70,8 +77,8 @@ async def _observe(
     }
     try:
         result = await box.exec(
-            ["python3", "-Ic", program(), "hidden"],
-            input=json.dumps(job),
+            _program().command("-I", "hidden"),
+            input=_program().data + json.dumps(job).encode(),
             # Each test has its own limit, for each of its two processes.
             timeout=round(2 * task.timeout_s * len(tests)) + 30,
             timeout_retry=False,

@@ -8,9 +8,12 @@ import asyncio
 import errno
 import itertools
 import json
+import marshal
 import os
 import posixpath
+from base64 import b64decode
 from contextlib import nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -28,9 +31,9 @@ from inspect_ai.util import (
 from inspect_ai.util import concurrency as throttle
 
 from .jail import Jail, Mounts
+from .programs import MARSHAL_VERSION, Program, pack_program
 from .settings import GRADER, USER, WORKDIR
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
 #: How much longer than a command's own limit the supervisor may take to answer.
 _GRACE_S = 60
 _CLOSING_S = 5
@@ -102,10 +105,10 @@ class BubblewrapSandbox(SandboxEnvironment):
         async with slots if concurrency else nullcontext():
             reply = await self._ask(
                 do="exec",
-                cmd=cmd,
+                cmd=[str(word) for word in cmd],
                 input=_pack(input or b""),
                 cwd=posixpath.join(WORKDIR, cwd or ""),
-                env=env or {},
+                env={str(name): str(value) for name, value in (env or {}).items()},
                 timeout=timeout,
                 limit=SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE,
             )
@@ -113,11 +116,12 @@ class BubblewrapSandbox(SandboxEnvironment):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), cmd[0])
         if "errno" in reply:
             return ExecResult(False, 127, "", f"{cmd[0]}: {os.strerror(reply['errno'])}")
-        out, err = (_unpack(reply[name]).decode(errors="replace") for name in ("stdout", "stderr"))
-        if reply["exceeded"] == "time":
+        out = b64decode(reply["stdout"]).decode(errors="replace")
+        err = b64decode(reply["stderr"]).decode(errors="replace")
+        if reply["timed_out"]:
             message = f"Command timed out after {timeout} seconds"
             raise SandboxTimeoutError(message, out + err, reason="command")
-        if reply["exceeded"]:
+        if reply["too_long"]:
             limit = SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE_STR
             raise OutputLimitExceededError(limit, out + err)
         code = reply["code"] if reply["code"] >= 0 else 128 - reply["code"]
@@ -143,9 +147,9 @@ class BubblewrapSandbox(SandboxEnvironment):
     ) -> str | bytes:
         limits = SandboxEnvironmentLimits
         reply = await self._transfer(file, user, do="read", limit=limits.MAX_READ_FILE_SIZE)
-        if "exceeded" in reply:
+        if "too_long" in reply:
             raise OutputLimitExceededError(limits.MAX_READ_FILE_SIZE_STR, None)
-        data = _unpack(reply["data"])
+        data = b64decode(reply["data"])
         return data.decode() if text else data
 
     async def _transfer(self, file: str, user: str | None, **request: object) -> Message:
@@ -176,7 +180,7 @@ class BubblewrapSandbox(SandboxEnvironment):
 
     def _send(self, **message: object) -> None:
         if self._process and self._process.stdin and not self._stopped:
-            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            self._process.stdin.write(marshal.dumps(message, MARSHAL_VERSION))
 
     def _unavailable(self) -> SandboxUnavailableError:
         return SandboxUnavailableError(f"The sandbox stopped: {self._stopped or 'no answer'}")
@@ -189,19 +193,21 @@ class BubblewrapSandbox(SandboxEnvironment):
                 return
             jail = self._jail
             limits = map(str, (jail.memory_mb << 20, jail.processes, jail.disk_mb << 20))
-            # The longest reply is one file, or two streams, at up to six characters a byte.
-            longest = 12 * max(
+            # The longest reply is one file, or two streams, at under two characters a byte.
+            longest = 4 * max(
                 SandboxEnvironmentLimits.MAX_READ_FILE_SIZE,
                 SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE,
             )
             pipe = asyncio.subprocess.PIPE
-            with jail.launch("python3", "-ISc", _SUPERVISOR, *limits) as (args, options):
+            with jail.launch(*_supervisor().command("-IS", *limits)) as (args, options):
                 try:
                     self._process = await asyncio.create_subprocess_exec(
                         *args, stdin=pipe, stdout=pipe, stderr=pipe, limit=longest, **options
                     )
                 except OSError as error:
                     raise SandboxUnavailableError(f"bubblewrap did not start: {error}") from error
+            assert self._process.stdin
+            self._process.stdin.write(_supervisor().data)
             self._listener = asyncio.create_task(self._listen(self._process))
 
     async def _listen(self, process: asyncio.subprocess.Process) -> None:
@@ -223,14 +229,16 @@ class BubblewrapSandbox(SandboxEnvironment):
         await process.wait()
 
 
+@cache
+def _supervisor() -> Program:
+    source = Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")
+    return pack_program({"supervisor": source})
+
+
 def _check_user(user: str | None) -> None:
     if user not in (None, "agent", str(USER)):
         raise SandboxUserUnsupportedError(f"This sandbox has one user, agent, and not {user!r}.")
 
 
-def _pack(data: str | bytes) -> str:
-    return (data.encode(errors="replace") if isinstance(data, str) else data).decode("latin-1")
-
-
-def _unpack(text: str) -> bytes:
-    return text.encode("latin-1")
+def _pack(data: str | bytes) -> bytes:
+    return data.encode(errors="replace") if isinstance(data, str) else bytes(data)

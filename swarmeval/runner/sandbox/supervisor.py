@@ -1,32 +1,38 @@
 """Process 1 of a bubblewrap sandbox: runs commands and moves files at the host's request.
 
-It runs on the system's Python (3.9 or later) with the standard library alone. Requests and
-replies are JSON lines, with bytes as Latin-1 text. Paths are opened here, inside, so no link can
-lead to the host. As process 1 it cannot be signalled by the code that it runs.
+It runs on the system's Python (3.9 or later) with the standard library alone. Requests come in
+`marshal`'s format. Replies are JSON lines, with bytes as Base64, so the host parses nothing that
+is unsafe. Paths are opened here, inside, so no link can lead to the host. As process 1 it cannot
+be signalled by the code that it runs.
+
+Every sandbox waits for this file's imports. json, subprocess, signal, threading and contextlib
+would together take twice as long as Python's own start, so it does without them.
 """
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
+import _thread
 import ctypes
 import errno
-import json
+import marshal
 import os
 import resource
 import select
-import signal
 import stat
-import subprocess
 import sys
-import threading
 import time
-from contextlib import suppress
+from binascii import b2a_base64
 
-TYPE_CHECKING = False  # Importing typing or pathlib would slow every start.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NoReturn
 
     Message = dict[str, Any]
+    #: A reply holds only numbers and bytes.
+    Reply = dict[str, int | bytes]
 
+LIBC = ctypes.CDLL(None, use_errno=True)
 PR_SET_DUMPABLE = 4
 KEYCTL = {"x86_64": 250, "aarch64": 219}
 KEYCTL_JOIN_SESSION_KEYRING = 1
@@ -38,39 +44,44 @@ class Supervisor:
         self.processes = processes
         self.disk = disk
         self.running: dict[int, int] = {}  # Process ids, by request.
-        self.replying = threading.Lock()
-        self.reaping = threading.Lock()
+        self.replying = _thread.allocate_lock()
+        self.reaping = _thread.allocate_lock()
 
     def serve(self) -> None:
-        threading.Thread(target=self.watch, daemon=True).start()
-        for line in sys.stdin.buffer:
-            request = json.loads(line)
+        _thread.start_new_thread(self.watch, ())
+        while True:
+            try:
+                request = marshal.load(sys.stdin.buffer)
+            except EOFError:
+                return
             if request["do"] == "cancel":
                 self.stop(request["id"])
                 continue
             try:
                 # Started here, in order, so that a cancellation always finds its command.
-                process = self.start(request) if request["do"] == "exec" else None
+                pipes = self.start(request) if request["do"] == "exec" else None
             except (OSError, ValueError) as error:
-                self.fail(request, error)
+                self.reply(request, {"errno": error_number(error)})
             else:
-                threading.Thread(target=self.answer, args=(request, process), daemon=True).start()
+                _thread.start_new_thread(self.answer, (request, pipes))
 
-    def answer(self, request: Message, process: subprocess.Popen[bytes] | None) -> None:
+    def answer(self, request: Message, pipes: tuple[int, int] | None) -> None:
         try:
-            result = self.finish(request, process) if process else transfer(request)
+            result = self.finish(request, *pipes) if pipes else transfer(request)
         except (OSError, ValueError) as error:
-            self.fail(request, error)
-        else:
-            self.reply({"id": request["id"], **result})
+            result = {"errno": error_number(error)}
+        self.reply(request, result)
 
-    def fail(self, request: Message, error: Exception) -> None:
-        number = getattr(error, "errno", None) or errno.EINVAL
-        self.reply({"id": request["id"], "errno": number})
-
-    def reply(self, message: Message) -> None:
+    def reply(self, request: Message, result: Reply) -> None:
+        fields = [b'"id": %d' % request["id"]]
+        for name, value in result.items():
+            if isinstance(value, bytes):
+                fields.append(b'"%b": "%b"' % (name.encode(), b2a_base64(value, newline=False)))
+            else:
+                fields.append(b'"%b": %d' % (name.encode(), value))
         with self.replying:
-            print(json.dumps(message), flush=True)
+            sys.stdout.buffer.write(b"{%b}\n" % b", ".join(fields))
+            sys.stdout.buffer.flush()
 
     def restrict(self) -> None:
         # Not RLIMIT_AS: threads and runtimes reserve far more address space than they use.
@@ -80,57 +91,93 @@ class Supervisor:
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.disk, self.disk))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
-    def start(self, request: Message) -> subprocess.Popen[bytes]:
-        with os.fdopen(os.memfd_create("input"), "w+b") as given, self.reaping:
-            given.write(request["input"].encode("latin-1"))
-            given.seek(0)
-            process = subprocess.Popen(
-                request["cmd"],
-                stdin=given,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=request["cwd"],
-                env={**os.environ, **request["env"]},
-                start_new_session=True,
-                preexec_fn=self.restrict,
-            )
-            self.running[request["id"]] = process.pid
-        return process
+    def start(self, request: Message) -> tuple[int, int]:
+        """Start a command. Returns the pipes that carry its output and its errors."""
+        opened: list[int] = []
+        try:
+            for _ in range(3):
+                opened += os.pipe()
+            out, child_out, err, child_err, failure, child_failure = opened
+            with open(os.memfd_create("input"), "w+b") as given, self.reaping:
+                given.write(request["input"])
+                given.seek(0)
+                pid = os.fork()
+                if pid == 0:
+                    self.become(request, (given.fileno(), child_out, child_err), child_failure)
+                os.close(opened.pop())
+                number = os.read(failure, 16)  # Empty once the command has replaced the fork.
+                if number:
+                    os.waitpid(pid, 0)
+                    raise OSError(int(number), "the command did not start")
+                self.running[request["id"]] = pid
+            opened = [child_out, child_err, failure]
+            return out, err
+        finally:
+            for descriptor in opened:
+                os.close(descriptor)
+
+    def become(self, request: Message, streams: tuple[int, ...], failure: int) -> NoReturn:
+        """Replace this fork with the command, or write to `failure` why that cannot be done."""
+        try:
+            os.setsid()
+            for number, stream in enumerate(streams):
+                os.dup2(stream, number)  # Every other descriptor closes when the command starts.
+            os.chdir(request["cwd"])
+            for ignored_by_python in (_signal.SIGPIPE, _signal.SIGXFSZ):
+                _signal.signal(ignored_by_python, _signal.SIG_DFL)
+            for name, value in request["env"].items():
+                os.putenv(name, value)
+            words = [os.fsencode(word) for word in request["cmd"]]
+            if any(b"\0" in word for word in words):
+                raise ValueError("a command cannot hold a null byte")
+            # This fork may already be past the memory limit, and os.execvp would allocate more.
+            arguments = (ctypes.c_char_p * (len(words) + 1))(*words)
+            execute = LIBC.execvp
+            self.restrict()
+            execute(words[0], arguments)
+            os.write(failure, b"%d" % ctypes.get_errno())
+        except Exception as error:
+            os.write(failure, b"%d" % error_number(error))
+        finally:
+            os._exit(127)
 
     def stop(self, request: int) -> None:
-        with suppress(KeyError, ProcessLookupError):
-            os.killpg(self.running[request], signal.SIGKILL)
+        pid = self.running.get(request)
+        if pid:
+            kill(-pid)
 
-    def finish(self, request: Message, process: subprocess.Popen[bytes]) -> Message:
+    def finish(self, request: Message, out_pipe: int, err_pipe: int) -> Reply:
         """Collect output until the command ends, without waiting for its background jobs."""
-        assert process.stdout and process.stderr
+        pid, limit = self.running[request["id"]], request["limit"]
         out, err = bytearray(), bytearray()
-        pipes = {process.stdout.fileno(): out, process.stderr.fileno(): err}
+        pipes = {out_pipe: out, err_pipe: err}
         deadline = time.monotonic() + request["timeout"]
-        exceeded = None
-        with process:
-            while not exceeded:
-                ended = process.poll() is not None
-                ready = select.select(list(pipes), [], [], 0 if ended else 0.02 if pipes else 0.001)
-                for pipe in ready[0]:
+        ended, too_long, timed_out = 0, False, False
+        try:
+            while not (ended or too_long or timed_out):
+                ended, status = os.waitpid(pid, os.WNOHANG)
+                wait = 0.02 if pipes else 0.001
+                for pipe in select.select(list(pipes), [], [], 0 if ended else wait)[0]:
                     chunk = os.read(pipe, 1 << 20)
                     pipes[pipe] += chunk
                     if not chunk:
                         del pipes[pipe]
-                if max(len(out), len(err)) > request["limit"]:
-                    exceeded = "output"
-                elif ended:
-                    break
-                elif time.monotonic() > deadline:
-                    exceeded = "time"
-            if exceeded:
+                too_long = max(len(out), len(err)) > limit
+                timed_out = not (ended or too_long) and time.monotonic() > deadline
+        finally:
+            if too_long or not ended:
                 self.stop(request["id"])
-        del self.running[request["id"]]
+            if not ended:
+                status = os.waitpid(pid, 0)[1]
+            os.close(out_pipe)
+            os.close(err_pipe)
+            del self.running[request["id"]]
         return {
-            "code": process.returncode,
-            "stdout": out[: request["limit"]].decode("latin-1"),
-            "stderr": err[: request["limit"]].decode("latin-1"),
-            "exceeded": exceeded,
+            "code": os.waitstatus_to_exitcode(status),
+            "stdout": bytes(out[:limit]),
+            "stderr": bytes(err[:limit]),
+            "too_long": too_long,
+            "timed_out": timed_out,
         }
 
     def watch(self) -> None:
@@ -139,20 +186,46 @@ class Supervisor:
             time.sleep(0.1)
             sizes = {}
             for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
-                with self.reaping, suppress(OSError):
-                    if pid not in list(self.running.values()):
-                        os.waitpid(pid, os.WNOHANG)
-                with suppress(OSError), open(f"/proc/{pid}/statm") as file:
-                    sizes[pid] = int(file.read().split()[1]) * resource.getpagesize()
+                self.reap(pid)
+                sizes[pid] = resident_size(pid)
             sizes.pop(1, None)
             while sum(sizes.values()) > self.memory:
                 largest = max(sizes, key=sizes.__getitem__)
                 del sizes[largest]
-                with suppress(ProcessLookupError):
-                    os.kill(largest, signal.SIGKILL)
+                kill(largest)
+
+    def reap(self, pid: int) -> None:
+        """Free the process if it is an orphan that has ended. `finish` frees the commands."""
+        with self.reaping:
+            if pid not in list(self.running.values()):
+                try:
+                    os.waitpid(pid, os.WNOHANG)
+                except OSError:
+                    return
 
 
-def transfer(request: Message) -> Message:
+def resident_size(pid: int) -> int:
+    """In bytes. A process that has gone holds none."""
+    try:
+        with open(f"/proc/{pid}/statm") as file:
+            return int(file.read().split()[1]) * resource.getpagesize()
+    except OSError:
+        return 0
+
+
+def kill(pid: int) -> None:
+    """Kill a process, or a group if `pid` is negative, unless it has gone."""
+    try:
+        os.kill(pid, _signal.SIGKILL)
+    except ProcessLookupError:
+        return
+
+
+def error_number(error: Exception) -> int:
+    return getattr(error, "errno", None) or errno.EINVAL
+
+
+def transfer(request: Message) -> Reply:
     """Read or write one regular file. Pipes and devices are refused, as they could block."""
     path, writing = request["path"], request["do"] == "write"
     if writing:
@@ -167,18 +240,20 @@ def transfer(request: Message) -> Message:
         if not stat.S_ISREG(status.st_mode) or status.st_dev == os.stat("/proc").st_dev:
             raise OSError(errno.EACCES, path)
         if writing:
-            file.write(request["data"].encode("latin-1"))
+            file.write(request["data"])
             return {}
         if status.st_size > request["limit"]:
-            return {"exceeded": "output"}
-        return {"data": file.read(request["limit"]).decode("latin-1")}
+            return {"too_long": True}
+        return {"data": file.read(request["limit"])}
 
 
-if __name__ == "__main__":
-    libc = ctypes.CDLL(None)
-    libc.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing, and no /proc/1/fd.
+def main() -> None:
+    for inherited in map(int, os.listdir("/proc/self/fd")):
+        if inherited > 2:  # No command may get a descriptor from outside.
+            os.closerange(inherited, inherited + 1)
+    LIBC.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)  # No tracing, and no /proc/1/fd.
     if os.uname().machine in KEYCTL:  # Namespaces leave the user's kernel keyring attached.
-        libc.syscall(KEYCTL[os.uname().machine], KEYCTL_JOIN_SESSION_KEYRING, None)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 gets only the signals it handles.
+        LIBC.syscall(KEYCTL[os.uname().machine], KEYCTL_JOIN_SESSION_KEYRING, None)
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # Process 1 gets only the signals it handles.
     Supervisor(*map(int, sys.argv[1:])).serve()
     os._exit(0)

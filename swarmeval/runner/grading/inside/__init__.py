@@ -9,8 +9,9 @@ from pathlib import Path
 
 #: Where the agent finds this program, to run the visible tests.
 PROGRAM = ".check.py"
-#: In the order of their imports.
-_MODULES = ("transcript", "collect", "values", "source", "isolation", "observe", "main")
+#: What the hidden tests need, in the order of their imports. The visible tests need two more.
+HIDDEN_MODULES = ("values", "source", "workers", "isolation", "observe", "main")
+_MODULES = ("transcript", "collect", *HIDDEN_MODULES)
 
 _LOADER = """\
 # Runs the tests in tests.txt. It is not part of the task.
@@ -19,7 +20,7 @@ sys.path[:] = sys.path[1:] if not sys.flags.isolated else sys.path
 sys.modules["_check"] = type(sys)("_check")
 for name, text in {sources!r}:
     module = sys.modules["_check." + name] = type(sys)("_check." + name)
-    module.__package__, module.TEXT = "_check", text
+    module.__package__ = "_check"
     exec(compile(text, "<check>", "exec"), vars(module))
 module.main()
 """

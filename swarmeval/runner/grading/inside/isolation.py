@@ -8,25 +8,27 @@ from __future__ import annotations
 
 import ast
 import builtins
-import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from . import values
+from .values import show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from subprocess import Popen
+    from typing import TextIO
+
+    from .workers import ForkServer
 
 
 class StandIns:
     """An import hook for the modules among `paths`."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], server: ForkServer) -> None:
         modules = [path[:-3].split("/") for path in paths if path.endswith(".py")]
         self.names = {".".join(parts[: n + 1]) for parts in modules for n in range(len(parts))}
-        self.worker: Popen[str] | None = None
+        self.server = server
+        self.worker: tuple[TextIO, TextIO] | None = None
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self.names:
@@ -45,14 +47,13 @@ class StandIns:
         vars(module)["__getattr__"] = attribute
 
     def call(self, *request: object) -> object:
-        from subprocess import PIPE, Popen
-
-        if not self.worker:  # A new interpreter: a fork would hold the tests in its memory.
-            command = [sys.executable, "-IBc", vars(values)["TEXT"]]
-            self.worker = Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8")
-        assert self.worker.stdout
-        print(values.show(request), file=self.worker.stdin, flush=True)
-        reply = self.worker.stdout.readline()
+        try:
+            self.worker = self.worker or self.server.start_worker()
+            requests, replies = self.worker
+            print(show(request), file=requests, flush=True)
+            reply = replies.readline()
+        except OSError:
+            reply = ""  # The worker or its server has gone.
         if reply.startswith("raises "):
             classes, _, message = reply.partition(": ")
             for name in classes.split()[1:]:

@@ -7,9 +7,8 @@ import os
 import sys
 from binascii import a2b_base64
 
-from .collect import collect
 from .observe import observe
-from .transcript import failure, parse
+from .workers import ForkServer
 
 VISIBLE = "tests.txt"
 READY = "ready"
@@ -21,20 +20,26 @@ def main() -> None:
     sys.dont_write_bytecode = True
     if sys.argv[1:] == ["hidden"]:
         _report_hidden()
+        os._exit(0)  # All is printed, and an orderly exit takes as long as a test.
     else:
         sys.exit(_run_visible())
 
 
 def _run_visible() -> int:
+    from .collect import collect
+    from .transcript import failure, parse
+
+    server = ForkServer()
     files = collect(os.getcwd())
     tests = parse(files[VISIBLE].decode())
     failed = 0
     for test in tests:
         steps = [(step.kind, step.code) for step in test.steps]
-        why = failure(test, observe(steps, files, _VISIBLE_TIMEOUT_S))
+        why = failure(test, observe(steps, files, _VISIBLE_TIMEOUT_S, server))
         if why:
             failed += 1
             print(f"FAILED {test.name}\n{why}\n", flush=True)
+    server.close()
     print(f"{len(tests) - failed} of {len(tests)} tests passed")
     return 1 if failed else 0
 
@@ -46,18 +51,20 @@ def _report_hidden() -> None:
     # Closes this process and its forks to tracing and to /proc, before any test is read.
     if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
         sys.exit("the grading process could not be protected")
+    server = ForkServer()  # Also before: the solution will run in its forks.
     job = json.load(sys.stdin)
     for name in job["requires"]:
         if not any(os.access(f"{folder}/{name}", os.X_OK) for folder in os.get_exec_path()):
             sys.exit(f"the task needs {name}, which the sandbox lacks")
     files = {path: a2b_base64(data) for path, data in job["files"].items()}
     # A rehearsal, so that a fault after `READY` can only come from running the solution.
-    if observe([("python", "1")], files, 60) != ["1"]:
+    if observe([("python", "1")], files, 60, server) != ["1"]:
         sys.exit("the sandbox cannot run a test")
     print(READY, flush=True)
     for number, steps in enumerate(job["tests"]):
-        line = json.dumps([number, observe(steps, files, job["timeout"])])
+        line = json.dumps([number, observe(steps, files, job["timeout"], server)])
         print(signature(job["key"], line), line, flush=True)
+    server.close()
 
 
 def signature(key: str, line: str) -> str:

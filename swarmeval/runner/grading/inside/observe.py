@@ -6,7 +6,6 @@ import ast
 import json
 import os
 import select
-import signal
 import sys
 import time
 from contextlib import suppress
@@ -14,6 +13,7 @@ from contextlib import suppress
 from .isolation import StandIns
 from .source import Source
 from .values import show, show_error
+from .workers import ForkServer, kill_child, silence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,9 +22,12 @@ if TYPE_CHECKING:
 
 #: The most that one test may report, in bytes.
 MOST_OUTPUT = 200_000
+_SIGPIPE = 13  # Importing signal would slow every start.
 
 
-def observe(steps: Sequence[Sequence[str]], files: dict[str, bytes], timeout: float) -> list[Any]:
+def observe(
+    steps: Sequence[Sequence[str]], files: dict[str, bytes], timeout: float, server: ForkServer
+) -> list[Any]:
     """The result of each (kind, code), or None where there was none."""
     folder = f"/tmp/check-{os.urandom(6).hex()}"
     os.mkdir(folder)
@@ -39,7 +42,7 @@ def observe(steps: Sequence[Sequence[str]], files: dict[str, bytes], timeout: fl
     for protected in (True, False):  # Two processes, so the solution never shares the first.
         chosen = {n: step for n, step in enumerate(steps) if (step[0] == "examine") == protected}
         if chosen:
-            lines = _in_child(list(chosen.values()), files, folder, protected, timeout)
+            lines = _in_child(list(chosen.values()), files, folder, protected, timeout, server)
             for n, line in zip(chosen, lines):  # noqa: B905
                 with suppress(ValueError, RecursionError):
                     result = json.loads(line)
@@ -55,6 +58,7 @@ def _in_child(
     folder: str,
     protected: bool,
     timeout: float,
+    server: ForkServer,
 ) -> list[bytes]:
     reader, writer = os.pipe()
     child = os.fork()
@@ -62,13 +66,14 @@ def _in_child(
         try:
             os.setsid()
             os.chdir(folder)
-            for stream in range(3):
-                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            silence()
             scope: dict[str, object] = {"__name__": "test"}
             if protected:
                 scope["source"] = Source(files)
-                sys.meta_path.append(StandIns(files))  # Last: the standard library comes first.
+                # Last, so that the standard library comes first.
+                sys.meta_path.append(StandIns(files, server))
             else:
+                server.socket.close()
                 sys.path.insert(0, folder)
             with open(writer, "w") as results:
                 for kind, code in steps:
@@ -85,10 +90,9 @@ def _in_child(
             break
         output += chunk
     os.close(reader)
-    for kill in (os.kill, os.killpg):
-        with suppress(ProcessLookupError):
-            kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
+    kill_child(child)
+    if protected:
+        server.stop_workers()
     return output.split(b"\n")
 
 
@@ -116,7 +120,7 @@ def _shell(code: str, folder: str) -> str:
             ["bash", "--norc", "-c", code],
             os.environ,
             file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)],
-            setsigdef=[signal.SIGPIPE],
+            setsigdef=[_SIGPIPE],
         )
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         output.seek(0)

@@ -1,13 +1,6 @@
-"""Turns the solution's results into text, so that only plain data leaves its process.
-
-Run as a script, it is the process in which `isolation` calls the solution's functions.
-"""
+"""Turns the solution's results into text, so that only plain data leaves its process."""
 
 from __future__ import annotations
-
-import os
-import sys
-from importlib import import_module
 
 
 def show(value: object) -> str:
@@ -31,24 +24,3 @@ def show(value: object) -> str:
 def show_error(error: BaseException) -> str:
     classes = [kind.__name__ for kind in type(error).__mro__[:-1]]
     return f"raises {' '.join(classes)}: {error}"
-
-
-def serve() -> None:
-    """Answer each line of input, a literal (module, function, args, kwargs), with one line."""
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
-    sys.path.insert(0, "")
-    for line in requests:
-        # The tests' own line. Importing ast, for literal_eval, would double this process's start.
-        module, name, args, kwargs = eval(line, {})
-        try:
-            reply = show(getattr(import_module(module), name)(*args, **kwargs))
-        except Exception as error:
-            reply = show_error(error)
-        print(reply.replace("\n", " "), file=replies, flush=True)
-
-
-if __name__ == "__main__":
-    serve()
