@@ -145,7 +145,7 @@ def read_sources(paths: Any, options: Options) -> tuple[Reading, list[CallTable]
         if grade_files and file.path.resolve() in grade_files:
             return Reading()
         found = _marked(file_format.read(file, options), file_format.name, name)
-        return with_path_columns(found, file.path_columns)
+        return with_path_columns(found, file.path_fields, options.columns)
 
     def read_dataframe(frame: pd.DataFrame, name: str | None) -> Reading:
         return _marked(read_frame(frame, options), "DataFrame", name)

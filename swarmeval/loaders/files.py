@@ -1,6 +1,7 @@
 """What every reader shares: the limits, decoding, and errors that name the file."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 #: Enough of a file's start to recognise it.
 HEAD_BYTES = 2**16
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _CODE_PAGES = ("gb18030", "cp1252")
 #: Encodings that a short table cannot prove, and that would pass for those two if left unnamed.
 _LOOKALIKES = ("utf-8", "big5", "cp932", "cp949", "cp1250", "cp1251", "mac-roman")
@@ -99,8 +101,14 @@ def check_shape(what: object, rows: int, columns: int) -> None:
 
 def head(path: Path) -> bytes:
     """The start of a file."""
-    with path.open("rb") as file:
-        return file.read(HEAD_BYTES)
+    start = b""
+    descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
+    try:
+        while more := os.read(descriptor, HEAD_BYTES - len(start)):
+            start += more
+    finally:
+        os.close(descriptor)
+    return start
 
 
 def head_text(start: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -20,11 +20,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from swarmeval.contracts.calls import Call
+    from swarmeval.loaders.grid import Table
     from swarmeval.pricing.prices import Prices
 
 Row = dict[str, Any]
 #: Below this many rows, plain Python is faster than a call to pandas.
 _FEW_ROWS = 200
+#: The cached properties of a source that depend on each of its fields.
+_CACHED_FROM = {
+    "path": ("parts",),
+    "name_parts": ("parts",),
+    "given": ("systems",),
+    "headers": ("systems",),
+    "table": ("systems", "cells", "_few_rows"),
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,7 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Source(ABC):
+class Source:
     """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran.
 
     A format makes a `TableSource` or a `RunSource`. The steps that merge sources make changed
@@ -110,9 +119,11 @@ class Source(ABC):
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. It is several times as fast as `dataclasses.replace`."""
         copy = object.__new__(type(self))
-        vars(copy).update(vars(self), **changes)
-        for cached in ("parts", "systems", "_few_rows"):
-            vars(copy).pop(cached, None)
+        fields = vars(self) | changes
+        for name in changes:
+            for cached in _CACHED_FROM.get(name, ()):
+                fields.pop(cached, None)
+        object.__setattr__(copy, "__dict__", fields)
         return copy
 
     @property
@@ -152,15 +163,27 @@ class Source(ABC):
 class TableSource(Source):
     """A table as it was saved, with its row numbers as the index."""
 
-    cells: pd.DataFrame
+    table: Table
     #: The header of each of our fields that it has.
     headers: Mapping[str, str]
     #: The sheet's name, if the workbook has several.
     sheet: str | None = None
 
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The table as a DataFrame. For its headers, `columns` is much quicker."""
+        from swarmeval.loaders.grid import as_frame  # It imports pandas.
+
+        return as_frame(self.table)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All its headers."""
+        return tuple(self.table.columns)
+
     @property
     def size(self) -> int:
-        return len(self.cells)
+        return len(self.table)
 
     @property
     def has_own_sets(self) -> bool:
@@ -195,21 +218,21 @@ class TableSource(Source):
         if self._few_rows is None:
             values = _distinct_texts(self.cells[self.headers[name]])
         else:
-            position = self.cells.columns.tolist().index(self.headers[name])
-            values = _as_texts(self._few_rows[:, position].tolist())
-        texts = dict.fromkeys(map(str.strip, dict.fromkeys(values)))
-        return [text for text in texts if text]
+            values = _as_texts(self._few_rows[:, self.columns.index(self.headers[name])].tolist())
+        texts = dict.fromkeys(map(str.strip, values))
+        texts.pop("", None)
+        return list(texts)
 
     @cached_property
     def _few_rows(self) -> Any:
         """A short table as an array, which is much faster to look into than a DataFrame."""
-        return self.cells.to_numpy(dtype=object) if self.size < _FEW_ROWS else None
+        return self.table.to_numpy(dtype=object) if self.size < _FEW_ROWS else None
 
     def with_systems(self, names: pd.Series) -> TableSource:
         """A copy with these names in its `system` column."""
         cells = self.cells.copy(deep=False)
         cells[self.headers["system"]] = names.array
-        return self.but(cells=cells, given=None)
+        return self.but(table=cells, given=None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -256,6 +279,11 @@ class RunSource(Source):
     scorer: str | None = None
     #: Whether the scores are on the user's own scale, which `score_max` gives.
     own_scale: bool = False
+    #: The values in the user's path template that tell which try this run is, such as its seed.
+    path_tries: tuple[str, ...] = ()
+    #: The other values there, of columns that we do not know or that the user calls settings.
+    #: Runs that differ in one are not taken for repeats.
+    path_labels: tuple[str, ...] = ()
     #: Whether the rows have their final `task_set_id` and `repeat`, which must not be changed.
     keyed: bool = False
     #: A table that was exported from these rows. If it is loaded too, each attempt counts once.

@@ -143,6 +143,9 @@ class Cells:
 
     def _typed(self, name: str) -> pd.Series:
         """A column of numbers as numbers if it is stored so, and otherwise as text."""
+        text = _if_all_text(self.frame[name])
+        if text is not None:
+            return text
         values = self.frame[name].infer_objects()
         if values.dtype.kind in "biuf":
             return values
@@ -247,11 +250,25 @@ def cell_text(cell: Any) -> str | None:
 
 def as_text(values: pd.Series) -> pd.Series:
     """Any column as text, with its missing values still missing."""
+    text = _if_all_text(values)
+    if text is not None:
+        return text
     if values.dtype == object and pd.api.types.infer_dtype(values, skipna=False) == "integer":
         values = values.infer_objects()
     if values.dtype.kind in "iu" or pd.api.types.infer_dtype(values) in ("string", "empty"):
         return values.astype("str")
     return pd.Series([cell_text(cell) for cell in values], index=values.index, dtype="str")
+
+
+def _if_all_text(values: pd.Series) -> pd.Series | None:
+    """Python strings as a column of text, in one pass. It is None for any other column."""
+    if values.dtype != object or not len(values) or not isinstance(values.iloc[0], str):
+        return None
+    try:
+        text = pa.array(values.to_numpy(), pa.large_string(), from_pandas=True)
+    except (pa.ArrowException, UnicodeError):
+        return None
+    return pd.Series(pd.array(text, dtype="str"), values.index, name=values.name, copy=False)
 
 
 def labels(codes: Any, words: Sequence[str]) -> Any:

@@ -75,9 +75,14 @@ def headers_for(name: str, headers: Iterable[str]) -> list[str]:
     return [header for header in headers if known_column(header) is COLUMNS[name]]
 
 
-def attempt_fields(headers: Iterable[object]) -> set[str]:
+def attempt_fields(headers: Iterable[object]) -> frozenset[str]:
     """The fields of an attempt that these headers name."""
-    return {_ATTEMPT_NAMES[name] for name in map(plain, headers) if name in _ATTEMPT_NAMES}
+    return _fields_of(tuple(headers))
+
+
+@lru_cache(maxsize=256)
+def _fields_of(headers: tuple[object, ...]) -> frozenset[str]:
+    return frozenset(_ATTEMPT_NAMES[name] for name in map(plain, headers) if name in _ATTEMPT_NAMES)
 
 
 def holds_numbers(header: object) -> bool:
@@ -115,18 +120,20 @@ def attempt_headers(
     headers: Iterable[Any], columns: Mapping[str, str], source: str
 ) -> dict[str, Any]:
     """The header of each field of an attempt that a table has."""
-    headers = tuple(headers)
     try:
-        names = _attempt_names(tuple(str(h).strip() for h in headers), tuple(columns.items()))
+        return dict(_attempt_headers(tuple(headers), tuple(columns.items())))
     except InputError as error:
         raise InputError(f"{source}{error}") from None
-    return {name: h for name, h in zip(names, headers, strict=True) if name in ATTEMPT_FIELDS}
 
 
 @lru_cache(maxsize=64)
-def _attempt_names(headers: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> list[str]:
+def _attempt_headers(
+    headers: tuple[Any, ...], columns: tuple[tuple[str, str], ...]
+) -> dict[str, Any]:
     """Matched once for a folder of files with one header."""
-    return match_headers(headers, ATTEMPT_FIELDS, dict(columns), "")
+    texts = [str(header).strip() for header in headers]
+    names = match_headers(texts, ATTEMPT_FIELDS, dict(columns), "")
+    return {name: h for name, h in zip(names, headers, strict=True) if name in ATTEMPT_FIELDS}
 
 
 def missing_fields(fields: Collection[str], headers: Iterable[object], source: str) -> str | None:
@@ -146,11 +153,11 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
 
 def table_kind(headers: Iterable[object]) -> TableKind | None:
     """Whether these are the headers of "records", of "attempts" or of neither."""
-    return _kind_of(frozenset(map(str, headers)))
+    return _kind_of(tuple(headers))
 
 
 @lru_cache(maxsize=64)
-def _kind_of(headers: frozenset[str]) -> TableKind | None:
+def _kind_of(headers: tuple[object, ...]) -> TableKind | None:
     names = set(map(plain, headers))
     if "taskid" not in names and names & set(map(plain, RECORD_MARKS)):
         return "records"

@@ -1,12 +1,17 @@
 """The input that was not loaded. It travels with a table in `attrs["left_out"]`."""
 
-from __future__ import annotations
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol, Self, TypedDict, TypeVar
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self, TypedDict
 
-if TYPE_CHECKING:  # A format imports this module, and recognises files without pandas.
-    import pandas as pd
+class _Table(Protocol):
+    """A DataFrame, or any other table with `attrs`."""
+
+    @property
+    def attrs(self) -> dict[Hashable, Any]: ...
+
+
+T = TypeVar("T", bound=_Table)
 
 
 class LeftOut(TypedDict):
@@ -27,12 +32,12 @@ class _SharedList(list[LeftOut]):
         return self
 
 
-def left_out_of(table: pd.DataFrame) -> list[LeftOut]:
+def left_out_of(table: _Table) -> list[LeftOut]:
     """What was left out of a table."""
     return list(table.attrs.get("left_out", ()))
 
 
-def add_left_out(table: pd.DataFrame, entries: Iterable[LeftOut]) -> pd.DataFrame:
+def add_left_out(table: T, entries: Iterable[LeftOut]) -> T:
     """Add entries to the table's list, and return the table."""
     table.attrs["left_out"] = _SharedList([*left_out_of(table), *entries])
     return table

@@ -1,5 +1,6 @@
 """Numbers as people write them: `85%`, `$1,234.50`, `0,25`, `N/A`, `yes`."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -93,6 +94,12 @@ def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
         if (fits_comma & ~fits_dot).any():
             marks.add(",")
     return marks
+
+
+def shows_its_decimal_mark(text: str) -> bool:
+    """Whether it is a number such as `0,25`, whose separator cannot be one of thousands."""
+    fits = [re.fullmatch(pattern, text, re.ASCII) for pattern in _WITH_MARK.values()]
+    return fits.count(None) == 1
 
 
 def written_numbers(

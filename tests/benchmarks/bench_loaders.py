@@ -25,17 +25,52 @@ def attempts(systems, tasks, repeats):
     return pd.DataFrame(columns, index).reset_index()
 
 
-@case("`load_attempts`, 1,000,000 CSV rows", beside="`pandas.read_csv`", target=1 / 1.5)
-def _(folder):
-    attempts(5, 50_000, 4).to_csv(path := folder / "long.csv", index=False)
-    return lambda: se.load_attempts(path), lambda: pd.read_csv(path)
-
-
-@case("`load_attempts`, 1,000,000 CSV rows", beside="`read_csv`, keeping names as text")
+@case("`load_attempts`, 1,000,000 CSV rows", beside="`read_csv`, keeping names as text", target=1)
 def _(folder):
     attempts(5, 50_000, 4).to_csv(path := folder / "long.csv", index=False)
     names = {"dtype": {"system": "str", "task_id": "str"}, "keep_default_na": False}
     return lambda: se.load_attempts(path), lambda: pd.read_csv(path, na_values=[""], **names)
+
+
+@case("`load_attempts`, 200,000 rows with decimal commas", beside="`read_csv`", target=1 / 1.5)
+def _(folder):
+    table = attempts(5, 10_000, 4)
+    table[["cost_usd", "time_s"]] = np.random.default_rng(1).random((len(table), 2))
+    table.to_csv(path := folder / "commas.csv", sep=";", decimal=",", index=False)
+    return lambda: se.load_attempts(path), lambda: pd.read_csv(path, sep=";", decimal=",")
+
+
+@case("`load_attempts`, a workbook of 30,000 rows", beside="`read_excel` with openpyxl", target=4)
+def _(folder):
+    attempts(5, 1_500, 4).to_excel(path := folder / "book.xlsx", index=False)
+    return lambda: se.load_attempts(path), lambda: pd.read_excel(path, engine="openpyxl")
+
+
+def files_of_one_task(folder, in_path_only=()):
+    """Write 5,000 files, and return a plain loop that reads them."""
+    for row in attempts(5, 1_000, 1).drop(columns="repeat").to_dict("records"):
+        path = folder / row["system"] / f"{row['task_id']}.json"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps({k: v for k, v in row.items() if k not in in_path_only}))
+
+    def theirs():
+        rows = []
+        for path in folder.rglob("*.json"):
+            with path.open() as file:
+                rows.append(json.load(file))
+
+    return theirs
+
+
+@case("`load_attempts`, 5,000 JSON files of one task", beside="`json.load`", target=1 / 4)
+def _(folder):
+    return lambda: se.load_attempts(folder), files_of_one_task(folder)
+
+
+@case("`load_attempts`, 5,000 JSON files by a path template", beside="`json.load`", target=1 / 4)
+def _(folder):
+    template = folder / "{system}" / "{task_id}.json"
+    return lambda: se.load_attempts(template), files_of_one_task(folder, ["system", "task_id"])
 
 
 @case("`load_attempts`, 200,000 JSON Lines", beside="`pandas.read_json`")

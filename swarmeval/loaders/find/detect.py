@@ -13,10 +13,13 @@ from swarmeval.tables.columns import table_kind
 
 def recognise(item: Input) -> tuple[File, Format]:
     """A file or claimed folder, and its format. The last format in the registry takes any file."""
-    file = File(item.content, item.path_columns, is_named=item.name is not None)
+    file = File(item.content, item.path_fields, is_named=item.name is not None)
     if item.format:
         return file, item.format
-    return file, next(each for each in FORMATS if each.recognise(file))
+    for each in FORMATS:
+        if each.recognise(file):
+            break
+    return file, each
 
 
 def detect_kind(paths: Any) -> Kind:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.templates import is_template, match_template
+from swarmeval.loaders.formats.base import PathFields
 
 
 class Root(NamedTuple):
@@ -19,8 +20,8 @@ class Root(NamedTuple):
     name: str | None
     #: Whether it is one of several matches of a glob.
     by_glob: bool = False
-    #: The columns that a template gives it. Its `{system}` is in `name`.
-    columns: Mapping[str, str] | None = None
+    #: What a template tells of it. Its `{system}` is in `name`.
+    fields: PathFields | None = None
 
 
 def roots(paths: Any) -> Iterator[tuple[str | None, Any]]:
@@ -32,9 +33,9 @@ def find_roots(paths: Any, name: str | None = None) -> Iterator[Root]:
     """Unpack lists and dicts of paths, to any depth, and expand each glob."""
     if isinstance(paths, str | os.PathLike):
         name, matches = _matches(os.fspath(paths), name)
-        for match, columns in matches.items():
-            names = [name, columns.pop("system", None)]
-            yield Root(match, ": ".join(filter(None, names)) or None, len(matches) > 1, columns)
+        for match, fields in matches.items():
+            names = [name, fields.columns.pop("system", None) if fields else None]
+            yield Root(match, ": ".join(filter(None, names)) or None, len(matches) > 1, fields)
     elif hasattr(paths, "columns"):
         yield Root(paths, name)
     elif isinstance(paths, Mapping):
@@ -47,8 +48,8 @@ def find_roots(paths: Any, name: str | None = None) -> Iterator[Root]:
         raise InputError(f"Expected a path or a DataFrame, not {paths!r:.80}.")
 
 
-def _matches(text: str, name: str | None) -> tuple[str | None, dict[str, dict[str, str]]]:
-    """The system's name, and each path with the columns that it gives.
+def _matches(text: str, name: str | None) -> tuple[str | None, Mapping[str, PathFields | None]]:
+    """The system's name, and each path with what a template tells of it.
 
     A path that exists is taken as it is. Otherwise it is a template or a glob, or else NAME=PATH.
     """
@@ -59,11 +60,12 @@ def _matches(text: str, name: str | None) -> tuple[str | None, dict[str, dict[st
     for label, pattern in readings:
         pattern = os.path.expanduser(pattern)  # noqa: PTH111  (it keeps an empty path empty)
         if os.path.exists(pattern):  # noqa: PTH110  (it never raises)
-            return label or None, {pattern: {}}
+            return label or None, {pattern: None}
+        matches: Mapping[str, PathFields | None]
         if is_template(pattern):
             matches = match_template(pattern)
         else:
-            matches = {path: {} for path in sorted(glob.glob(pattern, recursive=True))}  # noqa: PTH207
+            matches = dict.fromkeys(sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
         if matches:
             return label or None, matches
     searched = "" if os.path.isabs(pattern) else f" in {os.getcwd()}"  # noqa: PTH109, PTH117

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.paths import find_roots
-from swarmeval.loaders.formats.base import Claim, Format
+from swarmeval.loaders.formats.base import Claim, Format, PathFields
 from swarmeval.loaders.formats.registry import FORMATS
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -24,8 +23,7 @@ _TOOL_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
 _HIDDEN = (".", "~$")
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """One file, DataFrame or claimed folder."""
 
     content: Any
@@ -38,8 +36,8 @@ class Input:
     parts: tuple[Path, ...] = ()
     #: Why it must not be read, if the format that claimed its folder says so.
     left_out: str | None = None
-    #: The columns that a path template gives it.
-    path_columns: Mapping[str, str] = field(default_factory=dict)
+    #: What a path template tells of it.
+    path_fields: PathFields | None = None
 
 
 def search(paths: Any) -> Iterator[Input]:
@@ -56,7 +54,7 @@ def search(paths: Any) -> Iterator[Input]:
                 followed.add((companion, root.name))
                 items += _inputs_at(companion, root.name, found=True)
         for item in items:
-            yield replace(item, path_columns=root.columns) if root.columns else item
+            yield item._replace(path_fields=root.fields) if root.fields else item
 
 
 def distinct_inputs(paths: Any) -> list[Input]:
@@ -92,10 +90,9 @@ def _inputs_at(path: Path, name: str | None, found: bool) -> Iterator[Input]:
         yield Input(path, name, found)
 
 
-def _companions(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        for each in FORMATS:
-            yield from each.companions(path)
+def _companions(path: Path) -> list[Path]:
+    found = [companion for each in FORMATS for companion in each.companions(path)]
+    return [] if found and path.is_dir() else found
 
 
 def _identity(content: Any) -> object:

@@ -22,9 +22,19 @@ if TYPE_CHECKING:
 
 Kind = Literal["attempts", "records", "runs"]
 
+#: No path has this character.
+MASK = "\0"
 _KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
 #: An object that ends on the first line, and another that starts on a later one.
 _JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\{")
+
+
+class PathFields(NamedTuple):
+    """What the user's path template tells of a file."""
+
+    columns: dict[str, str]
+    #: The path that fits it, with a `MASK` for each placeholder that tells the task or the try.
+    masked: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,8 +42,8 @@ class File:
     """A file to recognise and read. Each view of it is computed once, when first asked for."""
 
     path: Path
-    #: The columns that the user's path template gives it, other than `system`.
-    path_columns: Mapping[str, str] = field(default_factory=dict)
+    #: What the user's path template tells of it, other than its system.
+    path_fields: PathFields | None = None
     #: Whether the user named its system, with `{system}` or NAME=PATH.
     is_named: bool = False
 

@@ -172,7 +172,8 @@ def _calls(result: Json, model: str | None) -> list[Call]:
     for name, usage in (result.get("model_usage") or {}).items():
         is_main_model = model is not None and model.endswith(f"/{name}")
         by_model.append(_total(usage, model if is_main_model else name))
-    totals = by_model if sum(total_tokens(by_model)) >= max(sum(whole.tokens), 1) else [whole]
+    is_complete = by_model and sum(total_tokens(by_model)) >= max(sum(whole.tokens), 1)
+    totals = by_model if is_complete else [whole]
     return [total for total in totals if any(total.tokens) or total.cost_usd]
 
 

@@ -71,7 +71,7 @@ def read(file: File, options: Options) -> Reading:
 
 
 def _is_one_simulation(file: File) -> bool:
-    return file.path.parent.name == "simulations" and bool(dig(file.json, "termination_reason"))
+    return file.path.parts[-2:-1] == ("simulations",) and bool(dig(file.json, "termination_reason"))
 
 
 def _simulations(path: Path, results: Json) -> Iterator[Json]:

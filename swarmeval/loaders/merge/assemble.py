@@ -12,6 +12,7 @@ from swarmeval.contracts.attempts import METHOD, TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.read import typed
+from swarmeval.loaders.grid import end_to_end
 from swarmeval.loaders.merge.costing import price_row, price_table
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.unlike_files import refuse_unlike_files
@@ -112,9 +113,9 @@ def _shape(source: Source) -> Hashable:
         return source.format, source.own_scale, source.keyed
     assert isinstance(source, TableSource)
     # Where the decimal mark may be a comma, each file's own numbers must show which it is.
-    if source.path is None or "separator" in source.cells.attrs:
+    if source.path is None or "separator" in source.table.attrs:
         return source
-    return tuple(source.cells.columns), bool(source.name), bool(source.task_set)
+    return source.columns, bool(source.name), bool(source.task_set)
 
 
 def _checked_and_priced(
@@ -150,10 +151,7 @@ def _checked_and_priced(
 def _join_tables(tables: list[TableSource]) -> pd.DataFrame:
     """The tables end to end, with the system and the task set that were settled for each."""
     first = tables[0]
-    if len(tables) == 1:
-        cells = first.cells.copy(deep=False)
-    else:
-        cells = pd.concat([table.cells for table in tables], ignore_index=True)
+    cells = end_to_end([each.table for each in tables])
     # Each file's own left-out rows were collected when it was read.
     cells.attrs = {key: value for key, value in cells.attrs.items() if key != "left_out"}
     if not (first.name or first.task_set):
@@ -172,7 +170,7 @@ def _column_names(table: TableSource, renames: Mapping[str, str]) -> dict[str, s
     """The name that each header takes: one of our fields, or another that the user chose."""
     names = _declarations(renames)
     for theirs, ours in renames.items():
-        if theirs in table.cells and ours not in ATTEMPT_FIELDS:
+        if theirs in table.columns and ours not in ATTEMPT_FIELDS:
             names[theirs] = ours
     for field, header in table.headers.items():
         names[str(header).strip()] = field

@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 from swarmeval.caller import option
@@ -95,7 +95,7 @@ def _grouped_by_id(source: Source) -> Source:
         return source.but(rows=rows)
     if isinstance(source, TableSource) and "group" not in source.headers:
         cells = source.cells.assign(group=source.text("task_id").array)
-        return source.but(cells=cells, headers={**source.headers, "group": "group"})
+        return source.but(table=cells, headers={**source.headers, "group": "group"})
     return source
 
 
@@ -109,7 +109,8 @@ def _set_is_open(source: Source) -> bool:
 def _labels(files: list[Source]) -> dict[Source, Label]:
     """Each file's label: the words of its path, without those that belong to its system."""
     start = shared_start(source.location for source in files)
-    words = {source: other_words(source.location[start:], source.systems) for source in files}
+    words_of = cache(other_words)  # The files of single tasks have the same location.
+    words = {source: words_of(source.location[start:], source.systems) for source in files}
     if len(set(words.values())) < 2:
         return words
     groups = grouped(files, lambda source: source.systems)

@@ -108,7 +108,7 @@ def benchmark_words(words: tuple[str, ...]) -> tuple[str, ...]:
 def shared_start(paths: Iterable[Sequence[str]]) -> int:
     """How many folders all these paths start with. A file's own name is never counted."""
     count = 0
-    for names in zip(*(parts[:-1] for parts in paths), strict=False):
+    for names in zip(*{tuple(parts[:-1]) for parts in paths}, strict=False):
         if len(set(names)) > 1:
             break
         count += 1

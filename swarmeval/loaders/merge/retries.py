@@ -83,7 +83,8 @@ def drop_copied_files(sources: Sequence[Source]) -> Reading:
 
 
 def _likeness(run: RunSource) -> tuple[object, ...]:
-    return run.name, run.task_set, len(run.rows), try_numbers(run.parts)
+    from_path = run.path_tries, run.path_labels, try_numbers(run.parts)
+    return run.name, run.task_set, len(run.rows), from_path
 
 
 def _same_bytes(one: RunSource, other: RunSource) -> bool:

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
+from swarmeval.loaders.grid import with_constants
 from swarmeval.loaders.merge.path_words import SEED_WORDS, SHARD, TRY_WORDS, whole_word
 from swarmeval.loaders.source import Source, TableSource, tables_among
 from swarmeval.tables.columns import is_repeat_hint
@@ -15,6 +17,7 @@ from swarmeval.text import listing
 _DEPTH = 3
 #: A longer table is not searched to see whether all its rows are of one task.
 _MOST_ROWS_OF_A_TASK = 10_000
+_WORD = re.compile(r"[^\W_]+")
 _SHARD = whole_word(SHARD)
 _SEED = whole_word(rf"(?:{SEED_WORDS})[-_= ]?\d+")
 _TRY = whole_word(rf"(?:{TRY_WORDS})[-_= ]?\d+")
@@ -61,7 +64,7 @@ def _cut_task(table: TableSource) -> _Cut | None:
     if table.size > _MOST_ROWS_OF_A_TASK:
         return None
     tasks = table.distinct("task_id")
-    words = re.findall(r"[^\W_]+", tasks[0]) if len(tasks) == 1 else []
+    words = _WORD.findall(tasks[0]) if len(tasks) == 1 else []
     if not words:
         return None
     if table.parts[-1] == tasks[0]:  # The usual case needs no pattern of its own.
@@ -85,11 +88,11 @@ def _join_seeds(sources: Sequence[Source]) -> Reading:
             continue
         are_repeats = _share_an_attempt(list(cuts))
         for table, cut in cuts.items():
-            cells = table.cells
+            cells = table.table
             if are_repeats and not _numbers_its_tries(table):
-                cells = cells.assign(seed=re.sub(r"\D", "", cut.piece))
+                cells = with_constants(cells, {"seed": re.sub(r"\D", "", cut.piece)})
                 numbered_titles.append(table.title)
-            joined[table] = table.but(cells=cells, name_parts=cut.rest)
+            joined[table] = table.but(table=cells, name_parts=cut.rest)
     notes = []
     if numbered_titles:
         titles = listing(numbered_titles, most=3)
@@ -102,7 +105,7 @@ def _names_its_system(table: TableSource) -> bool:
 
 
 def _numbers_its_tries(table: TableSource) -> bool:
-    return "repeat" in table.headers or any(map(is_repeat_hint, table.cells.columns))
+    return "repeat" in table.headers or any(map(is_repeat_hint, table.columns))
 
 
 def _share_an_attempt(tables: list[TableSource]) -> bool:
@@ -117,9 +120,15 @@ def _share_an_attempt(tables: list[TableSource]) -> bool:
     return False
 
 
+@lru_cache(maxsize=256)
+def _has_match(pattern: re.Pattern[str], names: tuple[str, ...]) -> bool:
+    """Cached, since the files of single tasks have the same path once each has lost its task."""
+    return pattern.search("/".join(names)) is not None
+
+
 def _cut(table: TableSource, pattern: re.Pattern[str]) -> _Cut | None:
     """Take the last match of the pattern out of the end of the table's path."""
-    if not pattern.search("/".join(table.parts[-_DEPTH:])):
+    if not _has_match(pattern, table.parts[-_DEPTH:]):
         return None
     parts = list(table.parts)
     for at in reversed(range(max(len(parts) - _DEPTH, 0), len(parts))):

@@ -63,7 +63,7 @@ def _with_models_as_systems(table: TableSource) -> TableSource:
     if models.hasnans or models.groupby(table.text("task_id").array).nunique().max() < 2:
         return table
     cells = table.cells.assign(system=models.array)
-    return table.but(cells=cells, headers={**table.headers, "system": "system"})
+    return table.but(table=cells, headers={**table.headers, "system": "system"})
 
 
 def _with_given_name(table: TableSource) -> TableSource:

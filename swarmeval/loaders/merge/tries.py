@@ -41,7 +41,7 @@ def field_values(sources: Iterable[Source], name: str) -> frozenset[str]:
 def try_labels(table: TableSource, with_run_ids: bool) -> set[str]:
     """The values in a table's columns for the repeat, the seed and the like."""
     values = set(table.distinct("repeat"))
-    for header in filter(is_repeat_hint, table.cells.columns):
+    for header in filter(is_repeat_hint, table.columns):
         if with_run_ids or plain(header) not in ("run", "runid"):
             values.update(map(str, table.cells[header].dropna().unique()))
     return values

@@ -68,6 +68,6 @@ def _label(file: TableSource, start: int) -> str:
     """The words of a file's path that may name another system or benchmark, without numbers."""
     words = unexplained_words(file.location[start:], file.systems, file.task_set)
     stems = [re.sub(r"[\d.]", "", word) for word in words]
-    if headers_for("seed", file.cells.columns):  # Beside a seed, `a` and `b` only count the runs.
+    if headers_for("seed", file.columns):  # Beside a seed, `a` and `b` only count the runs.
         stems = [stem for stem in stems if len(stem) > 1 or not stem.isascii()]
     return "".join(stems)

@@ -21,7 +21,9 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import HEAD_BYTES, MOST_BYTES, UnrelatedError, check_shape, read_utf8
 from swarmeval.loaders.formats.table.body import leave_out, leave_out_titles, table_under
 from swarmeval.loaders.formats.table.header import Header, find_header, whole_header
+from swarmeval.loaders.grid import Table
 from swarmeval.tables.columns import TOP_ROWS, attempt_fields, holds_numbers, table_kind
+from swarmeval.tables.numbers import shows_its_decimal_mark
 from swarmeval.text import plural
 
 _SEPARATORS = ",;\t|"
@@ -58,7 +60,7 @@ class _Layout(NamedTuple):
     sample: list[str]
 
 
-def read_delimited(path: Path, start: bytes, known: Collection[str] = ()) -> pd.DataFrame:
+def read_delimited(path: Path, start: bytes, known: Collection[str] = ()) -> Table:
     """The table, indexed by row number. `known` are headers to look for, beside the usual ones."""
     text = _survey(path, read_utf8(path, start) if len(start) < HEAD_BYTES else None)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
@@ -74,12 +76,12 @@ def read_delimited(path: Path, start: bytes, known: Collection[str] = ()) -> pd.
         columns, comments = _read_by_row(path, [*layout.sample, *lines], layout, first_row)
 
     source = str(path)
-    frame = table_under(names, columns, first_row, source)
-    frame = leave_out_titles(frame, layout.titles, source)
-    frame = leave_out(frame, comments, source, "a comment")
+    table = table_under(names, columns, first_row, source)
+    table = leave_out_titles(table, layout.titles, source)
+    table = leave_out(table, comments, source, "a comment")
     if _may_have_decimal_commas(layout):
-        frame.attrs["separator"] = layout.separator
-    return frame
+        table.attrs["separator"] = layout.separator
+    return table
 
 
 def _survey(path: Path, content: bytes | None = None) -> _Text:
@@ -168,9 +170,11 @@ def _read_with_arrow(text: _Text, layout: _Layout, as_text: bool) -> list[Any] |
         return None
 
     table = None
-    if not as_text and layout.separator != ";":
-        table = _arrow_table(_open(text.source, offset), layout, _likely_types(layout), quotes > 0)
-    if table is None:
+    mark = None if as_text else _decimal_mark(layout)
+    if mark is not None:
+        types = _likely_types(layout, mark)
+        table = _arrow_table(_open(text.source, offset), layout, types, quotes > 0, mark)
+    if table is None or _has_marks_in_text(table, layout):
         all_text = [_ARROW_TEXT] * len(layout.header.names)
         table = _arrow_table(_open(text.source, offset), layout, all_text, quotes > 0)
     # A cell of several lines may be the rows between two stray quotes.
@@ -182,30 +186,66 @@ def _read_with_arrow(text: _Text, layout: _Layout, as_text: bool) -> list[Any] |
     ]
 
 
-def _likely_types(layout: _Layout) -> list[Any]:
-    """Numbers for our number columns that start with plain ones, and text for all others.
-
-    A comma in any of them may be a decimal mark, which would change what `1.234` means in the rest.
-    """
+def _sample_columns(layout: _Layout) -> list[tuple[str, tuple[str, ...]]]:
+    """Each column's name and first cells."""
     names = layout.header.names
-    all_text = [_ARROW_TEXT] * len(names)
-    if table_kind(names) != "attempts":
-        return all_text
     rows = [row for row in _rows(layout.sample, layout.separator) if len(row) == len(names)]
-    types = list(all_text)
-    for position, cells in enumerate(zip(*rows, strict=True)):
+    return [(name, tuple(row[at] for row in rows)) for at, name in enumerate(names)]
+
+
+def _decimal_mark(layout: _Layout) -> str | None:
+    """The decimal mark of a table of attempts, if its first rows leave no doubt of it.
+
+    It is empty if they have only whole numbers where either mark may follow.
+    """
+    if table_kind(layout.header.names) != "attempts":
+        return None
+    numbers = [
+        cell for name, cells in _sample_columns(layout) if holds_numbers(name) for cell in cells
+    ]
+    characters = "".join(numbers)
+    if "," not in characters and layout.separator != ";":
+        return "."
+    marks = {",", "."}.intersection(characters)
+    if not marks:
+        return ""
+    if len(marks) == 1 and any(map(shows_its_decimal_mark, numbers)):
+        return marks.pop()
+    return None
+
+
+def _likely_types(layout: _Layout, mark: str) -> list[Any]:
+    """Numbers for our number columns that start with plain ones, and text for all others."""
+    types = []
+    for name, cells in _sample_columns(layout):
         characters = "".join(cells)
-        if attempt_fields([names[position]]) == {"repeat"} and characters.isdecimal():
-            types[position] = pa.int64()
-        elif holds_numbers(names[position]):
-            if "," in characters:
-                return all_text
-            if not characters.strip("0123456789.eE+-"):
-                types[position] = pa.float64()
+        if attempt_fields([name]) == {"repeat"} and characters.isdecimal():
+            types.append(pa.int64())
+        elif holds_numbers(name) and not characters.strip(f"0123456789eE+-{mark}"):
+            types.append(pa.float64() if mark else pa.int64())
+        else:
+            types.append(_ARROW_TEXT)
     return types
 
 
-def _arrow_table(file: Any, layout: _Layout, types: list[Any], quoted: bool) -> Any:
+def _has_marks_in_text(table: Any, layout: _Layout) -> bool:
+    """Whether a number such as `1,234 $` is still text, in a file that may have decimal commas.
+
+    All the columns of numbers must then be text, since together they show what the mark means.
+    """
+    if not _may_have_decimal_commas(layout):
+        return False
+    for name, column in zip(layout.header.names, table.columns, strict=True):
+        if holds_numbers(name) and column.type == _ARROW_TEXT:
+            texts = "".join(column.unique().drop_null().to_pylist())
+            if "," in texts or "." in texts:
+                return True
+    return False
+
+
+def _arrow_table(
+    file: Any, layout: _Layout, types: list[Any], quoted: bool, mark: str = "."
+) -> Any:
     """The table, or None if a cell does not have its column's type or a row has another length."""
     names = [str(position) for position in range(len(types))]
     try:
@@ -218,6 +258,7 @@ def _arrow_table(file: Any, layout: _Layout, types: list[Any], quoted: bool) -> 
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict(zip(names, types, strict=True)),
+                decimal_point=mark or ".",
                 null_values=[""],
                 strings_can_be_null=True,
             ),
@@ -249,7 +290,8 @@ def _read_by_row(
         cause = str(error).replace("unexpected end of data", "a quote is never closed")
         raise InputError(f"{path}, row {first_row + len(rows)}: {cause}.") from None
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
-    cells[cells == ""] = None
+    if not all(map(all, rows)):
+        cells[cells == ""] = None
     return cells.reshape(-1, width).T, comments
 
 

@@ -6,11 +6,11 @@ of objects, wherever it was found.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
+from math import nan
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import json as arrow_json
@@ -18,6 +18,7 @@ from pyarrow import json as arrow_json
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import HEAD_BYTES, UnrelatedError, check_shape, read_utf8
 from swarmeval.loaders.formats.table.nested import SHARED_FIELDS, rows_at
+from swarmeval.loaders.grid import Grid, grid_of
 from swarmeval.loaders.json_values import Parsed, dig
 from swarmeval.tables.columns import GRADES, attempt_fields, table_kind
 from swarmeval.tables.left_out import LeftOut, add_left_out
@@ -41,7 +42,7 @@ class Found(NamedTuple):
 
 def json_table(
     path: Path, parsed: Parsed, known: Collection[str] = (), rows: str | None = None
-) -> pd.DataFrame:
+) -> Grid:
     """The table in a parsed file. Each `outer.inner` in `known` becomes a column too."""
     if rows is not None:
         nested = rows_at(parsed.value, rows, known)
@@ -69,7 +70,7 @@ def json_table(
 
 def rows_to_table(
     path: Path, rows: Any, lines: list[int] | None = None, known: Iterable[str] = ()
-) -> pd.DataFrame:
+) -> Grid:
     """A table from a list of objects. Its index holds their `lines`, or else counts from 1."""
     if not isinstance(rows, list) or not any(isinstance(row, dict) for row in rows):
         raise UnrelatedError(f"{path} holds no rows: expected a list of objects.")
@@ -79,19 +80,19 @@ def rows_to_table(
             raise InputError(f"{path}, row {number}: expected an object, not {row!r:.40}.")
     names = _keys_of(rows)
     check_shape(path, len(rows), len(names))
-    index = pd.Index(np.array(lines) if lines else numbers)
-    table = pd.DataFrame(rows, index, names, dtype=object)
-    for name in known:
-        keys = name.split(".")
-        if name not in table and keys[0] in table:
-            table[name] = pd.Series([dig(row, *keys) for row in rows], index, dtype=object)
-    return table
+    nested = [name for name in known if name not in names and name.split(".")[0] in names]
+    if nested:
+        rows = [row | {name: dig(row, *name.split(".")) for name in nested} for row in rows]
+        names = _keys_of(rows)
+    return grid_of([row.get(name, nan) for row in rows for name in names], names, numbers)
 
 
 def find_rows(value: Any) -> Found:
     """The rows in a list, in any shape that `DataFrame.to_json` writes, or in an object's lists."""
     if not isinstance(value, dict):
         return Found(value)
+    if {list, dict}.isdisjoint(map(type, value.values())):
+        return Found([value])
     for read_shape in (_from_split, _from_column_lists, _from_column_objects, _from_labelled_rows):
         rows = read_shape(value)
         if rows is not None:

@@ -1,15 +1,18 @@
 """Read a table from any kind of file that can hold one."""
 
-from collections.abc import Collection, Mapping
+import codecs
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
-from swarmeval.errors import newer_format
+from swarmeval.errors import InputError, newer_format
 from swarmeval.loaders.files import UnrelatedError, head_text, reading
 from swarmeval.loaders.formats.base import File
 from swarmeval.loaders.formats.table.delimited import read_delimited
 from swarmeval.loaders.formats.table.json_rows import json_table, read_flat_lines
+from swarmeval.loaders.grid import Table, as_frame, with_constants
 from swarmeval.tables.left_out import add_left_out
 from swarmeval.tables.numbers import rough_numbers
 from swarmeval.tables.spreadsheet import spreadsheet_original
@@ -22,6 +25,7 @@ _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[+-]\d+)?|e-\d\d)?"
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "empty")
 #: How gzip, bzip2, xz and zstd files start.
 _COMPRESSED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_CONTROL_CHARACTER = re.compile(rb"[\x00-\x08]")
 
 
 def read_tables(
@@ -33,29 +37,35 @@ def read_tables(
     nested JSON. Each table's index holds its row numbers,
     and its `attrs["left_out"]` lists what the file holds besides.
     """
-    if isinstance(file, Path):
-        file = File(file)
+    tables = read_raw_tables(File(file) if isinstance(file, Path) else file, known, rows)
+    return {title: as_frame(table) for title, table in tables.items()}
+
+
+def read_raw_tables(file: File, known: Collection[str], rows: str | None) -> dict[str, Table]:
+    """The same as `read_tables`, but a table may be a `Grid`."""
     with reading(file.path):
         _refuse_other_files(file)
+        tables: dict[str, Table] = {}
         if file.container == "zip":
-            tables = _read_workbook(file.path, known)
+            tables |= _read_workbook(file.path, known)
         else:
-            tables = {str(file.path): _read_one(file, known, rows)}
-        escaped = file.container in ("text", "zip")
-        return {
-            title: _with_columns(without_version(table, title, escaped), file.path_columns)
-            for title, table in tables.items()
-        }
-
-
-def _with_columns(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-    """Add the columns of a path template. One of the file's own with that name is kept beside."""
-    for name, value in columns.items():
-        table = table.rename(columns={name: f"{name}_original"}).assign(**{name: value})
-    return table
+            tables[str(file.path)] = _read_one(file, known, rows)
+        for title, table in tables.items():
+            if VERSION_COLUMN in table.columns:
+                escaped = file.container in ("text", "zip")
+                table = without_version(as_frame(table), title, escaped)
+            if file.path_fields:
+                table = with_constants(table, file.path_fields.columns)
+            tables[title] = table
+        return tables
 
 
 def _refuse_other_files(file: File) -> None:
+    if file.container in ("text", "xls") and _is_damaged(file):
+        raise InputError(
+            f"{file.path} is damaged or has a password: it does not start as a "
+            f"{file.path.suffix} file does. Copy or export it again, with no password."
+        )
     if file.container == "text" and not head_text(file.start):
         raise UnrelatedError(f"{file.path} is empty.")
     if file.start.startswith(_COMPRESSED):
@@ -64,7 +74,15 @@ def _refuse_other_files(file: File) -> None:
         raise UnrelatedError(f"{file.path} is in a format that we do not read. Save it as .xlsx.")
 
 
-def _read_one(file: File, known: Collection[str], rows: str | None) -> pd.DataFrame:
+def _is_damaged(file: File) -> bool:
+    """Whether it is named as a workbook or a Parquet file, and is not text under a wrong name."""
+    if not file.path.name.lower().endswith((".xlsx", ".xlsm", ".parquet")):
+        return False
+    is_utf16 = file.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return not is_utf16 and _CONTROL_CHARACTER.search(file.start) is not None
+
+
+def _read_one(file: File, known: Collection[str], rows: str | None) -> Table:
     if file.container == "parquet":
         from swarmeval.loaders.formats.table.parquet import read_parquet
 

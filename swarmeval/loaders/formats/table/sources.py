@@ -1,5 +1,6 @@
 """From the tables of a file, or from a DataFrame, to sources of attempts."""
 
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from swarmeval.caller import option
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.table.nested import suggest_paths
-from swarmeval.loaders.formats.table.read import read_tables, without_version
+from swarmeval.loaders.formats.table.read import read_raw_tables, without_version
 from swarmeval.loaders.formats.table.wide import is_long, wide_to_long
+from swarmeval.loaders.grid import Grid, Table, as_frame
 from swarmeval.loaders.source import CallTable, Options, TableSource
 from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.calls import call_fields
@@ -33,7 +35,9 @@ def read_file(file: File, options: Options) -> Reading:
     """The attempts in a file's table, or in each sheet of a workbook."""
     known = [*options.columns, *options.columns.values()]
     try:
-        return _reading(file.path, read_tables(file, known, options.rows), options, file.is_named)
+        return _reading(
+            file.path, read_raw_tables(file, known, options.rows), options, file.is_named
+        )
     except UnrelatedError as error:
         paths = [] if error.holds else suggest_paths(file.json)
         if not paths or options.rows in paths:
@@ -54,14 +58,14 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Reading:
 
 
 def _reading(
-    path: Path | None, tables: dict[str, pd.DataFrame], options: Options, is_named: bool = False
+    path: Path | None, tables: dict[str, Table], options: Options, is_named: bool = False
 ) -> Reading:
     """The tables that hold attempts. A workbook may have other sheets beside them."""
     sources: list[TableSource] = []
     left_out, notes, refusals = [], [], []
     for title, table in tables.items():
         if _is_of_calls(path, table, options, is_named):
-            sources.append(CallTable(path=path, title=title, cells=table, headers={}))
+            sources.append(CallTable(path=path, title=title, table=table, headers={}))
             continue
         try:
             cells, headers = _as_attempts(title, table, options)
@@ -77,14 +81,14 @@ def _reading(
         sheet = title.removeprefix(f"{path}, sheet ") if len(tables) > 1 else None
         cells = _without_reports(cells)
         sources.append(
-            TableSource(path=path, title=title, cells=cells, headers=headers, sheet=sheet)
+            TableSource(path=path, title=title, table=cells, headers=headers, sheet=sheet)
         )
     if not sources:
         raise refusals[0]
     return Reading(sources, left_out, notes)
 
 
-def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options, is_named: bool) -> bool:
+def _is_of_calls(path: Path | None, table: Table, options: Options, is_named: bool) -> bool:
     """Whether it has a row for each model call. Attempts have a grade, and no agents or times."""
     has_grade = not attempt_fields([*table.columns, *options.columns.values()]).isdisjoint(GRADES)
     if options.reads_grades or options.wide or (has_grade and not options.calls):
@@ -99,18 +103,16 @@ def _is_of_calls(path: Path | None, table: pd.DataFrame, options: Options, is_na
     return path is not None and "calls" in path.stem.lower()
 
 
-def _without_reports(cells: pd.DataFrame) -> pd.DataFrame:
+def _without_reports(cells: Table) -> Table:
     """The table without its notes and its list of what was left out, which the reading now has."""
     kept = {key: value for key, value in cells.attrs.items() if key not in ("notes", "left_out")}
     if len(kept) < len(cells.attrs):
-        cells = cells.copy(deep=False)
+        cells = copy(cells) if isinstance(cells, Grid) else cells.copy(deep=False)
         cells.attrs = kept
     return cells
 
 
-def _as_attempts(
-    title: str, cells: pd.DataFrame, options: Options
-) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _as_attempts(title: str, cells: Table, options: Options) -> tuple[Table, dict[str, Any]]:
     """The table with a row for each attempt, and the header of each of our fields in it."""
     if table_kind(cells.columns) == "records":
         raise UnrelatedError(
@@ -122,10 +124,10 @@ def _as_attempts(
     if options.reads_grades:
         present = set(map(plain, cells.columns))
         columns = {a: b for a, b in columns.items() if not present.isdisjoint([plain(a), plain(b)])}
-    if options.wide and not is_long(cells):
-        cells, columns = wide_to_long(title, cells, options), {}
+    if options.wide and not is_long(as_frame(cells)):
+        cells, columns = wide_to_long(title, as_frame(cells), options), {}
     headers = attempt_headers(cells.columns, columns, title)
-    if "task_id" not in headers and _is_indexed_by_task(cells, headers):
+    if "task_id" not in headers and _is_indexed_by_task(as_frame(cells), headers):
         headers["task_id"] = cells.columns[0]
     # A table with no system column gets its name later.
     if message := missing_fields({"system", *headers}, cells.columns, title):

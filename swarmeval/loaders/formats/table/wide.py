@@ -140,7 +140,7 @@ def _system_and_field(header: str) -> tuple[str, str]:
     for system, rest in [*halves, *swapped]:
         fields = attempt_fields([rest]) & _OWN_FIELDS
         if system and fields:
-            field = fields.pop()
+            (field,) = fields
             return system, "score" if field == "passed" else field
         if system and headers_for("error", [rest]):
             return system, "error"

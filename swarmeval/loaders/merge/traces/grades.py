@@ -44,11 +44,11 @@ def _read(root: Root, options: Options) -> Reading:
         if not path.is_file():
             raise InputError(f"{option('grades')}: {path} is not a file.")
         with reading(path):
-            found = read_file(File(path, root.columns or {}), options)
+            found = read_file(File(path, root.fields), options)
     else:
         found = read_frame(root.content, options)
     found = replace(found, sources=[each.but(given=root.name) for each in found.sources])
-    return with_path_columns(found, root.columns or {})
+    return with_path_columns(found, root.fields, options.columns)
 
 
 def tables_of_systems(sources: Sequence[Source], systems: Collection[str]) -> list[TableSource]:
