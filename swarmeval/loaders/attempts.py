@@ -13,6 +13,7 @@ from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format, Reading
 from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.formats.table.sources import read_frame
+from swarmeval.loaders.garbage import fewer_collections
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.benchmarks import separate_benchmarks
 from swarmeval.loaders.merge.path_columns import with_path_columns
@@ -32,6 +33,7 @@ from swarmeval.tables.notes import add_notes
 from swarmeval.text import listing
 
 
+@fewer_collections()
 def load_attempts(
     *paths: Any,
     columns: Mapping[str, str] | None = None,

@@ -8,6 +8,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import normalize
 
 from swarmeval.contracts.calls import Call
 from swarmeval.errors import unknown_choice
@@ -125,10 +126,22 @@ def _may_describe_task(name: str) -> bool:
 
 def _task_id(test: Json, variables: Json) -> str:
     """A test's number changes with `--repeat` and with filters, so its content names it."""
-    content = json.dumps([test.get("description"), variables, test.get("assert")], sort_keys=True)
-    label = test.get("description") or ", ".join(map(str, variables.values()))
+    description, variables, checks = _one_spelling(
+        [test.get("description"), variables, test.get("assert")]
+    )
+    content = json.dumps([description, variables, checks], sort_keys=True)
+    label = description or ", ".join(map(str, variables.values()))
     code = hashlib.sha256(content.encode()).hexdigest()[:8]
     return f"{' '.join(label.split())[:_LONGEST_LABEL]} #{code}"
+
+
+def _one_spelling(value: Any) -> Any:
+    """The value as promptfoo writes it. Another program may save 1 as 1.0, or an accent apart."""
+
+    def number(text: str) -> float:
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    return json.loads(normalize("NFC", json.dumps(value, ensure_ascii=False)), parse_float=number)
 
 
 def _grade(result: Json, scorer: str) -> Row:

@@ -77,3 +77,11 @@ def test_a_cached_reply_has_no_cost_and_cached_tokens_count_once(tmp_path):
     assert (fresh.input_tokens, fresh.cache_read_tokens, fresh.output_tokens) == (40, 60, 10)
     assert (fresh.cost_usd, fresh.time_s) == (0.5, 1.5)
     assert cached.cost_basis == "unknown"
+
+
+def test_a_test_keeps_its_id_when_another_program_saves_the_file(tmp_path):
+    before = write(tmp_path / "a.json", [result(1), result("caf\u00e9"), result(1.5)])
+    after = write(tmp_path / "b.json", [result(1.0), result("cafe\u0301"), result(1.5)])
+    tasks = se.load_attempts(before)["task_id"].tolist()
+    assert [task.partition(" #")[0] for task in tasks] == ["1", "caf\u00e9", "1.5"]
+    assert se.load_attempts(after)["task_id"].tolist() == tasks
