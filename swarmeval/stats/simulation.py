@@ -40,6 +40,7 @@ GAP_PATTERNS = {
     "the most costly few lack a cost": ("costly", "no cost", 0.03),
     "the most costly fifth lack a cost": ("costly", "no cost", 0.2),
     "the most costly third lack a cost": ("costly", "no cost", 0.33),
+    "the most costly are not run": ("costly", "not run", 0.15),
 }
 
 _PRICES = ("break_even", "cost_per_success")

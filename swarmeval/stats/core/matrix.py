@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import Floats, ratio
+from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.formulas.record import shared_quality
 from swarmeval.stats.core.costs import TaskCosts, basis_of
 from swarmeval.stats.core.intervals import Codes, known_mean
@@ -76,8 +76,8 @@ class Matrix:
     def pair_cost_weights(self) -> Floats:
         """The same for the candidate's cost against each baseline's."""
         if self.lacking_max is None:
-            return np.minimum(self.weights[0], self.weights[1:])
-        return np.maximum(self.weights[0], self.weights[1:])
+            return floats(np.minimum(self.weights[0], self.weights[1:]))
+        return floats(np.maximum(self.weights[0], self.weights[1:]))
 
     @cached_property
     def shared_costs(self) -> tuple[TaskCosts, TaskCosts]:
