@@ -56,7 +56,7 @@ def test_the_example_passes_a_dry_run_and_replaces_nothing(tmp_path, capsys):
 
 
 def test_the_manual_has_valid_settings():
-    page = (Path(__file__).parents[2] / "docs" / "running.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/running.md").read_text(encoding="utf-8")
     whole, *parts = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
     assert len([Study.model_validate(whole | part) for part in parts]) >= 4
 

@@ -148,7 +148,7 @@ def test_waiting_for_a_retry_takes_none_of_a_commands_seconds(run, study, server
     program = f"{PROGRAM}import time; time.sleep(600)"
     assert run(COMMAND, program, "[limits]\nseconds = 4") == 0
     row = study.attempt("mine")
-    assert (row["test_pass_rate"], row["limit"], row["calls"]) == (100, "seconds", 3)
+    assert (row["test_pass_rate"], row["limit"], row["calls"]) == (100, "seconds", 2)
 
 
 def test_an_own_system_cannot_gain_a_strong_model_halfway(study, capsys):

@@ -92,6 +92,7 @@ class Lookup(Tool):
 '''
     prompt = "You can call: Checks each of the sums. Adds two whole numbers. Looks a word up."
     assert KnownPrompts({"crew.py": code}).name_of(prompt) is None
+    assert name("You solve tasks. " + "Take care. " * 30 + "Ask the checker.").startswith("agent-")
 
 
 def test_a_header_wins_and_is_made_safe():

@@ -18,6 +18,8 @@ from swarmeval.runner.systems.command.prompts import Prompt, find_prompts, singl
 _LONGEST_NAME = 40
 #: A shorter string could lie inside a prompt by chance.
 _SHORTEST_MATCH = 12
+#: A prompt says who the agent is in its first characters. Later it may list other agents.
+_OPENING = 200
 #: Stands where a part of a prompt has been taken out.
 _GAP = "\0"
 #: Where the code has no name for an agent, these are the only words taken from its prompt.
@@ -112,7 +114,7 @@ class AgentNames:
             return name
         if not system:
             return DEFAULT_ROLE
-        return f"{_usual_role(text) or DEFAULT_ROLE}-{_digest(text)}"
+        return f"{_usual_role(text[:_OPENING]) or DEFAULT_ROLE}-{_digest(text)}"
 
 
 def _usual_role(text: str) -> str | None:
