@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.templates import is_template, match_template
-from swarmeval.loaders.formats.base import PathFields
+from swarmeval.loaders.path_fields import PathFields
 
 
 class Root(NamedTuple):

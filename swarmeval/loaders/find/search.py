@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.paths import find_roots
-from swarmeval.loaders.formats.base import Claim, Format, PathFields
+from swarmeval.loaders.formats.base import Claim, Format
 from swarmeval.loaders.formats.registry import FORMATS
+from swarmeval.loaders.path_fields import PathFields
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 #: The files of a folder that may hold results. Some are here only so that we can say why we do not

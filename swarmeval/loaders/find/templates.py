@@ -5,7 +5,7 @@ import os
 import re
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.formats.base import MASK, PathFields
+from swarmeval.loaders.path_fields import MASK, PathFields
 from swarmeval.tables.columns import describes
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")

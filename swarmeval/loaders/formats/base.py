@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from swarmeval.loaders.files import Container, container, head, head_text
 from swarmeval.loaders.json_values import Parsed, read_values
+from swarmeval.loaders.path_fields import PathFields
 
 if TYPE_CHECKING:
     from swarmeval.loaders.source import Options, Source
@@ -22,19 +23,9 @@ if TYPE_CHECKING:
 
 Kind = Literal["attempts", "records", "runs"]
 
-#: No path has this character.
-MASK = "\0"
 _KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
 #: An object that ends on the first line, and another that starts on a later one.
 _JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\{")
-
-
-class PathFields(NamedTuple):
-    """What the user's path template tells of a file."""
-
-    columns: dict[str, str]
-    #: The path that fits it, with a `MASK` for each placeholder that tells the task or the try.
-    masked: str = ""
 
 
 @dataclass(frozen=True)

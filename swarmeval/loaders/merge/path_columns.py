@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from swarmeval.loaders.formats.base import MASK, PathFields, Reading
+from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.merge.path_words import TRY_WORDS
+from swarmeval.loaders.path_fields import MASK, PathFields
 from swarmeval.loaders.source import CallTable, RunSource, Source
 from swarmeval.tables.columns import attempt_fields, describes, is_repeat_hint
 from swarmeval.tables.names import setting_order, with_setting
