@@ -100,9 +100,9 @@ def _name_systems(pieces: list[Piece]) -> None:
             name = given or stated or name_from_settings(piece.source)
             piece.labels["system"] = name or file_names[unnamed[piece.source]]
 
-    names = names_with_settings((piece.labels["system"], piece.source) for piece in pieces)
+    full_names = names_with_settings((piece.labels["system"], piece.source) for piece in pieces)
     for piece in pieces:
-        piece.labels["system"] = names[piece.labels["system"], piece.source]
+        piece.labels["system"] = full_names[piece.labels["system"], piece.source]
 
 
 def _unify_models(pieces: list[Piece], prices: Prices) -> None:
