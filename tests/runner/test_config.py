@@ -56,8 +56,10 @@ def test_the_example_passes_a_dry_run_and_replaces_nothing(tmp_path, capsys):
 
 
 def test_the_manual_has_valid_settings():
-    page = (Path(__file__).parents[2] / "docs/reference/running.md").read_text(encoding="utf-8")
-    whole, *parts = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
+    reference = Path(__file__).parents[2] / "docs" / "reference"
+    pages = [reference / name for name in ("running.md", "sandbox.md", "crews.md")]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    whole, *parts = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.DOTALL))
     assert len([Study.model_validate(whole | part) for part in parts]) >= 4
 
 
