@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from swarmeval.runner.prepare import PreparedStudy
 
-_COMPARE = "  swarmeval check new=THIS_FOLDER old=EARLIER_FOLDER --candidate new --rule no-worse"
+_COMPARE = "  swarmeval check new=THIS_FOLDER old=EARLIER_FOLDER --candidate new --rule regression"
 
 
 def configure(parser: ArgumentParser) -> None:

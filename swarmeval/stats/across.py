@@ -178,7 +178,7 @@ def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
                 cases.append((first, first))
         graded = floats(~np.isnan(seen[0] + seen[1]))
         shared = graded @ graded.T
-        n_intervals += np.count_nonzero(np.triu(shared, 1))
+        n_intervals += int(np.count_nonzero(np.triu(shared, 1)))
         for value in range(n_values - 1):
             spreads = [grid.contrasts(own, rest, value) for own, rest in [(seen, seen), *cases]]
             measured.append((baseline, value, shared[value, value + 1 :], spreads))

@@ -121,7 +121,7 @@ def slice_columns(result: Assessment) -> list[str]:
     """The columns that describe tasks, not tries or outcomes, and have more than one value."""
     indexed = result.indexed
     most = min(MAX_SLICES, max(len(indexed.tasks) / 2, 10))
-    found = []
+    found: list[str] = []
     for name in _not_known_outcomes(indexed):
         if name in ("task_id", "repeat"):
             continue

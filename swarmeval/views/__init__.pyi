@@ -7,6 +7,7 @@ from .kit.plot import save_figure as save_figure
 from .kit.style import figure_style as figure_style
 from .kit.table import Table as Table
 from .paper import paper_table as paper_table
+from .sections.acceptability import plot_acceptability as plot_acceptability
 from .sections.across import across_section as across_section
 from .sections.across import plot_across as plot_across
 from .sections.alternatives import alternatives_section as alternatives_section
@@ -18,7 +19,6 @@ from .sections.contract import plot_spend as plot_spend
 from .sections.contract import task_sets_section as task_sets_section
 from .sections.contract_sentences import contract_table as contract_table
 from .sections.data import data_section as data_section
-from .sections.frontier import plot_acceptability as plot_acceptability
 from .sections.frontier import plot_frontier as plot_frontier
 from .sections.leaderboard import benchmarks_section as benchmarks_section
 from .sections.leaderboard import budget_section as budget_section

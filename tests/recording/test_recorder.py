@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import multiprocessing
 import pickle
 import threading
@@ -337,7 +338,9 @@ def test_no_argument_breaks_the_run_or_costs_the_attempt(tmp_path_factory, value
     assert se.load_runs(recorder.folder)["llm_calls"].item() == 1
 
 
-def test_a_fault_is_logged_once_with_its_cause(recorder, caplog):
+def test_a_fault_is_logged_once_with_its_cause(recorder, caplog, monkeypatch):
+    # A study in an earlier test lets Inspect take over the logger.
+    monkeypatch.setattr(logging.getLogger("swarmeval"), "propagate", True)
     with recorder.attempt("a") as attempt:
         attempt.grade(score=7)
         attempt.grade(score=7)

@@ -65,10 +65,9 @@ def test_a_slice_is_the_study_of_its_tasks_at_the_corrected_level():
 
 
 def test_a_column_that_varies_within_a_task_parts_its_tries():
-    heat = [["cold", "hot"]] * 30
-    result = assess(
-        tries("swarm", [[1, 0]] * 30, heat=heat), tries("single", [[0, 1]] * 30, heat=heat)
-    )
+    heat = [["cold", "hot"], ["hot", "cold"]] * 15
+    swarm = tries("swarm", [[1, 0], [0, 1]] * 15, heat=heat)
+    result = assess(swarm, tries("single", [[0, 1], [1, 0]] * 15, heat=heat))
     found = se.slices(result, "heat").verdicts
     assert found["verdict"].to_dict() == {"cold": "better", "hot": "worse"}
 

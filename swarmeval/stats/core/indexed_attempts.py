@@ -93,7 +93,8 @@ class IndexedAttempts:
         task, first = combined_codes(self.tasks, list(self.tasks.columns.drop(self.within)))
         names = distinct_names(self.tasks.iloc[first], "task_id")[task]
         values = pd.Index(as_text(self.tasks[self.within]))
-        return pd.Index(names + " (" + values + ")", name="task")
+        labelled: pd.Index[str] = pd.Index(names + " (" + values + ")", name="task")
+        return labelled
 
     @cached_property
     def sets(self) -> Codes | None:

@@ -28,7 +28,7 @@ def unit_sums(values: Any, units: Codes) -> Floats:
     values = floats(values)
     is_new = units[1:] != units[:-1]
     if is_new.all():
-        return values
+        return floats(values)
     return np.add.reduceat(values, np.flatnonzero(np.append(True, is_new)), axis=-1)
 
 
@@ -40,7 +40,7 @@ def task_weights(counted: Any, sets: Codes | None) -> Floats:
     """
     counted = floats(counted)
     if sets is None or not counted.size:
-        return counted
+        return floats(counted)
     counted, sets = np.broadcast_arrays(counted, sets)
     series = np.arange(counted[..., 0].size).reshape(*counted.shape[:-1], 1)
     cells = series * (sets.max() + 1) + sets

@@ -70,7 +70,7 @@ def whether_it_differs(found: Across, baseline: str) -> str:
         return f"{gain} is the same for every {within}, to within {margin:g} points."
     shown = rows[rows["verdict"].isin(["larger", "smaller"])]
     pool = shown if len(shown) else rows
-    row = pool.loc[pool["difference"].abs().idxmax()].to_dict()
+    row = pool.iloc[pool["difference"].abs().argmax()].to_dict()
     more, less = value_name(found, row["value"]), value_name(found, row["other"])
     if row["difference"] < 0:
         more, less = less, more

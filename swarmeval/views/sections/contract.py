@@ -13,6 +13,7 @@ from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt
+from swarmeval.views.kit.cost_axis import cost_axis
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
@@ -27,7 +28,6 @@ from swarmeval.views.sections.contract_sentences import (
     terms,
     valid,
 )
-from swarmeval.views.sections.frontier import cost_axis
 from swarmeval.views.sections.slices import MOST_SECTIONS, NO_BASELINE
 from swarmeval.views.tables import NONE, Cells, Row, gain_cells, tabulate
 
