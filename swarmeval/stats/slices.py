@@ -123,7 +123,7 @@ def slice_columns(result: Assessment) -> list[str]:
     most = min(MAX_SLICES, max(len(indexed.tasks) / 2, 10))
     found: list[str] = []
     for name in _not_known_outcomes(indexed):
-        if name in ("task_id", "repeat"):
+        if name in ("task_id", "repeat", "question", "expected_answer"):
             continue
         if name == PREFIX and {"scenario", "task_set_id"} & set(found):  # They say it better.
             continue
