@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats
 from swarmeval.tables.columns import Aliases, match_headers, plain
-from swarmeval.tables.numbers import BLANKS, decimal_marks, plain_numbers, written_numbers
+from swarmeval.tables.numbers import BLANKS, bare_numbers, decimal_marks, written_numbers
 
 #: Says where a row is, from its label in the index.
 Place = Callable[[Any], str]
@@ -25,6 +25,7 @@ SHOWN = 10
 LARGEST = 1e15
 #: A long column of one word reuses a block of so many cells.
 _BLOCK = 2**16
+_FIRST_CELLS = 200
 
 
 class Cells:
@@ -50,7 +51,7 @@ class Cells:
         #: Semicolons part the cells where the decimal mark may be a comma.
         self._semicolons = frame.attrs.get("separator") == ";"
         self._numeric = {name: self._typed(name) for name in names if name in numeric}
-        self._plain = {name: plain_numbers(values) for name, values in self._numeric.items()}
+        self._plain = {name: bare_numbers(values, ".") for name, values in self._numeric.items()}
         self._problems: list[tuple[int, str]] = []
         self._count = 0
 
@@ -161,9 +162,21 @@ class Cells:
         text = {name: cells for name, cells in self._numeric.items() if cells.dtype == "str"}
         irregular = [cells for name, cells in text.items() if self._plain[name] is None]
         has_commas = any(cells.str.contains(",", regex=False).any() for cells in irregular)
-        if has_commas or self._semicolons:
-            return decimal_marks(text.values())
-        return {"."}
+        if not (has_commas or self._semicolons):
+            return {"."}
+        marks = set()
+        for name, cells in text.items():
+            # A column that is written in one way can show only one mark, and mostly does so soon.
+            is_uniform = self._plain[name] is not None or self._with_commas[name] is not None
+            shown_soon = is_uniform and decimal_marks([cells.head(_FIRST_CELLS)])
+            marks |= shown_soon or decimal_marks([cells])
+        return marks
+
+    @cached_property
+    def _with_commas(self) -> dict[str, Floats | None]:
+        """The numbers of each column that is not plain, if decimal commas alone are the reason."""
+        irregular = [name for name, numbers in self._plain.items() if numbers is None]
+        return {name: bare_numbers(self._numeric[name], ",") for name in irregular}
 
     def _parse(
         self, name: str, percent: float | None, whole: bool, flags: bool
@@ -174,6 +187,10 @@ class Cells:
             if flags and cells.dtype.kind == "b":
                 numbers = numbers * (percent or 1)
             return numbers, np.zeros(len(numbers), dtype=bool)
+        if self._marks == {","}:
+            with_commas = self._with_commas.get(name)
+            if with_commas is not None:
+                return with_commas, np.zeros(len(with_commas), dtype=bool)
 
         thousands, decimals = self._separators(whole, is_plain=numbers is not None)
         codes, distinct = pd.factorize(cells.fillna(""))

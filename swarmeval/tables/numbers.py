@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from swarmeval.formulas.arrays import Floats
@@ -22,6 +23,11 @@ FLAGS = {
     **dict.fromkeys(("否", "错", "未通过", "不通过", "失败"), 0.0),
 }
 
+_USUAL_BLANKS = pa.array(
+    [spell(word) for word in BLANKS for spell in (str.lower, str.upper, str.title)],
+    pa.large_string(),
+)
+_FEW = 100
 _SPACE = "[ '’\u00a0\u202f]"
 _DOLLAR = r"(?:us\$|\$|usd)"
 #: One separator before three digits: `1,234` is about one, or about a thousand.
@@ -46,13 +52,27 @@ def plain_numbers(values: pd.Series) -> Floats | None:
     """A column that holds only numbers as a program writes them, or else None."""
     if values.dtype.kind in "biuf":
         return values.to_numpy(dtype=np.float64, na_value=np.nan)
+    return _floats(pa.array(values))
+
+
+def bare_numbers(values: pd.Series, mark: str) -> Floats | None:
+    """A column of blanks such as `NA`, and of numbers whose only sign is this decimal mark.
+
+    It is None for any other column. `written_numbers` reads those, but is much slower.
+    """
+    numbers = plain_numbers(values) if mark == "." else None
+    if numbers is not None:
+        return numbers
     text = pa.array(values)
-    if _floats(text[:100]) is None:  # A long cast is slow to fail.
+    if mark == "," and pc.any(pc.match_substring(text, ".")).as_py():
         return None
-    return _floats(text)
+    filled = pc.if_else(pc.is_in(text, _USUAL_BLANKS), None, text)
+    return _floats(pc.replace_substring(filled, ",", ".") if mark == "," else filled)
 
 
 def _floats(text: pa.Array) -> Floats | None:
+    if len(text) > _FEW and _floats(text[:_FEW]) is None:  # A long cast is slow to fail.
+        return None
     try:
         return np.asarray(text.cast(pa.float64()), dtype=np.float64)
     except pa.ArrowInvalid:

@@ -33,3 +33,11 @@ def test_the_whole_file_shows_the_decimal_mark(tmp_path, usual, last, expected):
 def test_a_number_that_could_be_either_is_refused(tmp_path, usual):
     with pytest.raises(se.InputError, match="decimals or thousands"):
         load(tmp_path, usual, "1;1,234;7")
+
+
+@pytest.mark.parametrize("usual", ["1;0,25;9", "1;0.25;9"])
+@pytest.mark.parametrize("blank", ["NA", "n/a", "None", "-", " nUll "])
+def test_a_late_blank_is_unknown(tmp_path, usual, blank):
+    costs = load(tmp_path, usual, f"1;{blank};7")["cost_usd"]
+    assert costs.isna().tolist() == [False] * 3_000 + [True]
+    assert set(costs.dropna()) == {0.25}
