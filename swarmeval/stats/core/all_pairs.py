@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.core.intervals import Codes, Spread, paired_spread
-from swarmeval.stats.core.matrix import Mask, Matrix, Side
+from swarmeval.stats.core.matrix import Mask, Matrix
 from swarmeval.stats.core.options import Options
 
 #: Sums of powers lose digits, so a sum of squares below this much per task counts as 0.
@@ -44,7 +44,7 @@ def all_pairs(matrix: Matrix, options: Options) -> AllPairs:
     """Measure every pair of systems."""
     has_groups = not np.diff(matrix.units).all()
     is_plain = not has_groups and not matrix.inputs and matrix.sets is None
-    if not is_plain and len(matrix.score) > 1:
+    if (not is_plain or matrix.skipped is not None) and len(matrix.score) > 1:
         return _one_system_at_a_time(matrix, options)
     return _by_matrix_products(matrix, options)
 
@@ -86,7 +86,7 @@ def _by_matrix_products(matrix: Matrix, options: Options) -> AllPairs:
     if not _has_unknowns(matrix):
         return AllPairs(observed, observed, observed)
 
-    side, ran = Side(matrix.score, matrix.tries, matrix.graded), matrix.tries > 0
+    side, ran = matrix.side, matrix.tries > 0
     failed, passed = side.bound(0), side.bound(1)
     if options.task_rule == "shared" or ran.all():
         sums = _power_sums(failed, passed, ran)

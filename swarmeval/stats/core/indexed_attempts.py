@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import PLANNED_TASKS, TOKEN_COLUMNS
+from swarmeval.contracts.attempts import PLANNED_TASKS, TASK_ORDER, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
@@ -24,6 +24,7 @@ from swarmeval.stats.core.costs import AttemptCosts, ceilings
 from swarmeval.stats.core.intervals import Codes
 from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import Average, CostAxis, Options
+from swarmeval.stats.core.skipped import skipped_tasks
 from swarmeval.tables.cells import as_text
 
 MAX_CELLS = 20_000_000
@@ -107,6 +108,16 @@ class IndexedAttempts:
                 return sets if len(names) > 1 else None
         return None
 
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether the results state their place in a shuffled order, as the runner's do."""
+        return TASK_ORDER in self.attempts and bool(self.attempts[TASK_ORDER].notna().all())
+
+    @property
+    def places(self) -> Floats:
+        """Each attempt's place in the order that was stored, or else in that of the rows."""
+        return self.column(TASK_ORDER) if self.is_shuffled else floats(self.rows)
+
     def column(self, name: str) -> Floats:
         """A number column by attempt. One that the table lacks is all unknown."""
         if name not in self.attempts:
@@ -184,10 +195,14 @@ class IndexedAttempts:
         """The matrix for claims under these options, with bounds on what lacking tasks cost."""
         matrix = self.matrix(options.cost, options.average)
         lacking = np.flatnonzero(matrix.tries == 0)
-        # A study that may stop early leaves tasks out by design.
-        has_plan = options.planned_tasks or np.isfinite(self.column(PLANNED_TASKS)).any()
-        if options.tasks == "shared" or has_plan or not len(lacking):
+        if options.tasks == "shared" or not len(lacking):
             return matrix
+        # A study that may stop early leaves out its last tasks by design, but no others.
+        if options.planned_tasks or np.isfinite(self.column(PLANNED_TASKS)).any():
+            first_place = np.full(self.shape, np.nan)
+            np.fmin.at(first_place.ravel(), self.cells, self.places)
+            skipped = skipped_tasks(first_place, self.is_shuffled)
+            return replace(matrix, skipped=skipped) if skipped.any() else matrix
         costs, spender = self.costs(options.cost), self._spender(lacking)
         most, extreme = ceilings(costs.least, costs.complete, self._spender(self.cells), spender)
         lacking_max, lacking_extreme = np.full((2, *self.shape), np.nan)

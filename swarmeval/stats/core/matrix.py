@@ -37,6 +37,8 @@ class Matrix:
     #: `cost_max` and `cost_extreme` of the tasks that were not run. None if those do not count.
     lacking_max: Floats | None = None
     lacking_extreme: Floats | None = None
+    #: Under a plan, the tasks that a system passed over. They are missing, not still to come.
+    skipped: Mask | None = None
 
     def mean(self, values: Any, weights: Any = None) -> Floats:
         """The mean over tasks of the known values, by the study's way to average."""
@@ -82,7 +84,7 @@ class Matrix:
     @cached_property
     def shared_costs(self) -> tuple[TaskCosts, TaskCosts]:
         """The candidate's and each baseline's costs on the tasks that their comparison is about."""
-        scope = self.pairs.scope("shared" if self.lacking_max is None else "all")
+        scope = self.pairs.both_ran if self.lacking_max is None else self.pairs.scope("all")
         return self.costs[0].on(scope), self.costs[1:].on(scope)
 
     def system_costs(self) -> dict[str, Any]:
@@ -121,7 +123,16 @@ class Matrix:
             theirs = _prefer_shared(theirs, shared[1], both)
         tries = np.broadcast_to(self.tries[0], theirs.shape)
         graded = np.broadcast_to(self.graded[0], theirs.shape)
-        return Pairs(Side(ours, tries, graded), Side(theirs, self.tries[1:], self.graded[1:]))
+        due = self.tries > 0 if self.skipped is None else (self.tries > 0) | self.skipped
+        return Pairs(
+            Side(ours, tries, graded, np.broadcast_to(due[0], theirs.shape)),
+            Side(theirs, self.tries[1:], self.graded[1:], due[1:]),
+        )
+
+    @property
+    def side(self) -> "Side":
+        """Every system's own results, paired with none."""
+        return Side(self.score, self.tries, self.graded, self.tries > 0)
 
 
 def _prefer_shared(own: Floats, shared_points: Floats, both_graded: Mask) -> Floats:
@@ -137,9 +148,10 @@ class Side:
     score: Floats  #: On the quality inputs that both sides have.
     tries: Floats
     graded: Floats
+    due: Mask  #: The tasks that it ran, and those that it skipped under a plan.
 
     def __getitem__(self, rows: Any) -> "Side":
-        return Side(self.score[rows], self.tries[rows], self.graded[rows])
+        return Side(self.score[rows], self.tries[rows], self.graded[rows], self.due[rows])
 
     def bound(self, outcome: float) -> Floats:
         """The scores if every error, and every task not run, had this outcome."""
@@ -160,4 +172,5 @@ class Pairs:
 
     def scope(self, tasks: str) -> Mask:
         """The tasks that a verdict speaks for."""
-        return self.both_ran if tasks == "shared" else self.ours.tries + self.theirs.tries > 0
+        either_ran = self.ours.tries + self.theirs.tries > 0
+        return either_ran & self.ours.due & self.theirs.due if tasks == "shared" else either_ran

@@ -19,8 +19,8 @@ from swarmeval.text import listing, plural
 
 def at_this_look(options: Options, indexed: IndexedAttempts, matrix: Matrix) -> Options:
     """The options of an assessment, with how far the candidate has got with each baseline."""
-    ran = matrix.pairs.both_ran if len(indexed.systems) > 1 else matrix.tries > 0
-    options = with_progress(options, indexed.attempts, ran.sum(axis=-1))
+    reached = matrix.pairs.scope("shared") if len(indexed.systems) > 1 else matrix.tries > 0
+    options = with_progress(options, indexed.attempts, reached.sum(axis=-1))
     if options.look and left_tasks_differ(indexed, matrix):
         return options.model_copy(update={"look": options.look._replace(in_random_order=False)})
     return options

@@ -10,7 +10,7 @@ from swarmeval.formulas.arrays import Floats, floats, ratio
 from swarmeval.stats.core.boundary import look_alpha
 from swarmeval.stats.core.frontier import on_frontier
 from swarmeval.stats.core.intervals import Spread
-from swarmeval.stats.core.matrix import Matrix, Side
+from swarmeval.stats.core.matrix import Matrix
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import effective_tasks
 
@@ -31,7 +31,7 @@ def systems_table(
         quality = matrix.mean(matrix.score, matrix.graded)
         spread = Spread.widest(quality, effective_tasks(matrix.graded, matrix.sets))
     low, high = spread.score_interval(_own_alpha(matrix, options))
-    side = Side(matrix.score, matrix.tries, matrix.graded)
+    side = matrix.side
     costs = matrix.system_costs()
     return pd.DataFrame(
         {

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
-from swarmeval.contracts.attempts import TASK_ORDER
 from swarmeval.stats.core.indexed_attempts import IndexedAttempts
 from swarmeval.stats.core.intervals import Codes, Spread, t_critical
 from swarmeval.stats.core.matrix import Mask, Matrix
@@ -26,14 +25,9 @@ _RARE = 1e-5
 _LEAST_TASKS = 10
 
 
-def is_shuffled(indexed: IndexedAttempts) -> bool:
-    """Whether the results state their place in a shuffled order, as the runner's do."""
-    return TASK_ORDER in indexed.attempts and bool(indexed.attempts[TASK_ORDER].notna().all())
-
-
 def arrival(indexed: IndexedAttempts) -> Codes:
     """The matrix's columns in the order that was stored, or else that of the candidate's rows."""
-    place = indexed.column(TASK_ORDER) if is_shuffled(indexed) else indexed.rows
+    place = indexed.places
     own = system_of(indexed) == 0
     tasks: Codes = pd.unique(task_of(indexed)[own][np.argsort(place[own], kind="stable")])
     return tasks
@@ -45,8 +39,8 @@ def left_tasks_differ(indexed: IndexedAttempts, matrix: Matrix) -> bool:
     The other side has run them, so they can be compared by its scores and by their task sets.
     """
     pairs = matrix.pairs
-    left = pairs.scope("all") & ~pairs.both_ran
-    if not left.any() or is_shuffled(indexed):
+    left = pairs.scope("all") & ~pairs.scope("shared")
+    if not left.any() or indexed.is_shuffled:
         return False
     for side in (pairs.ours, pairs.theirs):
         done = Spread.of(np.where(pairs.both_ran, side.score, np.nan), matrix.units)
@@ -69,7 +63,7 @@ def left_tasks_differ(indexed: IndexedAttempts, matrix: Matrix) -> bool:
 def sign_of_order(indexed: IndexedAttempts, planned: int) -> Sign | None:
     """What the candidate's ids and rows suggest. It is no proof: results get renamed and sorted."""
     order = arrival(indexed)
-    if is_shuffled(indexed) or not _LEAST_TASKS <= len(order) < planned:
+    if indexed.is_shuffled or not _LEAST_TASKS <= len(order) < planned:
         return None
     ids = indexed.tasks["task_id"].iloc[order].reset_index(drop=True)
     sets = _sets(indexed)[order]

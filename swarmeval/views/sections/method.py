@@ -32,7 +32,10 @@ _REPEAT_RULES = {
 def task_rule(options: Options) -> str:
     """How the tasks that a system lacks are counted."""
     if options.look and options.look.in_random_order:
-        return "Tasks that a system has not run yet are not missing: a gain is on those both ran."
+        rule = "Tasks that a system has not run yet are not missing: a gain is on those both ran."
+        if options.tasks == "all":
+            rule += " A task that it passed over is missing, and a verdict must survive any result."
+        return rule
     return TASK_RULES[options.tasks]
 
 

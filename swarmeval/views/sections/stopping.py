@@ -3,7 +3,6 @@
 from matplotlib.axes import Axes
 
 from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.task_order import is_shuffled
 from swarmeval.stats.looks import narrowing, not_run
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text
@@ -130,7 +129,7 @@ def plot_narrowing(result: Assessment, ax: Axes | None = None) -> Axes:
             ax.axvspan(last["n_tasks"], planned, color=GREY, alpha=0.08, lw=0)
             middle, where = (last["n_tasks"] + planned) / 2, ax.get_xaxis_transform()
             ax.text(middle, 0.92, "not run", transform=where, ha="center", color=GREY, size=8.5)
-        order = "as they were run" if is_shuffled(result.indexed) else "in the order of the rows"
+        order = "as they were run" if result.indexed.is_shuffled else "in the order of the rows"
         level = sentences.level(result.options)
         ax.set_xlabel(f"Tasks, {order}. Band: the {level} interval.", size=8.5, loc="left")
         ax.set_ylabel("Gain, in points", size=8.5)
