@@ -29,6 +29,8 @@ from swarmeval.views.summary import summary
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
 #: The exit code of a study with planned tasks whose answer is not in yet.
 GO_ON = 3
+#: The rules that can be answered before or after the verdict, and so stop by themselves.
+_OWN_STOP = ("no-worse", "regression")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -70,7 +72,7 @@ def run(args: Namespace) -> int:
             found |= contract_sentences.contract_summary(contract)
         print(json.dumps(found, indent=2))
     else:
-        page = _page(result, contract, checks, args.rule)
+        page = _page(result, contract, checks, args.rule, go_on)
         if result.options.look:
             page = Section(page, Text(_advice(result, go_on, args.rule)))
         print(page.to_markdown() if args.markdown else page.to_text())
@@ -92,7 +94,7 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
 
 def _advice(result: Assessment, go_on: bool, rule: str) -> str:
     advice = "Go on: the answer is not in yet." if go_on else "Stop: more tasks are not needed."
-    if rule in ("no-worse", "regression"):
+    if rule in _OWN_STOP:
         return f"For the rule {rule}: {advice}"
     return f"{advice} {stopping_sentences.dropped(result)}".strip()
 
@@ -130,13 +132,14 @@ def _rule(result: Assessment, contract: ContractGains | None, rule: str) -> tupl
 
 
 def _regression_claim(result: Assessment) -> str:
-    claim = f"{result.candidate} is not shown to be worse than any baseline"
     if gates.no_regression(result):
+        claim = f"{result.candidate} is not shown to be worse than any baseline"
         drop = gates.unseen_drop(result)
         return f"{claim} (a drop of up to {drop:.1f} points could go unseen)" if drop else claim
-    if result.verdict != "worse":
-        return f"{claim} (the missing results could hide that it is)"
-    return claim
+    if result.verdict == "worse":
+        winners = listing(result.gains.index[result.gains["verdict"] == "worse"])
+        return f"no regression ({result.candidate} is shown to be worse than {winners})"
+    return f"no regression (the missing results could hide that {result.candidate} is worse)"
 
 
 def _cost_claim(result: Assessment, ceiling: float) -> str:
@@ -159,8 +162,16 @@ def _cost_ratio_claim(result: Assessment, ceiling: float) -> str:
 
 
 def _page(
-    result: Assessment, contract: ContractGains | None, checks: dict[str, bool], rule: str
+    result: Assessment,
+    contract: ContractGains | None,
+    checks: dict[str, bool],
+    rule: str,
+    go_on: bool,
 ) -> Section:
+    progress = stopping_sentences.tasks_run if rule in _OWN_STOP else stopping_sentences.progress
+    outcomes = {True: "Passed", False: "Not passed"}
+    if go_on:
+        outcomes = {True: "Holds so far", False: "Not shown so far"}
     other_uses = ""
     if result.paired and result.verdict == "better":
         other_uses = same_spend(se.alternatives(result))
@@ -169,7 +180,7 @@ def _page(
         notes.append(stopping_sentences.overstated(result, sentences.deciding(result.gains)))
     notes = [note for note in notes if note]
     return Section(
-        Text(sentences.headline(result), "lead"),
+        Text(sentences.headline_with(result, progress(result)), "lead"),
         *map(Text, design(result)),
         Text(other_uses) if other_uses else None,
         tables.gains_table(result) if len(result.gains) else None,
@@ -178,7 +189,7 @@ def _page(
         _contract_part(result, contract, rule) if contract else None,
         Bullets(notes) if notes else None,
         left_out_section(result.data),
-        Bullets(f"{'Passed' if ok else 'Not passed'}: {name}." for name, ok in checks.items()),
+        Bullets(f"{outcomes[ok]}: {name}." for name, ok in checks.items()),
     )
 
 

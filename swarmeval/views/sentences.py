@@ -14,7 +14,7 @@ from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections.reruns_sentences import reruns
-from swarmeval.views.sections.stopping_sentences import order_warning, progress
+from swarmeval.views.sections.stopping_sentences import order_warning, other_plan, progress
 
 AXIS_NOUNS = {"usd": "cost", "tokens": "tokens", "time": "time"}
 VERBS = {
@@ -197,6 +197,11 @@ def headline(result: Assessment) -> str:
     'swarm is better: it scores 50.0 points more than single'
     """
     Assessment.expect(result)
+    return headline_with(result, progress(result))
+
+
+def headline_with(result: Assessment, where_it_stands: str) -> str:
+    """The headline, with this sentence on how far a study with a plan has got."""
     if result.gains.empty:
         own = result.systems.iloc[0]
         if pd.isna(own["quality"]):
@@ -210,7 +215,7 @@ def headline(result: Assessment) -> str:
     ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
     extra_tries = any(not each.set_aside for each in result.reruns)
     verdict = comparison(result.candidate, result.gains, result.options, extra_tries)
-    stop = [progress(result), order_warning(result)]
+    stop = [where_it_stands, other_plan(result), order_warning(result)]
     return " ".join(filter(None, [ranges, verdict, *stop, reruns(result)]))
 
 

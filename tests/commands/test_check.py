@@ -126,7 +126,7 @@ SAME = [1] * 20 + [0] * 10
     [
         (SAME, 0, "points could go unseen"),
         ([None, *SAME[1:]], 0, "points could go unseen"),
-        ([0] * 12 + SAME[12:], 1, "worse than any baseline."),
+        ([0] * 12 + SAME[12:], 1, "shown to be worse than single"),
         ([None] * 12 + SAME[12:], 1, "missing results could hide"),
     ],
     ids=["identical", "one error", "twelve new failures", "twelve errors in their place"],

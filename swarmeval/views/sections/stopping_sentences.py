@@ -1,12 +1,13 @@
 """The sentences of a study that may stop early."""
 
+from swarmeval.contracts.attempts import PLANNED_TASKS
 from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.core.options import Options
 from swarmeval.views.kit import format as fmt
 
 _ORDER_SIGNS = {
     "id range": "their ids form unbroken ranges",
-    "set by set": "the rows have one task set after another",
+    "set by set": "the rows have one task set, or one start of id, after another",
     "sorted": "the rows are sorted by id",
 }
 _THE_REST = {
@@ -21,13 +22,38 @@ def progress(result: Assessment) -> str:
     if options.look is None or options.planned_tasks is None:
         return ""
     planned = fmt.count(options.planned_tasks, "planned task")
-    done = f"{fmt.count(max(options.look.shares) * options.planned_tasks)} of {planned}"
+    done = _done(options)
     return {
         None: f"The study should go on: it has run {done}.",
         "settled": f"The verdict is settled after {done}.",
         "futile": f"After {done}, the rest is unlikely to give a verdict. That is not a tie.",
         "complete": f"The study has reached the last of its {planned}.",
     }[result.stop]
+
+
+def tasks_run(result: Assessment) -> str:
+    """How far the study has got, with no word on whether to go on. Empty if it has no plan."""
+    return f"The study has run {_done(result.options)}." if result.options.look else ""
+
+
+def _done(options: Options) -> str:
+    assert options.look
+    assert options.planned_tasks
+    reached = max(options.look.shares) * options.planned_tasks
+    return f"{fmt.count(reached)} of {fmt.count(options.planned_tasks, 'planned task')}"
+
+
+def other_plan(result: Assessment) -> str:
+    """A warning, if the plan that was given replaces another one in the results."""
+    if result.options.look is None or PLANNED_TASKS not in result.indexed.attempts:
+        return ""
+    stored = result.indexed.attempts[PLANNED_TASKS].dropna().unique()
+    if len(stored) != 1 or stored[0] == result.options.planned_tasks:
+        return ""
+    return (
+        f"The results say that {fmt.count(stored[0])} tasks were planned. The intervals hold only "
+        "if the number given here was fixed before the first result."
+    )
 
 
 def order_warning(result: Assessment) -> str:
@@ -42,7 +68,8 @@ def order_warning(result: Assessment) -> str:
         )
     return (
         f"The tasks may not have come in random order: {_ORDER_SIGNS[sign]}. If they ran that way, "
-        "do not stop early, and take this to speak only for the tasks run so far."
+        "do not stop early, and take this to speak only for the tasks run so far. If they "
+        "were only saved that way, a shuffled_position column declares their order."
     )
 
 
