@@ -13,6 +13,7 @@ from importlib import import_module
 
 from swarmeval.caller import called_from
 from swarmeval.errors import InputError
+from swarmeval.garbage import fewer_collections
 from swarmeval.views.blocks import plain
 
 COMMANDS = {
@@ -46,7 +47,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     for name, purpose in COMMANDS.items():
         subparser = commands.add_parser(name, help=purpose, description=purpose + ".")
         if words[:1] == [name]:
-            module = import_module(f"swarmeval.commands.{name}")
+            with fewer_collections():
+                module = import_module(f"swarmeval.commands.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run, caller=_CALLERS.get(name, "command"))
     return parser.parse_args(words or ["--help"])

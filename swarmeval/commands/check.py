@@ -9,6 +9,7 @@ from swarmeval.commands import options
 from swarmeval.commands.loading import load
 from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
+from swarmeval.garbage import fewer_collections
 from swarmeval.stats import gates
 from swarmeval.stats.across import across
 from swarmeval.stats.assessment import Assessment
@@ -52,6 +53,7 @@ def configure(parser: ArgumentParser) -> None:
     form.add_argument("--markdown", action="store_true", help="print Markdown, for a pull request")
 
 
+@fewer_collections()
 def run(args: Namespace) -> int:
     result = se.assess(load(args), **options.given(args, options.ANALYSIS))
     contract = contract_of(result, args.budget_usd, not args.asymmetric_cost)

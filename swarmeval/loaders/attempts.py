@@ -8,12 +8,12 @@ import pandas as pd
 
 from swarmeval.caller import column_option, option
 from swarmeval.errors import InputError
+from swarmeval.garbage import fewer_collections
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format, Reading
 from swarmeval.loaders.formats.spans.source import SpanSource
 from swarmeval.loaders.formats.table.sources import read_frame
-from swarmeval.loaders.garbage import fewer_collections
 from swarmeval.loaders.merge.assemble import assemble
 from swarmeval.loaders.merge.benchmarks import separate_benchmarks
 from swarmeval.loaders.merge.path_columns import with_path_columns
