@@ -8,7 +8,7 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.task_columns import PREFIX, id_prefixes
 from swarmeval.stats.ranking import Ranking, rank_attempts
-from swarmeval.tables.columns import describes
+from swarmeval.tables.columns import describes, loaded_name
 from swarmeval.text import listing
 
 #: The name of the group of rows that have no value in a column.
@@ -33,6 +33,7 @@ def set_column(data: pd.DataFrame, by: str | None) -> str | None:
     if by == PREFIX and id_prefixes(data).notna().any():
         return by
     if by is not None:
+        by = loaded_name(by, data.columns)
         _check_column(data, "by", by)
         if describes(by) in ("outcome", "system"):
             raise InputError(f"by={by!r} describes the {describes(by)}. Give a column of the task.")
@@ -51,6 +52,7 @@ def rank_by_set(ranking: Ranking, by: str | None, within: str | None) -> list[Se
             "Choose another column with by=."
         )
     if within is not None:
+        within = loaded_name(within, data.columns)
         _check_column(data, "within", within)
     groups = _names(data, within)
     mixed = groups.groupby(data["system"]).nunique().loc[lambda counts: counts > 1]

@@ -21,7 +21,7 @@ from swarmeval.stats.core.matrix import Mask, Matrix
 from swarmeval.stats.core.outcome_columns import outcome_reason
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.task_columns import PREFIX, column_names, task_values
-from swarmeval.tables.columns import describes
+from swarmeval.tables.columns import describes, loaded_name
 from swarmeval.text import listing, plural
 
 MAX_SLICES = 5_000
@@ -93,6 +93,7 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
         ['easy', 'hard']
     """
     Assessment.expect(result)
+    by = loaded_name(by, column_names(result.indexed))
     _check_column(result, by, known_before)
     options = result.options
     indexed, cautious, matrix = result.indexed, result.screened.cautious, result.matrix

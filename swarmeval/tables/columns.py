@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -62,6 +62,14 @@ def known_column(header: object) -> Column | None:
     if str(header).endswith(f"_{REMARK}"):
         return COLUMNS[REMARK]
     return _KNOWN_COLUMNS.get(plain(header))
+
+
+def loaded_name(header: str, columns: Container[str]) -> str:
+    """The name of a file's header among a table's `columns`, since loading may have renamed it."""
+    known = known_column(header)
+    if known and header not in columns and known.name in columns:
+        return known.name
+    return header
 
 
 def describes(header: object) -> Subject | None:
