@@ -118,7 +118,8 @@ def tries_each(row: Any) -> str:
     """The tries that each new task needs, for a row of `Plan.table`. Empty if it needs one."""
     ours, theirs = round(row["candidate_tries"], 1), round(row["baseline_tries"], 1)
     if ours != theirs:
-        return f" with {ours:g} and {theirs:g} tries each for the candidate and the baseline"
+        noun = "try" if ours == 1 else "tries"
+        return f" with {ours:g} {noun} each for the candidate and {theirs:g} for the baseline"
     return "" if ours == 1 else f" with {ours:g} tries each"
 
 

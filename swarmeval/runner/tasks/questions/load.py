@@ -55,7 +55,7 @@ def _load(settings: QuestionSettings, base: Path) -> TaskSet:
     if not questions:
         raise InputError("\n".join([f"{path} has no questions.", *notes]))
     gradings = " and ".join(sorted({question.grading for question in questions}))
-    notes.insert(0, f"The questions of {name} are graded by: {gradings}.")
+    notes.insert(0, f"The answers to {name} are graded by: {gradings}.")
     return TaskSet(name, tuple(questions), path.resolve(), tuple(notes))
 
 
