@@ -6,7 +6,8 @@ become images, which run no scripts, and the page's policy forbids every request
 
 import base64
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 from pathlib import Path
@@ -17,7 +18,7 @@ import mistune
 import nh3
 
 from swarmeval.reports.parameters import tags
-from swarmeval.views.blocks import as_html
+from swarmeval.views.blocks import NEEDS_KEY, as_html
 
 _HERE = Path(__file__).parent
 _HIDDEN_TAGS = {"remove-cell", "injected-parameters"}
@@ -25,6 +26,8 @@ _IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
 _NEEDS_SCRIPTS = re.compile(r"application/(vnd\.jupyter\.widget|javascript)")
 _HEADING = re.compile(r"<h([12])\b[^>]*>(.*?)</h\1>", re.DOTALL)
 _MAIN_HEADING = re.compile(r"<h1\b.*?</h1>", re.DOTALL)
+_ONLY_HEADING = re.compile(r"<h2>([^<]*)</h2>\s*")
+_STARTS_SECTION = re.compile(r"(<div\b[^>]*>)?<h[12]\b")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FIGURE = "<figure>"
 
@@ -94,12 +97,57 @@ def _output(output: Mapping[str, Any]) -> str:
     return _preformatted(text) if text else ""
 
 
-def _fragments(notebook: Mapping[str, Any]) -> Iterator[str]:
+@dataclass(frozen=True)
+class _Fragment:
+    """A cell's prose, or one output."""
+
+    html: str
+    step: str | None = None  #: What the reader must do, if it only asks for more data.
+
+
+def _fragments(notebook: Mapping[str, Any]) -> Iterator[_Fragment]:
     for cell in notebook["cells"]:
         if _HIDDEN_TAGS.isdisjoint(tags(cell)):
             if cell["cell_type"] == "markdown":
-                yield _prose(cell)
-            yield from filter(None, map(_output, cell.get("outputs", ())))
+                yield _Fragment(_prose(cell))
+            for output in cell.get("outputs", ()):
+                html = _output(output)
+                step = output.get("metadata", {}).get(NEEDS_KEY)
+                if html:
+                    yield _Fragment(html, step if isinstance(step, str) else None)
+
+
+def _sections(fragments: Iterable[_Fragment]) -> list[list[_Fragment]]:
+    sections: list[list[_Fragment]] = []
+    for fragment in fragments:
+        if not sections or _STARTS_SECTION.match(fragment.html):
+            sections.append([])
+        sections[-1].append(fragment)
+    return sections
+
+
+def _gather_requests(fragments: Iterable[_Fragment]) -> list[str]:
+    """The page's HTML, with one line in place of the sections that only ask for more data.
+
+    The line stands where the last of them stood.
+    """
+    kept: list[str] = []
+    headings_by_step: dict[str, list[str]] = {}
+    place = 0
+    for first, *rest in _sections(fragments):
+        heading = _ONLY_HEADING.fullmatch(first.html)
+        if heading and len(rest) == 1 and rest[0].step:
+            headings_by_step.setdefault(rest[0].step, []).append(f"“{heading[1]}”")
+            place = len(kept)
+        else:
+            kept += [fragment.html for fragment in (first, *rest)]
+    if headings_by_step:
+        requests = " ".join(
+            f"For {' and '.join(headings)}, {as_html(step)}."
+            for step, headings in headings_by_step.items()
+        )
+        kept.insert(place, f'<p class="note needs"><b>More data would say more.</b> {requests}</p>')
+    return kept
 
 
 def notebook_page(
@@ -111,7 +159,8 @@ def notebook_page(
     address of its batch's index.
     """
     parts = []
-    for are_figures, run in groupby(_fragments(notebook), lambda html: html.startswith(_FIGURE)):
+    fragments = _gather_requests(_fragments(notebook))
+    for are_figures, run in groupby(fragments, lambda html: html.startswith(_FIGURE)):
         html = "\n".join(run)
         parts.append(f'<div class="figures">{html}</div>' if are_figures else html)
     body = "\n".join(parts)

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any, Literal
 
+#: The key of an output's metadata that holds the step of a `Needs`.
+NEEDS_KEY = "swarmeval_needs"
+
 
 def plain(text: object) -> str:
     """Text on one line, with control characters spelled out so that no terminal obeys them."""
@@ -62,6 +65,31 @@ class Text(Block):
     def to_html(self) -> str:
         style = {"lead": "font-size:1.3em", "note": "font-size:0.9em", "body": "font-size:1em"}
         return f'<p class="{self.role}" style="{style[self.role]}">{as_html(self.text)}</p>'
+
+
+@dataclass(frozen=True, repr=False)
+class Needs(Block):
+    """A note that asks for more data. A report gathers the sections that hold nothing else."""
+
+    purpose: str  #: Such as "To see what quality costs".
+    step: str  #: Such as "add cost_usd to every row".
+
+    @property
+    def _note(self) -> Text:
+        return Text(f"{self.purpose}, {self.step}.", "note")
+
+    def to_text(self) -> str:
+        return self._note.to_text()
+
+    def to_markdown(self) -> str:
+        return self._note.to_markdown()
+
+    def to_html(self) -> str:
+        return self._note.to_html()
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, str]]:
+        """Jupyter adds the HTML and the text, and keeps the step in the output's metadata."""
+        return {}, {NEEDS_KEY: self.step}
 
 
 @dataclass(frozen=True, repr=False)

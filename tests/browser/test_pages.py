@@ -58,3 +58,13 @@ def test_no_table_is_cut_off_in_print(page, demo, name):
     page.set_viewport_size({"width": 688, "height": 1000})  # A4, less its margins.
     page.goto((demo / name).as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") == 688
+
+
+@pytest.mark.parametrize(("width", "is_cut"), [(390, True), (1366, False)])
+def test_a_figure_that_is_cut_off_says_so(page, demo, width, is_cut):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto((demo / "comparison/report.html").as_uri())
+    figure = page.locator("figure").first
+
+    assert figure.evaluate("it => it.scrollWidth > it.clientWidth") == is_cut
+    assert ("Swipe" in figure.evaluate("it => getComputedStyle(it, '::before').content")) == is_cut

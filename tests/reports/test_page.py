@@ -3,8 +3,9 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
+import swarmeval as se
 from swarmeval.reports.page import notebook_page
-from swarmeval.views.blocks import Heading, plain
+from swarmeval.views.blocks import NEEDS_KEY, Heading, plain
 from swarmeval.views.kit.table import Table
 
 ACTIVE = [
@@ -90,3 +91,54 @@ def test_a_pasted_picture_is_embedded():
 def test_a_name_stays_text(name):
     page = render(code({"text/html": Table({"System": [f"[{name}]"]}).to_html()}))
     assert page.td.text == f"[{plain(name)}]"
+
+
+def asking(step):
+    cell = code({"text/html": "<p>Any words.</p>"})
+    cell["outputs"][0]["metadata"] = {NEEDS_KEY: step}
+    return cell
+
+
+def test_sections_that_only_ask_for_data_become_one_line():
+    why = code({"text/html": Heading("Why?", 2)._repr_html_()}, {"text/plain": "Because."})
+    page = render(
+        *(prose("## Cost & worth"), asking("add <costs>"), why),
+        *(prose("## Spend"), asking("add <costs>")),
+        *(prose("## Slices"), asking("add a scenario")),
+        *(prose("## Method"), code({"text/plain": "To see this, add a column."})),
+    )
+
+    assert [link.text for link in page.nav.find_all("a")] == ["Why?", "Method"]
+    [line] = page.select(".needs")
+    assert line.text.endswith(
+        "For “Cost & worth” and “Spend”, add <costs>. For “Slices”, add a scenario."
+    )
+    assert line.find_next("h2").text == "Method"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [prose("## Cost"), asking("add costs"), code({"text/plain": "A finding."})],
+        [prose("## Cost\n\nMy own words."), asking("add costs")],
+        [prose("## Cost"), asking("add costs"), prose("My own words.\n\n## Next")],
+    ],
+)
+def test_a_section_with_anything_else_stays(cells):
+    page = render(*cells)
+    assert page.h2.text == "Cost"
+    assert "Any words." in page.text
+    assert not page.select(".needs")
+
+
+def test_a_report_on_a_bare_table_has_no_empty_section(tmp_path):
+    rows = [f"{system},t{n},{n % 2}" for system in ("swarm", "single") for n in range(12)]
+    (tmp_path / "bare.csv").write_text("\n".join(["system,task_id,passed", *rows]))
+    report = se.report(tmp_path / "bare.csv", output=tmp_path / "report")
+    page = BeautifulSoup(report.page.read_text(encoding="utf-8"), "html.parser")
+
+    [line] = page.select(".needs")
+    assert line.text.count("cost_usd") == 1
+    for heading in ("Is it worth it?", "same spend", "Where does it", "every time?", "contract"):
+        assert heading in line.text
+        assert heading not in page.nav.text

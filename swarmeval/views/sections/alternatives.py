@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from swarmeval.stats.alternatives import Alternatives, alternatives
 from swarmeval.stats.assessment import Assessment, result_of
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Bullets, Section, Text
+from swarmeval.views.blocks import Bullets, Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
@@ -117,7 +117,7 @@ def _title(found: Alternatives) -> str:
     return f"For the same spend, {candidate} is not shown to beat {name}"
 
 
-def _why_none(result: Assessment) -> Text:
+def _why_none(result: Assessment) -> Needs | Text:
     if result.gains.empty:
         return NO_BASELINE
     priced = np.isfinite(result.systems["cost_max"].to_numpy())
@@ -127,7 +127,7 @@ def _why_none(result: Assessment) -> Text:
         advice = sentences.add_costs(result)
         if (unpriced["n_incomplete_costs"] == unpriced["n_errors"]).all():
             advice = f"rerun the attempts of {fmt.joined(unpriced.index)} that ended in an error"
-        return Text(f"To compare at equal spend, {advice}.", "note")
+        return Needs("To compare at equal spend", advice)
     if not (usable[0] and usable[1:].any()):
         return Text(f"No priced baseline has grades in common with {result.candidate}.", "note")
     if result.systems["n_incomplete_costs"][usable].any():

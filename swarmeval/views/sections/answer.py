@@ -7,7 +7,7 @@ from swarmeval.stats.planning import Plan
 from swarmeval.stats.worth import with_costs
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Block, Heading, Section, Text
+from swarmeval.views.blocks import Block, Heading, Needs, Section, Text
 from swarmeval.views.kit.forest import plot_gains
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.left_out import left_out_sentence
@@ -114,9 +114,9 @@ def _frontier(result: Assessment, most: int | None) -> Block:
     return Plot(plot_frontier, priced, most=most)
 
 
-def needs_costs(result: Assessment, purpose: str) -> Text:
+def needs_costs(result: Assessment, purpose: str) -> Needs:
     """The one line of a section that has no costs to work with."""
-    return Text(f"{purpose}, {sentences.add_costs(result)}.", "note")
+    return Needs(purpose, sentences.add_costs(result))
 
 
 def evidence(result: Assessment) -> Section:

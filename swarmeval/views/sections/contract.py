@@ -60,7 +60,7 @@ def contract_section(
     if contract is not None:
         contract = as_contract(contract, budget_usd)
     if contract is None:
-        return Section(Text(NEEDS_BUDGET, "note"))
+        return Section(NEEDS_BUDGET)
     return Section(
         Text(contract_sentence(contract)),
         contract_table(contract.gains),

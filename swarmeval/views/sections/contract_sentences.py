@@ -9,16 +9,17 @@ from swarmeval.stats.assessment import Assessment
 from swarmeval.stats.contract import ContractGains, contract_of
 from swarmeval.stats.contract_details import failures, on_different_inputs
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Section, Text
+from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 MOST_ROWS = 200
 
-NEEDS_BUDGET = (
-    "The contract's two scores, G_E and G_E,c, are optional and do not affect the verdict. They "
-    "need a graded baseline, an n_agent column and the parameter budget_usd."
+NEEDS_BUDGET = Needs(
+    "The contract's two scores, G_E and G_E,c, are optional and do not affect the verdict. "
+    "To see them",
+    "give a graded baseline, an n_agent column and the parameter budget_usd",
 )
 
 _TERMS = (
@@ -182,7 +183,7 @@ def contract_table(
     if not isinstance(gains, pd.DataFrame):
         contract = as_contract(gains, budget_usd)
         if contract is None:
-            raise InputError(NEEDS_BUDGET)
+            raise InputError(NEEDS_BUDGET.to_text())
         gains = contract.gains
 
     def threshold(row: Row) -> str:

@@ -8,7 +8,7 @@ from swarmeval.stats.ranking import Ranking, ranking_of
 from swarmeval.stats.set_rankings import MOST_SETS, set_column
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Bullets, Section, Text
+from swarmeval.views.blocks import Bullets, Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
@@ -198,7 +198,7 @@ def budget_section(ranking: Ranking | Assessment) -> Section:
     ranking = ranking_of(ranking)
     steps, options = ranking.budgets(), ranking.options
     if steps.empty:
-        return Section(Text(f"To see this, {sentences.add_costs(ranking.assessment)}.", "note"))
+        return Section(Needs("To see this", sentences.add_costs(ranking.assessment)))
     caption = (
         "Each is the best system that is sure to fit the budget, with any incomplete costs at "
         "their highest. Budgets are rounded. The last column compares it with the row above."
@@ -248,16 +248,13 @@ def benchmarks_section(ranking: Ranking | Assessment, by: str | None = None) -> 
     if 1 < n_prefixes <= _MOST_PREFIXES:
         column = PREFIX
     if column is None:
-        needed = "To see this, add a task_set_id or scenario column with more than one value."
+        needed = "add a task_set_id or scenario column with more than one value"
         if 1 < n_prefixes <= MOST_SETS:
-            needed = (
-                f"The data names only one benchmark. To split it by the {n_prefixes} prefixes of "
-                f'its task ids, set the parameter by to "{PREFIX}".'
-            )
-        return Section(Text(needed, "note"))
+            needed = f'set the parameter by to "{PREFIX}" (the task ids have {n_prefixes} prefixes)'
+        return Section(Needs("To see this", needed))
     if by is None and column != PREFIX and ranking.data[column].nunique(dropna=False) > MOST_SETS:
-        needed = f"To see this, set the parameter by to a column with at most {MOST_SETS} values."
-        return Section(Text(needed, "note"))
+        needed = f"set the parameter by to a column with at most {MOST_SETS} values"
+        return Section(Needs("To see this", needed))
     return Section(paper_table(ranking, by=column, intervals=False))
 
 

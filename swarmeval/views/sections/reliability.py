@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 from swarmeval.stats.assessment import Assessment, result_of
 from swarmeval.stats.reliability import Reliability, reliability
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Section, Text
+from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.plot import Plot
@@ -35,10 +35,10 @@ def reliability_section(found: Reliability | Assessment) -> Section:
     rows = found.at_most_tries()
     cached = Text(cached_warning(found.cached)) if found.cached else None
     if not (rows["k"] > 1).any():
-        advice = "To see reliability, try every task more than once, numbered in a repeat column."
+        step = "try every task more than once, numbered in a repeat column"
         if found.assessment.reruns:
-            advice += " Reruns of only some tasks do not count."
-        return Section(cached or Text(advice, "note"))
+            step += ". Reruns of only some tasks do not count"
+        return Section(cached or Needs("To see reliability", step))
     if not rows["once"].any():
         advice = "No attempt has full marks. To say what counts as a pass, add a passed column."
         return Section(cached, Text(advice, "note"))

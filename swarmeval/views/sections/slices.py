@@ -9,7 +9,7 @@ from swarmeval.stats.core.task_columns import PREFIX
 from swarmeval.stats.slices import Slices, slice_columns, slices
 from swarmeval.stats.tasks import Tasks, by_task
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Heading, Section, Text
+from swarmeval.views.blocks import Heading, Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.format import label
@@ -30,7 +30,7 @@ from swarmeval.views.tables import (
 MOST_SECTIONS, MOST_ROWS = 12, 60
 _NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}
 
-NO_BASELINE = Text("This needs a baseline. Add another system's results.", "note")
+NO_BASELINE = Needs("This needs a baseline. To have one", "add another system's results")
 
 
 def slices_section(result: Assessment | Slices, by: str | None = None) -> Section:
@@ -58,7 +58,7 @@ def slices_section(result: Assessment | Slices, by: str | None = None) -> Sectio
     else:
         by = by or _default_column(study)
         if by is None:
-            return Section(Text(_how_to_slice(study), "note"))
+            return Section(Needs("To see gains by kind of task", _how_to_slice(study)))
         found = slices(study, by)
     parts = list(found.verdicts.index) if len(found.verdicts) <= MOST_SECTIONS else []
     return Section(
@@ -163,8 +163,8 @@ def _default_slices(result: Assessment) -> Slices:
 def _how_to_slice(result: Assessment) -> str:
     columns = slice_columns(result)
     if not columns:
-        return "To see gains by kind of task, add a scenario column."
-    return f"To see gains by kind of task, set the parameter by to {' or '.join(columns[:5])}."
+        return "add a scenario column"
+    return f"set the parameter by to {' or '.join(columns[:5])}"
 
 
 def _overview(found: Slices) -> pd.DataFrame:
