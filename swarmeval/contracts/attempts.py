@@ -20,6 +20,8 @@ METHOD = "method"
 #: A study that may stop early stores its plan in each row: how many tasks it is to have, the
 #: task's place in their shuffled order, and the version of the rules by which it stops.
 PLANNED_TASKS, TASK_ORDER, STOP_RULES = "planned_tasks", "shuffled_position", "stop_rules_version"
+#: The column that marks a record whose system ran fewer tasks than were planned.
+STOPPED_EARLY = "stopped_early"
 
 #: What a column describes. A "try" is one of several runs of the same system on the same task.
 #: An "outcome" is known only after the attempt, so no comparison may select rows by it.

@@ -73,13 +73,12 @@ class StaleGuard(ast.NodeTransformer):
     def after_cell(self, outcome: Any) -> None:
         """IPython calls this after each cell, whether or not it failed."""
         assigned = set(assigned_names(outcome.info.raw_cell or ""))
-        assigned &= {*self.parameters, *self.results}
         self._outdated |= self._results_after(assigned)
         if outcome.success:
             self._outdated -= assigned
             self._refused -= assigned
         else:
-            self._outdated |= assigned
+            self._outdated |= assigned & {*self.parameters, *self.results}
             self._refused |= self._outdated
 
     def _results_after(self, assigned: set[str]) -> set[str]:

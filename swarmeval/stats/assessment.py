@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from swarmeval.contracts.attempts import TASK_KEY
+from swarmeval.contracts.attempts import STOPPED_EARLY, TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core import paired, unpaired, verdicts
 from swarmeval.stats.core.confirmation import confirm, explain
@@ -407,6 +407,11 @@ def _assess(
 def _assess_records(data: pd.DataFrame, systems: list[str], options: Options) -> Assessment:
     if options.planned_tasks:
         raise InputError("planned_tasks needs attempts, one row per try. Records hold only totals.")
+    if STOPPED_EARLY in data and data[STOPPED_EARLY].eq(True).any():
+        raise InputError(
+            "These records are of a study that stopped before its last planned task, so intervals "
+            "from its totals would be too narrow. Use its attempts."
+        )
     matrix, names = unpaired.record_matrix(data, systems, options)
     # Records of zero tasks can share a task set too, and the contract compares them.
     ours = data["task_set_id"][data["system"] == systems[0]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.attempts import PLANNED_TASKS, STOPPED_EARLY, TOKEN_COLUMNS
 from swarmeval.contracts.money import PRICED, total_basis
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.record import QUALITY_INPUTS
@@ -71,6 +71,8 @@ def to_records(
     if "simulated" in table:
         records["simulated"] = groups["simulated"].any()
     records = records.reset_index()
+    if PLANNED_TASKS in table:
+        records[STOPPED_EARLY] = records["system"].map(_stopped_early(table))
     records["actual_cost_usd"] = records["actual_cost_usd"].where(records.cost_basis.isin(PRICED))
     records["budget_usd"] = _by(records["scenario"], budget_usd)
     records["target_time_s"] = _by(records["scenario"], target_time_s)
@@ -87,6 +89,12 @@ def to_records(
     records.attrs = table.attrs
     add_notes(records, _gap_notes(records, ungraded))
     return as_records(records[~ungraded], "The records")
+
+
+def _stopped_early(attempts: pd.DataFrame) -> pd.Series:
+    """By system: whether it ran fewer tasks than its study had planned."""
+    tasks = attempts.drop_duplicates(["system", *_TASK_SET, "task_id"]).groupby("system").size()
+    return tasks < attempts[PLANNED_TASKS].astype(float).max()
 
 
 def _with_every_column(attempts: pd.DataFrame) -> pd.DataFrame:

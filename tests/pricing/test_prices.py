@@ -4,7 +4,7 @@ from pytest import approx
 
 import swarmeval as se
 from swarmeval.loaders.price_files import load_prices
-from swarmeval.pricing.prices import _SHORT_PROMPT, Prices
+from swarmeval.pricing.prices import SHORT_PROMPT, Prices
 from tests.loaders.builders import notes, write
 
 OWN = {"mine": {"input": 1, "output": 4}}
@@ -112,4 +112,4 @@ def test_no_listed_tier_starts_at_a_short_prompt():
 
     names = [f"{p.id}/{model.id}" for p in get_snapshot().providers for model in p.models]
     tariffs = filter(None, map(Prices().tariff, names))
-    assert min(start for tariff in tariffs for start, _ in tariff.tiers) >= _SHORT_PROMPT
+    assert min(start for tariff in tariffs for start, _ in tariff.tiers) >= SHORT_PROMPT
