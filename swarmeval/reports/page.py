@@ -146,7 +146,10 @@ def _gather_requests(fragments: Iterable[_Fragment]) -> list[str]:
             f"For {' and '.join(headings)}, {as_html(step)}."
             for step, headings in headings_by_step.items()
         )
-        kept.insert(place, f'<p class="note needs"><b>More data would say more.</b> {requests}</p>')
+        kept.insert(
+            place,
+            f'<p class="note needs"><strong>More data would say more.</strong> {requests}</p>',
+        )
     return kept
 
 

@@ -93,7 +93,8 @@ def slices(result: Assessment, by: str = "scenario", *, known_before: bool = Fal
         ['easy', 'hard']
     """
     Assessment.expect(result)
-    by = loaded_name(by, column_names(result.indexed))
+    if isinstance(by, str):
+        by = loaded_name(by, column_names(result.indexed))
     _check_column(result, by, known_before)
     options = result.options
     indexed, cautious, matrix = result.indexed, result.screened.cautious, result.matrix

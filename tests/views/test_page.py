@@ -76,7 +76,7 @@ def test_names_stay_text_in_html():
 )
 def test_a_section_without_data_is_one_line_that_names_the_column(section, column):
     [line] = section(se.assess(counted(20, swarm=(9, 1), single=(5, 1)).drop(columns="cost_usd")))
-    assert column in line.text
+    assert column in line.to_text()
 
 
 def test_a_bad_value_is_refused_even_with_no_costs():
