@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import swarmeval as se
 from swarmeval import views
+from swarmeval.views.sections.worth import best_buy_at
 from tests.views.studies import counted, page, simulated
 
 RAW = re.compile(r"\b(nan|NaN|inf|None(?! of)|NaT)\b|<NA>|\$unknown|unknown×")
@@ -106,3 +107,9 @@ def test_a_judges_labels_and_cost_are_declared():
     text = views.data_section(se.assess(attempts)).to_text()
     assert "Code review scores are model-labelled by m." in text
     assert "$5.00 for the judge" in text
+
+
+def test_a_best_buy_names_the_system_that_it_leaves_out():
+    table = counted(20, swarm=(15, 1), single=(5, 1), strong=(18, 1))
+    table.loc[table["system"] == "strong", "cost_usd"] = None
+    assert "leaves out strong" in best_buy_at(se.worth(se.assess(table)), 10)

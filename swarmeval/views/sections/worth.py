@@ -160,6 +160,9 @@ def best_buy_at(found: Worth, value: float) -> str:
     )
     if best != result.candidate and result.candidate in chances:
         text += f" For {result.candidate} it is {chance(result.candidate)}."
+    left_out = result.systems.index.difference(chances.index)
+    if len(left_out):
+        text += f" That leaves out {fmt.joined(left_out)}, for lack of grades or costs."
     return text
 
 
