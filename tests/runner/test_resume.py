@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.results.folder import StudyFolder
 from tests.runner.scripted import Reply
 from tests.runner.studies import PAIR, competent, isolate
@@ -107,20 +108,27 @@ def test_a_folder_with_other_files_is_left_alone(study, capsys):
 
 def test_after_a_moment_of_full_disk_nothing_paid_for_is_lost(study, server, monkeypatch, capsys):
     ledger, real_open = study.output / "ledger.jsonl", Path.open
-    failures = [OSError(errno.ENOSPC, "No space left on device")] * 2
+    real_reserve, refused = Ledger.reserve, []
 
     def open_on_full_disk(path, mode="r", *args, **options):
-        """The reply to the third request, and then a new request, are written only in part."""
-        if path == ledger and mode == "ab" and len(server.seen) >= 3 and failures:
+        """From the third request on, lines are written only in part, until a request is refused."""
+        if path == ledger and mode == "ab" and len(server.seen) >= 3 and not refused:
             with real_open(path, "ab") as file:
                 file.write(b'{"format":1,"req')
-            raise failures.pop()
+            raise OSError(errno.ENOSPC, "No space left on device")
         return real_open(path, mode, *args, **options)
 
+    def reserve(self, entry):
+        try:
+            real_reserve(self, entry)
+        except OSError:
+            refused.append(entry)
+            raise
+
+    monkeypatch.setattr(Ledger, "reserve", reserve)
     monkeypatch.setattr(Path, "open", open_on_full_disk)
     assert study.write(PAIR, tasks=2, connections=1).run() == 1
     assert "No space left on device" in capsys.readouterr().out
-    failures.clear()  # The disk has room again, even if the study stopped at the first failure.
     assert study.run() == 0
     assert study.attempts()["test_pass_rate"].tolist() == [100] * 4
     assert study.ledger()["usd"].sum() == pytest.approx(server.billed())
