@@ -10,11 +10,11 @@ from swarmeval.commands.loading import load
 from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
 from swarmeval.garbage import fewer_collections
-from swarmeval.stats import gates
-from swarmeval.stats.across import across
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.contract import ContractGains, contract_of
-from swarmeval.stats.set_apart import spend_set_apart
+from swarmeval.stats.assessment import gates
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.contract.gains import ContractGains, contract_of
+from swarmeval.stats.money.set_apart import spend_set_apart
+from swarmeval.stats.where.across import across
 from swarmeval.text import listing
 from swarmeval.views import sentences, tables
 from swarmeval.views.blocks import Bullets, Section, Text

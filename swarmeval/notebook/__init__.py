@@ -15,7 +15,7 @@ from swarmeval.reports.parameters import declared, notebook_file, read_notebook,
 from swarmeval.views.blocks import Section
 
 if TYPE_CHECKING:
-    from swarmeval.stats.assessment import Assessment
+    from swarmeval.stats.assessment.result import Assessment
 
 _NOTEBOOKS = {"attempts.csv": "comparison", "records.json": "records", "runs.jsonl": "runs"}
 _INJECTED = "# Parameters\n"  # How papermill starts the cell that it adds.

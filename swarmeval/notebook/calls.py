@@ -15,7 +15,7 @@ from swarmeval.errors import InputError
 from swarmeval.views.blocks import Heading, Section, Text
 
 if TYPE_CHECKING:
-    from swarmeval.stats.assessment import Assessment
+    from swarmeval.stats.assessment.result import Assessment
 
 #: The options that apply to a separate table of calls too.
 _PRICING = ("prices", "free", "reprice")

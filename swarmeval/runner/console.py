@@ -13,7 +13,7 @@ from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.logs import first_grade_started, summaries
 from swarmeval.runner.run import RunResult
-from swarmeval.stats.assessment import assess
+from swarmeval.stats.assessment.assess import assess
 from swarmeval.text import listing, plural
 from swarmeval.views.sections.stopping_sentences import progress
 

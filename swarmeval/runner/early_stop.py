@@ -18,8 +18,9 @@ from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.export import read_attempts
 from swarmeval.runner.schedule import Key
-from swarmeval.stats.assessment import Assessment, assess
-from swarmeval.stats.looks import look_sizes
+from swarmeval.stats.assessment.assess import assess
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.planning.looks import look_sizes
 
 #: A look after every 5% of the tasks, but with at least so many tasks between two looks.
 LOOKS, LEAST_TASKS = 20, 5

@@ -31,7 +31,7 @@ from swarmeval.runner.terms import (
     short_hash,
     terms_of,
 )
-from swarmeval.stats.core import boundary
+from swarmeval.stats.core.intervals import boundary
 
 MOST_ATTEMPTS = 50_000
 

@@ -7,10 +7,11 @@ import ipywidgets as widgets
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment, assess
-from swarmeval.stats.slices import assess_slice, slice_columns, slice_values
+from swarmeval.stats.assessment.assess import assess
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.money.worth import Worth, worth
+from swarmeval.stats.where.slices import assess_slice, slice_columns, slice_values
 from swarmeval.stats.why.tries import CallsByAttempt
-from swarmeval.stats.worth import Worth, worth
 from swarmeval.tables.attempts import as_attempts
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Text

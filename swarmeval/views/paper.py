@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.factors import name_without
-from swarmeval.stats.ranking import Ranking, rank, ranking_of
-from swarmeval.stats.set_rankings import SetRankings, rank_by_set, set_column
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.study.factors import name_without
+from swarmeval.stats.ranking.by_set import SetRankings, rank_by_set, set_column
+from swarmeval.stats.ranking.rank import rank, ranking_of
+from swarmeval.stats.ranking.result import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cells import Cell

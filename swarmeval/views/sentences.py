@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import MARKS, PRICED
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core import verdicts
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison import verdicts
+from swarmeval.stats.core.comparison.unpaired import COST_FIELDS
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.unpaired import COST_FIELDS
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections.reruns_sentences import reruns
 from swarmeval.views.sections.stopping_sentences import order_warning, other_plan, progress

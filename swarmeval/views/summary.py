@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.ranking import Ranking
-from swarmeval.stats.scaling import Scaling
-from swarmeval.stats.set_apart import spend_set_apart
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.money.set_apart import spend_set_apart
+from swarmeval.stats.ranking.result import Ranking
+from swarmeval.stats.scaling.steps import Scaling
 from swarmeval.views import sentences
 from swarmeval.views.left_out import left_out_summary
 from swarmeval.views.tables import Row, json_rows

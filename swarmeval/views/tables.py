@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets

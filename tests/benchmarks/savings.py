@@ -15,12 +15,12 @@ import pandas as pd
 from evalsig.inference.sequential import confidence_sequence
 
 import swarmeval as se
-from swarmeval.stats.core import paired, verdicts
-from swarmeval.stats.core.all_pairs import of_systems
+from swarmeval.stats.core.comparison import paired, verdicts
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.stopping import Outlook
-from swarmeval.stats.looks import look_sizes
-from swarmeval.stats.replay import spent_by_task, stop_in_order
+from swarmeval.stats.core.stopping.outlook import Outlook
+from swarmeval.stats.planning.looks import look_sizes
+from swarmeval.stats.planning.replay import spent_by_task, stop_in_order
+from swarmeval.stats.ranking.all_pairs import of_systems
 
 #: Other people's results, which the project does not hold.
 FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data" / "attempts"

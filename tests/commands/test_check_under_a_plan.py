@@ -3,7 +3,7 @@
 import pytest
 
 from swarmeval.cli import main
-from tests.stats.test_stopping import study
+from tests.stats.core.test_stopping import study
 
 
 @pytest.fixture

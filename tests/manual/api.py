@@ -29,7 +29,6 @@ PARTS = {
         "swarmeval.formulas",
         "swarmeval.contracts",
         "swarmeval.stats.contract",
-        "swarmeval.stats.records",
     ),
     "Analysis": ("swarmeval.stats",),
     "Loading, recording and reporting": ("swarmeval",),

@@ -8,7 +8,7 @@ import pytest
 import swarmeval as se
 from swarmeval.cli import main
 from swarmeval.reports.parameters import declared, notebook_file
-from tests.stats.test_ranking import study
+from tests.stats.ranking.test_ranking import study
 
 
 def test_a_batch_ranks_many_systems_and_still_asks_for_a_candidate_of_two(tmp_path, monkeypatch):

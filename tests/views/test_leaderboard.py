@@ -9,7 +9,7 @@ from matplotlib.text import Text
 import swarmeval as se
 from swarmeval import views
 from swarmeval.views.kit.theme import theme
-from tests.stats.test_ranking import study
+from tests.stats.ranking.test_ranking import study
 from tests.views.studies import simulated
 
 SECTIONS = [

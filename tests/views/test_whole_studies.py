@@ -10,8 +10,8 @@ import pytest
 import swarmeval as se
 from swarmeval import views
 from swarmeval.cli import main
-from tests.stats.test_scaling import by_agents, scaling
-from tests.stats.test_whole_studies import DIFFERS, WITHIN, grid, two_sets
+from tests.stats.assessment.test_whole_studies import DIFFERS, WITHIN, grid, two_sets
+from tests.stats.scaling.test_scaling import by_agents, scaling
 
 
 def words(section):

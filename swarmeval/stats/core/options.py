@@ -10,7 +10,7 @@ from swarmeval.caller import option
 from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.settings import Settings, check_settings
-from swarmeval.stats.core import boundary
+from swarmeval.stats.core.intervals import boundary
 from swarmeval.text import listing
 
 Average = Literal["tasks", "sets"]

@@ -12,9 +12,9 @@ from scipy.special import fdtrc
 from swarmeval.contracts.money import PRICED, total_basis
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.arrays import Floats, floats, ratio
-from swarmeval.stats.core.intervals import Codes, Spread, t_critical, unit_sums
+from swarmeval.stats.core.intervals.means import Codes, Spread, t_critical, unit_sums
+from swarmeval.stats.core.intervals.ratios import ratio_of_totals
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.ratios import ratio_of_totals
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.runs.breakdown import main_mover
 from swarmeval.stats.runs.selection import Moment, check_runs, date_range, moment

@@ -8,7 +8,7 @@ import pandas as pd
 
 from swarmeval.errors import InputError
 from swarmeval.pricing.prices import Prices
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.why import failures, money
 from swarmeval.stats.why.savings import savings_table

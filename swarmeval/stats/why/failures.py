@@ -9,10 +9,10 @@ import pandas as pd
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import unknown_choice
 from swarmeval.formulas.arrays import Floats, floats, ratio
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.intervals import Codes, Spread
-from swarmeval.stats.core.matrix import Mask
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.intervals.means import Codes, Spread
 from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.why.system_calls import REFUSED, UNFINISHED, SystemCalls
 from swarmeval.tables.columns import plain
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
-from swarmeval.stats.core.intervals import t_critical
+from swarmeval.stats.core.intervals.means import t_critical
 
 #: On fewer tasks or groups than this, there is no interval.
 FEWEST_UNITS = 5

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.formulas.arrays import Floats, floats, ratio
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.costs import MOST_INCOMPLETE
-from swarmeval.stats.core.intervals import task_weights, unit_sums
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.intervals.means import task_weights, unit_sums
+from swarmeval.stats.core.study.costs import MOST_INCOMPLETE
 from swarmeval.stats.why.jackknife import Jackknife
 from swarmeval.stats.why.system_calls import REFUSED, SystemCalls
 

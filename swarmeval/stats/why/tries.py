@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.errors import unknown_choice
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.task_columns import task_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.study.task_columns import task_of
 from swarmeval.tables.calls import as_calls, attempt_rows, with_all_columns
 
 

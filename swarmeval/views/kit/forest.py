@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.gains import unknowns_matter
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt

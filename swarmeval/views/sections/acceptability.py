@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from swarmeval.formulas.arrays import floats
-from swarmeval.stats.assessment import Assessment, result_of
-from swarmeval.stats.core.gains import unknowns_matter
+from swarmeval.stats.assessment.accept import result_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.gains import unknowns_matter
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.worth import Worth
-from swarmeval.stats.worth import worth as make_worth
+from swarmeval.stats.money.worth import Worth
+from swarmeval.stats.money.worth import worth as make_worth
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis

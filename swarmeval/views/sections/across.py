@@ -3,8 +3,9 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swarmeval.stats.across import Across, across
-from swarmeval.stats.assessment import Assessment, assessment_of, result_of
+from swarmeval.stats.assessment.accept import assessment_of, result_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.where.across import Across, across
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmeval.stats.across import Across, across
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.where.across import Across, across
 from swarmeval.tables.cells import cell_text
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from swarmeval.stats.across import Across
+from swarmeval.stats.where.across import Across
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.table import Table

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swarmeval.stats.alternatives import Alternatives, alternatives
-from swarmeval.stats.assessment import Assessment, result_of
+from swarmeval.stats.assessment.accept import result_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.money.alternatives import Alternatives, alternatives
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Needs, Section, Text
 from swarmeval.views.kit import format as fmt

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from swarmeval.stats.alternatives import Alternatives
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.money.alternatives import Alternatives
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 

@@ -1,10 +1,10 @@
 """Is it better? The first screen of a report, and the evidence behind it."""
 
-from swarmeval.stats.alternatives import Alternatives
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.contract import ContractGains
-from swarmeval.stats.planning import Plan
-from swarmeval.stats.worth import with_costs
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.contract.gains import ContractGains
+from swarmeval.stats.money.alternatives import Alternatives
+from swarmeval.stats.money.worth import with_costs
+from swarmeval.stats.planning.result import Plan
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Block, Heading, Needs, Section, Text

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.contract import METRICS, ContractGains, contract_of
-from swarmeval.stats.contract_details import spend_curves, task_set_evidence
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.contract.details import spend_curves, task_set_evidence
+from swarmeval.stats.contract.gains import METRICS, ContractGains, contract_of
 from swarmeval.stats.core.options import Options
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text

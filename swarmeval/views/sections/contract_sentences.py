@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.contract import ContractGains, contract_of
-from swarmeval.stats.contract_details import failures, on_different_inputs
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.contract.details import failures, on_different_inputs
+from swarmeval.stats.contract.gains import ContractGains, contract_of
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.coverage import count_tasks
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.money.set_apart import spend_set_apart
 from swarmeval.stats.reliability import looks_cached
-from swarmeval.stats.set_apart import spend_set_apart
+from swarmeval.stats.where.coverage import count_tasks
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from swarmeval.formulas.arrays import Floats, floats
-from swarmeval.stats.assessment import Assessment, assessment_of
-from swarmeval.stats.core.frontier import better_buy
+from swarmeval.stats.assessment.accept import assessment_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.frontier import better_buy
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.ranking import Ranking
-from swarmeval.stats.worth import Worth
+from swarmeval.stats.money.worth import Worth
+from swarmeval.stats.ranking.result import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.task_columns import PREFIX, id_prefixes
-from swarmeval.stats.ranking import Ranking, ranking_of
-from swarmeval.stats.set_rankings import MOST_SETS, set_column
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.study.task_columns import PREFIX, id_prefixes
+from swarmeval.stats.ranking.by_set import MOST_SETS, set_column
+from swarmeval.stats.ranking.rank import ranking_of
+from swarmeval.stats.ranking.result import Ranking
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Needs, Section, Text

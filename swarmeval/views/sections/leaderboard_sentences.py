@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.ranking import Ranking
-from swarmeval.stats.set_rankings import set_column
+from swarmeval.stats.ranking.by_set import set_column
+from swarmeval.stats.ranking.result import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections import method as rules

@@ -1,10 +1,10 @@
 """How the verdict was reached."""
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.core.costs import TAIL_LIMIT
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.unpaired import COST_SPREAD
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.unpaired import COST_SPREAD
-from swarmeval.stats.coverage import count_groups, count_tasks
+from swarmeval.stats.core.study.costs import TAIL_LIMIT
+from swarmeval.stats.where.coverage import count_groups, count_tasks
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section
 from swarmeval.views.sections import stopping_sentences

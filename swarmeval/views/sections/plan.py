@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
-from swarmeval.stats.assessment import Assessment, result_of
-from swarmeval.stats.planning import MAX_TASKS, Plan, tries_each
-from swarmeval.stats.planning import plan as make_plan
+from swarmeval.stats.assessment.accept import result_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.planning.plan import plan as make_plan
+from swarmeval.stats.planning.result import MAX_TASKS, Plan, tries_each
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt

@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.ranking import Ranking, ranking_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.ranking.rank import ranking_of
+from swarmeval.stats.ranking.result import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import MOST_ROWS, beside, rows_height

@@ -3,7 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from swarmeval.stats.assessment import Assessment, result_of
+from swarmeval.stats.assessment.accept import result_of
+from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.reliability import Reliability, reliability
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Needs, Section, Text

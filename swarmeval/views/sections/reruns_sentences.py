@@ -1,9 +1,9 @@
 """What a reader must know when only some tasks were tried again."""
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.ranking import Ranking
-from swarmeval.stats.reruns import Reruns
-from swarmeval.stats.scaling import Scaling
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.reruns.screening import Reruns
+from swarmeval.stats.ranking.result import Ranking
+from swarmeval.stats.scaling.steps import Scaling
 from swarmeval.text import plural
 from swarmeval.views.kit import format as fmt
 

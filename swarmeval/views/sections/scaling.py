@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from swarmeval.contracts.money import PRICED
-from swarmeval.stats.scaling import Scaling
+from swarmeval.stats.scaling.steps import Scaling
 from swarmeval.tables.cells import cell_text
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED
-from swarmeval.stats.scaling import CLAIMS, Scaling
+from swarmeval.stats.scaling.steps import CLAIMS, Scaling
 from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import known_column
 from swarmeval.views import sentences

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.stats.set_apart import totals_by_purpose
+from swarmeval.stats.money.set_apart import totals_by_purpose
 from swarmeval.views.kit import format as fmt
 
 #: Money that a system spent itself, on tries that were then replaced.

@@ -4,10 +4,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment, assessment_of, result_of
-from swarmeval.stats.core.task_columns import PREFIX
-from swarmeval.stats.slices import Slices, slice_columns, slices
-from swarmeval.stats.tasks import Tasks, by_task
+from swarmeval.stats.assessment.accept import assessment_of, result_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.study.task_columns import PREFIX
+from swarmeval.stats.where.slices import Slices, slice_columns, slices
+from swarmeval.stats.where.tasks import Tasks, by_task
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Needs, Section, Text
 from swarmeval.views.kit import format as fmt

@@ -2,8 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.looks import narrowing, not_run
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.planning.looks import narrowing, not_run
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt

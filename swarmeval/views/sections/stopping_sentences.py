@@ -1,7 +1,7 @@
 """The sentences of a study that may stop early."""
 
 from swarmeval.contracts.attempts import PLANNED_TASKS
-from swarmeval.stats.assessment import Assessment
+from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.options import Options
 from swarmeval.views.kit import format as fmt
 

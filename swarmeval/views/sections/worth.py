@@ -7,10 +7,11 @@ import pandas as pd
 
 from swarmeval.contracts.money import PRICED
 from swarmeval.formulas.arrays import difference
-from swarmeval.stats.assessment import Assessment, assessment_of
-from swarmeval.stats.core.gains import unknowns_matter
+from swarmeval.stats.assessment.accept import assessment_of
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.gains import unknowns_matter
 from swarmeval.stats.core.options import Options, check_range
-from swarmeval.stats.worth import MIN_UNITS, Worth, with_costs, worth
+from swarmeval.stats.money.worth import MIN_UNITS, Worth, with_costs, worth
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt

@@ -9,9 +9,9 @@ import pandas as pd
 
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
-from swarmeval.stats.assessment import Assessment
-from swarmeval.stats.coverage import task_contrasts
-from swarmeval.stats.tasks import Tasks, by_task
+from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.where.coverage import task_contrasts
+from swarmeval.stats.where.tasks import Tasks, by_task
 from swarmeval.stats.why.tries import CallsByAttempt, Try, telling_tries, tries_at
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Block, Heading, Text, as_html, as_markdown, plain

@@ -1,0 +1,1 @@
+"""Is the candidate better than its baselines, and at what cost?"""

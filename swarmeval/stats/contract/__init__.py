@@ -1,0 +1,1 @@
+"""The record contract: records from attempts, and the contract's figures for them."""

@@ -1,0 +1,1 @@
+"""Find tries that were made because of how earlier ones went."""

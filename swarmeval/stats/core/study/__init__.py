@@ -1,0 +1,1 @@
+"""A study's attempts, arranged as arrays by system and task."""

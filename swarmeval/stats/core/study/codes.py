@@ -1,0 +1,78 @@
+"""Number the systems, tasks and task sets of a table, whatever the order of its rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from swarmeval.stats.core.intervals.means import Codes
+
+CONFLICT = -2
+
+
+def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
+    """Each value's position in `names`, or among the sorted values. It is -1 if it is missing."""
+    if column.dtype == object:
+        column = column.astype("str")
+    found, values = pd.factorize(column, sort=names is None)
+    if names is None:
+        return found
+    position = {name: place for place, name in enumerate(names)}
+    places = [position.get(value, -1) for value in values.tolist()]
+    # A missing value has the code -1, which picks the -1 at the end.
+    return np.array([*places, -1], np.intp)[found]
+
+
+def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
+    """Each row's position among the sorted values of the key, and a row that has each value."""
+    combined = np.zeros(len(table), np.intp)
+    for name in key:
+        part = codes(table[name]) + 1
+        combined = _renumbered(combined * (part.max(initial=0) + 1) + part)
+    first = np.zeros(combined.max(initial=-1) + 1, np.intp)
+    first[combined] = np.arange(len(table))
+    return combined, first
+
+
+def _renumbered(numbers: Codes) -> Codes:
+    """Each number's position among the sorted, distinct numbers. None is below 0."""
+    if numbers.max(initial=0) > 4 * len(numbers):  # Too sparse for a table of counts.
+        return pd.factorize(numbers, sort=True)[0]
+    positions: Codes = np.cumsum(np.bincount(numbers) > 0) - 1
+    return positions[numbers]
+
+
+def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:
+    """The columns that identify a task: those of `base` that the table has.
+
+    If the same id appears in more than one scenario, the scenario is added to them. Only rows that
+    agree on the `within` columns are compared for that.
+    """
+    key = [name for name in base if name in table]
+    if "scenario" in table:
+        owner, first = combined_codes(table, [*within, *key])
+        if (per_task(codes(table["scenario"]), owner, len(first)) == CONFLICT).any():
+            return ["scenario", *key]
+    return key
+
+
+def task_set_codes(records: pd.DataFrame) -> tuple[Codes, Codes]:
+    """Number the task sets of records. Two systems may give one set different scenarios."""
+    return combined_codes(records, task_key(records, ["task_set_id"], within=("system",)))
+
+
+def per_task(values: Codes, task: Codes, n_tasks: int) -> Codes:
+    """The one code that each task's rows have: -1 if they have none, `CONFLICT` if several."""
+    found = np.full(n_tasks, -1)
+    np.maximum.at(found, task, values)
+    found[task[(values >= 0) & (values != found[task])]] = CONFLICT
+    return found
+
+
+def distinct_names(keys: pd.DataFrame, column: str) -> "pd.Index[str]":
+    """A name for each row: its id, behind its scenario or task set where the id is ambiguous."""
+    names: pd.Series[str] = keys[column]
+    for prefix in ("scenario", "task_set_id"):
+        if prefix in keys and prefix != column and not names.is_unique:
+            names = (keys[prefix] + ": " + names).fillna(names)
+    return pd.Index(names, dtype=str)

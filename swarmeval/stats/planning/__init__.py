@@ -1,0 +1,1 @@
+"""How large must a study be, and how early could it stop?"""

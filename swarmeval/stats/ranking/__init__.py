@@ -1,0 +1,1 @@
+"""A leaderboard: which systems are ahead of which, with no candidate."""

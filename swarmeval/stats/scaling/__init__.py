@@ -1,0 +1,1 @@
+"""Does more pay, such as more agents or more rounds?"""
