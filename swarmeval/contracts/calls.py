@@ -23,6 +23,11 @@ Purpose = Literal["system", "judge", "simulator"]
 CallStatus = Literal["ok", "unfinished", "refused", "cached"]
 CALL_STATUSES: tuple[CallStatus, ...] = get_args(CallStatus)
 
+#: What a usage may leave unsaid, though the price depends on it.
+#: - `cache_reads`: how much of the input came from the provider's cache.
+#: - `cache_lifetime`: whether its cache writes are kept for an hour.
+Unstated = Literal["cache_reads", "cache_lifetime"]
+
 Tokens = tuple[int, int, int, int]
 
 #: While a table is loaded, this column holds each row's `Call`, or a tuple of them, or None.
@@ -58,6 +63,8 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fal
 
     #: The part of `cache_creation_tokens` that is kept for an hour, at a higher price.
     one_hour_cache_tokens: int = 0
+    #: The cost is a lower bound if the model's price depends on this.
+    unstated: Unstated | None = None
     web_searches: int = 0
     #: Such as `flex` or `priority`. None is the standard tier.
     service_tier: str | None = None

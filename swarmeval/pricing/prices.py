@@ -22,6 +22,17 @@ SHORT_PROMPT = 30_000
 #: The date that a provider's reply adds to a model's name.
 DATED = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 _MOST_FAULTS = 5
+#: Why a cost is a lower bound, by `Call.unstated`. Each follows the word "because".
+UNSTATED_CAUSES = {
+    "cache_reads": (
+        "the instrumentation records no cached tokens, so the input is priced as if all of it was "
+        "cached. To price it as uncached, give your own price for the model, with no cache rates"
+    ),
+    "cache_lifetime": (
+        "LangChain does not say how long a stream's cache writes are kept, so they are priced for "
+        "five minutes. If you know, give your own price with cache_write equal to cache_write_1h"
+    ),
+}
 
 
 class Prices:
@@ -170,6 +181,8 @@ class Prices:
             if tariff is None or not has_tokens:
                 return UNKNOWN_COST
             cost = tariff.cost(call)
+            if call.unstated and tariff.depends_on_unstated(call):
+                self._faults[UNSTATED_CAUSES[call.unstated]] = None
         return cost if call.is_counted or cost == (0, "exact") else at_least(cost)
 
 

@@ -57,11 +57,22 @@ class Tariff(NamedTuple):
                 return rates
         return self.rates
 
+    def depends_on_unstated(self, call: Call) -> bool:
+        """Whether the call's cost depends on something that its usage does not say."""
+        rates = self.rates
+        if call.unstated == "cache_reads":
+            return not rates.input == rates.cache_read == rates.cache_write
+        return call.unstated == "cache_lifetime" and rates.cache_write_1h > rates.cache_write
+
     def cost(self, call: Call) -> Cost:
         """What a call's tokens and searches cost."""
         rates = self.at(call.prompt_tokens) if self.tiers and not call.is_total else self.rates
         usd = rates.cost(call.tokens)
         usd += call.one_hour_cache_tokens * (rates.cache_write_1h - rates.cache_write) / 1e6
+        if self.depends_on_unstated(call):
+            if call.unstated == "cache_reads":  # At its cheapest, all the input was cached.
+                usd -= call.tokens[0] * max(rates.input - rates.cache_read, 0) / 1e6
+            return at_least(Cost(usd, self.basis))
         if not call.web_searches or self.is_free:
             return Cost(usd, self.basis)
         if self.web_search is None:

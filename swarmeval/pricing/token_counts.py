@@ -69,6 +69,7 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
         cache_creation_tokens=written,
         cost_usd=stated,
         one_hour_cache_tokens=one_hour,
+        unstated="cache_lifetime" if written and _drops_lifetime(usage, counts) else None,
         web_searches=counts.get("searches", 0),
         service_tier=_tier(usage, counts),
         is_total=counts.get("requests", 1) > 1,
@@ -78,6 +79,12 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
     if passes and isinstance(passes, list) and all(isinstance(each, dict) for each in passes):
         return with_parts(call, [_read_pass(each) for each in passes])
     return call
+
+
+def _drops_lifetime(usage: Mapping[str, Any], counts: Mapping[str, int]) -> bool:
+    """Anthropic gives the lifetimes at the start of a stream, where LangChain reads no usage."""
+    is_langchains = "input_token_details" in usage
+    return is_langchains and "written_5m" not in counts and "written_1h" not in counts
 
 
 def _read_pass(usage: dict[str, Any]) -> Call:

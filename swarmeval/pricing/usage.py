@@ -20,6 +20,12 @@ _PROVIDER_FIELDS = ("response_metadata", "provider_details")
 #: The types of the events that begin a request's stream, at Anthropic and in OpenAI's Responses.
 _FIRST_EVENTS = ("message_start", "response.created")
 _LANGCHAIN_CHUNK = "AIMessageChunk"
+_LANGCHAIN_MESSAGE = "ai"
+_BILLED_BLOCKS = {
+    "compaction": "the tokens of compaction",
+    "advisor_tool_result": "the advisor's tokens",
+    "web_search_tool_result": "the number of web searches",
+}
 _OLLAMA = ("prompt_eval_count", "eval_count")
 _NOTHING = Call()
 
@@ -112,7 +118,12 @@ class _Request:
     chunks_with_usage: int = 0
     unfinished: bool = False
     saw_the_end: bool = False
-    hides_compaction: bool = False
+    #: Whether the reply came from LangChain's own cache, and no request was sent.
+    replayed: bool = False
+    #: The provider that LangChain names.
+    provider: object = None
+    #: What the reply's content shows to be billed, though its usage leaves it out.
+    left_out: str | None = None
     #: For the result of a whole run: its requests.
     parts: list[Call] | None = None
 
@@ -122,6 +133,8 @@ class _Request:
             return True
         if not usage or self.streamed or _is_chunk(kind, reply):
             return False
+        if self.replayed or _is_replayed(reply):  # A replay has the id of the first reply.
+            return True
         reply_id = first_of(reply, _ID)
         if reply_id and self.reply_id:
             return bool(reply_id != self.reply_id)
@@ -135,8 +148,8 @@ class _Request:
         details = first_of(reply, _PROVIDER_FIELDS)
         if details:
             self._note_details(fields_of(details), cost_name="cost")
-        if kind == _LANGCHAIN_CHUNK and _has_compaction(reply):
-            self.hides_compaction = True
+        if kind in (_LANGCHAIN_CHUNK, _LANGCHAIN_MESSAGE):
+            self._note_langchain(reply, fields_of(details))
         if usage:
             self._add_usage(kind, reply, usage)
         self._note_progress(kind, reply, has_usage=bool(usage))
@@ -147,8 +160,12 @@ class _Request:
         call = count_tokens(self.usage, self.model)
         if self.parts:
             call = _of_requests(call, self.parts)
-        if self.hides_compaction:
-            call = call.but(fault="LangChain's stream leaves out the tokens of compaction")
+        if self.left_out:
+            call = call.but(fault=f"LangChain's stream leaves out {self.left_out}")
+        if call.unstated and self.provider == "openai":  # Its cache writes have one price.
+            call = call.but(unstated=None)
+        if self.replayed:
+            call = call.but(status="cached")
         if self.tier and not call.service_tier:
             call = call.but(service_tier=self.tier)
         if self.stated_usd and not call.cost_usd:
@@ -167,6 +184,11 @@ class _Request:
             self.tier = service_tier(tier)
         self.stated_usd = fields.get(cost_name) or self.stated_usd
 
+    def _note_langchain(self, message: Fields, metadata: Fields) -> None:
+        self.provider = metadata.get("model_provider") or self.provider
+        if first_of(metadata, _USAGE) is None:  # A stream, or the message that is joined from one.
+            self.left_out = _billed_in_content(message) or self.left_out
+
     def _add_usage(self, kind: object, reply: Fields, usage: dict[str, Any]) -> None:
         if self.usage:
             # A prompt is billed once, so a chunk that counts all of it again is repeating totals.
@@ -177,6 +199,7 @@ class _Request:
         self.chunks_with_usage += 1
         self.reply_id = first_of(reply, _ID)
         self.streamed = _is_chunk(kind, reply)
+        self.replayed = _is_replayed(reply)
         self.parts = _requests_of_run(reply)
 
     def _note_progress(self, kind: object, reply: Fields, *, has_usage: bool) -> None:
@@ -209,11 +232,22 @@ def _is_chunk(kind: object, reply: Fields) -> bool:
     return bool(reply.get("object") == "chat.completion.chunk")
 
 
-def _has_compaction(chunk: Fields) -> bool:
-    content = chunk.get("content")
+def _is_replayed(reply: Fields) -> bool:
+    """LangChain marks a reply from its cache with a `total_cost` of 0, and keeps its tokens."""
+    usage = reply.get("usage_metadata")
+    return isinstance(usage, dict) and usage.get("total_cost") == 0
+
+
+def _billed_in_content(message: Fields) -> str | None:
+    """What Anthropic bills for in a message's content, beyond the tokens that LangChain counts."""
+    content = message.get("content")
     if not isinstance(content, list):
-        return False
-    return any(fields_of(block).get("type") == "compaction" for block in content)
+        return None
+    for block in content:
+        kind = fields_of(block).get("type")
+        if isinstance(kind, str) and kind in _BILLED_BLOCKS:
+            return _BILLED_BLOCKS[kind]
+    return None
 
 
 def _reply_inside(event: Fields, kind: object) -> object:

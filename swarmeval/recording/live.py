@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from swarmeval.contracts.calls import Call
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.recorder import events as ev
-from swarmeval.pricing.prices import Prices
+from swarmeval.pricing.prices import UNSTATED_CAUSES, Prices
 from swarmeval.pricing.usage import Stream
 from swarmeval.recording.faults import Faults, guarded
 from swarmeval.recording.given import GivenFields
@@ -80,7 +80,7 @@ class LiveAttempt(Scope):
         if call.model is None and self._began:
             call = call.but(model=self._began.model)
         call = call.but(agent=ev.as_name(call.agent), model=ev.as_name(call.model))
-        self._record(ev.Called, call=call_id, details=self._prices.price(call))
+        self._record_call(call_id, self._prices.price(call))
         if call.status == "ok" and call.cost_usd is None and call.input_tokens is None:
             self.faults.note("call", _NO_USAGE)
 
@@ -164,6 +164,12 @@ class LiveAttempt(Scope):
 
     def _record(self, kind: type[ev.Event], **fields: Any) -> None:
         self._save(self._event(kind, **fields))
+
+    def _record_call(self, call_id: str, call: Call) -> None:
+        self._record(ev.Called, call=call_id, details=call)
+        if call.unstated and call.cost_basis == "lower_bound":
+            cause = UNSTATED_CAUSES[call.unstated]
+            self.faults.note("call", f"a cost is a lower bound, because {cause}.")
 
 
 class NoAttempt(LiveAttempt):
@@ -252,7 +258,7 @@ class LiveCall:
         return call.but(start=call.start or self._start, end=call.end or time.time())
 
     def _save(self, call: Call) -> None:
-        self._attempt._record(ev.Called, call=self._id, details=call)
+        self._attempt._record_call(self._id, call)
         self._saved = call
 
     def _save_as_unknown(self) -> None:

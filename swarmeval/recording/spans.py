@@ -94,7 +94,10 @@ class SpanProcessor:
             if spans is None:
                 return
             so_far = {span_id: self._read(span) for span_id, span in spans.open.items()}
-            for span, call in Trace(spans.ended | so_far).calls():
+            so_far.update(spans.ended)
+            for span in so_far.values():
+                self._conventions.settle_cache(span)
+            for span, call in Trace(so_far).calls():
                 attempt.save_call(span.id, call.but(source_id=None))
 
     def _note_stray(self, span: Span) -> None:

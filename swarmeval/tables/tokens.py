@@ -101,7 +101,7 @@ def _read_row(usage: Any) -> _Row:
     if not isinstance(stated, int) or stated < 0:
         stated = None
     special = call.service_tier or call.one_hour_cache_tokens or call.web_searches or call.parts
-    kept = call if special or call.fault else None
+    kept = call if special or call.unstated or call.fault else None
     return _Row((*tokens, stated, call.cost_usd), kept, call.fault)
 
 

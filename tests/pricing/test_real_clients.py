@@ -89,14 +89,14 @@ def server():
 def recorded(tmp_path):
     """The cost and basis of an attempt with one call, given its reply or its chunks."""
 
-    def record(reply, stream=False, **fields):
+    def record(reply, stream=False, faults=0, **fields):
         recorder = se.Recorder(tmp_path, prices=PRICES, n_agent=1)
         with recorder.attempt("a") as attempt:
             call = attempt.call(**fields)
             for chunk in reply if stream else [reply]:
                 call.done(chunk)
         row = recorder.write().iloc[-1]
-        assert recorder.faults == []
+        assert len(recorder.faults) == faults, recorder.faults
         return approx(row["cost_usd"]), row["cost_basis"]
 
     return record
@@ -216,21 +216,41 @@ def test_langchains_callback_result_with_a_stated_cost(server, recorded):
     assert recorded(chat_openai(server).generate([[message]])) == (0.5, "exact")
 
 
+def test_a_reply_from_langchains_cache_is_not_a_bill(server, recorded, tmp_path):
+    server.script = {"usage": CHAT | {"cost": 0.5}}
+    model = chat_openai(server, cache=importorskip("langchain_core.caches").InMemoryCache())
+    assert recorded(model.invoke("hello")) == (0.5, "exact")
+    assert recorded(model.invoke("hello")) == (0.5, "estimate")
+    assert se.load_calls(tmp_path)["status"].tolist() == ["cached"]  # The rerun replaced the first try.
+
+
+def chat_anthropic(server, **options):
+    return importorskip("langchain_anthropic").ChatAnthropic(
+        model=MODEL, base_url=server.url, api_key="test", max_tokens=9, **options
+    )
+
+
 @pytest.mark.parametrize(
     ("usage", "usd", "stream"),
     [
         (ANTHROPIC, USD, False),
-        (ANTHROPIC, USD, True),  # Its chunks drop compaction and the cache's lifetime.
+        (ANTHROPIC, USD, True),
         (ONE_HOUR, ONE_HOUR_USD, False),
         (COMPACTED, COMPACTED_USD, False),
     ],
 )
 def test_langchain_on_anthropic(server, recorded, usage, usd, stream):
     server.script = {"usage": usage}
-    model = importorskip("langchain_anthropic").ChatAnthropic(
-        model=MODEL, base_url=server.url, api_key="test", max_tokens=9
-    )
-    assert recorded(langchain_reply(model, stream), stream) == (usd, "estimate")
+    assert recorded(langchain_reply(chat_anthropic(server), stream), stream) == (usd, "estimate")
+
+
+def test_langchains_stream_drops_the_lifetime_of_cache_writes(server, recorded):
+    server.script = {"usage": ONE_HOUR}
+    at_least = (USD + 5000 * 2.5 / 1e6, "lower_bound")
+    chunks = chat_anthropic(server).stream("hello")
+    assert recorded(chunks, stream=True, faults=1) == at_least
+    joined = chat_anthropic(server, streaming=True).invoke("hello")
+    assert recorded(joined, faults=1) == at_least
 
 
 def run_pydantic_ai(model):

@@ -79,3 +79,61 @@ def test_one_reply_without_usage_leaves_the_token_totals_unknown(tmp_path):
     assert row.cost_basis == "lower_bound"
     assert row[["input_tokens", "output_tokens"]].isna().all()
     assert "a reply had no usage" in recorder.faults[0]
+
+
+RATES = {"input": 2, "output": 8, "cache_write": 2.5}
+
+
+def langchain_message(usage, content="hi", **metadata):
+    metadata = {"model_name": "m", "model_provider": "anthropic"} | metadata
+    return {
+        "type": "ai",
+        "content": content,
+        "usage_metadata": usage,
+        "response_metadata": metadata,
+    }
+
+
+def recorded_row(folder, reply, rates=RATES):
+    recorder = se.Recorder(folder, prices={"m": rates})
+    with recorder.attempt("a") as attempt:
+        attempt.call(reply)
+    return recorder.write().iloc[0]
+
+
+def test_a_reply_from_langchains_cache_is_no_bill_and_has_no_time(tmp_path):
+    reply = langchain_message(WHOLE | {"total_cost": 0}, token_usage=CHAT | {"cost": 0.5})
+    row = recorded_row(tmp_path, reply)
+    assert (row.cost_usd, row.cost_basis) == (0.5, "estimate")
+    assert row[["time_s"]].isna().all()
+    assert se.load_calls(tmp_path)["status"].tolist() == ["cached"]
+
+
+def test_a_reply_and_its_replay_are_two_calls(tmp_path):
+    first, replay = (langchain_message(WHOLE | mark) for mark in ({}, {"total_cost": 0}))
+    row = recorded_row(tmp_path, [first | {"id": "r1"}, replay | {"id": "r1"}])
+    assert row.cost_usd == pytest.approx(2 * 0.144)
+
+
+@pytest.mark.parametrize(
+    ("details", "provider", "rates", "basis"),
+    [
+        ({"cache_creation": 60_000}, "anthropic", RATES, "lower_bound"),
+        ({"cache_creation": 60_000}, "anthropic", RATES | {"cache_write_1h": 2.5}, "estimate"),
+        ({"cache_creation": 60_000}, "openai", RATES, "estimate"),
+        ({"ephemeral_5m_input_tokens": 60_000}, "anthropic", RATES, "estimate"),
+    ],
+)
+def test_cache_writes_of_unknown_lifetime_are_a_lower_bound(
+    tmp_path, details, provider, rates, basis
+):
+    reply = langchain_message(WHOLE | {"input_token_details": details}, model_provider=provider)
+    row = recorded_row(tmp_path, reply, rates)
+    assert (row.cost_usd, row.cost_basis) == (pytest.approx(0.02 + 0.15 + 0.004), basis)
+    assert row.cache_creation_tokens == 60_000
+
+
+@pytest.mark.parametrize("block", ["compaction", "web_search_tool_result", "advisor_tool_result"])
+def test_a_message_joined_from_a_stream_lacks_what_its_chunks_lack(tmp_path, block):
+    row = recorded_row(tmp_path, langchain_message(WHOLE, content=[{"type": block}]))
+    assert (row.cost_usd, row.cost_basis) == (pytest.approx(0.144), "lower_bound")

@@ -105,9 +105,13 @@ def _attempt(tries: Tries, repeat: int, watched: set[tuple[str, type]]) -> Attem
     calls = list(last.calls().values())
     models = {call.model for call in calls if call.purpose == "system"}
 
+    # A reply from a local cache counts at what it would have cost, but its time is not known.
+    replayed = any(call.status == "cached" and call.purpose == "system" for call in calls)
+    time_s = None if replayed else last.ended.seconds
+
     row: dict[str, Any] = {"score": None, "model": models.pop() if len(models) == 1 else None}
     row.update(began.model_dump(include=set(GIVEN), exclude_none=True))
-    row.update(last.grade, repeat=repeat, status=last.status, time_s=last.ended.seconds)
+    row.update(last.grade, repeat=repeat, status=last.status, time_s=time_s)
     row.update(attempt_id=began.attempt, error=last.ended.error)
     row.update(began.extra)
     if (began.system, ev.Failed) in watched:

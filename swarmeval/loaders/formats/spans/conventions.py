@@ -47,6 +47,8 @@ _FACTS = {
     "error_type": "error.type",
     "entity": "traceloop.entity.name graph.node.id",
     "metadata": "metadata",
+    # Only pydantic-ai has this one. It records cached tokens, but leaves out a count of 0.
+    "omits_zeros": "model_request_parameters",
 }
 #: What a user or a framework may say of a span and all that is under it. Each name may be an
 #: attribute, a key of OpenInference's `metadata`, or an association property of OpenLLMetry.
@@ -80,6 +82,9 @@ _GENERIC_NODES = ("agent", "model", "tools", "call_model")
 _MAY_BE_BILLED = re.compile(
     r"(?i)time[d_ ]*out|cancel|interrupt|connection|incomplete|GeneratorExit"
 )
+#: OpenAI caches no prompt that is shorter than this.
+_SHORTEST_CACHED_AT_OPENAI = 1024
+_OPENAI_MODEL = re.compile(r"(openai/|azure/)?(gpt-\d|o\d)")
 #: Marks a label that came from an attribute in `columns`, until `prefer_chosen` settles it.
 _CHOSEN = "chosen "
 _HIDDEN = "__REDACTED__"
@@ -120,6 +125,8 @@ class Conventions(dict[str, tuple[str, str] | None]):
 
     def __init__(self, columns: Mapping[str, str], hashes: bool) -> None:
         self._hashes = hashes
+        #: The instrumentations that were seen to record cached tokens.
+        self._count_cache: set[str] = set()
         chosen: dict[str, str] = {}
         for theirs, ours in columns.items():
             is_reversed = _is_ours(theirs) and not _is_ours(ours)
@@ -181,7 +188,14 @@ class Conventions(dict[str, tuple[str, str] | None]):
             span.call = _call(raw, kind, usage, facts, request, file)
             span.reply_id = facts.get("reply_id")
             span.maker = raw.scope or raw.name.partition(" ")[0]
+            if span.call.cache_read_tokens or span.call.cache_creation_tokens:
+                self._count_cache.add(span.maker)
         return span
+
+    def settle_cache(self, span: Span) -> None:
+        """Take a missing count of cached tokens for 0, if its instrumentation has recorded some."""
+        if span.call and span.call.unstated and span.maker in self._count_cache:
+            span.call = span.call.but(unstated=None)
 
     def labels_in(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """The labels among a resource's attributes or in a span's metadata, by our names."""
@@ -275,12 +289,26 @@ def _call(
         start=raw.start,
         end=raw.end,
         is_total=kind != "model",
+        unstated="cache_reads" if _may_hide_cache(raw, usage, facts, call) else None,
         # Instrumentation works out such dollars from a price list of its own.
         cost_basis="estimate" if call.cost_usd else None,
         request_hash=_request_hash(request, call) if request else None,
         source_file=file,
         source_id=raw.id,
     )
+
+
+def _may_hide_cache(
+    raw: RawSpan, usage: Mapping[str, Any], facts: Mapping[str, Any], call: Call
+) -> bool:
+    """Whether some of the input may have been cached, though the span counts none."""
+    if "cache_read_input_tokens" in usage or "cache_creation_input_tokens" in usage:
+        return False
+    if not call.input_tokens or raw.scope == "pydantic-ai" or "omits_zeros" in facts:
+        return False
+    if call.input_tokens < _SHORTEST_CACHED_AT_OPENAI and _OPENAI_MODEL.match(call.model or ""):
+        return False
+    return not _is_embedding(facts)
 
 
 def _is_embedding(facts: Mapping[str, Any]) -> bool:

@@ -65,6 +65,8 @@ def read_spans(path: Path, options: Options) -> Reading:
     if not spans:
         raise NoResultsError(f"{path} is an export of traces with no whole span.")
 
+    for span in spans:
+        conventions.settle_cache(span)
     prefer_chosen([span.labels for span in spans if span.labels])
 
     title, left_out, notes = str(path), [], []

@@ -174,9 +174,9 @@ def _joined(outer: Call, inner: Call) -> Call:
     )
 
 
-def _detail(call: Call) -> tuple[int, int, bool]:
+def _detail(call: Call) -> tuple[int, int, bool, bool]:
     tokens = call.tokens
-    return sum(tokens), tokens[2] + tokens[3], call.status == "refused"
+    return sum(tokens), tokens[2] + tokens[3], call.status == "refused", not call.unstated
 
 
 def _without_twins(found: list[FoundCall], contexts: Mapping[str, Context]) -> list[FoundCall]:
