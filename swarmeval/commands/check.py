@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 import swarmeval as se
 from swarmeval.commands import options
 from swarmeval.commands.loading import load
+from swarmeval.contracts.attempts import EDITED_SINCE
 from swarmeval.contracts.money import PRICED
 from swarmeval.errors import InputError
 from swarmeval.garbage import fewer_collections
@@ -109,6 +110,9 @@ def _checks(result: Assessment, contract: ContractGains | None, args: Namespace)
     """The rule and each ceiling in words, with whether it passed."""
     claim, passed = _rule(result, contract, args.rule)
     checks = {claim: passed}
+    edited = _edited_files(result)
+    if edited:
+        checks[f"the results are those of the present code (edited since: {edited})"] = False
     if args.max_cost is not None:
         passed = gates.within_cost(result, args.max_cost)
         checks[_cost_claim(result, args.max_cost)] = passed
@@ -116,6 +120,14 @@ def _checks(result: Assessment, contract: ContractGains | None, args: Namespace)
         passed = gates.within_cost_ratio(result, args.max_cost_ratio)
         checks[_cost_ratio_claim(result, args.max_cost_ratio)] = passed
     return checks
+
+
+def _edited_files(result: Assessment) -> str:
+    """The candidate's files that were edited after its study ran. A baseline may well be old."""
+    rows = result.data
+    if EDITED_SINCE not in rows:
+        return ""
+    return listing(rows.loc[rows["system"] == result.candidate, EDITED_SINCE].dropna().unique())
 
 
 def _rule(result: Assessment, contract: ContractGains | None, rule: str) -> tuple[str, bool]:

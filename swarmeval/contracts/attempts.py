@@ -22,6 +22,8 @@ METHOD = "method"
 PLANNED_TASKS, TASK_ORDER, STOP_RULES = "planned_tasks", "shuffled_position", "stop_rules_version"
 #: The column that marks a record whose system ran fewer tasks than were planned.
 STOPPED_EARLY = "stopped_early"
+#: The files of a study's own system that were edited after the attempt was made.
+EDITED_SINCE = "edited_since"
 
 #: What a column describes. A "try" is one of several runs of the same system on the same task.
 #: An "outcome" is known only after the attempt, so no comparison may select rows by it.
@@ -170,6 +172,7 @@ _COLUMNS = (
     Column("reply_fault", "outcome", "any"),
     Column("unmetered_calls", "outcome", "any"),
     Column("review_owed", "outcome", "any"),
+    Column(EDITED_SINCE, "outcome", "any"),
     Column("reasoning_tokens", "outcome", "any"),
     Column("usage", "outcome", "any", "token_usage usage_metadata"),
     Column("reruns", "outcome", "any"),

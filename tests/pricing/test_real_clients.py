@@ -221,7 +221,7 @@ def test_a_reply_from_langchains_cache_is_not_a_bill(server, recorded, tmp_path)
     model = chat_openai(server, cache=importorskip("langchain_core.caches").InMemoryCache())
     assert recorded(model.invoke("hello")) == (0.5, "exact")
     assert recorded(model.invoke("hello")) == (0.5, "estimate")
-    assert se.load_calls(tmp_path)["status"].tolist() == ["cached"]  # The rerun replaced the first try.
+    assert se.load_calls(tmp_path)["status"].tolist() == ["cached"]  # It replaced the first try.
 
 
 def chat_anthropic(server, **options):

@@ -18,6 +18,7 @@ _MODULES = (
     "spans.format",
     # Our own files.
     "recorder.format",
+    "study",
     "single_runs",
     "report_output",
     # Tables take any file, so they come last.

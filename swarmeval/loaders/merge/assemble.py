@@ -219,6 +219,7 @@ def _without_exported_copies(
     """Keep one row for each attempt that is both in a run's files and in a table made from them.
 
     The table may be older than the run's files, so a graded row beats an error on either side.
+    A copy is listed as left out only if its grade differs from that of the row that is kept.
     """
     exports = {run.exported_to.resolve() for run in runs_among(numbers.sources) if run.exported_to}
     if not exports:
@@ -237,12 +238,17 @@ def _without_exported_copies(
     is_copy = np.empty(len(table), dtype=bool)
     is_copy[best_first] = pd.Index(attempts[best_first]).duplicated()
     is_copy &= export >= 0
-    return add_left_out(table[~is_copy], _copy_entries(table.index[is_copy], numbers))
+
+    # A late review or a rating changes the score in the table alone, so tests are what must agree.
+    grade = table.get("test_pass_rate", table["score"]).fillna(table["score"])
+    results = row_codes(pd.DataFrame({"at": attempts, "status": table["status"], "grade": grade}))
+    differs = is_copy & ~np.isin(results, results[~is_copy])
+    return add_left_out(table[~is_copy], _copy_entries(table.index[differs], numbers))
 
 
 def _copy_entries(rows: pd.Index, numbers: RowNumbers) -> list[LeftOut]:
     """An entry for each of these rows, or one for the file if they are all of its rows."""
-    reason = "both a log and the table made from it hold this, and it counts once"
+    reason = "a log and the table made from it give this attempt two results, and it counts once"
     entries = []
     for same in grouped(map(numbers.find, rows), lambda found: found[0]):
         source = same[0][0]

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from swarmeval.atomic import write_atomically
 from swarmeval.errors import InputError, newer_format
+from swarmeval.loaders.formats.study import OWN_FILES
 
 _LOCK = ".lock"
 _FORMAT = 1
@@ -29,6 +30,7 @@ class StudyFolder:
         self.path = folder
         self.terms = folder / "terms.json"
         self.solver_files = folder / "solver_files.json"
+        self.own_files = folder / OWN_FILES
         self.ledger = folder / "ledger.jsonl"
         self.logs = folder / "logs"
         self.ratings = folder / "ratings.json"

@@ -1,5 +1,6 @@
 """The files that a study file names for a user's own system."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -35,6 +36,13 @@ def system_paths(name: str, system: OwnSystem, base: Path) -> dict[str, Path]:
             if paths.setdefault(inside, path) != path:
                 raise InputError(f"own.{name}: two of its files would be {inside}. Rename one.")
     return paths
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """How to reach `path` from `folder`. Both are absolute."""
+    if path.drive != folder.drive:
+        return path.as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
 
 
 def is_hidden(relative: Path) -> bool:

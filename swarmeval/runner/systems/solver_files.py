@@ -4,7 +4,6 @@ Import statements are read from the source. Python's audit events add what the s
 show: modules that are imported by a computed name, and data files such as prompts.
 """
 
-import hashlib
 import os
 import sys
 import time
@@ -16,9 +15,10 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
+from swarmeval.loaders.formats.study import file_hash
 from swarmeval.runner.results.folder import StudyFolder, load_json, save_json
 from swarmeval.runner.systems.imports import imported_files, is_installed
-from swarmeval.runner.systems.own_files import is_hidden
+from swarmeval.runner.systems.own_files import is_hidden, path_from
 
 _WATCHING: ContextVar["SolverFiles | None"] = ContextVar("solver_files", default=None)
 
@@ -43,10 +43,10 @@ class SolverFiles:
         """The files that differ from the record, or that the solver did not import before."""
         if not self.hashes:  # The first release kept no record.
             return []
-        imports = {self._name(path): _hash(path) for path in imported_files(self._solver)}
+        imports = {self._name(path): file_hash(path) for path in imported_files(self._solver)}
         changed = set()
         for name, before in self.hashes.items():
-            now = _hash(self._base / name)
+            now = file_hash(self._base / name)
             # If the study was moved, a library outside its folder is at another relative path.
             moved = now is None and before in imports.values()
             if before is not None and now != before and not moved:
@@ -115,27 +115,16 @@ class SolverFiles:
         self._seen.add(path)  # First, since hashing the file opens it again.
         name = self._name(path)
         if name not in self.hashes and path.is_file():
-            self.hashes[name] = _hash(path)
+            self.hashes[name] = file_hash(path)
 
     def _name(self, path: Path) -> str:
-        if path.drive != self._base.drive:
-            return path.as_posix()
-        return Path(os.path.relpath(path, self._base)).as_posix()
+        return path_from(self._base, path)
 
 
 def _is_visible_in(path: Path, folders: Sequence[Path]) -> bool:
     """Hidden files are left out: a new key in `.env` does not make another system."""
     inside = [path.relative_to(folder) for folder in folders if path.is_relative_to(folder)]
     return any(not is_hidden(relative) for relative in inside)
-
-
-def _hash(path: Path) -> str | None:
-    """None if the file cannot be read."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    except OSError:
-        return None
 
 
 @cache

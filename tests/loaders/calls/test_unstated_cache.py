@@ -17,7 +17,7 @@ READ = "gen_ai.usage.cache_read.input_tokens"
 def load(tmp_path):
     def attempts(*roots, rates=RATES):
         path = write_traces(tmp_path / "t.jsonl", *roots)
-        return se.load_attempts(path, prices={"house": rates, "gpt-4o": rates})
+        return se.load_attempts(path, prices={"house": rates})
 
     return attempts
 
@@ -56,9 +56,3 @@ def test_a_known_zero_is_priced(load, call):
 def test_a_later_count_shows_that_the_same_instrumentation_records_them(load, scope, basis):
     later = task("b", chat(10_000, 100, extra={READ: 9000}, scope=scope), score=1)
     assert first_cost(load(task("a", chat(10_000, 100), score=1), later))[1] == basis
-
-
-@pytest.mark.parametrize(("prompt", "basis"), [(1023, "estimate"), (1024, "lower_bound")])
-def test_openai_caches_no_short_prompt(load, prompt, basis):
-    call = chat(prompt, 100, extra={"gen_ai.request.model": "gpt-4o"})
-    assert first_cost(load(task("a", call, score=1)))[1] == basis

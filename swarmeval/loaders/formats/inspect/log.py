@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from swarmeval.contracts.attempts import TOKEN_COLUMNS
+from swarmeval.contracts.attempts import EDITED_SINCE, TOKEN_COLUMNS
 from swarmeval.contracts.calls import Call
 from swarmeval.errors import newer_format
 from swarmeval.loaders.files import NoResultsError
@@ -26,6 +26,7 @@ from swarmeval.loaders.formats.inspect.spending import (
     may_be_tiered,
 )
 from swarmeval.loaders.formats.inspect.system import describe_system
+from swarmeval.loaders.formats.study import edited_files, edited_note
 from swarmeval.loaders.json_stream import read_slimmed
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, moment, price_day
@@ -156,16 +157,23 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
             }
         else:
             rows[sample.place] = study_row(sample.metadata)
+
+    folder, system = path.resolve().parents[1], metadata["system"]
+    edited = edited_files(folder).get(system)
+    notes = []
+    if edited:
+        rows = {place: row | {EDITED_SINCE: edited} for place, row in rows.items()}
+        notes.append(edited_note(folder, system, edited))
     source = replace(
         _source(path, header, rows),
-        name=metadata["system"],
+        name=system,
         planned=len(_planned_places(header)),
         unfinished=unfinished,
         keyed=True,
         stored_calls=ledger_calls(path, samples) if options.calls and not options.reprice else {},
-        exported_to=path.resolve().parents[1] / "attempts.jsonl",
+        exported_to=folder / "attempts.jsonl",
     )
-    return Reading([source])
+    return Reading([source], notes=notes)
 
 
 def study_row(metadata: Row) -> Row:

@@ -82,9 +82,6 @@ _GENERIC_NODES = ("agent", "model", "tools", "call_model")
 _MAY_BE_BILLED = re.compile(
     r"(?i)time[d_ ]*out|cancel|interrupt|connection|incomplete|GeneratorExit"
 )
-#: OpenAI caches no prompt that is shorter than this.
-_SHORTEST_CACHED_AT_OPENAI = 1024
-_OPENAI_MODEL = re.compile(r"(openai/|azure/)?(gpt-\d|o\d)")
 #: Marks a label that came from an attribute in `columns`, until `prefer_chosen` settles it.
 _CHOSEN = "chosen "
 _HIDDEN = "__REDACTED__"
@@ -304,11 +301,9 @@ def _may_hide_cache(
     """Whether some of the input may have been cached, though the span counts none."""
     if "cache_read_input_tokens" in usage or "cache_creation_input_tokens" in usage:
         return False
-    if not call.input_tokens or raw.scope == "pydantic-ai" or "omits_zeros" in facts:
+    if raw.scope == "pydantic-ai" or "omits_zeros" in facts:
         return False
-    if call.input_tokens < _SHORTEST_CACHED_AT_OPENAI and _OPENAI_MODEL.match(call.model or ""):
-        return False
-    return not _is_embedding(facts)
+    return bool(call.input_tokens) and not _is_embedding(facts)
 
 
 def _is_embedding(facts: Mapping[str, Any]) -> bool:
