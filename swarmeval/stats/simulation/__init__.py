@@ -1,6 +1,6 @@
 """Check the intervals and the planner on simulated studies whose truth is known.
 
-`python -m swarmeval.stats.simulation` prints the tables in docs/methods.md. All data is simulated.
+`python -m swarmeval.stats.simulation` prints the figures of docs/methods.md. All data is simulated.
 """
 
 from swarmeval.stats.simulation.costs import cost_claims, cost_coverage, price_coverage

@@ -1,4 +1,4 @@
-"""Print the simulated tables of docs/methods.md."""
+"""Print the simulated figures behind docs/methods.md."""
 
 from swarmeval.stats.simulation import (
     collapse_coverage,

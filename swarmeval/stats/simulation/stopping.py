@@ -1,6 +1,6 @@
 """Check by simulation that intervals hold under a look after every task.
 
-`python -m swarmeval.stats.simulation.stopping` prints the table in docs/methods.md.
+`python -m swarmeval.stats.simulation.stopping` prints the figures behind docs/methods.md.
 It counts a study as wrong if any of its looks is, so the figures hold wherever a study stops.
 """
 

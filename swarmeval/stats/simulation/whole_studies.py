@@ -1,6 +1,6 @@
 """Check the intervals of `within`, `average="sets"` and `scaling` on simulated studies.
 
-`python -m swarmeval.stats.simulation.whole_studies` prints the tables in docs/methods.md.
+`python -m swarmeval.stats.simulation.whole_studies` prints the figures behind docs/methods.md.
 """
 
 from collections.abc import Iterable

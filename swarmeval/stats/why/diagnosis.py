@@ -21,7 +21,7 @@ from swarmeval.text import listing, plural
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Diagnosis(Result):
-    """What the calls show. Shares run from 0 to 1. docs/reference/why.md describes each column."""
+    """What the calls show. Shares run from 0 to 1. See docs/reference/traces.md for the columns."""
 
     assessment: Assessment
     agents: pd.DataFrame  #: By system and agent.

@@ -1,6 +1,6 @@
 """Compare the values of one column, such as the method, where another, such as the model, is equal.
 
-The values of the `factor` take the place of the systems. See docs/reference/studies.md.
+The values of the `factor` take the place of the systems. See docs/reference/analysis.md.
 """
 
 import re
