@@ -1,4 +1,9 @@
-"""Put the system's own output in `answer`. Many tables use that name for the correct answer."""
+"""Put the system's own output in `answer`. Many tables use that name for the correct answer.
+
+`answer` is taken as the key if attempts pass just when a `prediction` or `output` equals it. So it
+is if each task has one `answer`, and either the table has a `prediction` and no other key, or that
+answer both passed and failed in several tasks.
+"""
 
 from typing import Any
 

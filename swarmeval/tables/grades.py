@@ -1,4 +1,9 @@
-"""An attempt's `score` and `status`, from whichever grade columns a table has."""
+"""An attempt's `score` and `status`, from whichever grade columns a table has.
+
+A stated `failed` becomes an error only for a fault of the provider or the network. The `passed` of
+a system with no scores stands in only if the scored rows have no `passed`, or if the two columns
+agree in all of them and the system passed something.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any

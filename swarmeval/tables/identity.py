@@ -2,6 +2,8 @@
 
 Rows with the same system and task count as repeats. That is wrong if they differ in a setting,
 such as `n_agent`, or in the question. Such rows get the difference added to their name.
+
+A `difficulty` or `level` makes another task only where it differs between one system's runs.
 """
 
 import re

@@ -1,4 +1,13 @@
-"""Find the attempts whose score of 0 stands for a crash, by a column such as `error`."""
+"""Find the attempts whose score of 0 stands for a crash, by a column such as `error`.
+
+What the cell beside a 0 means:
+
+- A message, `true`, an HTTP status, or a 1 on only some of the failures is a crash.
+- A blank, `None`, `false` or 0 is no error. Any other number is a measure.
+- A wrong answer or a limit is a real 0, except in a column of the judge's errors.
+- `KeyError` and the like are a real 0 only if the column also holds failed tests, and the message
+  does not speak of a reply.
+"""
 
 import re
 

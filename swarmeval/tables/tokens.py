@@ -1,4 +1,7 @@
-"""An attempt's four token counts, from a `usage` object or from columns in a provider's words."""
+"""An attempt's four token counts, from a `usage` object or from columns in a provider's words.
+
+What `total_tokens` has beyond `prompt_tokens` and `completion_tokens` counts as output.
+"""
 
 import json
 import math

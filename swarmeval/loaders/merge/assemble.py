@@ -1,4 +1,7 @@
-"""Join the merged sources into one table, validate it, and price it."""
+"""Join the merged sources into one table, validate it, and price it.
+
+Of a study's `attempts.jsonl` and its logs, the table's row is kept, or with `reprice` the log's.
+"""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Mapping, Sequence

@@ -2,6 +2,12 @@
 
 Benchmarks often share task ids. If no file states its benchmark, `swarm/gsm8k.csv` and
 `swarm/math.csv` would otherwise look like two tries at the same tasks.
+
+Two such files are different benchmarks if they name two well-known or numbered ones. We also guess
+so for one system's files if another system has files of the same names, or if each file has tasks
+that the other lacks. We do not guess where the names differ only in a number, a letter or a word
+such as `retry`, or where one file copies the other. Nor do we where their `seed` or `repeat`
+differs, unless the names recur for other systems and the tasks differ.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Tell apart runs that share a name, by adding to it the settings in which they differ."""
+"""Tell apart runs that share a name, by adding to it the settings in which they differ.
+
+A setting that may only choose a part of a benchmark, such as an Inspect task's arguments, counts
+only where two runs share a task.
+"""
 
 import json
 from collections import defaultdict

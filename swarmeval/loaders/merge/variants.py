@@ -2,6 +2,11 @@
 
 `swarm_3agents.csv` and `swarm_5agents.csv` may both say `swarm` in their `system` column. They are
 two systems, and not repeats of one.
+
+A size always makes another system, unless each size is on its own benchmark. So does a model or a
+short setting (`gpt-4o`, `k=5`), a number that does not count the tries, or a word beside the same
+seed. Those three apply only to tables that share tasks, are not copies, and have no `repeat`
+columns that tell them apart.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""What a model needs and accepts, as far as that is known before any request is sent."""
+"""What a model needs and accepts, as far as that is known before any request is sent.
+
+A model reasons if it has a `reasoning_effort` other than "none", or if it is hosted and Inspect
+lists it as one that does. Its default reply then stays within the model's own maximum, and within
+half of `limits.tokens`.
+"""
 
 from inspect_ai.model import GenerateConfig, ModelInfo, get_model
 

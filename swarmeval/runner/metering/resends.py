@@ -3,6 +3,8 @@
 Requests that a study can do without are turned off. The others are resends within one call:
 Gemini's after a malformed tool call or a part of a reply, and Anthropic's after a paused turn.
 Each of those is announced to the current `Exchange`, which reserves for it.
+
+A count of tokens is never sent: `count_tokens` estimates a token for 4 bytes.
 """
 
 import sys

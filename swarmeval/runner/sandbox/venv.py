@@ -2,6 +2,10 @@
 
 Only the parts that Python runs from are shown to a sandbox. The folders around them may be the
 study's own or the user's home, with keys and answers in them.
+
+The parts are the environment's `bin`, `share`, `pyvenv.cfg`, packages and shared libraries, and its
+Python with the standard library. For conda they include all of `lib`. That Python's own packages
+are shown only with `--system-site-packages`.
 """
 
 import hashlib

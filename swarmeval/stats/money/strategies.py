@@ -2,6 +2,10 @@
 
 A strategy is within the spend only if it stays so with the candidate's incomplete costs at their
 least, and its own at their most.
+
+Votes and cascades price a try at the mean of all that task's tries, errors included. A baseline
+that always fails is neither retried nor cascaded. A mix of one baseline keeps that baseline's own
+interval and verdict.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""`plan`: where the noise comes from, and the size and price of a study that would settle it."""
+"""`plan`: where the noise comes from, and the size and price of a study that would settle it.
+
+The part of the gain's variance that comes from repeats is the sum, over both systems, of the
+variance within a task × mean(1 / repeats) / tasks. The rest comes from the tasks.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable

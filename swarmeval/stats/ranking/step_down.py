@@ -3,6 +3,11 @@
 As in Holm's method, the clearest pair is tested first, and each later one is adjusted only for
 the pairs that are still open. Pairs that share a system rise and fall together, so the adjustment
 is Tukey's, which is milder than Holm's. See "Ranks" in docs/methods.md.
+
+With m open pairs among K systems, each system has 2m/K open rivals on average. So the pairs count
+as g = m / (k (k - 1) / 2) independent groups of k = max(2, 1 + 2m/K) systems. The adjusted p-value
+is 1 - (1 - R)^g, where R is Tukey's for k systems. The first step is Tukey's test, the last ones
+are Šidák's, and those between are an approximation.
 """
 
 import numpy as np

@@ -2,6 +2,13 @@
 
 To slice by such a column is to choose the result: among the tasks that have a failure label, the
 labelled system always loses. See "Where?" in docs/methods.md.
+
+A column is refused in these cases:
+
+- It has one value per task, and sorts the passes from the fails of only some of the systems.
+- It is in one system's rows only, and is blank on all its passes or goes with its lead.
+- It differs between the attempts at a task, and is blank on all of a system's passes or goes with
+  the scores within tasks. A setting that every system ran at each value is fair.
 """
 
 import numpy as np

@@ -1,4 +1,9 @@
-"""Why it costs more: the cost ratio as more calls × longer calls × a higher price per token."""
+"""Why it costs more: the cost ratio as more calls × longer calls × a higher price per token.
+
+Calls and tokens are averaged over a task's tries, and refused calls do not count. A task is covered
+if the calls explain each of its tries. With under four fifths of the tasks covered, there is no
+split. Otherwise the three factors' product is exactly the cost ratio on the covered tasks.
+"""
 
 from typing import Any, NamedTuple
 

@@ -2,6 +2,13 @@
 
 `report.json` is written only where the tests ran to the end, and an empty patch gets no folder.
 So the reports alone would leave out the failures. The logs and the files nearby fill them in.
+
+The instances with an empty patch come from the first of these that is found:
+
+- `MODEL.RUN.json`, up to four folders above.
+- Another summary in or beside the folder, which has all its instances and resolves the same ones.
+- The predictions, if their patches are those in the `patch.diff` files.
+- A leaderboard entry's `results/results.json`, beside the folder.
 """
 
 import re

@@ -1,6 +1,10 @@
 """Recognise what people add to a table by hand: totals, means, and notes under it.
 
 A word alone proves nothing, since a task may be called `mean` and a scenario `accuracy`.
+
+A total is proven by two numbers that match the sums or means, or by one that an attempt could
+hardly have, such as 0.67 among passes and fails. Under five or more numbered tasks, one number of
+its own is enough. With less evidence the row is loaded, and a note points to it.
 """
 
 import re

@@ -3,6 +3,11 @@
 A call's system prompt is matched with the strings in the command's files, and the agent gets the
 name that the code has for that string. So the name is the same whatever a task adds to the
 prompt, and no text of a prompt reaches the results.
+
+With no system prompt, the first message is matched. The second of several prompts in `def main()`
+gives `main-2`. A template gets a hash for each way in which it is filled. A prompt from an
+installed package gives `agent` or a usual role word, with a hash of the prompt less the task and
+earlier replies.
 """
 
 import hashlib

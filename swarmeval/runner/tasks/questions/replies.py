@@ -1,4 +1,8 @@
-"""Finds the final answer in a reply, as models write one, and tidies its text."""
+"""Finds the final answer in a reply, as models write one, and tidies its text.
+
+If a reply states no answer, a number is the bold one of its last line, or else its last number. A
+choice is a pick in its last sentence, or at its very start.
+"""
 
 import re
 import unicodedata

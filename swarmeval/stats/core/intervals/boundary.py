@@ -5,6 +5,10 @@ the true gain where that motion crosses a straight line, or ends beyond a lower 
 task. The chance of that has a closed form. See "Stopping early" in docs/methods.md.
 
 A `share` is the share of the planned tasks that has been run.
+
+At the share t the critical value is c (START + RISE t) / √t, and at the last task it is c. With a =
+START c and b = RISE c, the chance of ever passing it is at most 2 [Φ(-c) + exp(-2ab) Φ(c - 2a)]. c
+is set so that this is the interval's error rate.
 """
 
 from functools import lru_cache

@@ -3,6 +3,18 @@
 It is a t interval over tasks, or over groups of tasks. Each end is computed as if one more task
 had gone wholly that way, which is what a small study cannot rule out. That extra task fades out
 as the study gains tasks that show how its scores vary. See docs/methods.md.
+
+For n differences d, an extra task x (-1 or +1) of weight w, and the mean score p of both systems:
+
+    centre = mean + w (x - mean) / (n + w)
+    SS'    = SS + w n / (n + w) (x - mean)²,  where SS = Σ(d - mean)²
+    end    = centre ± t(n - 1) √(SS' / ((n + w)(n + w - 1)))
+
+`FADE` gives w from the number of informative tasks, min(SS² / Σ(d - mean)⁴, n p, n (1 - p)).
+
+With groups, n counts them, the variance is CR2, and t has (Σ size)² / Σ size² - 1 degrees of
+freedom. Where sets count equally, weights take the place of those sizes, and the extra task has the
+greatest weight, since a small set is where a surprise would count most.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""Intervals for costs: a ratio of totals, and a cost divided by a gain that may be zero."""
+"""Intervals for costs: a ratio of totals, and a cost divided by a gain that may be zero.
+
+A ratio's standard error is HC3. For a level above 95%, the bootstrap's critical values are
+stretched by a ratio of t quantiles with min(df, 1.5 √df) degrees of freedom. For heavy tails, an
+end is multiplied by 1 + k max(a - b), where a and b are a task's shares of each side's total and k
+comes from `UNSEEN_TASKS`. These constants were chosen on simulated log-normal costs.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -3,6 +3,15 @@
 Each test compares the data with a study in which the numbers of tries were fixed beforehand.
 In such a study, a task's tries could have come in any order, and any task of a task set could
 have been among those that got more tries. See "Reruns" in docs/methods.md.
+
+There are three tests:
+
+- Did the tasks that went on all start among the worst, or the best? This is the exact test.
+- Do their later tries score otherwise than their first?
+- Do they score otherwise than the rest, alone or relative to the other systems?
+
+Only the first two can show reruns. The third only makes them likely. Each p-value is multiplied by
+the number of rounds that were tested.
 """
 
 from dataclasses import dataclass
