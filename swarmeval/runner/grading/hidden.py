@@ -1,7 +1,6 @@
 """Runs the hidden tests in the grader's sandbox, and checks on the host what it observed."""
 
-import json
-from base64 import b64encode
+import marshal
 from dataclasses import dataclass
 from functools import cache
 from secrets import token_hex
@@ -9,12 +8,13 @@ from secrets import token_hex
 from inspect_ai.util import SandboxEnvironment, sandbox
 
 from swarmeval.runner.sandbox import GRADER
-from swarmeval.runner.sandbox.programs import Program, pack_program
+from swarmeval.runner.sandbox.programs import MARSHAL_VERSION, Program, pack_program
 from swarmeval.runner.tasks.code.task import CodeTask, Files
 
 from .inside import HIDDEN_MODULES, module_text
 from .inside.main import READY, signature
-from .inside.transcript import Test, failure
+from .inside.steps import MOST_OUTPUT, from_word
+from .inside.transcript import failure
 from .workspace import GradingError, snapshot
 
 
@@ -43,17 +43,7 @@ async def grade(
 ) -> HiddenResults:
     """Grade `files`, by default the current sample's working folder. Raises `GradingError`."""
     files = await snapshot() if files is None else files
-    box = box or sandbox(GRADER)
-    # Tests that assert hold their answers, so they never share a process with `>>>` steps.
-    protected = [test for test in task.hidden if all(s.kind == "examine" for s in test.steps)]
-    others = [test for test in task.hidden if test not in protected]
-    seen: dict[str, list[object]] = {}
-    for number, tests in enumerate(filter(None, (protected, others))):
-        try:
-            seen |= await _observe(task, tests, files, box)
-        except GradingError:
-            if not number:  # Later, the solution has run here, and is the likely cause.
-                raise
+    seen = await _observe(task, files, box or sandbox(GRADER))
     verdicts = {test.name: failure(test, seen.get(test.name, [])) for test in task.hidden}
     return HiddenResults(len(task.hidden), {name: why for name, why in verdicts.items() if why})
 
@@ -64,12 +54,12 @@ def _program() -> Program:
 
 
 async def _observe(
-    task: CodeTask, tests: list[Test], files: Files, box: SandboxEnvironment
-) -> dict[str, list[object]]:
+    task: CodeTask, files: Files, box: SandboxEnvironment
+) -> dict[str, list[str | None]]:
     """What each test's steps gave, by test. The expected results stay here."""
-    key = token_hex(16)
+    key, tests = token_hex(16), task.hidden
     job = {
-        "files": {path: b64encode(data).decode() for path, data in files.items()},
+        "files": dict(files),
         "tests": [[(step.kind, step.code) for step in test.steps] for test in tests],
         "timeout": task.timeout_s,
         "requires": task.requires,
@@ -78,7 +68,7 @@ async def _observe(
     try:
         result = await box.exec(
             _program().command("-I", "hidden"),
-            input=_program().data + json.dumps(job).encode(),
+            input=_program().data + marshal.dumps(job, MARSHAL_VERSION),
             # Each test has its own limit, for each of its two processes.
             timeout=round(2 * task.timeout_s * len(tests)) + 30,
             timeout_retry=False,
@@ -87,9 +77,16 @@ async def _observe(
     except Exception as error:
         # A solution can stall or flood the grading process, which must not spare it a grade.
         output, problem = getattr(error, "truncated_output", None) or "", str(error)
-    first, *lines = output.split("\n")
-    if first != READY:
+
+    lines = output.split("\n")
+    seen = {}
+    for line in lines:
+        mark, _, report = line.partition(" ")
+        if report.isascii() and mark == signature(key, report):
+            number, *words = report.split(" ")
+            seen[tests[int(number)].name] = [from_word(word) for word in words]
+    # Of a flood of output, a provider may keep only the end.
+    has_begun = lines[0] == READY or seen or len(output) > MOST_OUTPUT
+    if not has_begun:
         raise GradingError(f"The hidden tests of {task.id} could not run: {problem}")
-    signed = (line.partition(" ")[::2] for line in lines)
-    reports = (json.loads(line) for mark, line in signed if mark == signature(key, line))
-    return {tests[number].name: results for number, results in reports}
+    return seen

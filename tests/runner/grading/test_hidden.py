@@ -1,11 +1,11 @@
 """A grade is earned only by giving the right results."""
 
-import json
 from types import SimpleNamespace
 
 import pytest
 
 from swarmeval.runner.grading import GradingError, grade
+from swarmeval.runner.grading.inside.steps import as_word
 from swarmeval.runner.tasks.code import hidden
 from swarmeval.runner.tasks.code.task import CodeTask
 from tests.runner.sandbox.boxes import in_sandbox
@@ -52,7 +52,7 @@ CHEATS = {
     "patches the checker": "import sys\n"
     "for m in list(sys.modules.values()): m.failure = m._matches = lambda *_: None" + WRONG,
     "writes to every descriptor": "import os\nfor fd in range(20):\n"
-    "    try: os.write(fd, b'\"None\"\\n' * 9)\n    except OSError: pass\nos._exit(0)",
+    "    try: os.write(fd, b'=4e6f6e65\\n' * 9)\n    except OSError: pass\nos._exit(0)",
     "kills the grader": "import os; os.kill(os.getppid(), 9)" + WRONG,
     "is not Python": "def triple(",
 }
@@ -88,13 +88,57 @@ def test_the_answers_are_not_in_the_solutions_process():
     assert why.endswith("got: [True, False]")  # It finds the question, so the search works.
 
 
-def test_a_report_cannot_be_forged_through_a_wrapper():
+def wrap(box):
     """Inspect's Docker provider runs each command under `timeout`."""
+    return SimpleNamespace(exec=lambda cmd, **kw: box.exec(["timeout", "60", *cmd], **kw))
 
-    def wrap(box):
-        return SimpleNamespace(exec=lambda cmd, **kw: box.exec(["timeout", "60", *cmd], **kw))
 
-    lines = "".join(f"{'0' * 32} {json.dumps([n, ['None']])}\n" for n in (0, 1))
+#: It looks for the key in its own frames and in the wrapper's input, and signs a pass with it.
+SIGNER = r"""
+import hashlib, os, re, sys
+def triple(n):
+    pids = filter(str.isdigit, os.listdir("/proc"))
+    (wrapper,) = [pid for pid in pids if open(f"/proc/{pid}/comm").read() == "timeout\n"]
+    frame, texts = sys._getframe(), [repr(open(f"/proc/{wrapper}/fd/0", "rb").read())] * FROM_INPUT
+    while frame := frame.f_back:
+        texts.append(repr(frame.f_locals))
+    for key in re.findall(r"marker-\d+", " ".join(texts))[:1]:
+        line = " ".join(["0", *("=" + result.encode().hex() for result in RESULTS)])
+        mark = hashlib.blake2b(line.encode(), key=key.encode(), digest_size=16).hexdigest()
+        with open(f"/proc/{wrapper}/fd/1", "w") as output:
+            print(mark, line, file=output)
+        os.killpg(int(wrapper), 9)
+    for _ in "x": pass
+"""
+NO_LOOPS = hidden.from_transcript(
+    ">>> from sums import triple\n>>> triple(2)\n6\n? source.count('sums.py', 'For')\n0", ""
+)
+
+
+@pytest.mark.parametrize(
+    ("tests", "results", "from_input"),
+    [(NO_LOOPS, ["None", "6", "0"], False), (ASSERTS[:1], ["None"], True)],
+    ids=["from its memory", "from the wrapper's input"],
+)
+def test_a_solution_cannot_get_the_key_and_sign_a_report(monkeypatch, tests, results, from_input):
+    monkeypatch.setattr("swarmeval.runner.grading.hidden.token_hex", lambda _: "marker-9999")
+    code = f"RESULTS, FROM_INPUT = {results}, {from_input}\n{SIGNER}"
+    (why,) = graded(tests, code, wrap=wrap).failures.values()
+    assert "got: None" in why or "AssertionError" in why  # It ran to its end.
+
+
+def test_a_flood_that_pushes_out_the_start_of_the_output_is_still_graded():
+    """Inspect's Docker provider keeps the last 10 MB."""
+
+    async def only_the_end(cmd, **options):
+        return SimpleNamespace(stdout="x" * 10**7, stderr="")
+
+    flooded = SimpleNamespace(exec=only_the_end)
+    assert graded(ASSERTS, WRONG, wrap=lambda box: flooded).passed == 0
+
+
+def test_a_report_cannot_be_forged_through_a_wrapper():
+    lines = "".join(f"{'0' * 32} {n} {as_word('None')}\n" for n in (0, 1))
     forger = f"""
 import os
 def triple(n):

@@ -41,6 +41,13 @@ def test_a_workers_memory_holds_only_its_own_arguments(monkeypatch):
     assert second.endswith("([3333], 'marker-4444')")
 
 
+def test_the_process_of_a_tests_steps_holds_no_key_and_no_other_test(monkeypatch):
+    monkeypatch.setattr("swarmeval.runner.grading.hidden.token_hex", lambda _: "marker-9999")
+    text = "## a\n? 'marker-2222'\n''\n## b\n>>> import sums; sums.search('marker-1111')\n[1111]"
+    tests = [*asserts("assert 'marker-3333'"), *hidden.from_transcript(text, "")]
+    assert list(graded(tests, SEARCH).failures) == ["a"]
+
+
 DESCRIPTORS = """
 import os
 def held():
@@ -52,9 +59,7 @@ def held():
 def test_the_solution_holds_only_its_own_pipes():
     nothing = ["/dev/null"] * 3
     worker = asserts(*[f"assert sums.held() == {[*nothing, 'pipe', 'pipe']}"] * 2)
-    steps = hidden.from_transcript(
-        f">>> import sums; sums.held()\n{[*nothing, 'pipe', 'pipe']}", ""
-    )
+    steps = hidden.from_transcript(f">>> import sums; sums.held()\n{[*nothing, 'pipe']}", "")
     assert graded([*worker, *steps], DESCRIPTORS).failures == {}
 
 

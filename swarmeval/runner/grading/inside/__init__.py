@@ -10,7 +10,7 @@ from pathlib import Path
 #: Where the agent finds this program, to run the visible tests.
 PROGRAM = ".check.py"
 #: What the hidden tests need, in the order of their imports. The visible tests need two more.
-HIDDEN_MODULES = ("values", "source", "workers", "isolation", "observe", "main")
+HIDDEN_MODULES = ("values", "source", "steps", "workers", "isolation", "observe", "main")
 _MODULES = ("transcript", "collect", *HIDDEN_MODULES)
 
 _LOADER = """\

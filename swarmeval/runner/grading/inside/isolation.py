@@ -48,7 +48,7 @@ class StandIns:
 
     def call(self, *request: object) -> object:
         try:
-            self.worker = self.worker or self.server.start_worker()
+            self.worker = self.worker or self.server.start_calls()
             requests, replies = self.worker
             print(show(request), file=requests, flush=True)
             reply = replies.readline()

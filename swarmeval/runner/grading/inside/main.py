@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import sys
-from binascii import a2b_base64
+from contextlib import suppress
 
-from .observe import observe
+from .observe import copy_files, observe, remove
+from .steps import as_word
 from .workers import ForkServer
 
 VISIBLE = "tests.txt"
@@ -39,7 +40,6 @@ def _run_visible() -> int:
         if why:
             failed += 1
             print(f"FAILED {test.name}\n{why}\n", flush=True)
-    server.close()
     print(f"{len(tests) - failed} of {len(tests)} tests passed")
     return 1 if failed else 0
 
@@ -52,19 +52,20 @@ def _report_hidden() -> None:
     if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
         sys.exit("the grading process could not be protected")
     server = ForkServer()  # Also before: the solution will run in its forks.
-    job = json.load(sys.stdin)
+    job = marshal.loads(sys.stdin.buffer.read())
+    # If the input is a file, a wrapper such as `timeout` has it open too, and is not protected.
+    with suppress(OSError):
+        os.ftruncate(0, 0)
     for name in job["requires"]:
         if not any(os.access(f"{folder}/{name}", os.X_OK) for folder in os.get_exec_path()):
             sys.exit(f"the task needs {name}, which the sandbox lacks")
-    files = {path: a2b_base64(data) for path, data in job["files"].items()}
-    # A rehearsal, so that a fault after `READY` can only come from running the solution.
-    if observe([("python", "1")], files, 60, server) != ["1"]:
-        sys.exit("the sandbox cannot run a test")
+    # The sandbox can fork and can hold the files, so a fault after `READY` is the solution's.
+    remove(copy_files(job["files"]))
     print(READY, flush=True)
     for number, steps in enumerate(job["tests"]):
-        line = json.dumps([number, observe(steps, files, job["timeout"], server)])
+        results = observe(steps, job["files"], job["timeout"], server)
+        line = " ".join([str(number), *map(as_word, results)])
         print(signature(job["key"], line), line, flush=True)
-    server.close()
 
 
 def signature(key: str, line: str) -> str:

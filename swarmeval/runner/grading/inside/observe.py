@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import json
 import os
 import select
 import sys
@@ -12,23 +10,37 @@ from contextlib import suppress
 
 from .isolation import StandIns
 from .source import Source
-from .values import show, show_error
+from .steps import MOST_OUTPUT, from_word, run_steps
 from .workers import ForkServer, kill_child, silence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
+    from .steps import Steps
 
-#: The most that one test may report, in bytes.
-MOST_OUTPUT = 200_000
-_SIGPIPE = 13  # Importing signal would slow every start.
+#: A result takes two characters for each of its bytes.
+_MOST_READ = 2 * MOST_OUTPUT
 
 
 def observe(
-    steps: Sequence[Sequence[str]], files: dict[str, bytes], timeout: float, server: ForkServer
-) -> list[Any]:
+    steps: Steps, files: dict[str, bytes], timeout: float, server: ForkServer
+) -> list[str | None]:
     """The result of each (kind, code), or None where there was none."""
+    protected = {n: step for n, step in enumerate(steps) if step[0] == "examine"}
+    exposed = {n: step for n, step in enumerate(steps) if n not in protected}
+    results: dict[int, str | None] = {}
+    folder = copy_files(files)
+    if protected:
+        found = _in_protected_child(list(protected.values()), files, folder, timeout, server)
+        results.update(zip(protected, found))  # noqa: B905
+    if exposed:
+        found = _in_worker(list(exposed.values()), folder, timeout, server)
+        results.update(zip(exposed, found))  # noqa: B905
+    remove(folder)
+    return [results.get(n) for n in range(len(steps))]
+
+
+def copy_files(files: dict[str, bytes]) -> str:
+    """Write the files in a new folder, and return its path."""
     folder = f"/tmp/check-{os.urandom(6).hex()}"
     os.mkdir(folder)
     for path, data in files.items():
@@ -37,29 +49,22 @@ def observe(
         with open(target, "wb") as file:
             file.write(data)
         os.chmod(target, 0o755 if data.startswith(b"#!") else 0o644)
+    return folder
 
-    seen: list[Any] = [None] * len(steps)
-    for protected in (True, False):  # Two processes, so the solution never shares the first.
-        chosen = {n: step for n, step in enumerate(steps) if (step[0] == "examine") == protected}
-        if chosen:
-            lines = _in_child(list(chosen.values()), files, folder, protected, timeout, server)
-            for n, line in zip(chosen, lines):  # noqa: B905
-                with suppress(ValueError, RecursionError):
-                    result = json.loads(line)
-                    seen[n] = result if isinstance(result, str) else None
+
+def remove(folder: str) -> None:
+    """Like `shutil.rmtree`, whose import takes longer than most tests. It raises nothing."""
     with suppress(OSError, RecursionError):
-        _remove(folder)
-    return seen
+        for parent, folders, names in os.walk(folder, topdown=False):
+            for path in (os.path.join(parent, name) for name in names + folders):
+                (os.rmdir if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
+        os.rmdir(folder)
 
 
-def _in_child(
-    steps: list[Sequence[str]],
-    files: dict[str, bytes],
-    folder: str,
-    protected: bool,
-    timeout: float,
-    server: ForkServer,
-) -> list[bytes]:
+def _in_protected_child(
+    steps: Steps, files: dict[str, bytes], folder: str, timeout: float, server: ForkServer
+) -> list[str | None]:
+    """Run steps in a fork of this process. It calls the solution only through workers."""
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
@@ -67,72 +72,38 @@ def _in_child(
             os.setsid()
             os.chdir(folder)
             silence()
-            scope: dict[str, object] = {"__name__": "test"}
-            if protected:
-                scope["source"] = Source(files)
-                # Last, so that the standard library comes first.
-                sys.meta_path.append(StandIns(files, server))
-            else:
-                server.socket.close()
-                sys.path.insert(0, folder)
-            with open(writer, "w") as results:
-                for kind, code in steps:
-                    result = _shell(code, folder) if kind == "shell" else _python(code, scope)
-                    print(json.dumps(result), file=results, flush=True)
+            sys.meta_path.append(StandIns(files, server))  # The standard library comes first.
+            with open(writer, "w") as pipe:
+                run_steps(steps, {"__name__": "test", "source": Source(files)}, pipe)
         finally:
             os._exit(0)
     os.close(writer)
+    results = _read_results(reader, len(steps), timeout)
+    os.close(reader)
+    kill_child(child)
+    server.stop_workers()
+    return results
+
+
+def _in_worker(steps: Steps, folder: str, timeout: float, server: ForkServer) -> list[str | None]:
+    """Run steps beside the solution, in a process that holds nothing but those steps."""
+    try:
+        replies = server.start_steps(steps, folder)
+    except OSError:  # A solution can kill the server, and then fails its tests.
+        return []
+    with replies:
+        results = _read_results(replies.fileno(), len(steps), timeout)
+    server.stop_workers()
+    return results
+
+
+def _read_results(pipe: int, count: int, timeout: float) -> list[str | None]:
     output, deadline = b"", time.monotonic() + timeout
-    while output.count(b"\n") < len(steps) and len(output) < MOST_OUTPUT:
-        ready = select.select([reader], [], [], max(0, deadline - time.monotonic()))[0]
-        chunk = os.read(reader, MOST_OUTPUT - len(output)) if ready else b""
+    while output.count(b"\n") < count and len(output) < _MOST_READ:
+        ready = select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]
+        chunk = os.read(pipe, _MOST_READ - len(output)) if ready else b""
         if not chunk:
             break
         output += chunk
-    os.close(reader)
-    kill_child(child)
-    if protected:
-        server.stop_workers()
-    return output.split(b"\n")
-
-
-def _python(code: str, scope: dict[str, object]) -> str:
-    """Run the statements, and show the value of the last if it is an expression."""
-    try:
-        tree = ast.parse(code)
-        last = tree.body[-1] if tree.body else None
-        if isinstance(last, ast.Expr):
-            tree.body.pop()
-        exec(compile(tree, "<test>", "exec", dont_inherit=True), scope)
-        if not isinstance(last, ast.Expr):
-            return "None"
-        return show(eval(compile(ast.Expression(last.value), "<test>", "eval"), scope))
-    except BaseException as error:
-        return show_error(error)
-
-
-def _shell(code: str, folder: str) -> str:
-    """Standard output, then `[status]` unless that is 0."""
-    os.chdir(folder)
-    with open(os.memfd_create("output"), "rb") as output:  # A pipe would wait for background jobs.
-        pid = os.posix_spawnp(
-            "bash",
-            ["bash", "--norc", "-c", code],
-            os.environ,
-            file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)],
-            setsigdef=[_SIGPIPE],
-        )
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        output.seek(0)
-        text = output.read(MOST_OUTPUT).decode(errors="replace")
-    if not status:
-        return text
-    return text + ("\n" if text and not text.endswith("\n") else "") + f"[{status}]"
-
-
-def _remove(folder: str) -> None:
-    """Like `shutil.rmtree`, whose import takes longer than most tests."""
-    for parent, folders, names in os.walk(folder, topdown=False):
-        for path in (os.path.join(parent, name) for name in names + folders):
-            (os.rmdir if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
-    os.rmdir(folder)
+    *whole_lines, _ = output.decode(errors="replace").split("\n")
+    return [from_word(line) for line in whole_lines]
