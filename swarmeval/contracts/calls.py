@@ -135,10 +135,15 @@ class Total(NamedTuple):
 
     def columns(self) -> dict[str, Any]:
         """The cost and token columns of the attempts table."""
-        counts = self.tokens or (None, None, None, None)
-        columns: dict[str, Any] = dict(zip(TOKEN_COLUMNS, counts, strict=True))
-        columns["cost_usd"], columns["cost_basis"] = self.cost
-        return columns
+        uncached, output, read, written = self.tokens or (None, None, None, None)
+        return {
+            "input_tokens": uncached,
+            "output_tokens": output,
+            "cache_read_tokens": read,
+            "cache_creation_tokens": written,
+            "cost_usd": self.cost.usd,
+            "cost_basis": self.cost.basis,
+        }
 
 
 def models_called(calls: Iterable[Call]) -> str:
@@ -156,16 +161,18 @@ def roll_up(calls: Sequence[Call], *, cut_short: bool = False) -> Total:
     >>> roll_up([Call(cost_usd=0.25), Call(status="unfinished")]).cost
     Cost(usd=0.25, basis='lower_bound')
     """
-    sent = [call for call in calls if call.status != "refused"]
+    sent, costs = [], []
+    are_counted = True
+    for call in calls:
+        if call.status != "refused":
+            sent.append(call)
+            costs.append(call.cost)
+            are_counted = are_counted and call.is_counted
     if not sent:
         return Total(UNKNOWN_COST, None)
-
-    cost = total_cost([call.cost for call in sent])
     if cut_short:
-        return Total(at_least(cost), None)
-    if not all(call.is_counted for call in sent):
-        return Total(cost, None)
-    return Total(cost, total_tokens(sent))
+        return Total(at_least(total_cost(costs)), None)
+    return Total(total_cost(costs), total_tokens(sent) if are_counted else None)
 
 
 def total_tokens(calls: Sequence[Call]) -> Tokens:

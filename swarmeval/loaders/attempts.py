@@ -1,7 +1,6 @@
 """`load_attempts`: find the files, recognise and read each, merge, validate, and price."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -158,10 +157,10 @@ def read_sources(paths: Any, options: Options) -> tuple[Reading, list[CallTable]
 
     call_tables = [source for source in found.sources if isinstance(source, CallTable)]
     if call_tables:
-        found = replace(found.then(_set_aside, call_tables, options), replaces=found.replaces)
+        found = found.then(_set_aside, call_tables, options)
     if any(isinstance(source, SpanSource) for source in found.sources):
         with reading(titles_of(found)):
-            found = replace(found.then(join_traces, options), replaces=found.replaces)
+            found = found.then(join_traces, options)
     elif options.grades is not None and not options.calls:
         raise InputError(
             f"The {option('grades')} option is for OpenTelemetry traces, and the files hold none."
@@ -183,7 +182,7 @@ def _set_aside(sources: Sequence[Source], tables: list[CallTable], options: Opti
 
 def _marked(found: Reading, format_name: str, given: str | None) -> Reading:
     sources = [source.but(format=format_name, given=given) for source in found.sources]
-    return Reading(sources, found.left_out, found.notes, found.replaces)
+    return found.with_sources(sources)
 
 
 def merge_sources(found: Reading, options: Options) -> Reading:

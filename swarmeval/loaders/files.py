@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -47,27 +46,35 @@ class NoResultsError(UnrelatedError):
     """A harness's file with nothing to grade. In a folder, a note says why it was passed over."""
 
 
-@contextmanager
-def reading(path: object) -> Iterator[None]:
+class reading:
     """Turn whatever a damaged file makes a parser raise into one line that names the file."""
-    try:
-        yield
-    except InputError:
-        raise
-    except json.JSONDecodeError as error:
+
+    def __init__(self, path: object) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, InputError):
+            raise InputError(_damage(self.path, error)) from error
+
+
+def _damage(path: object, error: Exception) -> str:
+    """What to tell the user of an error that came up while a file was read."""
+    if isinstance(error, json.JSONDecodeError):
         where, rest = f"{path}, line {error.lineno}: not valid JSON", error.doc[error.pos :]
         if error.msg.startswith("Unterminated") or not re.search(r"[]}]", rest):
-            raise InputError(f"{where}. The file may be cut short.") from error
+            return f"{where}. The file may be cut short."
         found = rest[:30].splitlines()[0]
-        raise InputError(f"{where} ({error.msg.removesuffix(' at')} at {found!r}).") from error
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply: the limit is about 900 levels.") from None
-    except MemoryError:
-        raise InputError(f"{path} does not fit in the memory that is free.") from None
-    except Exception as error:
-        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        cause = " ".join(cause.split())[:200]
-        raise InputError(f"{path} cannot be read, and may be damaged ({cause}).") from error
+        return f"{where} ({error.msg.removesuffix(' at')} at {found!r})."
+    if isinstance(error, RecursionError):
+        return f"{path} is nested too deeply: the limit is about 900 levels."
+    if isinstance(error, MemoryError):
+        return f"{path} does not fit in the memory that is free."
+    cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+    cause = " ".join(cause.split())[:200]
+    return f"{path} cannot be read, and may be damaged ({cause})."
 
 
 def check_size(what: object, size: int) -> None:
@@ -129,9 +136,9 @@ def read_utf8(path: Path, start: bytes = b"") -> bytes:
     if not 0 < len(start) < HEAD_BYTES:
         check_size(path, path.stat().st_size)
         data = path.read_bytes()
-    unicode = json.detect_encoding(data)
-    if unicode == "utf-8" and data.isascii():  # Most files, with no copy.
+    if data.isascii() and b"\0" not in data[:2]:  # Most files. UTF-16 would have a zero there.
         return data
+    unicode = json.detect_encoding(data)
     with suppress(UnicodeDecodeError):
         text = data.decode(unicode)
         return data if unicode == "utf-8" else text.encode()

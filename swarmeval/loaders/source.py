@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
+
+from msgspec import Struct, structs
 
 from swarmeval.caller import option
 from swarmeval.errors import InputError, unknown_choice
@@ -26,14 +29,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 #: Below this many rows, plain Python is faster than a call to pandas.
 _FEW_ROWS = 200
-#: The cached properties of a source that depend on each of its fields.
-_CACHED_FROM = {
-    "path": ("parts",),
-    "name_parts": ("parts",),
-    "given": ("systems",),
-    "headers": ("systems",),
-    "table": ("systems", "cells", "_few_rows"),
-}
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -82,12 +78,12 @@ class Options:
         return chosen[0]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Source:
+class Source(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     """The attempts of one file, sheet or DataFrame, and what it tells of the system that ran.
 
     A format makes a `TableSource` or a `RunSource`. The steps that merge sources make changed
-    copies, and never change a source or its rows.
+    copies, and never change a source or its rows. A load may have thousands of sources, and a
+    `Struct` is made and copied ten times as fast as a dataclass.
     """
 
     #: The file or folder that was read. It is None for a DataFrame.
@@ -105,7 +101,7 @@ class Source:
     #: The name that the user gave to the system. The loader fills it in.
     given: str | None = None
     #: The columns that the user's path template gives it. The loader fills them in.
-    path_columns: Mapping[str, str] = field(default_factory=dict)
+    path_columns: Mapping[str, str] = _EMPTY
     #: The system's name before a model or a setting was added to it.
     method: str | None = None
     #: The name of the format. The loader fills it in.
@@ -114,17 +110,11 @@ class Source:
     has_calls: bool = False
     #: With `Options.calls`, the calls of the rows that hold only their totals. They are priced, and
     #: are found by the row's place in a run, or by its `attempt_id` in a table.
-    stored_calls: Mapping[str, Sequence[Call]] = field(default_factory=dict)
+    stored_calls: Mapping[str, Sequence[Call]] = _EMPTY
 
     def but(self, **changes: Any) -> Self:
-        """A copy with some fields changed. It is several times as fast as `dataclasses.replace`."""
-        copy = object.__new__(type(self))
-        fields = vars(self) | changes
-        for name in changes:
-            for cached in _CACHED_FROM.get(name, ()):
-                fields.pop(cached, None)
-        object.__setattr__(copy, "__dict__", fields)
-        return copy
+        """A copy with some fields changed."""
+        return structs.replace(self, **changes)
 
     @property
     @abstractmethod
@@ -159,8 +149,7 @@ class Source:
         return (name,) if name else ()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TableSource(Source):
+class TableSource(Source, frozen=True, kw_only=True):
     """A table as it was saved, with its row numbers as the index."""
 
     table: Table
@@ -235,13 +224,11 @@ class TableSource(Source):
         return self.but(table=cells, given=None)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class CallTable(TableSource):
+class CallTable(TableSource, frozen=True, kw_only=True):
     """A table with a row for each model call. It is set aside before the attempts are merged."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RunSource(Source):
+class RunSource(Source, frozen=True, kw_only=True):
     """The attempts of one system, from one run of a harness."""
 
     #: Rows of our columns, by their place in the run, such as "sample 7, epoch 1".
@@ -260,19 +247,19 @@ class RunSource(Source):
     planned: int = 0
     #: Attempts that were planned and have no row, by their place, each with the reason. They are
     #: listed as left out unless another file of the same run has a row there.
-    unfinished: Mapping[str, str] = field(default_factory=dict)
+    unfinished: Mapping[str, str] = _EMPTY
     #: For a file of one attempt: the id of that attempt, which a later run may grade again.
     origin: str | None = None
 
     #: Settings that tell it from another system of the same name. `...` is an unknown value.
-    traits: Mapping[str, Any] = field(default_factory=dict)
+    traits: Mapping[str, Any] = _EMPTY
     #: Settings that do so only within a benchmark, since each benchmark brings its own.
-    task_traits: Mapping[str, Any] = field(default_factory=dict)
+    task_traits: Mapping[str, Any] = _EMPTY
     #: The `task_traits` that may only choose a part of the benchmark, such as a level.
     selectors: Collection[str] = ()
 
     #: The content of each task, by its id as text.
-    texts: Mapping[str, TaskText] = field(default_factory=dict)
+    texts: Mapping[str, TaskText] = _EMPTY
     #: Whether another file of the same run may have numbered the tasks in another order.
     may_reshuffle: bool = False
     #: What graded the attempts.
@@ -298,7 +285,7 @@ class RunSource(Source):
         return self.keyed
 
     def task_ids(self) -> list[str]:
-        return list(dict.fromkeys(str(row["task_id"]) for row in self.rows.values()))
+        return list({str(row["task_id"]): None for row in self.rows.values()})
 
 
 def _distinct_texts(column: pd.Series) -> list[str]:

@@ -6,16 +6,17 @@ from typing import Any
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.search import Input, search
-from swarmeval.loaders.formats.base import File, Format, Kind
+from swarmeval.loaders.formats.base import File, Format, Kind, open_file
 from swarmeval.loaders.formats.registry import FORMATS
 from swarmeval.tables.columns import table_kind
 
 
 def recognise(item: Input) -> tuple[File, Format]:
     """A file or claimed folder, and its format. The last format in the registry takes any file."""
-    file = File(item.content, item.path_fields, is_named=item.name is not None)
+    is_named = item.name is not None
     if item.format:
-        return file, item.format
+        return File(item.content, item.path_fields, is_named), item.format
+    file = open_file(item.content, item.path_fields, is_named)
     for each in FORMATS:
         if each.recognise(file):
             break

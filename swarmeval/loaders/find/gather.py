@@ -12,7 +12,7 @@ from swarmeval.errors import InputError
 from swarmeval.loaders.files import NoResultsError, UnrelatedError, head_text, reading
 from swarmeval.loaders.find.detect import recognise
 from swarmeval.loaders.find.search import Input, distinct_inputs
-from swarmeval.loaders.formats.base import File, Format, Kind
+from swarmeval.loaders.formats.base import File, Format, Kind, open_file
 from swarmeval.loaders.formats.recorder.folder import ATTEMPTS, RECORDS, RUNS
 from swarmeval.loaders.progress import progress
 from swarmeval.tables.columns import attempt_fields, plain
@@ -80,7 +80,7 @@ def _own_folders(items: list[Input]) -> list[Path]:
     """The folders whose attempts were written by a study or a Recorder."""
     paths = [item.content for item in items if isinstance(item.content, Path)]
     tables = [path for path in paths if path.name == ATTEMPTS]
-    return [path.parent for path in tables if "swarmeval_format" in File(path).keys]
+    return [path.parent for path in tables if "swarmeval_format" in open_file(path).keys]
 
 
 def _is_another_view(path: Path, error: InputError, folders: list[Path]) -> bool:
@@ -99,7 +99,7 @@ def _may_pass_over(item: Input, error: InputError, reader: Reader[T]) -> bool:
     if item.format:
         return False
     with reading(item.content):
-        return not _looks_like_results(File(item.content), reader)
+        return not _looks_like_results(open_file(item.content), reader)
 
 
 def _looks_like_results(file: File, reader: Reader[T]) -> bool:

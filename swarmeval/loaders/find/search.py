@@ -3,7 +3,9 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct, structs
 
 from swarmeval.errors import InputError
 from swarmeval.loaders.find.paths import find_roots
@@ -24,7 +26,7 @@ _TOOL_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX"}
 _HIDDEN = (".", "~$")
 
 
-class Input(NamedTuple):
+class Input(Struct, frozen=True):
     """One file, DataFrame or claimed folder."""
 
     content: Any
@@ -39,6 +41,8 @@ class Input(NamedTuple):
     left_out: str | None = None
     #: What a path template tells of it.
     path_fields: PathFields | None = None
+    #: The number that its folder lists it under, if it is a file there and not a symbolic link.
+    inode: int | None = None
 
 
 def search(paths: Any) -> Iterator[Input]:
@@ -55,13 +59,16 @@ def search(paths: Any) -> Iterator[Input]:
                 followed.add((companion, root.name))
                 items += _inputs_at(companion, root.name, found=True)
         for item in items:
-            yield item._replace(path_fields=root.fields) if root.fields else item
+            yield structs.replace(item, path_fields=root.fields) if root.fields else item
 
 
 def distinct_inputs(paths: Any) -> list[Input]:
     """Each input once, however many paths lead to it. A name that the user gave to it wins."""
+    items = list(search(paths))
+    if len({item.inode for item in items if item.inode}) == len(items):
+        return items  # No two are one file, which is known here with no call to the system.
     by_content: dict[object, dict[str | None, Input]] = {}
-    for item in search(paths):
+    for item in items:
         by_name = by_content.setdefault(_identity(item.content), {})
         if item.name not in by_name or not item.found:
             by_name[item.name] = item
@@ -92,7 +99,10 @@ def _inputs_at(path: Path, name: str | None, found: bool) -> Iterator[Input]:
 
 
 def _companions(path: Path) -> list[Path]:
-    found = [companion for each in FORMATS for companion in each.companions(path)]
+    found: list[Path] = []
+    for each in FORMATS:
+        if each.companions:
+            found += each.companions(path)
     return [] if found and path.is_dir() else found
 
 
@@ -111,7 +121,7 @@ def _walk(folder: Path, real_path: str, name: str | None, seen: set[str]) -> Ite
     if real_path in seen:  # A link back to a folder that was already searched.
         return
     seen.add(real_path)
-    entries = _entries(folder)
+    entries = _entries(folder, real_path)
     claims = _claims(folder, entries.keys())
     for each, claim in claims:
         for entry_name, reason in claim.left_out.items():
@@ -127,12 +137,13 @@ def _walk(folder: Path, real_path: str, name: str | None, seen: set[str]) -> Ite
         elif entry.is_dir():
             yield from _walk(folder / entry_name, real_path + os.sep + entry_name, name, seen)
         elif entry.is_file():
-            yield Input(folder / entry_name, name, found=True)
+            inode = None if entry.is_symlink() else entry.inode()
+            yield Input(folder / entry_name, name, found=True, inode=inode)
 
 
-def _entries(folder: Path) -> dict[str, os.DirEntry[str]]:
+def _entries(folder: Path, real_path: str) -> dict[str, os.DirEntry[str]]:
     try:
-        return {entry.name: entry for entry in os.scandir(folder)}
+        return {entry.name: entry for entry in os.scandir(real_path)}
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}).") from None
 
@@ -141,16 +152,17 @@ def _claims(folder: Path, names: Collection[str]) -> list[tuple[Format, Claim]]:
     """All that apply, since one folder may hold both a harness's logs and a report on them."""
     claims = []
     for each in FORMATS:
-        claim = each.claim(folder, names)
+        claim = each.claim(folder, names) if each.claim else None
         if claim is not None:
             claims.append((each, claim))
     return claims
 
 
 def _names_to_search(entries: Mapping[str, os.DirEntry[str]], claims: list[Claim]) -> list[str]:
-    chosen = [claim.only for claim in claims if claim.only is not None and not claim.whole]
-    if chosen:
-        names = entries.keys() & set(chosen[0])
+    for claim in claims:
+        if claim.only is not None and not claim.whole:
+            names = entries.keys() & set(claim.only)
+            break
     else:
         names = {name for name, entry in entries.items() if _may_hold_results(entry)}
     for claim in claims:

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from swarmeval.loaders.files import Container, container, head, head_text
 from swarmeval.loaders.json_values import Parsed, read_values
@@ -23,37 +25,25 @@ if TYPE_CHECKING:
 
 Kind = Literal["attempts", "records", "runs"]
 
-_KEY = re.compile(r'"([^"\\]{1,80})"\s*:')
+_KEY = re.compile(r'"([^"\\]{1,80}+)"\s*+:')
 #: An object that ends on the first line, and another that starts on a later one.
 _JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\{")
 
 
-@dataclass(frozen=True)
-class File:
-    """A file to recognise and read. Each view of it is computed once, when first asked for."""
+class File(Struct, frozen=True, dict=True):
+    """A file to recognise and read, made by `open_file`. A claimed folder has no content."""
 
     path: Path
     #: What the user's path template tells of it, other than its system.
     path_fields: PathFields | None = None
     #: Whether the user named its system, with `{system}` or NAME=PATH.
     is_named: bool = False
-
-    @cached_property
-    def start(self) -> bytes:
-        """The first 64 KiB."""
-        return head(self.path)
-
-    @cached_property
-    def container(self) -> Container:
-        """How it is stored. "json" includes JSON Lines."""
-        return container(self.start)
-
-    @cached_property
-    def keys(self) -> frozenset[str]:
-        """The JSON keys in `start`, at any depth."""
-        if self.container != "json":
-            return frozenset()
-        return frozenset(_KEY.findall(head_text(self.start)))
+    #: The first 64 KiB.
+    start: bytes = b""
+    #: How it is stored. "json" includes JSON Lines.
+    container: Container = "text"
+    #: The JSON keys in `start`, at any depth.
+    keys: frozenset[str] = frozenset()
 
     @cached_property
     def parsed(self) -> Parsed:
@@ -68,8 +58,15 @@ class File:
         return self.parsed.value if self.parsed.lines is None else None
 
 
-@dataclass(frozen=True)
-class Reading:
+def open_file(path: Path, path_fields: PathFields | None = None, is_named: bool = False) -> File:
+    """Read enough of a file to recognise it."""
+    start = head(path)
+    stored_as = container(start)
+    keys = _KEY.findall(head_text(start)) if stored_as == "json" else ()
+    return File(path, path_fields, is_named, start, stored_as, frozenset(keys))
+
+
+class Reading(Struct, frozen=True):
     """Sources, and what was left out of them. Formats and the steps of the merge return one."""
 
     sources: Sequence[Source] = ()
@@ -90,15 +87,18 @@ class Reading:
             {path: reason for each in readings for path, reason in each.replaces.items()},
         )
 
+    def with_sources(self, sources: Sequence[Source]) -> Reading:
+        """The same reading, with other sources in place of its own."""
+        return Reading(sources, self.left_out, self.notes, self.replaces)
+
     def then(self, step: Callable[..., Reading], *arguments: Any) -> Reading:
         """Pass the sources through a step of the merge, and add what it left out and noted."""
         after = step(self.sources, *arguments)
         left_out = [*self.left_out, *after.left_out]
-        return Reading(after.sources, left_out, [*self.notes, *after.notes])
+        return Reading(after.sources, left_out, [*self.notes, *after.notes], self.replaces)
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     """What a format says of a folder that it knows. Entries are files or folders, by name."""
 
     #: Look at these entries alone, whatever their suffix. None means all of them.
@@ -126,14 +126,6 @@ def _holds_attempts(file: File) -> Kind | None:
     return "attempts"
 
 
-def _no_claim(folder: Path, names: Collection[str]) -> Claim | None:
-    return None
-
-
-def _no_companions(path: Path) -> Iterable[Path]:
-    return ()
-
-
 @dataclass(frozen=True)
 class Format:
     """One file format. Only the first three fields are needed."""
@@ -146,8 +138,8 @@ class Format:
     #: The kind of results that a recognised file seems to hold, if any. It chooses the loader.
     holds: Callable[[File], Kind | None] = _holds_attempts
     #: Asked of every folder that is searched, with the names of its entries.
-    claim: Callable[[Path, Collection[str]], Claim | None] = _no_claim
+    claim: Callable[[Path, Collection[str]], Claim | None] | None = None
     #: Asked of every file that the user names: other files or folders to load with it.
-    companions: Callable[[Path], Iterable[Path]] = _no_companions
+    companions: Callable[[Path], Iterable[Path]] | None = None
     #: The calls at each `source_id`. A call is the messages that were sent, and then the reply.
     messages: Callable[[File, Sequence[str]], Mapping[str, list[list[Message]]]] | None = None

@@ -60,7 +60,7 @@ def read(file: File, options: Options) -> Reading:
 
 
 def _is_trial(result: Any) -> bool:
-    return bool(dig(result, "trial_name") and dig(result, "agent_info"))
+    return isinstance(result, dict) and bool(result.get("trial_name") and result.get("agent_info"))
 
 
 def _trial_source(path: Path, trial: Json, options: Options) -> RunSource:
@@ -101,23 +101,26 @@ def _agent_settings(trial: Json, model: str | None) -> dict[str, Any]:
     version = trial["agent_info"].get("version")
     if version in (None, "unknown"):  # The trial failed to install its agent.
         version = ...
-    return {
-        "model": model,
-        "version": version,
-        **(agent.get("kwargs") or {}),
-        **(agent.get("env") or {}),
-        **{name: agent[name] for name in _AGENT_SETTINGS if agent.get(name)},
-    }
+    settings = {"model": model, "version": version}
+    settings |= agent.get("kwargs") or {}
+    settings |= agent.get("env") or {}
+    for name in _AGENT_SETTINGS:
+        if agent.get(name):
+            settings[name] = agent[name]
+    return settings
 
 
 def _task_settings(config: Json) -> dict[str, Any]:
     multiplier = config.get("agent_timeout_multiplier") or config.get("timeout_multiplier")
-    return {
+    settings = {
         "override_timeout_sec": dig(config, "agent", "override_timeout_sec"),
         "timeout_multiplier": multiplier,
         "user": dig(config, "user_agent", "model_name"),
-        **{name: config[name] for name in _INSTRUCTIONS if config.get(name)},
     }
+    for name in _INSTRUCTIONS:
+        if config.get(name):
+            settings[name] = config[name]
+    return settings
 
 
 def _reward(path: Path, trial: Json, options: Options) -> Any:
@@ -131,11 +134,15 @@ def _reward(path: Path, trial: Json, options: Options) -> Any:
 
 def _grade(reward: Any, is_valid: bool | None, parts: Sequence[Json]) -> Row:
     """Harbor runs the tests whatever stopped the agent. After an outage, only a pass stands."""
-    errors = [dig(part, "exception_info", "exception_type") for part in parts]
-    limits = [error for error in errors if error and is_own_limit(error)]
-    problems = [error for error in errors if error and not is_own_limit(error)]
+    limits, problems = [], []
+    for part in parts:
+        error = dig(part, "exception_info", "exception_type")
+        if error and is_own_limit(error):
+            limits.append(error)
+        elif error:
+            problems.append(error)
     if is_valid is None:  # Older versions do not say.
-        is_valid = not any(is_outage(problem) for problem in problems)
+        is_valid = not any(map(is_outage, problems))
 
     if reward is None:
         status = "failed" if limits and not problems else "error"
@@ -150,18 +157,23 @@ def _grade(reward: Any, is_valid: bool | None, parts: Sequence[Json]) -> Row:
 
 
 def _agent_seconds(parts: Sequence[Json]) -> float | None:
-    spans = [part["agent_execution"] for part in parts if part.get("agent_execution")]
-    times = [seconds_between(span.get("started_at"), span.get("finished_at")) for span in spans]
+    times = []
+    for part in parts:
+        span = part.get("agent_execution")
+        if span:
+            times.append(seconds_between(span.get("started_at"), span.get("finished_at")))
     return _sum_if_known(times)
 
 
 def _spending(parts: Sequence[Json], model: str | None) -> Row:
     if parts[0].get("agent_result"):  # The trial's own total includes its steps.
         parts = parts[:1]
-    results = [part["agent_result"] for part in parts if part.get("agent_result")]
-    calls = [call for result in results for call in _calls(result, model)]
-    # An agent that cannot price its calls writes $0.
-    costs = [result.get("cost_usd") or None for result in results]
+    calls, costs = [], []
+    for part in parts:
+        result = part.get("agent_result")
+        if result:
+            calls += _calls(result, model)
+            costs.append(result.get("cost_usd") or None)  # An agent with no prices writes $0.
     return {"cost_usd": _sum_if_known(costs), "usage": calls}
 
 
@@ -172,18 +184,24 @@ def _calls(result: Json, model: str | None) -> list[Call]:
     for name, usage in (result.get("model_usage") or {}).items():
         is_main_model = model is not None and model.endswith(f"/{name}")
         by_model.append(_total(usage, model if is_main_model else name))
-    is_complete = by_model and sum(total_tokens(by_model)) >= max(sum(whole.tokens), 1)
-    totals = by_model if is_complete else [whole]
-    return [total for total in totals if any(total.tokens) or total.cost_usd]
+    if by_model and sum(total_tokens(by_model)) >= max(sum(whole.tokens), 1):
+        return list(filter(_used_something, by_model))
+    return [whole] if _used_something(whole) else []
+
+
+def _used_something(call: Call) -> bool:
+    return bool(call.cost_usd) or any(call.tokens)
 
 
 def _total(usage: Json, model: str | None) -> Call:
     return read_usage({name: usage.get(name) for name in _USAGE}, model).but(is_total=True)
 
 
-def _sum_if_known(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return sum(known) if known and len(known) == len(values) else None
+def _sum_if_known(values: Sequence[Any]) -> float | None:
+    if not values or None in values:
+        return None
+    total: float = sum(values)
+    return total
 
 
 FORMAT = Format("Harbor", recognise, read, claim=claim, companions=companions)

@@ -35,6 +35,8 @@ _LONGEST_ANSWER = 1_000
 
 def recognise(file: File) -> bool:
     """Whether the file holds a task's samples, or a run's summary."""
+    if "alias" not in file.keys and "doc_id" not in file.keys:
+        return False
     if _RESULTS_NAME.fullmatch(file.path.name):
         return {"results", "alias"} <= file.keys
     if _SAMPLES_NAME.fullmatch(file.path.name):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +63,7 @@ def _domain(results: Sequence[Json]) -> str | None:
 def _named(source: RunSource, path: Path, domain: str | None) -> RunSource:
     settings = _STANDARD_NAME.fullmatch(path.stem)
     if settings:
-        return replace(
-            source,
+        return source.but(
             name=agent_name(settings["agent"], settings["model"]),
             method=settings["agent"],
             traits={"temperature": settings["temperature"]},
@@ -75,7 +73,7 @@ def _named(source: RunSource, path: Path, domain: str | None) -> RunSource:
     if domain:  # gpt-4o-airline.json and gpt-4o-retail.json are one system, gpt-4o.
         name = re.sub(rf"(?i)[-_.]{domain}(?![a-z])|^{domain}([-_.]|$)", "", path.stem)
         parts = name_parts(path.parent, name) if name else name_parts(path.parent)
-        return replace(source, name_parts=parts)
+        return source.but(name_parts=parts)
     return source
 
 

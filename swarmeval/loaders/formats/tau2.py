@@ -7,7 +7,7 @@ from typing import Any
 from swarmeval.contracts.calls import Call
 from swarmeval.contracts.outages import is_full_marks
 from swarmeval.loaders.files import UnrelatedError, read_json, reading
-from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.formats.base import Claim, File, Format, Reading, open_file
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, agent_name, moment
 from swarmeval.loaders.task_texts import task_text
@@ -37,7 +37,7 @@ def claim(folder: Path, names: Collection[str]) -> Claim | None:
     """The simulations of a run that was saved as a folder are read through its `results.json`."""
     if "simulations" not in names or "results.json" not in names:
         return None
-    is_run = {"agent_info", "user_info"} <= File(folder / "results.json").keys
+    is_run = {"agent_info", "user_info"} <= open_file(folder / "results.json").keys
     return Claim(skip=["simulations"]) if is_run else None
 
 

@@ -21,6 +21,7 @@ from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.unlike_files import refuse_unlike_files
 from swarmeval.loaders.source import (
     Options,
+    Row,
     RunSource,
     Source,
     TableSource,
@@ -184,9 +185,12 @@ def _join_runs(runs: list[RunSource], options: Options) -> pd.DataFrame:
     """The runs' rows, with their calls turned into tokens and dollars."""
     rows = []
     for run in runs:
-        shared = {"system": run.name, "task_set_id": run.task_set}
-        shared = {name: value for name, value in shared.items() if value}
-        defaults = {METHOD: run.method} if run.method not in (None, run.name) else {}
+        shared = {"system": run.name} if run.name else {}
+        if run.task_set:
+            shared["task_set_id"] = run.task_set
+        defaults: Row = {} if run.keyed else {"repeat": 1}
+        if run.method not in (None, run.name):
+            defaults[METHOD] = run.method
         day = price_day(run.started, options.reprice)
         for row in run.rows.values():
             whole = {**defaults, **row, **shared}

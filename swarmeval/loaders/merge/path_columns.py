@@ -27,7 +27,7 @@ def with_path_columns(
     if not (fields and fields.columns):
         return found
     sources = [_with_columns(source, fields, renames) for source in found.sources]
-    return Reading(sources, found.left_out, found.notes, found.replaces)
+    return found.with_sources(sources)
 
 
 def _with_columns(source: Source, fields: PathFields, renames: Mapping[str, str]) -> Source:

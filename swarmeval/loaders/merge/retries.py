@@ -40,11 +40,13 @@ def drop_superseded(sources: Sequence[Source]) -> Reading:
     losers: dict[Copy, str] = {}
     left_out, notes = [], []
     for files in grouped(runs, lambda run: (run.format, run.run, run.given)):
-        if len(files) > 1:
+        places = [place for run in files for place in run.rows]
+        held = set(places)
+        if len(held) < len(places):
             reason = "another file of the same run holds this attempt"
             losers |= dict.fromkeys(_earlier_copies(files), reason)
-        left_out += _never_finished(files)
-        notes += _incomplete_note(files)
+        left_out += _never_finished(files, held)
+        notes += _incomplete_note(files, len(held))
     for copy in _earlier_gradings(runs, losers):
         losers[copy] = "the same attempt is graded in another file"
 
@@ -112,11 +114,8 @@ def _with_one_id_per_run(sources: Sequence[Source]) -> list[Source]:
 def _earlier_copies(files: list[RunSource]) -> Iterator[Copy]:
     """The rows of one run that another of its files has too, in a better or later copy."""
     copies = [(run, place) for run in files for place in run.rows]
-    shared = [same for same in grouped(copies, lambda copy: copy[1]) if len(same) > 1]
-    if not shared:
-        return
     ages = {run: _age(run) for run in files}
-    for same in shared:
+    for same in grouped(copies, lambda copy: copy[1]):
         same.sort(key=lambda copy: (_is_graded(copy), ages[copy[0]]))
         yield from same[:-1]
 
@@ -144,19 +143,18 @@ def _age(run: RunSource) -> tuple[int, float, float, int, str]:
     return run.priority, run.started, saved, len(run.rows), run.title
 
 
-def _never_finished(files: list[RunSource]) -> list[LeftOut]:
+def _never_finished(files: list[RunSource], held: set[str]) -> list[LeftOut]:
     """The planned attempts that no file of one run has a row for, each once."""
     entries = {}
-    for run in sorted(files, key=lambda run: (run.started, run.title)):
+    with_gaps = [run for run in files if run.unfinished]
+    for run in sorted(with_gaps, key=lambda run: (run.started, run.title)):
         for place, reason in run.unfinished.items():
             entries[place] = LeftOut(source=run.title, place=place, reason=reason)
-    held = {place for run in files for place in run.rows}
     return [entry for place, entry in entries.items() if place not in held]
 
 
-def _incomplete_note(files: list[RunSource]) -> list[str]:
+def _incomplete_note(files: list[RunSource], held: int) -> list[str]:
     plan = max(files, key=lambda run: run.planned)
-    held = len({place for run in files for place in run.rows})
     if held >= plan.planned:
         return []
     return [f"{plan.title} is incomplete: it has {held:,} of {plan.planned:,} planned attempts."]

@@ -6,13 +6,17 @@ only where two runs share a task.
 
 import json
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from swarmeval.credentials import is_credential
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.source import RunSource
 from swarmeval.tables.names import short_value, with_detail
+
+_SETTINGS = attrgetter("name", "given", "task_set", "traits", "task_traits")
 
 
 class _Setup:
@@ -28,7 +32,7 @@ class _Setup:
 def names_by_settings(runs: list[RunSource]) -> dict[RunSource, str]:
     """The final name of each of these runs, which all start from the same name."""
     name = str(runs[0].given or runs[0].name)
-    setups = [_Setup(files) for files in grouped(runs, _settings_key)]
+    setups = [_Setup(files) for files in _with_same_settings(runs)]
     setups.sort(key=lambda setup: setup.first.title)  # So that the order of paths changes no name.
     names: dict[RunSource, str] = {}
     for final_name, setup in _tell_apart(setups, name):
@@ -36,8 +40,12 @@ def names_by_settings(runs: list[RunSource]) -> dict[RunSource, str]:
     return names
 
 
-def _settings_key(run: RunSource) -> Hashable:
-    return run.name, run.given, run.task_set, repr((run.traits, run.task_traits))
+def _with_same_settings(runs: list[RunSource]) -> list[list[RunSource]]:
+    """Group the runs. Settings may hold lists, so their text is the key, made once for a streak."""
+    groups: dict[str, list[RunSource]] = defaultdict(list)
+    for settings, streak in groupby(runs, _SETTINGS):
+        groups[repr(settings)].extend(streak)
+    return list(groups.values())
 
 
 def _tell_apart(setups: list[_Setup], name: str) -> Iterator[tuple[str, _Setup]]:

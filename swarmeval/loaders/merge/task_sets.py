@@ -121,7 +121,8 @@ def _batches(sources: Sequence[Source], with_tables: bool) -> list[_Batch]:
         texts: dict[str, TaskText | None] = {}
         for source in files:
             if isinstance(source, RunSource):
-                texts |= {task: source.texts.get(task) for task in source.task_ids()}
+                for task in source.task_ids():
+                    texts[task] = source.texts.get(task)
             elif with_tables:
                 texts |= dict.fromkeys(source.task_ids())
         batches.append(_Batch(files, _without_shared_starts(texts)))

@@ -1,7 +1,6 @@
 """Turn an Inspect log into attempts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -125,8 +124,7 @@ def _attempts(path: Path, header: Header, samples: list[Sample], options: Option
     texts = {sample.id: sample.text for sample in samples}
     stated_set = dig(spec, "dataset", "name")
     planned = [] if is_finished else _planned_places(header)
-    source = replace(
-        _source(path, header, rows),
+    source = _source(path, header, rows).but(
         **describe_system(header)._asdict(),
         task_set=stated_set or _guess_task_set(texts),
         stated=bool(stated_set),
@@ -164,8 +162,7 @@ def _study_attempts(path: Path, header: Header, samples: list[Sample], options: 
     if edited:
         rows = {place: row | {EDITED_SINCE: edited} for place, row in rows.items()}
         notes.append(edited_note(folder, system, edited))
-    source = replace(
-        _source(path, header, rows),
+    source = _source(path, header, rows).but(
         name=system,
         planned=len(_planned_places(header)),
         unfinished=unfinished,
@@ -199,13 +196,13 @@ def _source(path: Path, header: Header, rows: Mapping[str, Row]) -> RunSource:
     )
     whole = path.resolve()
     if whole.parent.parent.suffix == ".shards":
-        return replace(source, run=str(whole.parent.parent), same_runs=[run])
+        return source.but(run=str(whole.parent.parent), same_runs=[run])
     shards = dig(header, "eval", "shards") or header.get("shards")
     if shards:
         # A log's name ends with its `task_id`, which finds a shard that was moved elsewhere.
         ids = [Path(entry["log"]).stem.rpartition("_")[2] for entry in shards["ledger"]]
         folder = whole.with_name(f"{whole.stem.removesuffix('-recovered')}.shards")
-        return replace(source, run=str(folder), same_runs=[run, *ids])
+        return source.but(run=str(folder), same_runs=[run, *ids])
     return source
 
 

@@ -6,12 +6,11 @@ If the other files lag behind, as after a kill, the journal is read in place of 
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from swarmeval.loaders.files import NoResultsError
-from swarmeval.loaders.formats.base import Claim, File, Format, Reading
+from swarmeval.loaders.formats.base import Claim, File, Format, Reading, open_file
 from swarmeval.loaders.formats.recorder.folder import (
     ATTEMPTS,
     EVENTS_SUFFIX,
@@ -28,7 +27,7 @@ _OUR_KEYS = {"attempt_id", "run", "swarmeval_format"}
 
 
 def _is_ours(path: Path) -> bool:
-    return path.is_file() and File(path).keys >= _OUR_KEYS
+    return path.is_file() and open_file(path).keys >= _OUR_KEYS
 
 
 def _recognise(file: File) -> bool:
@@ -56,7 +55,7 @@ def _read(file: File, options: Options) -> Reading:
     found = read_file(file, options) if is_current else _read_journal(file, options)
     calls = recorded_calls(folder) if options.calls else {}
     sources = [source.but(has_calls=True, stored_calls=calls) for source in found.sources]
-    return replace(found, sources=sources)
+    return found.with_sources(sources)
 
 
 def _read_journal(file: File, options: Options) -> Reading:
@@ -67,8 +66,8 @@ def _read_journal(file: File, options: Options) -> Reading:
     if results is None:
         raise NoResultsError(f"{file.path} has no attempts.")
     found = read_frame(results.attempts, options)
-    sources = [replace(source, path=file.path, title=str(file.path)) for source in found.sources]
-    return replace(found, sources=sources)
+    sources = [source.but(path=file.path, title=str(file.path)) for source in found.sources]
+    return found.with_sources(sources)
 
 
 FORMAT = Format("Recorder", _recognise, _read, claim=_claim)

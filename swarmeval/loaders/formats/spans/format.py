@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,14 +12,20 @@ from swarmeval.loaders.formats.spans.files import starts_with_spans
 if TYPE_CHECKING:
     from swarmeval.loaders.source import Options
 
-_MARKS = re.compile(rb'"(resourceSpans|resource_spans|trace_id|traceID|batches)"')
+_MARKS = ("resourceSpans", "resource_spans", "trace_id", "traceID", "batches")
 
 
 def _recognise(file: File) -> bool:
-    if file.container not in ("json", "text"):
-        return False
-    start = file.start.replace(b"\0", b"")
-    return b"{" in start and bool(_MARKS.search(start)) and starts_with_spans(head_text(start))
+    if file.container == "json":
+        has_marks = not file.keys.isdisjoint(_MARKS)
+    else:  # A program's output may have other lines before its first span.
+        has_marks = file.container == "text" and _has_marks(file.start)
+    return has_marks and starts_with_spans(head_text(file.start))
+
+
+def _has_marks(start: bytes) -> bool:
+    start = start.replace(b"\0", b"")
+    return b"{" in start and any(f'"{mark}"'.encode() in start for mark in _MARKS)
 
 
 def _read(file: File, options: Options) -> Reading:

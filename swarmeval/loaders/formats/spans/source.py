@@ -1,7 +1,6 @@
 """One file's spans, before they are put together as traces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import structs
@@ -17,8 +16,7 @@ from swarmeval.tables.left_out import LeftOut
 from swarmeval.text import plural
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SpanSource(Source):
+class SpanSource(Source, frozen=True, kw_only=True):
     """The spans of a file. `join_traces` replaces it with attempts."""
 
     spans: Sequence[Span]

@@ -52,11 +52,11 @@ class Run(NamedTuple):
 
 def instance_names(folder: Path, names: Collection[str]) -> list[str]:
     """The entries of a folder that are instances' folders, such as `django__django-11099`."""
-    candidates = sorted(name for name in names if "__" in name)
+    candidates = [name for name in names if "__" in name]
     # Harbor names its trials alike, and a job may have thousands.
-    if candidates and _is_other_harness(folder / candidates[0]):
+    if not candidates or _is_other_harness(folder / min(candidates)):
         return []
-    return [name for name in candidates if _is_instance_folder(folder / name)]
+    return [name for name in sorted(candidates) if _is_instance_folder(folder / name)]
 
 
 def harness_root(folder: Path) -> Path | None:

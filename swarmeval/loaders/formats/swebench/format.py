@@ -1,7 +1,7 @@
 """Recognise SWE-bench's files and folders, and make one source of a run."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +34,12 @@ def claim(folder: Path, names: Collection[str]) -> Claim | None:
     return Claim(only=instances, whole=True)
 
 
-def companions(path: Path) -> Iterator[Path]:
+def companions(path: Path) -> list[Path]:
     """One instance's report brings its run's folder, so a glob of reports loses no failure."""
+    if path.name != REPORT:
+        return []
     instance = path.absolute().parent
-    if path.name == REPORT and instance_names(instance.parent, [instance.name]):
-        yield instance.parent
+    return [instance.parent] if instance_names(instance.parent, [instance.name]) else []
 
 
 def read(file: File, options: Options) -> Reading:

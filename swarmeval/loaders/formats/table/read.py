@@ -9,7 +9,7 @@ import pandas as pd
 
 from swarmeval.errors import InputError, newer_format
 from swarmeval.loaders.files import UnrelatedError, head_text, reading
-from swarmeval.loaders.formats.base import File
+from swarmeval.loaders.formats.base import File, open_file
 from swarmeval.loaders.formats.table.delimited import read_delimited
 from swarmeval.loaders.formats.table.json_rows import json_table, read_flat_lines
 from swarmeval.loaders.grid import Table, as_frame, with_constants
@@ -37,7 +37,10 @@ def read_tables(
     nested JSON. Each table's index holds its row numbers,
     and its `attrs["left_out"]` lists what the file holds besides.
     """
-    tables = read_raw_tables(File(file) if isinstance(file, Path) else file, known, rows)
+    if isinstance(file, Path):
+        with reading(file):
+            file = open_file(file)
+    tables = read_raw_tables(file, known, rows)
     return {title: as_frame(table) for title, table in tables.items()}
 
 

@@ -9,7 +9,7 @@ from swarmeval.caller import option
 from swarmeval.errors import InputError
 from swarmeval.loaders.files import reading
 from swarmeval.loaders.find.paths import Root
-from swarmeval.loaders.formats.base import File, Reading
+from swarmeval.loaders.formats.base import Reading, open_file
 from swarmeval.loaders.formats.spans.files import as_hex
 from swarmeval.loaders.formats.table.sources import read_file, read_frame
 from swarmeval.loaders.merge.assemble import assemble
@@ -44,10 +44,10 @@ def _read(root: Root, options: Options) -> Reading:
         if not path.is_file():
             raise InputError(f"{option('grades')}: {path} is not a file.")
         with reading(path):
-            found = read_file(File(path, root.fields), options)
+            found = read_file(open_file(path, root.fields), options)
     else:
         found = read_frame(root.content, options)
-    found = replace(found, sources=[each.but(given=root.name) for each in found.sources])
+    found = found.with_sources([each.but(given=root.name) for each in found.sources])
     return with_path_columns(found, root.fields, options.columns)
 
 
