@@ -5,14 +5,13 @@ Each attempt has these processes of its own, which count towards its sandbox's l
 - The grader is a new Python. It holds the tests' code, and the key that signs its reports. A
   `hidden.py` test, or a test's `?` steps, runs in a fork of it. Neither runs the solution.
 - The fork server is forked from the grader before that reads anything. A worker is a fork of the
-  server, and runs the solution for one test, with only that test's arguments.
-- The `>>>` and `$` steps run the solution in a fork of a second grader. That one gets no
-  `hidden.py`, and the expected results stay on the host.
+  server, and runs the solution for one test, with only that test's arguments or steps.
+- The `>>>` and `$` steps run in a worker too. Their expected results stay on the host.
 
 A solution cannot get around this, for these reasons:
 
 - The tests follow the program on standard input, which is read unbuffered and only to the program's
-  end before the fork. So a worker's memory has no test, answer or key.
+  end before the fork. So a worker's memory has no other test, answer or key.
 - The server points its standard streams at /dev/null, and a worker keeps only its two pipes. So it
   cannot read the tests or write a report.
 - The grader turns off tracing and /proc access before its first fork, and every fork inherits that.
