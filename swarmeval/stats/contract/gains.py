@@ -210,10 +210,15 @@ def _metrics(records: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
     )
     cells = task_set * len(systems) + codes(records["system"], systems)
     found, first, repeats = np.unique(cells, return_index=True, return_counts=True)
-    groups = values.groupby(cells)
+    if repeats.max() == 1:
+        means = values.iloc[first]
+        least = most = means[list(METRICS)]
+    else:
+        groups = values.groupby(cells)
+        means, least, most = groups.mean(), groups[list(METRICS)].min(), groups[list(METRICS)].max()
+    table = pd.concat([means, least.add_suffix("_min"), most.add_suffix("_max")], axis=1)
+    table = table.reset_index(drop=True)
     names = records.iloc[first].reset_index(drop=True)
-    spread = [groups[list(METRICS)].agg(end).add_suffix(f"_{end}") for end in ("min", "max")]
-    table = pd.concat([groups.mean(), *spread], axis=1).reset_index(drop=True)
     sets = found // len(systems)
     # A task set goes by the scenario of its first system, in case the records disagree.
     scenario = names["scenario"].iloc[np.searchsorted(sets, sets)].array

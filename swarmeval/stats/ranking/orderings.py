@@ -6,7 +6,8 @@ from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.core.comparison.paired import Columns
 from swarmeval.stats.core.intervals.means import Codes, Spread
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.ranking.all_pairs import AllPairs, pair_indexes
+from swarmeval.stats.ranking.all_pairs import AllPairs
+from swarmeval.stats.ranking.pair_products import pair_indexes
 from swarmeval.stats.ranking.step_down import adjusted_p_values
 
 #: The step-down test spends some of the error rate, the more so the more pairs it settles.

@@ -22,8 +22,9 @@ from swarmeval.stats.core.options import (
 from swarmeval.stats.core.reruns.screening import Reruns, Screened
 from swarmeval.stats.core.stopping.planned import with_progress
 from swarmeval.stats.core.study.matrix import Matrix
-from swarmeval.stats.ranking.all_pairs import all_pairs, pair_indexes
+from swarmeval.stats.ranking.all_pairs import all_pairs, observed_pairs
 from swarmeval.stats.ranking.orderings import order_pairs, rank_intervals
+from swarmeval.stats.ranking.pair_products import pair_indexes
 from swarmeval.stats.ranking.result import RANK_OPTIONS, Ranking
 from swarmeval.stats.ranking.tables import both_ways, own_results, reference_row, with_ranks
 from swarmeval.tables.records import is_records
@@ -148,9 +149,7 @@ def _ordered_pairs(
         return pairs, screened.shown
     first_tries = None
     if screened.cautious:
-        first_tries = all_pairs(
-            screened.cautious.matrix(options.cost, options.average), options
-        ).observed
+        first_tries = observed_pairs(screened.cautious.matrix(options.cost, options.average))
     confirmed = order_pairs(measured, len(names), options, first_tries, screened.skew)
     changed = confirmed["verdict"] != pairs["verdict"]
     doubted = {names[row] for side in pair_indexes(len(names)) for row in side[changed]}

@@ -13,7 +13,8 @@ from swarmeval.stats.core.options import (
     Options,
 )
 from swarmeval.stats.core.study.matrix import Matrix
-from swarmeval.stats.ranking.all_pairs import of_systems, pair_indexes
+from swarmeval.stats.ranking.all_pairs import of_systems
+from swarmeval.stats.ranking.pair_products import pair_indexes
 
 _OPPOSITES = {
     "gain": "gain",

@@ -84,10 +84,14 @@ class Scaling(Result):
         return rows.droplevel(0)
 
     def _title(self) -> str:
-        parts = []
+        curves_by_claim: dict[str, list[str]] = {}
         for curve, row in self.findings.iterrows():
             claim = CLAIMS[row["finding"]].format(f"{self.by}={cell_text(row['enough'])}")
-            parts.append(f"{claim} ({self.names[curve]})" if self.within else claim)
+            name = self.names[curve]
+            curves_by_claim.setdefault(claim, []).append(f"[{name}]" if "," in name else name)
+        parts = []
+        for claim, names in curves_by_claim.items():
+            parts.append(f"{claim} ({listing(names, most=3)})" if self.within else claim)
         text = listing(parts, most=4)
         return f"{text[0].upper()}{text[1:]}."
 

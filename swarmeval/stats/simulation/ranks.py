@@ -12,8 +12,9 @@ from scipy.special import expit, stdtr
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.core.intervals.means import Codes, paired_spread
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.ranking.all_pairs import AllPairs, pair_indexes, plain_spreads
+from swarmeval.stats.ranking.all_pairs import AllPairs
 from swarmeval.stats.ranking.orderings import order_pairs, rank_intervals
+from swarmeval.stats.ranking.pair_products import pair_indexes, plain_spreads
 
 #: How the systems' abilities lie: all tied, in tied twos, all but two far apart, or evenly spread.
 FIELDS = ("all tied", "tied twos", "one tie", "close", "spread")

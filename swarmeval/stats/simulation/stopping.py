@@ -16,7 +16,7 @@ from swarmeval.stats.core.intervals.boundary import look_alpha
 from swarmeval.stats.core.intervals.means import paired_spread
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.planning.looks import look_sizes
-from swarmeval.stats.ranking.all_pairs import spread_of_sums
+from swarmeval.stats.ranking.pair_products import spread_of_sums
 
 #: With groups or task sets each look is measured afresh, so there are at most so many.
 _MOST_SLOW_LOOKS = 100

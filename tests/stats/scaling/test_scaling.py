@@ -82,6 +82,15 @@ def test_a_curve_for_each_model_in_any_row_order():
     pd.testing.assert_frame_equal(scaling(table.sample(frac=1, random_state=0)).steps, curve.steps)
 
 
+def test_curves_with_the_same_finding_share_one_claim():
+    flat, rising = {1: 200, 2: 300, 4: 300}, {1: 100, 2: 200, 4: 300}
+    curves = {"a": flat, "b": rising, "c": flat}
+    table = pd.concat(by_agents(solved, model=model) for model, solved in curves.items())
+    assert repr(scaling(table)).splitlines()[0] == (
+        "More stops paying at n_agent=2 (a, c), quality still rises at n_agent=4 (b)."
+    )
+
+
 def variants():
     return pd.concat(
         [

@@ -17,6 +17,7 @@ freedom. Where sets count equally, weights take the place of those sizes, and th
 greatest weight, since a small set is where a surprise would count most.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,8 @@ from scipy.special import betaincinv, stdtr, stdtrit
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 
 Codes = NDArray[np.intp]
+#: Takes values, the power 2 or 4, and weights or None. See `row_power_sum`.
+PowerSum = Callable[[Floats, int, Floats | None], Floats]
 
 #: The weight of the extra task, by the number of informative tasks. It is linear in between.
 FADE = {0: 1.0, 5: 0.5, 30: 0.0}
@@ -65,6 +68,8 @@ def task_weights(counted: Any, sets: Codes | None) -> Floats:
 def known_mean(values: Any, weights: Any = None, sets: Codes | None = None) -> Floats:
     """The mean along the last axis of the known values. With `sets`, each set counts equally."""
     known = ~np.isnan(values)
+    if weights is None and sets is None and known.size and known.all():
+        return floats(np.mean(values, axis=-1))
     if sets is not None:
         weights = task_weights(known if weights is None else known * weights, sets)
     if weights is None:
@@ -76,6 +81,13 @@ def known_mean(values: Any, weights: Any = None, sets: Codes | None = None) -> F
 def effective_count(weights: Floats) -> Floats:
     """How many equal weights would give a mean as steady as these do (Kish's formula)."""
     return ratio(weights.sum(axis=-1) ** 2, (weights**2).sum(axis=-1))
+
+
+def row_power_sum(values: Floats, power: int, weights: Floats | None) -> Floats:
+    """The weighted sum along the last axis of the values to the power 2 or 4."""
+    root = values if power == 2 else values * values
+    weighted = root if weights is None else root * weights
+    return floats(np.einsum("...i,...i", weighted, root))
 
 
 def t_critical(df: Any, alpha: Any) -> Floats:
@@ -105,34 +117,56 @@ class Spread:
         each task set counts equally.
         """
         known = ~np.isnan(values)
-        weights = task_weights(known, sets)
-        tasks = weights.sum(axis=-1)
-        filled = np.where(known, values, 0)
-        mean = ratio((filled * weights).sum(axis=-1), tasks)
-        level = mean if level is None else level
+        is_complete = known.size > 0 and known.all() and (sets is None or sets.ndim == 1)
+        if is_complete:  # Every row has the same weights, so work them out once.
+            weights = task_weights(np.ones(values.shape[-1]), sets)
+        else:
+            weights, values = task_weights(known, sets), np.where(known, values, 0)
+        mean = ratio((values * weights).sum(axis=-1), weights.sum(axis=-1))
         deviations = values - mean[..., None]
+        level = mean if level is None else level
+        return cls.of_deviations(mean, level, deviations, weights, units, sets is not None)
+
+    @classmethod
+    def of_deviations(
+        cls,
+        mean: Floats,
+        level: Floats,
+        deviations: Floats,
+        weights: Floats,
+        units: Codes,
+        by_sets: bool,
+        power_sum: PowerSum = row_power_sum,
+    ) -> "Spread":
+        """The second half of `of`, from each task's weight and its deviation from the mean.
+
+        The deviations are read only through `power_sum`. So they may be those of single systems,
+        with a `power_sum` that gives the sums for the differences of pairs.
+        """
         deviations = np.where(np.abs(deviations) >= NOISE, deviations, 0)  # NaN becomes 0 too.
-        weighted = deviations * weights
+        ones = np.ones_like(mean)
+        tasks = weights.sum(axis=-1)
         sizes = unit_sums(weights, units)
         count = floats(np.count_nonzero(sizes, axis=-1))
         size = ratio(tasks, count)
-        totals = unit_sums(weighted, units) ** 2
+        totals = unit_sums(deviations * weights, units)
 
         # A large group pulls the mean toward itself, so its deviation is scaled back up (CR2).
         others = sizes.sum(axis=-1, keepdims=True) - sizes
-        corrected = tasks * (totals / np.where(others > 0, others, np.inf)).sum(axis=-1)
+        corrected = tasks * power_sum(totals, 2, 1 / np.where(others > 0, others, np.inf))
         # How many units the variation is spread over: 1 if a single unit causes it all.
-        varying = np.fmax(effective_count(totals), 0)
-        reach = heaviest = np.ones_like(mean)
+        varying = ratio(power_sum(totals, 2, None) ** 2, power_sum(totals, 4, None))
+        varying = np.minimum(np.fmax(varying, 0), count)
+        reach = heaviest = ones
         if sizes.shape != weights.shape:
-            between = (totals / np.where(sizes > 0, sizes, 1)).sum(axis=-1)
-            reach = np.sqrt((between + size) / ((weighted * deviations).sum(axis=-1) + size))
-        if sets is not None:
-            heaviest = np.clip(weights.max(axis=-1), 1, np.maximum(count / 2, 1))
+            between = power_sum(totals, 2, 1 / np.where(sizes > 0, sizes, 1))
+            reach = np.sqrt((between + size) / (power_sum(deviations, 2, weights) + size))
+        if by_sets:
+            heaviest = ones * np.clip(weights.max(axis=-1), 1, np.maximum(count / 2, 1))
         return cls(
             mean=mean,
-            units=count,
-            df=effective_count(sizes) - 1,
+            units=ones * count,
+            df=ones * effective_count(sizes) - 1,
             squares=ratio(corrected * (count - 1), count * size**2),
             informative=np.minimum(varying, tasks * np.minimum(level, 1 - level)) / heaviest,
             reach=reach,

@@ -14,7 +14,9 @@ import numpy as np
 from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
 from swarmeval.stats.core.intervals.means import t_critical
 
-_BLOCK = 1 << 19  # Counts drawn at a time: few enough to stay in the processor's cache.
+_BLOCK = 1 << 19  # Counts kept at a time: few enough to stay in the processor's cache.
+_DRAWS_AT_ONCE = 1 << 13  # Small arrays reuse their memory, which is much faster.
+_PRODUCT_WIDTH = 64  # A narrow matrix product is slow, so shuffles go side by side up to this.
 _POOLS = 10_000  # Past this many columns, random pools of them are resampled.
 _RESOLVED = 0.05  # The bootstrap is trusted this far into its tails, and extrapolated beyond.
 
@@ -43,14 +45,28 @@ def resampled_sums(series: Floats, resamples: int, seed: int) -> Floats:
         starts = np.arange(_POOLS) * n // _POOLS
         series, n = np.add.reduceat(series.take(rng.permutation(n), -1), starts, axis=-1), _POOLS
     block = min(resamples, max(_BLOCK // n, 100))
-    picks = rng.integers(n, size=(block, n))
-    picks += n * np.arange(block)[:, None]
-    counts = floats(np.bincount(picks.ravel(), minlength=block * n).reshape(block, n))
+    counts = _drawn_counts(rng, block, n)
     by_unit = np.ascontiguousarray(series.T)
+    shuffles = np.array([rng.permutation(n) for _ in range(0, resamples, block)])
     sums = []
-    for _ in range(0, resamples, block):
-        sums.append(counts @ by_unit.take(rng.permutation(n), axis=0))
+    step = max(_PRODUCT_WIDTH // len(series), 1)
+    for start in range(0, len(shuffles), step):
+        shuffled = by_unit.take(shuffles[start : start + step].T, axis=0)
+        product = counts @ shuffled.reshape(n, -1)
+        sums.extend(np.hsplit(product, shuffled.shape[1]))
     return np.concatenate(sums)[:resamples].T
+
+
+def _drawn_counts(rng: np.random.Generator, resamples: int, n: int) -> Floats:
+    """How often each resample draws each of `n` columns, as (resamples, n)."""
+    counts = np.empty((resamples, n))
+    step = max(_DRAWS_AT_ONCE // n, 1)
+    for start in range(0, resamples, step):
+        rows = counts[start : start + step]
+        picks = rng.integers(n, size=rows.shape)
+        picks += n * np.arange(len(rows))[:, None]
+        rows[:] = np.bincount(picks.ravel(), minlength=rows.size).reshape(rows.shape)
+    return counts
 
 
 def ratio_of_totals(
@@ -143,8 +159,11 @@ def _tails(a: Floats, b: Floats, error: Floats, alpha: float, resamples: int, se
     step = max(_BLOCK // resamples, 1)
     for rows in (varied[start : start + step] for start in range(0, len(varied), step)):
         x, y = a[rows], b[rows]
-        series = np.concatenate([x, y, x * x, y * y, x * y])
-        sx, sy, sxx, syy, sxy = np.split(resampled_sums(series, resamples, seed), 5)
+        if (x == x[0]).all():  # The candidate's costs, on tasks that every baseline ran.
+            x = x[:1]
+        series = [x, y, x * x, y * y, x * y]
+        sums = resampled_sums(np.concatenate(series), resamples, seed)
+        sx, sy, sxx, syy, sxy = np.split(sums, np.cumsum([len(part) for part in series[:-1]]))
         with np.errstate(divide="ignore", invalid="ignore"):
             errors = np.sqrt(np.abs(sxx / sx**2 + syy / sy**2 - 2 * sxy / (sx * sy)))
             t = np.log(sx / sy) / np.maximum(errors, floor[rows, None])

@@ -1,5 +1,6 @@
 """Number the systems, tasks and task sets of a table, whatever the order of its rows."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,19 @@ def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
 
 def combined_codes(table: pd.DataFrame, key: list[str]) -> tuple[Codes, Codes]:
     """Each row's position among the sorted values of the key, and a row that has each value."""
-    combined = np.zeros(len(table), np.intp)
-    for name in key:
-        part = codes(table[name]) + 1
-        combined = _renumbered(combined * (part.max(initial=0) + 1) + part)
+    return combine([codes(table[name]) for name in key], len(table))
+
+
+def combine(columns: Iterable[Codes], n_rows: int) -> tuple[Codes, Codes]:
+    """The same as `combined_codes`, from the codes of the key's columns."""
+    combined = np.zeros(n_rows, np.intp)
+    for column in columns:
+        combined *= column.max(initial=-1) + 2
+        combined += column
+        combined += 1  # A missing value is -1.
+        combined = _renumbered(combined)
     first = np.zeros(combined.max(initial=-1) + 1, np.intp)
-    first[combined] = np.arange(len(table))
+    first[combined] = np.arange(n_rows)
     return combined, first
 
 
@@ -42,23 +50,29 @@ def _renumbered(numbers: Codes) -> Codes:
     return positions[numbers]
 
 
-def task_key(table: pd.DataFrame, base: list[str], within: tuple[str, ...] = ()) -> list[str]:
-    """The columns that identify a task: those of `base` that the table has.
+def task_key(table: pd.DataFrame, base: list[str], within: str | None = None) -> dict[str, Codes]:
+    """The columns that identify a task, with their codes: those of `base` that the table has.
 
     If the same id appears in more than one scenario, the scenario is added to them. Only rows that
-    agree on the `within` columns are compared for that.
+    agree on the column `within` are compared for that.
     """
-    key = [name for name in base if name in table]
-    if "scenario" in table:
-        owner, first = combined_codes(table, [*within, *key])
-        if (per_task(codes(table["scenario"]), owner, len(first)) == CONFLICT).any():
-            return ["scenario", *key]
+    key = {name: codes(table[name]) for name in base if name in table}
+    if "scenario" not in table:
+        return key
+    scenario = codes(table["scenario"])
+    compared = list(key.values())
+    if within:
+        compared.append(codes(table[within]))
+    owner, first = combine(compared, len(table))
+    if (per_task(scenario, owner, len(first)) == CONFLICT).any():
+        return {"scenario": scenario} | key
     return key
 
 
 def task_set_codes(records: pd.DataFrame) -> tuple[Codes, Codes]:
     """Number the task sets of records. Two systems may give one set different scenarios."""
-    return combined_codes(records, task_key(records, ["task_set_id"], within=("system",)))
+    key = task_key(records, ["task_set_id"], within="system")
+    return combine(key.values(), len(records))
 
 
 def per_task(values: Codes, task: Codes, n_tasks: int) -> Codes:

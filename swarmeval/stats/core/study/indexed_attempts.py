@@ -17,6 +17,7 @@ from swarmeval.stats.core.options import Average, CostAxis, Options
 from swarmeval.stats.core.study.codes import (
     CONFLICT,
     codes,
+    combine,
     combined_codes,
     distinct_names,
     per_task,
@@ -61,14 +62,14 @@ class IndexedAttempts:
         own_key = list(key)
         for name in (within, split):
             if name and name not in key:
-                key.append(name)
-        task, first = combined_codes(attempts, key)
+                key[name] = codes(attempts[name])
+        task, first = combine(key.values(), len(attempts))
         if len(systems) * len(first) > MAX_CELLS:
             raise InputError(
                 f"{len(systems):,} systems × {len(first):,} tasks is past the limit of "
                 f"{MAX_CELLS:,} pairs. Choose fewer baselines, or assess one task set at a time."
             )
-        tasks = attempts[key].iloc[first].reset_index(drop=True)
+        tasks = attempts[list(key)].iloc[first].reset_index(drop=True)
         units = combined_codes(tasks, own_key)[0] if within else np.arange(len(tasks))
         if "group" in attempts:
             group = per_task(codes(attempts["group"]), units[task], len(tasks))[units]
