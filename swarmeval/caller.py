@@ -1,4 +1,4 @@
-"""Spell an option as the user would type it: in Python, on the command line or in a TOML file."""
+"""Who called us, and an option as they would type it: in Python, in a command or in TOML."""
 
 import json
 import os
@@ -11,6 +11,8 @@ Caller = Literal["python", "command", "toml"]
 
 #: An environment variable reaches other threads, and the kernel that runs a report.
 _VARIABLE = "SWARMEVAL_CALLER"
+#: The environment variable that tells a report's kernel which notebook it runs.
+RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Options whose flag is given once for each item, and so is singular.
 _FLAGS = {"columns": "--column", "baselines": "--baseline"}
 
@@ -24,6 +26,11 @@ def called_from(caller: Caller) -> Iterator[None]:
         yield
     finally:
         os.environ[_VARIABLE] = previous
+
+
+def in_report() -> bool:
+    """Whether this process is the kernel that runs a report's notebook."""
+    return RUNNING in os.environ
 
 
 def option(name: str, value: object = None) -> str:

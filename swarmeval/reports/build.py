@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from swarmeval.caller import RUNNING
 from swarmeval.errors import InputError, NoCandidateError, unknown_choice
 from swarmeval.reports import output as files
 from swarmeval.reports.kernels import Kernels
@@ -14,7 +15,6 @@ from swarmeval.reports.output import Report
 from swarmeval.reports.parameters import (
     BUNDLED,
     BY_KIND,
-    RUNNING,
     as_plain_data,
     declared,
     from_word,

@@ -79,6 +79,13 @@ def _preformatted(text: str) -> str:
     return f"<pre>{escape(_COLOURS.sub('', text))}</pre>"
 
 
+def _figure(address: str, metadata: Mapping[str, Any]) -> str:
+    attributes = f'alt="{as_html(metadata.get("alt", "Figure"))}"'
+    if "width" in metadata:
+        attributes += f' width="{as_html(metadata["width"])}"'
+    return f'{_FIGURE}<img {attributes} src="{escape(address)}"></figure>'
+
+
 def _output(output: Mapping[str, Any]) -> str:
     if output.get("name") == "stdout":
         return _preformatted(output["text"])
@@ -87,9 +94,7 @@ def _output(output: Mapping[str, Any]) -> str:
     if any(map(_NEEDS_SCRIPTS.match, data)):
         return ""
     for kind in filter(data.__contains__, _IMAGES):
-        finding = output.get("metadata", {}).get(kind, {}).get("alt", "Figure")
-        address = escape(_image_address(kind, data[kind]))
-        return f'{_FIGURE}<img alt="{as_html(finding)}" src="{address}"></figure>'
+        return _figure(_image_address(kind, data[kind]), output.get("metadata", {}).get(kind, {}))
     if "text/html" in data:
         return _clean(data["text/html"])
     if "text/markdown" in data:

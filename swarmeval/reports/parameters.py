@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from swarmeval.bundled import NOTEBOOKS
+from swarmeval.caller import RUNNING
 from swarmeval.credentials import is_credential
 from swarmeval.errors import InputError, unknown_choice
 
@@ -17,8 +18,6 @@ from swarmeval.errors import InputError, unknown_choice
 BY_KIND = {"attempts": "comparison", "records": "records", "runs": "runs"}
 #: All the notebooks that make reports.
 BUNDLED = (*BY_KIND.values(), "leaderboard")
-#: The environment variable that tells a report's kernel which notebook it runs.
-RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Parameters whose values are names, although they default to None: `7` is the name "7".
 _NAMES = {
     "grades",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from string import ascii_lowercase
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,8 @@ from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.table import Table
 
 NONE = "—"
+#: Past this many systems, a figure has no room for every name, and shows ranks in their place.
+MANY_SYSTEMS = 15
 
 Row = dict[str, Any]
 Cells = dict[str, Callable[[Row], object] | None]
@@ -141,6 +144,9 @@ def systems_table(result: Assessment) -> Table:
     noun = sentences.AXIS_NOUNS[options.cost]
 
     cells: Cells = {"System": lambda row: row["system"]}
+    if len(systems) > MANY_SYSTEMS:
+        ranks = rank_labels(-systems["quality"])
+        cells["Rank"] = lambda row: ranks[row["system"]]
     if has_errors:
         cells["If errors fail or pass"] = _quality_range
     cells["Quality"] = lambda row: sentences.points(row["quality"])
@@ -163,6 +169,14 @@ def systems_table(result: Assessment) -> Table:
         caption=_systems_caption(result),
         highlight=result.candidate,
     )
+
+
+def rank_labels(order: pd.Series) -> pd.Series:
+    """The rank of each value as text, the lowest first. Those that tie are 13a, 13b and so on."""
+    ranks = order.round(9).rank(method="min")
+    within_tie = ranks.groupby(ranks).cumcount()
+    letters = within_tie.map(dict(enumerate(ascii_lowercase))).fillna("")
+    return ranks.map(fmt.count) + letters.where(ranks.duplicated(keep=False), "")
 
 
 def _systems_caption(result: Assessment) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from swarmeval.stats.core.options import Options
 from swarmeval.views.kit import format as fmt
@@ -32,8 +32,7 @@ def cost_axis(ax: Axes, values: Any, options: Options) -> str:
         return f"${whole}.{decimals.ljust(2, '0')}" if decimals else f"${whole}"
 
     ax.xaxis.set_major_formatter(tick)
-    ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.tick_params(axis="x", which="minor", length=0)
+    ax.xaxis.set_minor_locator(NullLocator())
     return " (log scale)" if logarithmic else ""
 
 

@@ -18,6 +18,7 @@ from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import ACCENT, FAINT, GREY, INK, canvas
 
 MOST_ROWS = 40
+_SHORT_NAME = 14  # Beside names of this many characters, a narrow figure has room for verdicts.
 
 
 def plot_gains(result: Assessment, ax: Axes | None = None, most: int | None = None) -> Axes:
@@ -40,7 +41,7 @@ def plot_gains(result: Assessment, ax: Axes | None = None, most: int | None = No
     """
     Assessment.expect(result)
     gains = result.gains.sort_values("gain", kind="stable")
-    names = fmt.labels([result.candidate, *gains.index])
+    names = fmt.labels([result.candidate, *gains.index], current_style().longest_name)
     title = f"{names[0]} {sentences.tally(gains)}"
     return forest(
         gains, names[1:], title, result.options, ax, with_costs=True, most=most or MOST_ROWS
@@ -91,7 +92,8 @@ def forest(
             f"{sentences.points(gain, sign=True)}  {verdict}"
             for gain, verdict in zip(rows["gain"], rows["verdict"], strict=True)
         ]
-        if current_style().is_narrow:  # The dots show the verdicts, which leaves room for them.
+        has_long_names = max(map(len, lines.values()), default=0) > _SHORT_NAME
+        if current_style().is_narrow and has_long_names:  # The dots show the verdicts too.
             findings = [sentences.points(gain, sign=True) for gain in rows["gain"]]
             if not decided.all():
                 notes.append("Open dot: inconclusive.")
@@ -102,7 +104,7 @@ def forest(
             color = INK if decided[row] else GREY
             beside(ax, finding, y[row], 6, size=size, color=color, in_layout=wide)
         if with_costs:
-            _cost_column(ax, rows, y, options, 10 + longest * size * CHARACTER, size)
+            _cost_column(ax, rows, y, options, 14 + longest * size * CHARACTER, size)
 
         ax.set_yticks(list(lines), list(lines.values()), size=size)
         for line, label in zip(lines, ax.get_yticklabels(), strict=True):

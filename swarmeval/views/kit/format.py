@@ -15,6 +15,11 @@ from swarmeval.views.blocks import plain
 UNKNOWN = "unknown"
 
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?")  # Letters and digits, or a number such as 0.7.
+_PROVIDER = re.compile(
+    r"^(anthropic|openai|google|meta|meta-llama|mistral|mistralai|deepseek|qwen|azure|bedrock)/",
+    re.IGNORECASE,
+)
+_LEAST_START = 4  # Fewer characters of a name's start than this say nothing.
 _FIRST_WIDE_CHARACTER = "\u2e80"  # Chinese, Japanese and Korean scripts start here.
 
 
@@ -102,7 +107,7 @@ def labels(names: Iterable[object], most: int = 34) -> list[str]:
     """Short labels for the names of one figure. Different names get different labels."""
     texts = [plain(name) for name in names]
     if any(len(text) > most for text in texts):
-        texts = _without_shared_detail(texts)
+        texts = _without_provider(_without_shared_detail(texts))
     short = _distinct_labels(set(texts), most)
     return [short[text] for text in texts]
 
@@ -113,6 +118,12 @@ def _without_shared_detail(texts: list[str]) -> list[str]:
     if detail and len(set(texts)) > 1 and all(text.endswith(detail[0]) for text in texts):
         return [text.removesuffix(detail[0]) for text in texts]
     return texts
+
+
+def _without_provider(texts: list[str]) -> list[str]:
+    """Drop a start such as "openai/", unless it tells two of the names apart."""
+    short = [_PROVIDER.sub("", text) for text in texts]
+    return short if len(set(short)) == len(set(texts)) else texts
 
 
 def _distinct_labels(texts: set[str], most: int) -> dict[str, str]:
@@ -136,13 +147,14 @@ def _family_labels(texts: list[str], most: int) -> dict[str, str]:
         shared_words &= Counter(_WORD.findall(text))
     start = _shared_start(texts)
     endings = [_without_words(text, len(start), shared_words) for text in texts]
-    room = max(most - max(map(len, endings)) - 1, 0)
-    if len(start) > room:
-        start = f"{start[:room]}…"
-    return {
-        text: _without_middle(re.sub("…+", "…", start + ending), most)
-        for text, ending in zip(texts, endings, strict=True)
-    }
+    labels = {}
+    for text, ending in zip(texts, endings, strict=True):
+        room = most - max(map(len, endings)) - 1  # The same for all, so that they line up.
+        if room < _LEAST_START:
+            room = max(most - len(ending) - 1, 0)
+        kept = f"{start[:room]}…" if len(start) > room else start
+        labels[text] = _without_middle(re.sub("…+", "…", kept + ending), most)
+    return labels
 
 
 def _shared_start(texts: list[str]) -> str:

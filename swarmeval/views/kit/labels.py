@@ -7,6 +7,8 @@ from weakref import WeakSet
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.views.kit.style import current_style, fit_text
@@ -22,6 +24,8 @@ _HEADINGS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_R
 _OFFSETS = _HEADINGS * _DISTANCES[:, None]
 #: On which side of its place a label lies, across and up: -1, 0 or 1.
 _SIDES = np.where(np.abs(_HEADINGS) < 0.3, 0, np.sign(_HEADINGS))
+_DOUBT = 40  # The penalty of a place where a label could be read as that of another dot.
+_HALF_A_NUMBER = 10  # In points. Half the width of a text such as 13a is below this.
 _ROUNDS = 6  # How often to start again, with the labels that found no place going earlier.
 _INK_STEP = 2.0  # A line is followed in steps of so many points.
 _LEADER_STEPS = np.arange(4, _RINGS[-1], _INK_STEP)
@@ -38,6 +42,8 @@ class Label(NamedTuple):
     y: float
     color: str = INK
     bold: bool = False
+    #: What to write, such as a number, if the text has no room right beside its point.
+    short: str = ""
 
 
 class _Places(NamedTuple):
@@ -51,11 +57,11 @@ class _Places(NamedTuple):
 
 def place_labels(
     ax: Axes, labels: Sequence[Label], size: float = 8, rightward: bool = False
-) -> list[float]:
+) -> list[bool]:
     """Label the points in order of importance. No label covers a line, a dot or another label.
 
     Call it last: it settles the figure's layout. `rightward` suits the ends of lines. It returns
-    each label's distance from its point. That is infinite if it was left out, for lack of room.
+    whether each label was written. One is left out only for lack of room.
     """
     fit_text(ax)
     size = current_style().text_size(size)
@@ -72,18 +78,41 @@ def place_labels(
     dots, ink = _dots(ax, anchors, scale), _ink(ax, scale)
     styles = [{"size": size, "weight": "bold" if label.bold else "normal"} for label in labels]
 
-    choices = []
-    for label, anchor, style in zip(labels, anchors, styles, strict=True):
-        half = floats([_width(ax, label.text, style) * scale * 1.04 + 2, size * 1.15]) / 2
-        places = _free_places(anchor, half, frame, dots, ink)
+    def places_of(text: str, row: int) -> _Places:
+        half = floats([_width(text, **styles[row]) * 1.04 + 2, size * 1.15]) / 2
+        places = _free_places(anchors[row], half, frame, dots, ink)
         if rightward:
             places.penalty[_SIDES[:, 0] < 1] += 100
-        choices.append(places)
+        return places
+
+    # Every point gets its short form first, so that long names cannot crowd others out.
+    texts = [label.short or label.text for label in labels]
+    choices = [places_of(text, row) for row, text in enumerate(texts)]
     placed = _arrange(choices)
+    for row, label in enumerate(labels):
+        if label.short and _lengthen(row, places_of(label.text, row), choices, placed):
+            texts[row] = label.text
+
     for row, best in sorted(placed.items()):
-        is_far = _DISTANCES[best] > _NEAR
-        _annotate(ax, labels[row], _OFFSETS[best], _SIDES[best].astype(int), is_far, styles[row])
-    return [_DISTANCES[placed[row]] if row in placed else np.inf for row in range(len(labels))]
+        _annotate(ax, labels[row]._replace(text=texts[row]), best, styles[row])
+    return [row in placed for row in range(len(labels))]
+
+
+def _lengthen(row: int, longer: _Places, choices: list[_Places], placed: dict[int, int]) -> bool:
+    """Give a label a longer text, if that fits beside its point and beyond doubt. Say if it did."""
+    longer.penalty[(_DISTANCES > _NEAR) | (longer.penalty >= _DOUBT) | (_SIDES[:, 0] == 0)] = np.inf
+    if np.isinf(longer.penalty).all():
+        return False
+    taken, ink = [np.empty((0, 4))], [np.empty((0, 4))]
+    for other, place in placed.items():
+        if other != row:
+            taken.append(choices[other].boxes[place])
+            ink.append(_around(_leader_line(choices[other].anchor, place), 1))
+    best = _best_place(longer, np.vstack(taken), np.vstack(ink))
+    if best is None:
+        return False
+    choices[row], placed[row] = longer, best
+    return True
 
 
 def _arrange(choices: list[_Places]) -> dict[int, int]:
@@ -129,7 +158,8 @@ def _free_places(anchor: Floats, half: Floats, frame: Floats, dots: Floats, ink:
     """The places of a text whose box reaches `half` its width and height from its centre."""
     centres = anchor + _OFFSETS + _SIDES * half
     boxes = np.hstack([centres - half, centres + half])
-    free = _inside(boxes, frame) & ~_overlap(boxes, dots).any(axis=1)
+    free = _inside(boxes, frame)
+    free[free] = ~_overlap(boxes[free], dots).any(axis=1)
     free[free] = ~_overlap(boxes[free], _around(ink, 1)).any(axis=1)
 
     other_dots = dots[~_overlap(_around(anchor[None], 0), dots)[0]]
@@ -138,19 +168,21 @@ def _free_places(anchor: Floats, half: Floats, frame: Floats, dots: Floats, ink:
     hits = _overlap(_around(longest.reshape(-1, 2), -1), other_dots).any(axis=1)
     hit_at = np.where(hits.reshape(len(_ANGLES), -1), _LEADER_STEPS, np.inf).min(axis=1)
     crosses_dot = (np.tile(hit_at, len(_RINGS)) < _DISTANCES) & (_DISTANCES > _NEAR)
-    # A label with no line, that also touches another dot, could be read as that dot's.
-    touches_dot = _overlap(boxes + np.array([-6, -3, 6, 3]), other_dots).any(axis=1)
-    doubt = touches_dot * np.where(_DISTANCES < _NEAR, 30, 8)
+    free &= ~crosses_dot
+    # A label with no line could be read as that of another dot, if it comes as close to that one.
+    # A long one passes many dots, and must keep further off.
+    across, up = (4, 2) if half[0] < _HALF_A_NUMBER else (8, 4)
+    touches_dot = np.zeros(len(boxes), bool)
+    touches_dot[free] = _overlap(boxes[free] + (-across, -up, across, up), other_dots).any(axis=1)
+    doubt = touches_dot * np.where(_DISTANCES < _NEAR, _DOUBT, 8)
     penalty = _DISTANCES + 6 * np.abs(_HEADINGS[:, 1]) + doubt
-    return _Places(anchor, boxes, np.where(free & ~crosses_dot, penalty, np.inf))
+    return _Places(anchor, boxes, np.where(free, penalty, np.inf))
 
 
-def _width(ax: Axes, text: str, style: dict[str, Any]) -> float:
-    """The width of a text in pixels."""
-    probe = ax.text(0, 0, text, **style)
-    width = probe.get_window_extent().width
-    probe.remove()
-    return float(width)
+def _width(text: str, size: float, weight: str) -> float:
+    """The width of a line of text in points."""
+    font = FontProperties(size=size, weight=weight)
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
 def _leader_line(anchor: Floats, place: int) -> Floats:
@@ -186,7 +218,8 @@ def _inside(boxes: Floats, frame: Floats) -> Any:
     return (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
 
 
-def _annotate(ax: Axes, label: Label, offset: Floats, align: Any, far: bool, style: Any) -> None:
+def _annotate(ax: Axes, label: Label, place: int, style: dict[str, Any]) -> None:
+    offset, align, far = _OFFSETS[place], _SIDES[place].astype(int), _DISTANCES[place] > _NEAR
     line = {"arrowstyle": "-", "color": GREY, "lw": 0.5, "shrinkA": 0, "shrinkB": 3}
     ax.annotate(
         label.text,

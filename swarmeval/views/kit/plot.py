@@ -11,9 +11,10 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from swarmeval.caller import in_report
 from swarmeval.views.blocks import Block, as_html, as_markdown
 from swarmeval.views.kit.labels import SETTLED
-from swarmeval.views.kit.style import current_style, figure_style
+from swarmeval.views.kit.style import REPORT_WIDTH, Style, current_style, figure_style
 from swarmeval.views.kit.theme import theme
 
 #: Without dates and versions, the same figure gives the same bytes.
@@ -22,6 +23,8 @@ _METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
     "png": {"Software": None},
 }
+#: Pixels to the inch on a screen. A report's narrow figures are enlarged.
+_SCREEN_DPI, _REPORT_DPI = 96, 130
 
 
 class Plot(Block):
@@ -34,7 +37,21 @@ class Plot(Block):
     @cached_property
     def ax(self) -> Axes:
         """The axes, on a figure that is laid out once and that pyplot no longer holds."""
-        with figure_style(title=self._style.title, width=self._style.width):
+        return self._laid_out(self._style.width)
+
+    @cached_property
+    def _shown(self) -> Axes:
+        """The axes to display. A report draws them narrow, unless the user sized or took them."""
+        is_untouched = self._style.width == Style().width and "ax" not in vars(self)
+        return self._laid_out(REPORT_WIDTH) if in_report() and is_untouched else self.ax
+
+    @property
+    def _dpi(self) -> int:
+        is_for_report = _figure(self._shown).get_figwidth() == REPORT_WIDTH
+        return _REPORT_DPI if is_for_report else _SCREEN_DPI
+
+    def _laid_out(self, width: float) -> Axes:
+        with figure_style(title=self._style.title, width=width):
             ax = self._draw()
         figure = _figure(ax)
         plt.close(figure)
@@ -58,7 +75,7 @@ class Plot(Block):
         save_figure(plot.ax, path)
 
     def to_text(self) -> str:
-        return f"Figure: {self.ax.get_label()}"
+        return f"Figure: {self._shown.get_label()}"
 
     def to_markdown(self) -> str:
         return as_markdown(self.to_text())
@@ -71,15 +88,16 @@ class Plot(Block):
         """JupyterLab drops an inline image from HTML that it does not trust yet."""
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
-        """The finding as the picture's metadata `alt`, for readers who cannot see it."""
-        return {}, {"image/svg+xml": {"alt": self.ax.get_label()}}
+        """The picture's width on a screen, and its finding for readers who cannot see it."""
+        width = round(_figure(self._shown).get_figwidth() * self._dpi)
+        return {}, {"image/svg+xml": {"alt": self._shown.get_label(), "width": width}}
 
     def _repr_svg_(self) -> str:
-        return _render(self.ax, "svg").decode()
+        return _render(self._shown, "svg").decode()
 
     def _repr_png_(self) -> bytes:
         """JupyterLab shows this in place of the SVG until the notebook is trusted."""
-        return _render(self.ax, "png", dpi=100)
+        return _render(self._shown, "png", dpi=self._dpi)
 
 
 def save_figure(ax: Axes, path: str | Path) -> None:

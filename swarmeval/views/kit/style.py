@@ -5,24 +5,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import IdentityTransform, blended_transform_factory
 
 from swarmeval.errors import unknown_choice
 from swarmeval.stats.core.options import check_range
 from swarmeval.views.kit import format as fmt
 
-#: Inches. On a page, two figures fit side by side on a desktop, and one stays legible on a phone.
-#: 3.25 is a column of ICML's and CVPR's two-column papers.
+#: Inches. 3.25 is a column of ICML's and CVPR's two-column papers.
 WIDTHS = {"page": 5.4, "column": 3.25}
+#: Inches. A report has one drawing of each figure for every reader. At this width its 7-point text
+#: is 11 px high on a 390 px phone, and two figures fit side by side on A4 without shrinking.
+REPORT_WIDTH = 3.4
 #: The width of a character, as a share of the font size. It is an average, with room to spare.
 CHARACTER = 0.52
 
 _NARROW = 4.5  # Inches. Below this, a figure has smaller type.
 _SMALL_TYPE = 7.0
-_LONGEST_NAME = 22
+_LONGEST_ROW_NAME = 34
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Style:
     @property
     def is_narrow(self) -> bool:
         return self.width < _NARROW
+
+    @property
+    def longest_name(self) -> int:
+        """How many characters a name may have among dots, or beside columns of numbers."""
+        return 26 if self.is_narrow else 34
 
     def text_size(self, size: float) -> float:
         """The size in points at which to set text that would have this size on a page."""
@@ -95,30 +102,36 @@ def fit_text(ax: Axes) -> None:
         return
     _shorten_row_names(ax)
     ax.tick_params(labelsize=_SMALL_TYPE)
-    for text in ax.findobj(Text):
+    texts = [ax.xaxis.label, ax.yaxis.label, ax.xaxis.get_offset_text(), *ax.texts]
+    legend = ax.get_legend()
+    if legend is not None:
+        texts += legend.get_texts()
+    for text in texts:
         text.set_fontsize(style.text_size(float(text.get_fontsize())))
     _wrap_x_label(ax)
 
 
 def _shorten_row_names(ax: Axes) -> None:
     """Shorten the long labels of the y axis. A label may have several lines."""
+    if not isinstance(ax.yaxis.get_major_locator(), FixedLocator):  # The axis has numbers.
+        return
     names = [label.get_text().split("\n") for label in ax.get_yticklabels()]
     lines = [line for name in names for line in name]
-    if max(map(len, lines), default=0) > _LONGEST_NAME:
-        short = dict(zip(lines, fmt.labels(lines, _LONGEST_NAME), strict=True))
+    if max(map(len, lines), default=0) > _LONGEST_ROW_NAME:
+        short = dict(zip(lines, fmt.labels(lines, _LONGEST_ROW_NAME), strict=True))
         ax.set_yticks(ax.get_yticks(), ["\n".join(short[line] for line in name) for name in names])
 
 
 def _wrap_x_label(ax: Axes) -> None:
-    """The label is centred under the axes, so the nearer edge of the figure limits its lines."""
-    figure: Any = ax.get_figure(root=True)
-    if figure.get_layout_engine() is not None:
-        figure.get_layout_engine().execute(figure)
-    centre = ax.get_position().intervalx.mean()
-    room = 2 * min(centre, 1 - centre) * figure.get_figwidth() * 72
-    characters = max(int(room / (_SMALL_TYPE * CHARACTER)), 12)
+    """Wrap the label. It takes the whole width of a figure that has no other axes."""
+    figure = ax.figure
+    room = ax.bbox.width
+    if len(figure.axes) == 1:
+        room = figure.bbox.width
+        across_figure = blended_transform_factory(figure.transSubfigure, IdentityTransform())
+        ax.xaxis.label.set(transform=across_figure, x=0.5, ha="center")
+    characters = max(int(room / figure.dpi * 72 / (_SMALL_TYPE * CHARACTER)), 12)
     name, *notes = ax.get_xlabel().split("\n")
-    if max(map(len, [name, *notes])) > characters:
-        lines = textwrap.wrap(name, characters)
-        lines += textwrap.wrap(" ".join(notes), characters, break_on_hyphens=False)
-        ax.xaxis.label.set_text("\n".join(lines))
+    lines = textwrap.wrap(name, characters)
+    lines += textwrap.wrap(" ".join(notes), characters, break_on_hyphens=False)
+    ax.xaxis.label.set_text("\n".join(lines))

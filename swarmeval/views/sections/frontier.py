@@ -1,7 +1,6 @@
 """The figure of quality against cost."""
 
 import textwrap
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -23,14 +22,11 @@ from swarmeval.views.kit.forest import rows_height
 from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.style import current_style
 from swarmeval.views.kit.theme import ACCENT, GREY, INK, PALETTE, canvas
+from swarmeval.views.tables import MANY_SYSTEMS, rank_labels
 
 _FEW = 6  # Up to this many systems, there is room for each one's interval.
-_MANY = 15  # Past this many, labels are smaller.
-#: On a crowded leaderboard, a name that would be further from its dot gives way to the rank.
-_LONGEST_LINE = 20
-#: With no ranks, a number needs an entry in the key, so only a name with no room gives way.
-_ANY_LINE, _MOST_IN_KEY = 1_000, 15
-_NUMBERING_ROUNDS = 4
+#: Past this many, a name that has no room beside its dot gives way to the system's rank.
+_MANY = MANY_SYSTEMS
 _NO_NAME = "Crowded dots have no name."
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
@@ -62,15 +58,16 @@ def plot_frontier(
     'Quality in points'
     """
     if isinstance(result, Ranking):
-        table = result.table.assign(rank_label=_rank_labels(result.table["rank"]))
+        table = result.table.assign(rank_label=rank_labels(result.table["rank"]))
         return _plot_systems(
             table, result.reference, None, _hull_title(result), result.options, ax, most
         )
     result = assessment_of(result)
     name = result.candidate
-    return _plot_systems(
-        result.systems, name, name, _frontier_title(result), result.options, ax, most
-    )
+    table = result.systems
+    if len(table) > _MANY:  # Its table of systems then shows the same ranks.
+        table = table.assign(rank_label=rank_labels(-table["quality"]))
+    return _plot_systems(table, name, name, _frontier_title(result), result.options, ax, most)
 
 
 def _plot_systems(
@@ -83,8 +80,8 @@ def _plot_systems(
     most: int | None,
 ) -> Axes:
     """Draw a table of systems whose adjusted places are on the tasks of `reference`."""
-    is_narrow = current_style().is_narrow
-    short = dict(zip(table.index, fmt.labels(table.index, 28 if is_narrow else 34), strict=True))
+    labels = fmt.labels(table.index, current_style().longest_name)
+    short = dict(zip(table.index, labels, strict=True))
     systems = table.dropna(subset=["cost_per_task", "quality"])
     is_ours = systems.index == candidate
     on_frontier = systems["on_frontier"].to_numpy()
@@ -104,7 +101,7 @@ def _plot_systems(
         _draw_frontier(ax, systems[on_frontier])
         _draw_systems(ax, systems)
         _draw_adjusted(ax, adjusted)
-        ax.margins(0.12, 0.12 if len(systems) <= _MANY else 0.05)
+        ax.margins(0.12 if len(systems) <= _MANY else 0.05)
         scale = cost_axis(ax, costs, options)
         _quality_axis(ax, qualities)
         notes = _key(systems, adjusted, short[reference], len(table), options)
@@ -129,66 +126,52 @@ def _label_systems(
 ) -> None:
     """Write the x label with its notes, and name the dots. Crowded dots get a number."""
 
-    def write(labels: list[Label], note: str = "") -> Floats:
+    def write(labels: list[Label], note: str = "") -> list[bool]:
         for text in list(ax.texts):
             text.remove()
         key = _even_lines(" ".join([*notes, note]).strip(), 74)
         ax.set_xlabel("\n".join([axis, *key]), size=8.5)
-        return floats(place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else [])
+        return place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else []
 
-    distances = write(names)
-    has_ranks = "rank" in systems
-    if (distances <= (2 * _LONGEST_LINE if has_ranks else _ANY_LINE)).all():
+    note = ""
+    if len(names) <= _MANY and all(write(names)):
         return
-    if len(systems) <= _FEW:
-        if np.isinf(distances).any():
-            write(names, _NO_NAME)
-        return
-    ranked = _by_importance(systems, candidate)[: len(names)]
-    may_be_numbered = ~(ranked["on_frontier"] | ranked["is_ours"]).to_numpy()
-    is_minor = may_be_numbered
-    longest = np.full(len(names), _ANY_LINE)
-    if has_ranks:
-        is_minor = may_be_numbered & (ranked["rank"] > 3).to_numpy()
-        longest[is_minor] = _LONGEST_LINE
-    numbered = np.zeros(len(names), bool)
-    for _ in range(_NUMBERING_ROUNDS):  # The numbers go first, so they can crowd out more names.
-        crowded = (distances > longest) & may_be_numbered & ~numbered
-        if numbered.any() and not crowded.any():
-            break
-        numbered |= crowded
-        numbers, note = _numbers(ranked[numbered])
-        labels = [
-            name._replace(text=numbers.get(system, name.text))
-            for name, system in zip(names, ranked.index, strict=True)
-        ]
-        order = np.lexsort([~numbered, is_minor])
-        distances[order] = write([labels[row] for row in order], note)
-    if np.isinf(distances).any():
-        write([labels[row] for row in order], f"{note} {_NO_NAME}")
+    if len(systems) > _FEW:
+        ranked = _by_importance(systems, candidate)[: len(names)]
+        if "rank_label" in systems:
+            names, note = _with_ranks(names, ranked["rank_label"], ~ranked["is_ours"])
+        else:
+            names, note = _with_key(names, ~(ranked["on_frontier"] | ranked["is_ours"]))
+        if all(write(names, note)):
+            return
+    write(names, f"{note} {_NO_NAME}")
 
 
-def _numbers(crowded: pd.DataFrame) -> tuple[dict[str, str], str]:
-    """By system, the number that stands for its name, and the note that explains the numbers."""
-    if crowded.empty:
-        return {}, ""
-    if "rank" in crowded:
-        note = "A number is a system's rank."
-        if crowded["rank_label"].str[-1].str.isalpha().any():
-            note = "A number is a system's rank, and a letter its order in a tie."
-        return dict(crowded["rank_label"]), note
-    listed = crowded["label"][:_MOST_IN_KEY]
-    numbers = {name: str(number) for number, name in enumerate(listed.index, 1)}
-    # The key wraps only between its entries.
-    entries = [f"{numbers[name]}: {label}".replace(" ", "\xa0") for name, label in listed.items()]
-    return numbers, ", ".join(entries) + "."
+def _with_ranks(
+    names: list[Label], ranks: pd.Series, is_minor: pd.Series
+) -> tuple[list[Label], str]:
+    """The labels with a rank to fall back on, and the note that explains it."""
+    labels = [
+        name._replace(short=rank) if minor else name
+        for name, rank, minor in zip(names, ranks, is_minor, strict=True)
+    ]
+    if ranks[is_minor].str[-1].str.isalpha().any():
+        return labels, "A number is a system's rank, and a letter its order in a tie."
+    return labels, "A number is a system's rank."
 
 
-def _rank_labels(ranks: pd.Series) -> pd.Series:
-    """Each rank as text. Those that tie are 13a, 13b and so on, in the order of the table."""
-    order = ranks.groupby(ranks, dropna=False).cumcount()
-    letters = order.map(dict(enumerate(ascii_lowercase))).fillna("")
-    return ranks.map(fmt.count) + letters.where(ranks.duplicated(keep=False), "")
+def _with_key(names: list[Label], is_minor: pd.Series) -> tuple[list[Label], str]:
+    """The labels with a number for each minor name, and the key to the numbers."""
+    labels, entries = [], []
+    for name, minor in zip(names, is_minor, strict=True):
+        if minor:
+            number = str(len(entries) + 1)
+            # The key wraps only between its entries.
+            entries.append(f"{number}: {name.text}".replace(" ", "\N{NO-BREAK SPACE}"))
+            labels.append(name._replace(text=number))
+        else:
+            labels.append(name)
+    return labels, f"{', '.join(entries)}." if entries else ""
 
 
 def _by_importance(systems: pd.DataFrame, candidate: str | None) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def plot_ranks(ranking: Ranking | Assessment, ax: Axes | None = None) -> Axes:
     ranking = ranking_of(ranking)
     rows = ranking.table[:MOST_ROWS]
     n_systems, y = len(ranking.table), np.arange(len(rows))
-    names = fmt.labels(ranking.table.index, 32)[:MOST_ROWS]
+    names = fmt.labels(ranking.table.index, min(32, current_style().longest_name))[:MOST_ROWS]
     size = current_style().text_size(8.5 if len(rows) <= 15 else 8)
     colors = np.where(rows["rank_low"] == 1, PALETTE[0], GREY)
 
