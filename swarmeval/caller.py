@@ -15,6 +15,8 @@ _VARIABLE = "SWARMEVAL_CALLER"
 RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Options whose flag is given once for each item, and so is singular.
 _FLAGS = {"columns": "--column", "baselines": "--baseline"}
+#: Parameters of a notebook that have no flag. A command sets them with `-p NAME VALUE`.
+_WITHOUT_FLAG = ("by", "folders", "systems")
 
 
 @contextmanager
@@ -53,7 +55,25 @@ def column_option(theirs: object, ours: str) -> str:
     return option("columns", {theirs: ours})
 
 
+def how_to_read(kind: str) -> str:
+    """A sentence on how to read files of this kind: attempts, calls, records or runs."""
+    if is_python():
+        return f"Read it with load_{kind}."
+    if kind == "calls":
+        return f"Give it to a report with {option('calls')}, beside the results."
+    notebook = "comparison" if kind == "attempts" else kind
+    return f"Give it a report of its own, with {option('notebook', notebook)}."
+
+
+def is_python() -> bool:
+    """Whether the user writes Python, and not a command or a TOML file."""
+    return os.environ.get(_VARIABLE, "python") == "python"
+
+
 def _as_flag(name: str, value: object) -> str:
+    if name in _WITHOUT_FLAG:
+        word = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return f"-p {name}" if value is None else f"-p {name} {shlex.quote(word)}"
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
     if value is None or value is True:
         return flag

@@ -5,6 +5,8 @@ Only the module of the command that was asked for is imported.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -58,6 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Bad input prints its message and gives exit code 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A code page has no "−", nor every name.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    atexit.register(gc.freeze)  # To collect the imports at exit takes a tenth of a `check`.
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
         with called_from(args.caller):

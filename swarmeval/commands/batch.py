@@ -29,10 +29,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    entries = read_batch(args.file)
     output, notebook = args.output.absolute(), args.notebook
     if notebook and notebook not in BUNDLED and args.file.parent != Path():
         notebook = str(Path(notebook).absolute())
+    entries = read_batch(args.file, notebook)
     with chdir(args.file.parent):  # The file's paths start from its own folder.
         return write(entries, output, notebook=notebook, timeout=args.timeout, jobs=args.jobs)
 

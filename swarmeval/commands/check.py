@@ -96,7 +96,12 @@ def _should_go_on(result: Assessment, rule: str) -> bool:
 
 
 def _advice(result: Assessment, go_on: bool, rule: str) -> str:
-    advice = "Go on: the answer is not in yet." if go_on else "Stop: more tasks are not needed."
+    if go_on:
+        advice = "Go on: the answer is not in yet."
+    elif result.verdict == "inconclusive" and tables.open_questions(result.gains):
+        advice = "Add no new tasks. Only the reruns and missing runs named above could settle it."
+    else:
+        advice = "Stop: more tasks are not needed."
     if rule in _OWN_STOP:
         return f"For the rule {rule}: {advice}"
     return f"{advice} {stopping_sentences.dropped(result)}".strip()

@@ -10,16 +10,17 @@ from typing import Any
 import psutil
 from pydantic import Field
 
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, unknown_choice
 from swarmeval.reports.build import build, plan
 from swarmeval.reports.index import INDEX_FILES, INDEX_PAGE, Outcome, index_files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import ReportError, check_replaceable, publish
+from swarmeval.reports.parameters import BUNDLED, declared, notebook_file
 from swarmeval.settings import Settings, check_settings, read_toml
 
 
 class _BatchFile(Settings):
-    """Each report's own notebook checks the keys inside its table."""
+    """The keys inside a table are the parameters of its notebook, so they are checked apart."""
 
     report: list[dict[str, Any]] = Field(default_factory=list)
     defaults: dict[str, Any] = Field(default_factory=dict)
@@ -34,8 +35,11 @@ class Entry:
     settings: Mapping[str, Any]
 
 
-def read_batch(file: Path) -> list[Entry]:
-    """The reports of a batch file, each with the settings of `[defaults]` beneath its own."""
+def read_batch(file: Path, notebook: str | None = None) -> list[Entry]:
+    """The reports of a batch file, each with the settings of `[defaults]` beneath its own.
+
+    `notebook` is for the reports that name none. A misspelt key refuses the whole file.
+    """
     content = read_toml(file)
     if isinstance(content.get("report"), dict):
         raise InputError(f"{file} needs a [[report]] table for each report, with two brackets.")
@@ -55,8 +59,27 @@ def read_batch(file: Path) -> list[Entry]:
                 f"{file}, report {number}: {name!r} and {other} would both be written to "
                 f"{entry.folder}. Rename it."
             )
+        known = _known_keys(file.parent, entry.settings.get("notebook", notebook))
+        for key in entry.settings:
+            if known and key not in known:
+                place = f"report {number} ({name})" if key in table else "[defaults]"
+                raise InputError(f"{file}, {place}: {unknown_choice('key', key, known)}")
         entries[folder] = entry
     return list(entries.values())
+
+
+def _known_keys(folder: Path, notebook: object) -> list[str]:
+    """The keys that a report may have. With no notebook named, those of any bundled one.
+
+    It is empty if the notebook cannot be read: that report then fails alone, and says why.
+    """
+    keys = ["paths", "notebook"]
+    for name in [str(notebook)] if notebook else BUNDLED:
+        try:
+            keys += declared(folder / notebook_file(name))
+        except InputError:
+            return []
+    return list(dict.fromkeys(keys))
 
 
 def run_batch(

@@ -1,12 +1,14 @@
 """Roll attempts up into the contract's records."""
 
 import hashlib
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import is_python
 from swarmeval.contracts.attempts import PLANNED_TASKS, STOPPED_EARLY, TOKEN_COLUMNS
 from swarmeval.contracts.money import PRICED, total_basis
 from swarmeval.errors import InputError, unknown_choice
@@ -80,8 +82,7 @@ def to_records(
     if uncounted := records.loc[records["n_agent"].isna(), "system"].unique().tolist():
         raise InputError(
             f"A record needs the number of agents, which is unknown for {listing(uncounted)}. "
-            "Add an n_agent column, or make records first: to_records takes n_agent={NAME: N}, "
-            "and swarmeval convert --records takes --n-agent NAME=N."
+            f"Add an n_agent column, or {_how_to_count(uncounted[0])}."
         )
     ungraded = records["test_pass_rate"].isna()
     if ungraded.all():
@@ -89,6 +90,14 @@ def to_records(
     records.attrs = table.attrs
     add_notes(records, _gap_notes(records, ungraded))
     return as_records(records[~ungraded], "The records")
+
+
+def _how_to_count(system: str) -> str:
+    """Only `to_records` and `convert` take a number of agents, whichever call needed records."""
+    if is_python():
+        return f"make the records with to_records(attempts, n_agent={{{system!r}: 3}})"
+    count = shlex.quote(f"{system}=3")
+    return f"make the records with swarmeval convert --records --n-agent {count}"
 
 
 def _stopped_early(attempts: pd.DataFrame) -> pd.Series:

@@ -109,6 +109,26 @@ class Heading(Block):
         return f"<h{self.level}>{as_html(self.text)}</h{self.level}>"
 
 
+@dataclass(frozen=True, repr=False)
+class Fold(Block):
+    """A block that opens on a click. In print it is open."""
+
+    title: str
+    block: Block
+    is_long: bool = False  #: If so, a terminal shows the title alone.
+
+    def to_text(self) -> str:
+        if self.is_long:
+            return plain(self.title)
+        return f"{plain(self.title)}:\n{self.block.to_text()}"
+
+    def to_markdown(self) -> str:
+        return self.block.to_markdown()
+
+    def to_html(self) -> str:
+        return f"<details><summary>{as_html(self.title)}</summary>{self.block.to_html()}</details>"
+
+
 class Bullets(Block):
     """A list of sentences."""
 

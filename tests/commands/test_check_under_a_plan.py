@@ -44,3 +44,12 @@ def test_replacing_the_stored_plan_gets_a_warning(check):
     warning = "The results say that 200 tasks were planned"
     assert warning in check(table, "--planned-tasks", "80")[1]
     assert warning not in check(table, "--planned-tasks", "200")[1]
+
+
+def test_a_finished_study_that_errors_leave_open_asks_for_reruns_alone(check):
+    table = study(swarm=0.6, single=0.5).query("turn < 60").assign(planned_tasks=60, status="ok")
+    table.loc[table["turn"].lt(15), ["status", "score"]] = ["error", None]
+    _, text = check(table)
+    assert "Rerun the 15 attempts" in text
+    assert "not needed" not in text
+    assert "Only the reruns" in text

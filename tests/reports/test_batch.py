@@ -106,6 +106,9 @@ def test_an_interruption_leaves_no_half_report_and_no_kernel(batch, tmp_path, na
         ("[[report]]\npaths = 'a'", "report 1: it needs a name"),
         ("[[report]]\nname = 'A b'\n[[report]]\nname = 'a/b'", "'a/b' and 'A b' would both"),
         ("[[report]]\nname = 'index.html'", "and the index"),
+        ("[[report]]\nname = 'a'\nmargn = 1", r"b.toml, report 1 \(a\): .*'margn'.*'margin'"),
+        ("[defaults]\npath = 'x'\n[[report]]\nname = 'a'", r"b.toml, \[defaults\]: .*'path'"),
+        ("[[report]]\nname = 'a'\nnotebook = 'runs'\nmargin = 1", "Unknown key 'margin'"),
     ],
 )
 def test_a_bad_batch_file_is_refused_whole(tmp_path, text, message):

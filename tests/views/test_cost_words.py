@@ -68,7 +68,7 @@ def test_a_best_buy_that_rests_on_an_unproven_gain_says_so():
         result = assess(tries("swarm", STRONG, cost_usd=3), tries("single", theirs, cost_usd=1))
         return views.worth_section(result).to_text()
 
-    assert "But swarm is not shown to beat single, so paying more" in worth([0, *STRONG[1:]])
+    assert "But it is not shown to beat single, so paying more" in worth([0, *STRONG[1:]])
     assert "not shown to beat" not in worth(WEAK)
 
 

@@ -120,4 +120,4 @@ def test_a_figure_gives_jupyter_its_finding_as_alt_text():
     plot = views.Plot(views.plot_gains, se.assess(counted(50, swarm=(40, 1), single=(10, 1))))
     data, metadata = DisplayFormatter().format(plot)
     assert data["image/svg+xml"].count("<svg") == 1
-    assert metadata["image/svg+xml"] == {"alt": "swarm beats single"}
+    assert metadata["image/svg+xml"]["alt"] == "swarm beats single"

@@ -107,12 +107,28 @@ def test_tied_systems_in_a_crowd_get_different_numbers():
     assert len(set(labels)) == len(labels)
 
 
-def test_a_comparison_numbers_crowded_dots_and_lists_their_names():
-    ax = views.Plot(views.plot_frontier, se.assess(crowd(), "top", resamples=100)).ax
+def test_a_crowded_comparison_has_the_ranks_of_its_table():
+    result = se.assess(crowd(), "top", resamples=100)
+    table = views.systems_table(result).columns
+    assert table["Rank"][:3] == ["1", "2a", "2b"]
+    system_of = dict(zip(table["Rank"], table["System"], strict=True))
+    ax = views.Plot(views.plot_frontier, result).ax
+    numbered = [text for text in ax.texts if text.get_text()[0].isdigit()]
+    assert numbered
+    for text in numbered:
+        own = result.systems.loc[system_of[text.get_text()]]
+        assert text.xy == (own["cost_per_task"], own["quality"])
+
+
+def test_a_few_systems_in_a_heap_are_numbered_with_a_key():
+    heap = {f"a rather long name, number {n}": (60, 1 + n / 500) for n in range(13)}
+    result = se.assess(study(top=(95, 3), low=(10, 0.1), **heap), "top", resamples=100)
+    with views.figure_style(width="column"):
+        ax = views.Plot(views.plot_frontier, result).ax
     numbers = [text.get_text() for text in ax.texts if text.get_text().isdigit()]
     assert numbers
     key = ax.get_xlabel().replace("\xa0", " ")
-    assert all(f"{number}: a rather long name" in key for number in numbers)
+    assert all(f"{number}: a rather" in key for number in numbers)
 
 
 def test_a_system_that_skipped_tasks_is_not_offered_as_a_bargain():
@@ -122,5 +138,5 @@ def test_a_system_that_skipped_tasks_is_not_offered_as_a_bargain():
     assert (ranking.could_be_first, ranking.behind_as_graded) == (["a", "b"], ["b"])
     text = views.leaderboard(ranking).to_text()
     assert "a is clearly ahead of b" in text
-    assert 'set tasks to "shared"' in text
+    assert "use tasks='shared'" in text
     assert "the cheapest is" not in text

@@ -95,7 +95,7 @@ def test_a_candidate_with_no_rival_to_weigh_is_no_best_buy(gap):
 
 def test_identical_systems_are_one_best_buy():
     result = se.assess(counted(20, swarm=(9, 1), single=(9, 1)))
-    assert "the best buy is swarm or single, whatever" in prose(views.worth_section(result))
+    assert "swarm is the best buy, level with single" in prose(views.worth_section(result))
 
 
 def test_a_place_on_the_frontier_is_no_proof_of_a_gain():

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.stats.runs.change import AMOUNTS, folder_names
 from swarmeval.stats.runs.review import RunReview
-from swarmeval.views.blocks import Block, Bullets, Heading, Section, Text, as_html
+from swarmeval.views.blocks import Bullets, Fold, Heading, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
@@ -19,23 +19,6 @@ from swarmeval.views.runs.trend import plot_trend
 
 #: Rows in view, and rows behind a fold.
 _OPEN, _FOLDED = 12, 1000
-
-
-@dataclass(frozen=True, repr=False)
-class Fold(Block):
-    """A block that opens on a click."""
-
-    title: str
-    block: Block
-
-    def to_text(self) -> str:
-        return Text(self.title).to_text()
-
-    def to_markdown(self) -> str:
-        return self.block.to_markdown()
-
-    def to_html(self) -> str:
-        return f"<details><summary>{as_html(self.title)}</summary>{self.block.to_html()}</details>"
 
 
 def answer(review: RunReview) -> Section:
@@ -68,8 +51,8 @@ def changes(review: RunReview) -> Section:
     comparison = review.comparison
     if comparison is None:
         if len(names := folder_names(review.runs)) > 2:
-            pair = json.dumps(names[:2], ensure_ascii=False)
-            return Section(Text(f"To compare two folders, set folders to a pair like {pair}."))
+            pair = option("folders", list(names[:2]))
+            return Section(Text(f"To compare two folders, name them, as in {pair}."))
         return Section(Text("Runs from a second day or folder would allow a comparison."))
     rows = comparison.changes
     if rows.empty:
@@ -186,7 +169,7 @@ def latest(review: RunReview) -> Section:
     return Section(
         Text(f"The latest {_OPEN} of {total}, in order."),
         tables.runs_table(runs.tail(_OPEN)),
-        Fold(title, tables.runs_table(runs.tail(_FOLDED))),
+        Fold(title, tables.runs_table(runs.tail(_FOLDED)), is_long=True),
     )
 
 
@@ -274,10 +257,12 @@ def _folded(
 ) -> Fold:
     most = _FOLDED // 4
     if len(rows) <= most:
-        return Fold(f"All {what} ({len(rows):,})", table(rows))
+        return Fold(f"All {what} ({len(rows):,})", table(rows), is_long=True)
     some = rows.nlargest(most, largest) if largest else rows.head(most)
     return Fold(
-        f"The {'largest' if largest else 'first'} {most} of {len(rows):,} {what}", table(some)
+        f"The {'largest' if largest else 'first'} {most} of {len(rows):,} {what}",
+        table(some),
+        is_long=True,
     )
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from swarmeval.caller import option
 from swarmeval.stats.assessment.accept import assessment_of, result_of
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.where.across import Across, across
@@ -40,7 +41,9 @@ def across_section(found: Across | Assessment) -> Section:
     """
     result = assessment_of(found)
     if result.options.within is None or result.gains.empty:
-        return Section(Text('To see the gain on each model, set within to "model".', "note"))
+        return Section(
+            Text(f"To see the gain on each model, use {option('within', 'model')}.", "note")
+        )
     found = result_of(found, Across, across)
     closest_first = result.gains.sort_values("gain", kind="stable").index
     # A gain that is shown to differ must not be cut off.

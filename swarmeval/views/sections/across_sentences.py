@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from swarmeval.caller import option
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.where.across import Across, across
 from swarmeval.tables.cells import cell_text
@@ -41,7 +42,7 @@ def pooled(found: Across) -> str:
     )
     deciding = result.gains.loc[sentences.deciding(result.gains)].to_dict()
     if result.verdict == "inconclusive" and deciding["n_missing"]:
-        text += ' If the gaps were by design, set tasks to "shared".'
+        text += f" If the gaps were by design, use {option('tasks', 'shared')}."
     return text
 
 

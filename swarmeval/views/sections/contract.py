@@ -20,11 +20,11 @@ from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import ACCENT, INK, PALETTE, canvas, colors_of
 from swarmeval.views.sections.contract_sentences import (
     MOST_ROWS,
-    NEEDS_BUDGET,
     as_contract,
     contract_sentence,
     contract_summary,
     contract_table,
+    needs_budget,
     terms,
     valid,
 )
@@ -60,7 +60,7 @@ def contract_section(
     if contract is not None:
         contract = as_contract(contract, budget_usd)
     if contract is None:
-        return Section(NEEDS_BUDGET)
+        return Section(needs_budget())
     return Section(
         Text(contract_sentence(contract)),
         contract_table(contract.gains),

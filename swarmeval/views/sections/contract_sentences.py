@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.contract.details import failures, on_different_inputs
@@ -15,12 +16,6 @@ from swarmeval.views.kit.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 MOST_ROWS = 200
-
-NEEDS_BUDGET = Needs(
-    "The contract's two scores, G_E and G_E,c, are optional and do not affect the verdict. "
-    "To see them",
-    "give a graded baseline, an n_agent column and the parameter budget_usd",
-)
 
 _TERMS = (
     "G_E is the candidate's quality Q minus the baseline's. G_E,c is the same difference in Q/C. "
@@ -42,9 +37,18 @@ _FAILURES = {
     ),
     "cost term": (
         "because of the cost term, not its quality: it scores higher than {}, "
-        "but not once each score is divided by its cost term (G_E,c)"
+        "but not once the scores are divided by a term for agents and spend"
     ),
 }
+
+
+def needs_budget() -> Needs:
+    """The one line of a contract that has no figures."""
+    return Needs(
+        "The contract's two scores, G_E and G_E,c, are optional and do not affect the verdict. "
+        "To see them",
+        f"give a graded baseline, an n_agent column and {option('budget_usd')}",
+    )
 
 
 def valid(value: Any) -> str:
@@ -183,7 +187,7 @@ def contract_table(
     if not isinstance(gains, pd.DataFrame):
         contract = as_contract(gains, budget_usd)
         if contract is None:
-            raise InputError(NEEDS_BUDGET.to_text())
+            raise InputError(needs_budget().to_text())
         gains = contract.gains
 
     def threshold(row: Row) -> str:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.study.task_columns import PREFIX, id_prefixes
 from swarmeval.stats.ranking.by_set import MOST_SETS, set_column
@@ -251,10 +252,10 @@ def benchmarks_section(ranking: Ranking | Assessment, by: str | None = None) -> 
     if column is None:
         needed = "add a task_set_id or scenario column with more than one value"
         if 1 < n_prefixes <= MOST_SETS:
-            needed = f'set the parameter by to "{PREFIX}" (the task ids have {n_prefixes} prefixes)'
+            needed = f"use {option('by', PREFIX)} (the task ids have {n_prefixes} prefixes)"
         return Section(Needs("To see this", needed))
     if by is None and column != PREFIX and ranking.data[column].nunique(dropna=False) > MOST_SETS:
-        needed = f"set the parameter by to a column with at most {MOST_SETS} values"
+        needed = f"use {option('by')} to name a column with at most {MOST_SETS} values"
         return Section(Needs("To see this", needed))
     return Section(paper_table(ranking, by=column, intervals=False))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.ranking.by_set import set_column
 from swarmeval.stats.ranking.result import Ranking
@@ -67,7 +68,7 @@ def lead_as_graded(ranking: Ranking) -> str:
         "only errors or missing tasks leave that open."
     )
     if ranking.options.tasks == "all" and table["n_tasks"].nunique() > 1:
-        text += ' If the task lists differ by design, set tasks to "shared".'
+        text += f" If the task lists differ by design, use {option('tasks', 'shared')}."
     return text
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from swarmeval.caller import option
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment.accept import assessment_of, result_of
 from swarmeval.stats.assessment.result import Assessment
@@ -10,7 +11,7 @@ from swarmeval.stats.core.study.task_columns import PREFIX
 from swarmeval.stats.where.slices import Slices, slice_columns, slices
 from swarmeval.stats.where.tasks import Tasks, by_task
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Heading, Needs, Section, Text
+from swarmeval.views.blocks import Fold, Heading, Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.format import label
@@ -29,7 +30,12 @@ from swarmeval.views.tables import (
 )
 
 MOST_SECTIONS, MOST_ROWS = 12, 60
-_NOUNS = {"scenario": "Scenario", "task_set_id": "Task set", "task set": "Task set"}
+_NOUNS = {
+    "scenario": "Scenario",
+    "task_set_id": "Task set",
+    "task set": "Task set",
+    PREFIX: "Task group",
+}
 
 NO_BASELINE = Needs("This needs a baseline. To have one", "add another system's results")
 
@@ -62,10 +68,11 @@ def slices_section(result: Assessment | Slices, by: str | None = None) -> Sectio
             return Section(Needs("To see gains by kind of task", _how_to_slice(study)))
         found = slices(study, by)
     parts = list(found.verdicts.index) if len(found.verdicts) <= MOST_SECTIONS else []
+    details = [slice_detail(found, part, Heading(f"{_noun(found)}: {part}")) for part in parts]
     return Section(
         Plot(plot_slices, found),
         slices_table(found),
-        *(slice_detail(found, part, Heading(f"{_noun(found)}: {part}")) for part in parts),
+        Fold("Every baseline in each of them", Section(*details)) if details else None,
         summary={"slices": {"by": by, "rows": json_rows(_overview(found))}},
     )
 
@@ -165,7 +172,8 @@ def _how_to_slice(result: Assessment) -> str:
     columns = slice_columns(result)
     if not columns:
         return "add a scenario column"
-    return f"set the parameter by to {' or '.join(columns[:5])}"
+    others = f" (or {', '.join(columns[1:5])})" if len(columns) > 1 else ""
+    return f"use {option('by', columns[0])}{others}"
 
 
 def _overview(found: Slices) -> pd.DataFrame:

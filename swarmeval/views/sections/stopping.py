@@ -2,6 +2,7 @@
 
 from matplotlib.axes import Axes
 
+from swarmeval.caller import option
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.planning.looks import narrowing, not_run
 from swarmeval.views import sentences
@@ -11,8 +12,6 @@ from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.theme import ACCENT, GREY, INK, canvas
 from swarmeval.views.sections import stopping_sentences as words
 from swarmeval.views.tables import Cells, Row, tabulate
-
-_NO_PLAN = "To look at a study as it runs, and stop it early, give planned_tasks."
 
 
 def stopping_section(result: Assessment) -> Section:
@@ -33,7 +32,8 @@ def stopping_section(result: Assessment) -> Section:
     """
     Assessment.expect(result)
     if result.options.look is None:
-        return Section(Text(_NO_PLAN, "note"))
+        purpose = "To look at a study as it runs, and stop it early"
+        return Section(Text(f"{purpose}, give {option('planned_tasks')}.", "note"))
     if not result.gains["n_tasks"].any():
         return Section(Text(words.progress(result)))
     lines = [words.progress(result), _saving(result), words.dropped(result)]

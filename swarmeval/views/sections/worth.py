@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED
-from swarmeval.formulas.arrays import difference
+from swarmeval.formulas.arrays import difference, floats
 from swarmeval.stats.assessment.accept import assessment_of
 from swarmeval.stats.assessment.result import Assessment
+from swarmeval.stats.core.comparison.frontier import better_buy
 from swarmeval.stats.core.comparison.gains import unknowns_matter
 from swarmeval.stats.core.options import Options, check_range
 from swarmeval.stats.money.worth import MIN_UNITS, Worth, with_costs, worth
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Section, Text
+from swarmeval.views.blocks import Fold, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
@@ -43,8 +44,8 @@ def worth_section(result: Assessment | Worth, value: float | None = None) -> Sec
     ...     "score": [1] * 36 + [0] * 4 + [1] * 16 + [0] * 24,
     ...     "cost_usd": [3.0] * 40 + [1.0] * 40,
     ... })
-    >>> "swarm from $4.00" in se.views.worth_section(se.assess(attempts)).to_text()
-    True
+    >>> se.views.worth_section(se.assess(attempts)).blocks[0]
+    swarm is the best buy if one solved task is worth over $4.00.
     """
     given, result = result, assessment_of(result)
     if value is not None:
@@ -57,54 +58,87 @@ def worth_section(result: Assessment | Worth, value: float | None = None) -> Sec
     noun = sentences.AXIS_NOUNS[priced.options.cost]
     choice = len(sentences.weighed(priced)) > 1
     chances = choice and found.systems["frontier_chance"].notna().any()
+    left_out = _left_out(found) if len(found.gains) else ""
     return Section(
         None if own_axis else needs_costs(result, f"This section counts {noun}. To weigh prices"),
-        Text(f"{_best_buys(found)} {_reservations(found)}".strip()) if len(found.gains) else None,
+        Text(f"{_answer(found)} {_doubts(found)}".strip()) if len(found.gains) else None,
         Text(best_buy_at(found, value)) if chances and value is not None and own_axis else None,
         Plot(plot_acceptability, found) if chances else None,
         success_table(found),
-        break_even_table(found.gains, priced.options) if len(found.gains) else None,
+        Text(left_out, "note") if left_out else None,
+        _break_even_fold(found) if len(found.gains) else None,
         summary={"worth": {"cost": priced.options.cost, "systems": json_rows(found.systems)}},
     )
 
 
-def _best_buys(found: Worth) -> str:
-    result, buys = found.assessment, found.best_buys
+def _break_even_fold(found: Worth) -> Fold:
+    incomplete = sentences.incomplete_costs(found.assessment)
+    table = break_even_table(found.gains, found.assessment.options)
+    note = Text(incomplete, "note") if incomplete else None
+    return Fold("Cost ratios and break-even values", Section(table, note))
+
+
+def _answer(found: Worth) -> str:
+    """Whether the candidate is the best buy, in one sentence."""
+    result, buys = found.assessment, _best_buys(found)
+    name = result.candidate
     if len(sentences.weighed(result)) < 2:
         return "There is no best buy to choose."
-    # Systems that are level share a range, and one that is level with a mix has none.
-    buys = buys[difference(buys["to_value"], buys["from_value"]) > 0]
-    if buys.empty:
-        return "Incomplete costs leave the best buy open, whatever a solved task is worth."
-    ranges = [
-        (" or ".join(rows.index), rows["from_value"].min(), rows["to_value"].max())
-        for _, rows in buys.groupby("from_value")
-    ]
-    names, starts, ends = zip(*ranges, strict=True)
-    if (starts[0], ends[0]) == (0, math.inf):
-        return f"On these results the best buy is {names[0]}, whatever a solved task is worth."
-    lead = "The best buy depends on what one solved task is worth. On these results it is"
-    if difference(starts, [0, *ends[:-1]]).any() or ends[-1] < math.inf:
-        spans = [_range_of(*each, result.options) for each in ranges]
-        return (
-            f"{lead} {fmt.joined(spans, most=8)}. These limits take the incomplete costs against "
-            "each system, so they differ from the break-even values, which are as measured. At "
-            "other values the best buy is open."
-        )
-    steps = [_range_of(name, start, math.inf, result.options) for name, start, _ in ranges[1:]]
-    return f"{lead} {names[0]} at the lowest values, then {fmt.joined(steps, most=8)}."
+    if name in buys.index:
+        start, end = floats(buys.loc[name])
+        level = buys.index[buys["from_value"] == start].drop(name)
+        shared = f", level with {fmt.joined(level)}" if len(level) else ""
+        if (start, end) == (0, math.inf):
+            return f"{name} is the best buy{shared}, whatever a solved task is worth."
+        values = _values(start, end, result.options)
+        return f"{name} is the best buy if one solved task is worth {values}{shared}."
+    if result.systems["off_frontier"][name]:
+        rivals = better_buy(result.systems, name)
+        rival = rivals[0] if len(rivals) == 1 else f"a mix of {fmt.joined(rivals)}"
+        noun = sentences.AXIS_NOUNS[result.options.cost]
+        return f"{name} is never the best buy on these results: {rival} gave more for the {noun}."
+    if name in found.best_buys.index:
+        return f"{name} is at best level with a mix of two other systems."
+    return f"Incomplete data leaves open whether {name} is the best buy."
 
 
-def _range_of(name: str, start: float, end: float, options: Options) -> str:
-    """A system with the values at which it is the best buy."""
+def _best_buys(found: Worth) -> pd.DataFrame:
+    """The systems that are the best buy over a range. One that is level with a mix has none."""
+    buys = found.best_buys
+    return buys.loc[difference(buys["to_value"], buys["from_value"]) > 0]
+
+
+def _values(start: float, end: float, options: Options) -> str:
+    """A range of what a solved task may be worth."""
     low, high = sentences.amount(start, options), sentences.amount(end, options)
     if end == math.inf:
-        return f"{name} from {low}"
-    return f"{name} from {low} to {high}" if start else f"{name} up to {high}"
+        return f"over {low}" if start else "any value"
+    return f"{low} to {high}" if start else f"under {high}"
 
 
-def _reservations(found: Worth) -> str:
-    """What the choice of a best buy leaves out."""
+def _doubts(found: Worth) -> str:
+    """What could overturn the answer."""
+    result, weighed = found.assessment, sentences.weighed(found.assessment)
+    if len(weighed) < 2:
+        return ""
+    parts = []
+    rivals = result.gains[result.gains.index.isin(weighed)]
+    trades_off = rivals["break_even"].notna()
+    unproven = rivals.index[trades_off & (rivals["verdict"] != "better")]
+    if len(unproven) and result.candidate in found.best_buys.index:
+        parts.append(
+            f"But it is not shown to beat {fmt.joined(unproven, most=3)}, so paying more may buy "
+            "nothing."
+        )
+    if unknowns_matter(rivals):
+        parts.append("Errors or missing tasks could change this.")
+    if found.systems["frontier_chance"].isna().all():
+        parts.append(_TOO_FEW)
+    return " ".join(parts)
+
+
+def _left_out(found: Worth) -> str:
+    """The systems that the choice of a best buy leaves out or adjusts."""
     result, weighed = found.assessment, sentences.weighed(found.assessment)
     systems, noun = result.systems, sentences.AXIS_NOUNS[result.options.cost]
     unpriced = systems.index[systems["cost_max"].isna()]
@@ -120,22 +154,8 @@ def _reservations(found: Worth) -> str:
         )
     if len(ungraded):
         parts.append(f"Left out, with no grades to compare: {fmt.joined(ungraded)}.")
-    if len(weighed) < 2:
-        return " ".join(parts)
-    if len(adjusted):
+    if len(adjusted) and len(weighed) > 1:
         parts.append(f"Adjusted to the tasks of {result.candidate}: {fmt.joined(adjusted)}.")
-    rivals = result.gains[result.gains.index.isin(weighed)]
-    trades_off = rivals["break_even"].notna()
-    unproven = rivals.index[trades_off & (rivals["verdict"] != "better")]
-    if len(unproven) and result.candidate in found.best_buys.index:
-        parts.append(
-            f"But {result.candidate} is not shown to beat {fmt.joined(unproven, most=3)}, so "
-            "paying more for it may buy nothing."
-        )
-    if unknowns_matter(rivals):
-        parts.append("This rests on what was graded, and errors or missing tasks could change it.")
-    if found.systems["frontier_chance"].isna().all():
-        parts.append(_TOO_FEW)
     return " ".join(parts)
 
 
@@ -168,12 +188,19 @@ def best_buy_at(found: Worth, value: float) -> str:
 
 
 def success_table(found: Worth) -> Table:
-    """Each system's cost per solved task, and its chance of being on the frontier."""
+    """When each system is the best buy, and what it costs for each solved task."""
     options = found.assessment.options
     noun = sentences.capital(sentences.AXIS_NOUNS[options.cost])
     rivals = found.systems["frontier_chance"].count() > 1
     tasks_differ = found.systems["n_tasks"].nunique() > 1
-    meaning = " A system is on the frontier if no other, and no mix of two, gives as much for less."
+    buys = _best_buys(found)
+    has_buys = len(buys) > 0 and len(sentences.weighed(found.assessment)) > 1
+
+    def best_buy(row: Row) -> str:
+        if row["system"] not in buys.index:
+            return NONE
+        start, end = floats(buys.loc[row["system"]])
+        return _values(start, end, options)
 
     def frontier(row: Row) -> str:
         if pd.isna(row["frontier_chance"]):
@@ -186,6 +213,7 @@ def success_table(found: Worth) -> Table:
 
     cells: Cells = {
         "System": lambda row: row["system"],
+        "Best buy if a solved task is worth": best_buy if has_buys else None,
         "Tasks": (lambda row: fmt.count(row["n_tasks"])) if tasks_differ else None,
         f"{noun} per task": lambda row: sentences.cost_per_task(row, options),
         f"{noun} per success": per_success,
@@ -194,13 +222,18 @@ def success_table(found: Worth) -> Table:
         ),
         "Chance on frontier": frontier if rivals else None,
     }
-    caption = "Failed attempts are paid for too." + (meaning if rivals else "")
+    caption = ["Failed attempts are paid for too."]
+    if rivals:
+        caption.append("The frontier is the systems that are the best buy at some value.")
     if (found.systems["cost_min"] < found.systems["cost_max"]).any():
-        caption += f" {noun} per success divides by the quality on all graded tasks."
+        caption.append(
+            f"{noun} per success divides by the quality on all graded tasks. A best buy holds "
+            "however the incomplete costs turn out, so some values may have none."
+        )
     return tabulate(
         found.systems.sort_values("cost_per_success", kind="stable"),
         cells,
-        caption=f"{caption} {sentences.incomplete_costs(found.assessment)}".strip(),
+        caption=" ".join(caption),
         highlight=found.assessment.candidate,
     )
 
