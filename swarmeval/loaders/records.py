@@ -11,7 +11,8 @@ from swarmeval.loaders.files import UnrelatedError, reading
 from swarmeval.loaders.find.gather import Reader, gather
 from swarmeval.loaders.formats.base import File, Format
 from swarmeval.loaders.formats.recorder.current import current_records
-from swarmeval.loaders.formats.table.read import read_tables, typed
+from swarmeval.loaders.formats.table.other_columns import typed
+from swarmeval.loaders.formats.table.read import read_tables
 from swarmeval.tables.attempts import THE_TABLE
 from swarmeval.tables.columns import checked_columns, table_kind
 from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of

@@ -14,7 +14,13 @@ from numpy.typing import NDArray
 from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import NOISE, Floats
 from swarmeval.tables.columns import Aliases, match_headers, plain
-from swarmeval.tables.numbers import BLANKS, bare_numbers, decimal_marks, written_numbers
+from swarmeval.tables.numbers import (
+    BLANKS,
+    bare_flags,
+    bare_numbers,
+    decimal_marks,
+    written_numbers,
+)
 
 #: Says where a row is, from its label in the index.
 Place = Callable[[Any], str]
@@ -66,9 +72,7 @@ class Cells:
         """A column of names, without the spaces around them. An empty cell is missing."""
         values = as_text(self.frame[name])
         if not _is_tidy(values):
-            # macOS stores accents apart, and web pages have no-break spaces.
-            values = values.str.strip().str.normalize("NFC").str.replace("\u00a0", " ")
-            values = values.mask(values == "")
+            values = _tidied(values)
         if required:
             self.flag(values.isna(), lambda _: f"{self.headers[name]} is empty.")
         return values
@@ -187,6 +191,10 @@ class Cells:
             if flags and cells.dtype.kind == "b":
                 numbers = numbers * (percent or 1)
             return numbers, np.zeros(len(numbers), dtype=bool)
+        if flags and numbers is None:
+            as_flags = bare_flags(cells)
+            if as_flags is not None:
+                return as_flags * (percent or 1), np.zeros(len(as_flags), dtype=bool)
         if self._marks == {","}:
             with_commas = self._with_commas.get(name)
             if with_commas is not None:
@@ -216,6 +224,17 @@ class Cells:
         if self._semicolons and not is_plain:
             return "", ""
         return "", "."
+
+
+def _tidied(text: pd.Series) -> pd.Series:
+    """Each distinct name is tidied once, since a long column has few."""
+    codes, distinct = pd.factorize(text)
+    # macOS stores accents apart, and web pages have no-break spaces.
+    names = distinct.str.strip().str.normalize("NFC").str.replace("\u00a0", " ")
+    names = names.where(names != "")
+    if names.equals(distinct):
+        return text
+    return pd.Series(names.array.take(codes, allow_fill=True), text.index, name=text.name)
 
 
 def _is_tidy(text: pd.Series) -> bool:

@@ -23,10 +23,10 @@ FLAGS = {
     **dict.fromkeys(("否", "错", "未通过", "不通过", "失败"), 0.0),
 }
 
-_USUAL_BLANKS = pa.array(
-    [spell(word) for word in BLANKS for spell in (str.lower, str.upper, str.title)],
-    pa.large_string(),
-)
+USUAL_BLANKS = frozenset([*BLANKS, *map(str.upper, BLANKS), *map(str.title, BLANKS), "NaN"])
+
+_USUAL_BLANKS = pa.array(USUAL_BLANKS, pa.large_string())
+_WORDS = frozenset([*FLAGS, *BLANKS])
 _FEW = 100
 _SPACE = "[ '’\u00a0\u202f]"
 _DOLLAR = r"(?:us\$|\$|usd)"
@@ -68,6 +68,18 @@ def bare_numbers(values: pd.Series, mark: str) -> Floats | None:
         return None
     filled = pc.if_else(pc.is_in(text, _USUAL_BLANKS), None, text)
     return _floats(pc.replace_substring(filled, ",", ".") if mark == "," else filled)
+
+
+def bare_flags(values: pd.Series) -> Floats | None:
+    """A column of text that holds only blanks and words such as `yes`, as 1 and 0. Or else None."""
+    if values.dtype != "str" or not values.head(_FEW).dropna().str.lower().isin(_WORDS).all():
+        return None
+    codes, distinct = pd.factorize(values)
+    words = [word.lower() for word in distinct]
+    if not _WORDS.issuperset(words):
+        return None
+    # An empty cell has the code −1, so it takes the NaN at the end.
+    return np.array([*(FLAGS.get(word, np.nan) for word in words), np.nan])[codes]
 
 
 def _floats(text: pa.Array) -> Floats | None:
@@ -118,6 +130,8 @@ def decimal_marks(columns: Iterable[pd.Series]) -> set[str]:
 
 def shows_its_decimal_mark(text: str) -> bool:
     """Whether it is a number such as `0,25`, whose separator cannot be one of thousands."""
+    if "," not in text and "." not in text:
+        return False
     fits = [re.fullmatch(pattern, text, re.ASCII) for pattern in _WITH_MARK.values()]
     return fits.count(None) == 1
 

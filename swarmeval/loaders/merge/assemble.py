@@ -14,7 +14,7 @@ import pandas as pd
 from swarmeval.contracts.attempts import METHOD, TASK_KEY
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import check_shape
-from swarmeval.loaders.formats.table.read import typed
+from swarmeval.loaders.formats.table.other_columns import typed
 from swarmeval.loaders.grid import end_to_end
 from swarmeval.loaders.merge.costing import price_row, price_table
 from swarmeval.loaders.merge.grouping import grouped

@@ -17,10 +17,12 @@ from swarmeval.contracts.calls import (
     rerun_columns,
     roll_up,
 )
-from swarmeval.contracts.money import PRICED, Cost, CostBasis
+from swarmeval.contracts.money import COST_BASES, PRICED, Cost, CostBasis
 from swarmeval.pricing.prices import Prices
+from swarmeval.tables.cells import labels
 
 _Rows = NDArray[np.intp]
+_LOWER_BOUND = COST_BASES.index("lower_bound")
 
 
 def price_row(
@@ -85,19 +87,20 @@ def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFr
     if not wanted.any():
         return table.drop(columns=CALL_COLUMN) if has_calls else table
 
-    basis = table["cost_basis"].to_numpy(dtype=object, copy=True)
-    was_lower_bound = basis == "lower_bound"
+    codes, found = pd.factorize(table["cost_basis"])
+    basis = np.array([COST_BASES.index(each) for each in found], np.int8)[codes]
+    was_lower_bound = basis == _LOWER_BOUND
     if has_calls:
         by_calls = wanted & table[CALL_COLUMN].notna().to_numpy()
         wanted &= ~by_calls
         for row, cost in _costs_by_calls(table, np.flatnonzero(by_calls), prices, reprice):
             if cost.usd is not None and (np.isnan(usd[row]) or cost.basis in PRICED):
-                usd[row], basis[row] = cost
+                usd[row], basis[row] = cost.usd, COST_BASES.index(cost.basis)
         table = table.drop(columns=CALL_COLUMN)
     for rows, dollars, their_basis in _costs_by_tokens(table, np.flatnonzero(wanted), prices):
-        usd[rows], basis[rows] = dollars, their_basis
-    basis[was_lower_bound & (usd > 0)] = "lower_bound"
-    return table.assign(cost_usd=usd, cost_basis=pd.array(basis, dtype="str"))
+        usd[rows], basis[rows] = dollars, COST_BASES.index(their_basis)
+    basis[was_lower_bound & (usd > 0)] = _LOWER_BOUND
+    return table.assign(cost_usd=usd, cost_basis=labels(basis, COST_BASES))
 
 
 def _costs_by_calls(

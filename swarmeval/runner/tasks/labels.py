@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS
-from swarmeval.loaders.formats.table.read import typed
+from swarmeval.loaders.formats.table.other_columns import typed
 from swarmeval.tables.cells import as_text
 from swarmeval.tables.columns import SAVED_INDEX, plain
 

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from swarmeval.errors import InputError, newer_format
 from swarmeval.loaders.files import UnrelatedError, head_text, reading
 from swarmeval.loaders.formats.base import File, open_file
-from swarmeval.loaders.formats.table.delimited import read_delimited
+from swarmeval.loaders.formats.table.delimited.read import read_delimited
 from swarmeval.loaders.formats.table.json_rows import json_table, read_flat_lines
 from swarmeval.loaders.grid import Table, as_frame, with_constants
 from swarmeval.tables.left_out import add_left_out
@@ -19,10 +19,6 @@ from swarmeval.tables.spreadsheet import spreadsheet_original
 
 #: The column in which the tables that we write state their version.
 VERSION_COLUMN, VERSION = "swarmeval_format", 1
-#: A number, but not one with leading zeros or more digits than a float keeps: those are names.
-_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[+-]\d+)?|e-\d\d)?"
-#: What pandas calls a column of Python numbers.
-_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "empty")
 #: How gzip, bzip2, xz and zstd files start.
 _COMPRESSED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08]")
@@ -44,15 +40,17 @@ def read_tables(
     return {title: as_frame(table) for title, table in tables.items()}
 
 
-def read_raw_tables(file: File, known: Collection[str], rows: str | None) -> dict[str, Table]:
-    """The same as `read_tables`, but a table may be a `Grid`."""
+def read_raw_tables(
+    file: File, known: Collection[str], rows: str | None, renames: Mapping[str, str] | None = None
+) -> dict[str, Table]:
+    """The same as `read_tables`, but a table may be a `Grid`. `renames` is the `columns` option."""
     with reading(file.path):
         _refuse_other_files(file)
         tables: dict[str, Table] = {}
         if file.container == "zip":
             tables |= _read_workbook(file.path, known)
         else:
-            tables[str(file.path)] = _read_one(file, known, rows)
+            tables[str(file.path)] = _read_one(file, known, rows, renames)
         for title, table in tables.items():
             if VERSION_COLUMN in table.columns:
                 escaped = file.container in ("text", "zip")
@@ -85,7 +83,9 @@ def _is_damaged(file: File) -> bool:
     return not is_utf16 and _CONTROL_CHARACTER.search(file.start) is not None
 
 
-def _read_one(file: File, known: Collection[str], rows: str | None) -> Table:
+def _read_one(
+    file: File, known: Collection[str], rows: str | None, renames: Mapping[str, str] | None
+) -> Table:
     if file.container == "parquet":
         from swarmeval.loaders.formats.table.parquet import read_parquet
 
@@ -93,7 +93,7 @@ def _read_one(file: File, known: Collection[str], rows: str | None) -> Table:
     if file.container == "json":
         flat = read_flat_lines(file.path, file.start)
         return json_table(file.path, file.parsed, known, rows) if flat is None else flat
-    return read_delimited(file.path, file.start, known)
+    return read_delimited(file.path, file.start, known, renames)
 
 
 def _read_workbook(path: Path, known: Collection[str]) -> dict[str, pd.DataFrame]:
@@ -126,25 +126,3 @@ def _without_unmetered_zeros(table: pd.DataFrame) -> pd.DataFrame:
         return table
     unmetered = (rough_numbers(table["calls"]) == 0) & (rough_numbers(table["cost_usd"]) == 0)
     return table.assign(cost_basis=table["cost_basis"].mask(unmetered, "unknown"))
-
-
-def typed(column: pd.Series) -> pd.Series:
-    """A column that is not ours as numbers or flags, where that merges no two of its values."""
-    column = column.infer_objects()
-    if column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBER_KINDS:
-        return column.astype(float)
-    if column.dtype != "str":
-        return column
-    column = column.str.strip()
-    if not column.dropna().head(100).str.fullmatch(f"{_NUMBER}|(?i:true|false)").all():
-        return column
-    codes, texts = pd.factorize(column)
-    distinct = pd.Series(texts, dtype="str")
-    if distinct.str.fullmatch(_NUMBER).all() and distinct.astype(float).is_unique:
-        whole = not column.hasnans and distinct.str.fullmatch(r"-?\d+").all()
-        numbers = distinct.astype("int64" if whole else "float64").to_numpy()
-        values = pd.api.extensions.take(numbers, codes, allow_fill=not whole)
-        return pd.Series(values, column.index, name=column.name)
-    if distinct.str.lower().isin(["true", "false"]).all():
-        return column.str.lower().map({"true": True, "false": False})
-    return column

@@ -35,9 +35,8 @@ def read_file(file: File, options: Options) -> Reading:
     """The attempts in a file's table, or in each sheet of a workbook."""
     known = [*options.columns, *options.columns.values()]
     try:
-        return _reading(
-            file.path, read_raw_tables(file, known, options.rows), options, file.is_named
-        )
+        tables = read_raw_tables(file, known, options.rows, options.columns)
+        return _reading(file.path, tables, options, file.is_named)
     except UnrelatedError as error:
         paths = [] if error.holds else suggest_paths(file.json)
         if not paths or options.rows in paths:

@@ -15,7 +15,7 @@ from pandas.testing import assert_frame_equal
 import swarmeval as se
 from swarmeval.loaders import progress
 from swarmeval.loaders.find.detect import detect_kind
-from swarmeval.loaders.formats.table import delimited
+from swarmeval.loaders.formats.table.delimited import large, read, survey
 from swarmeval.loaders.formats.table.write import WRITERS, write_table
 from tests.loaders.builders import column, notes, write
 
@@ -42,7 +42,7 @@ SAVED = {
 
 @pytest.fixture(params=[0, 2**18], ids=["as if large", "small"])
 def load(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_LARGE", request.param)
+    monkeypatch.setattr(read, "LARGE", request.param)
 
     def load(text, encoding="utf-8", **options):
         return se.load_attempts(write(tmp_path / "a.csv", text, encoding), **options)
@@ -128,10 +128,15 @@ def test_a_fault_far_down_a_file_is_found(load):
 
 
 def test_a_file_that_is_read_in_blocks(load, monkeypatch):
-    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 64)
-    monkeypatch.setattr(delimited, "_SURVEY_BLOCK", 16)
+    monkeypatch.setattr(large, "_BLOCK", 64)
+    monkeypatch.setattr(survey, "_BLOCK", 16)
+    monkeypatch.setattr(survey, "_MOST_HELD", 64)
+    monkeypatch.setattr(survey, "HEAD_BYTES", 64)
     rows = "".join(f'"t,{n}",1\n' for n in range(30))
-    for last, encoding in (("z", "utf-8"), ("é", "utf-8"), ("z", "utf-16-le"), ("y\nz", "utf-8")):
+    endings = [("z", "utf-16-le"), ("y\nz", "utf-8"), ("z", "utf-8-sig"), ("Größe", "cp1252")]
+    # Some of these letters span two blocks.
+    endings += [("z" * length + "单体", "utf-8") for length in range(16)]
+    for last, encoding in endings:
         tasks = column(load(f'task_id,passed\n{rows}"{last}",0', encoding), "task_id")
         assert tasks == [*(f"t,{n}" for n in range(30)), last]
 
@@ -141,6 +146,45 @@ def test_one_files_decimal_commas_say_nothing_of_other_numbers(tmp_path):
     write(tmp_path / "b.tsv", "task_id\tpassed\tcost\n1\t1\t0,25\n")
     write(tmp_path / "c.json", [{"id": n, "pass": 1, "usd": n} for n in (1.234, "0,25")])
     assert column(se.load_attempts(tmp_path), "cost_usd") == [1.234, 0.25] * 2
+
+
+def test_other_columns_have_decimal_commas_too(load):
+    rows = "system;task_id;passed;cost;top_p;rating;steps\na;1,5;1;0,5;0,7;1,234;1,2,3\n"
+    rows += "a;1,5;0;1,5;0,9;;4,5\n"
+    dotted = "system;task_id;passed;cost;top_p;rating;steps\na;1,5;1;0.5;0.7;1.234;1,2,3\n"
+    dotted += "a;1,5;0;1.5;0.9;;4,5\n"
+    table = load(rows, columns={"top_p": "setting"})
+    assert_frame_equal(table, load(dotted, columns={"top_p": "setting"}))
+    assert column(table, "system") == ["a (top_p=0.7)", "a (top_p=0.9)"]
+    assert column(table, "rating") == [1.234, None]
+    assert column(table, "task_id") == ["1,5", "1,5"]
+    assert column(table, "steps") == ["1,2,3", "4,5"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'task_id,passed,cost,note\na,1,0.5,"1,2"\n',
+        "task_id;passed;cost;note\na;1;0.5;1,2\n",
+    ],
+)
+def test_a_comma_stays_text_where_our_numbers_have_points(load, text):
+    assert column(load(text), "note") == ["1,2"]
+
+
+def test_a_blank_word_is_blank_only_among_numbers(load):
+    rows = "".join(f"s,t{n},1,1,0.5\n" for n in range(500))
+    table = load(f"system,task_id,repeat,passed,cost\n{rows}NA,null,NA,1,NA\n").iloc[-1]
+    assert table[["system", "task_id", "repeat"]].tolist() == ["NA", "null", "NA"]
+    assert table["cost_basis"] == "unknown"
+
+
+def test_a_renamed_column_is_read_by_its_new_meaning(load):
+    table = load(
+        "score;ok;preis\n007;1;0,5\n",
+        columns={"score": "task_id", "ok": "passed", "preis": "cost_usd"},
+    )
+    assert table.loc[0, ["task_id", "score", "cost_usd"]].tolist() == ["007", 1, 0.5]
 
 
 def test_euros_are_not_dollars(load):

@@ -1,0 +1,107 @@
+"""Read a large, regular CSV or TSV file with Arrow, which parses the numbers that are plain."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from swarmeval.loaders.formats.table.delimited.layout import Layout
+from swarmeval.loaders.formats.table.delimited.sample import Column, Sample
+from swarmeval.loaders.formats.table.delimited.survey import Text
+from swarmeval.tables.columns import NUMERIC
+from swarmeval.tables.numbers import USUAL_BLANKS
+
+_PANDAS_TEXT: Any = pd.api.types.pandas_dtype("str")
+_TEXT = pa.large_string()
+_BLOCK = 2**21
+
+
+def read_with_arrow(text: Text, layout: Layout, sample: Sample | None) -> list[Any] | None:
+    """The columns, or None if Arrow fails or might have misread a quote."""
+    quotes = text.quotes - "".join(layout.head).count('"')
+    if quotes % 2:  # Arrow passes over an unclosed quote.
+        return None
+    table = _with_numbers(text, layout, sample, quotes > 0) if sample else None
+    if table is None:
+        table = _read(text, layout, [_TEXT] * len(layout.header.names), quotes > 0)
+    if table is None or (quotes and _may_misread_quotes(table, text, layout)):
+        return None
+    return [_for_pandas(column) for column in table.columns]
+
+
+def _may_misread_quotes(table: Any, text: Text, layout: Layout) -> bool:
+    # A cell of several lines may be the rows between two stray quotes.
+    if len(table) != text.lines - len(layout.head):
+        return True
+    # Arrow keeps a quote that follows a space.
+    texts = [column for column in table.columns if column.type == _TEXT]
+    return any(pc.any(pc.starts_with(column, ' "')).as_py() for column in texts)
+
+
+def _for_pandas(column: Any) -> Any:
+    if column.type != _TEXT:
+        return column.to_numpy()
+    lengths = pc.binary_length(column)
+    if pc.min(lengths).as_py() == 0:
+        column = pc.if_else(pc.equal(lengths, 0), None, column)
+    return _PANDAS_TEXT.__from_arrow__(column)
+
+
+def _with_numbers(text: Text, layout: Layout, sample: Sample, quoted: bool) -> Any:
+    """The table with numbers in those of our columns that start with plain ones, or None."""
+    mark = sample.decimal_mark
+    fields = [column.field for column in sample.columns]
+    types = [_likely_type(column, mark) for column in sample.columns]
+    table = _read(text, layout, types, quoted, mark or ".")
+    if table is None or (layout.may_have_decimal_commas() and _has_marks_in_text(table, fields)):
+        return None
+    if "repeat" in fields and table.column(fields.index("repeat")).null_count:
+        return None  # A try may be called `NA`.
+    return table
+
+
+def _likely_type(column: Column, mark: str) -> Any:
+    """A column's type, from the characters of its first cells."""
+    field, characters = column.field, "".join(column.cells)
+    if field == "repeat" and characters.isdecimal():
+        return pa.int64()
+    if field in NUMERIC and not characters.strip(f"0123456789eE+-{mark}"):
+        return pa.float64() if mark else pa.int64()
+    return _TEXT
+
+
+def _has_marks_in_text(table: Any, fields: list[str]) -> bool:
+    """Whether a number such as `1,234 $` is still text.
+
+    All the columns of numbers must then be text, since together they show what the mark means.
+    """
+    for field, column in zip(fields, table.columns, strict=True):
+        if field in NUMERIC and column.type == _TEXT:
+            texts = "".join(column.unique().to_pylist())
+            if "," in texts or "." in texts:
+                return True
+    return False
+
+
+def _read(text: Text, layout: Layout, types: list[Any], quoted: bool, mark: str = ".") -> Any:
+    """The table, or None if a cell does not have its column's type or a row has another length."""
+    names = [str(position) for position in range(len(types))]
+    try:
+        return arrow_csv.read_csv(
+            text.open(len("".join(layout.head).encode())),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
+            arrow_csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict(zip(names, types, strict=True)),
+                decimal_point=mark,
+                null_values=list(USUAL_BLANKS),
+                strings_can_be_null=False,  # A system may be called `NA`.
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
