@@ -1,6 +1,8 @@
 """Runs the hidden tests in the grader's sandbox, and checks on the host what it observed."""
 
 import marshal
+import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 from secrets import token_hex
@@ -16,6 +18,10 @@ from .inside.main import READY, signature
 from .inside.steps import MOST_OUTPUT, from_word
 from .inside.transcript import failure
 from .workspace import GradingError, snapshot
+
+#: Slow modules of the standard library that look at nothing around them when they are imported.
+_SLOW_MODULES = ("dataclasses", "datetime", "decimal", "json", "pathlib", "re", "string", "typing")
+_IMPORT = re.compile(rb"^(?:from|import) (\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,17 @@ def _program() -> Program:
     return pack_program({name: module_text(name) for name in HIDDEN_MODULES})
 
 
+def _shared_imports(files: Files) -> list[str]:
+    """The modules to import once before the first fork, and not in each process of each test."""
+    imported = set()
+    for path, data in files.items():
+        if path.partition("/")[0].removesuffix(".py") in sys.stdlib_module_names:
+            return []  # The solution's own module must be found in place of the standard one.
+        if path.endswith(".py"):
+            imported.update(_IMPORT.findall(data))
+    return [name for name in _SLOW_MODULES if name.encode() in imported]
+
+
 async def _observe(
     task: CodeTask, files: Files, box: SandboxEnvironment
 ) -> dict[str, list[str | None]]:
@@ -67,7 +84,7 @@ async def _observe(
     }
     try:
         result = await box.exec(
-            _program().command("-I", "hidden"),
+            _program().command("-I", "hidden", *_shared_imports(files)),
             input=_program().data + marshal.dumps(job, MARSHAL_VERSION),
             # Each test has its own limit, for each of its two processes.
             timeout=round(2 * task.timeout_s * len(tests)) + 30,

@@ -3,9 +3,9 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,10 @@ class Jail(SandboxSettings):
         args += [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user"]
         args += ["--disable-userns", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
         args += ["--as-pid-1", "--uid", str(USER), "--gid", str(USER), "--hostname", "sandbox"]
-        args += [*self._system(), "--proc", "/proc", "--dev", "/dev"]
+        args += _read_only(_SYSTEM)
+        for folder in self._system_covers():
+            args += ["--tmpfs", folder]
+        args += ["--proc", "/proc", "--dev", "/dev"]
         for folder in WRITABLE:
             args += ["--size", str(self.disk_mb << 20), "--tmpfs", folder]
         args += self._mounts()  # After /tmp, in which they may lie.
@@ -68,11 +71,12 @@ class Jail(SandboxSettings):
         with ExitStack() as stack:
             descriptors = []
             for path, text in _ETC.items():
-                file = stack.enter_context(tempfile.TemporaryFile("w+"))
-                file.write(text)
-                file.seek(0)
-                descriptors.append(file.fileno())
-                args += ["--file", str(file.fileno()), path]
+                reader, writer = os.pipe()
+                stack.callback(os.close, reader)
+                os.write(writer, text.encode())
+                os.close(writer)
+                descriptors.append(reader)
+                args += ["--file", str(reader), path]
             args += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKDIR]
             # Its own session, so that Ctrl-C reaches the study and not the sandbox.
             options = {
@@ -82,15 +86,6 @@ class Jail(SandboxSettings):
                 "start_new_session": True,
             }
             yield [*args, "--", *command], options
-
-    def _system(self) -> Iterator[str]:
-        for path in map(Path, _SYSTEM):
-            if path.is_symlink():
-                yield from ("--symlink", str(path.readlink()), str(path))
-            elif path.exists():
-                yield from ("--ro-bind", str(path), str(path))
-        for folder in self._system_covers():
-            yield from ("--tmpfs", folder)
 
     def _system_covers(self) -> list[str]:
         among = [name for name in self.hidden if _is_inside(Path(name).parent, _SYSTEM)]
@@ -115,6 +110,18 @@ class Jail(SandboxSettings):
             return subprocess.run(
                 args, input="", capture_output=True, text=True, timeout=60, check=False, **options
             )
+
+
+@cache
+def _read_only(paths: tuple[str, ...]) -> tuple[str, ...]:
+    """The arguments that show those of the host's paths that exist."""
+    args = []
+    for path in map(Path, paths):
+        if path.is_symlink():
+            args += ["--symlink", str(path.readlink()), str(path)]
+        elif path.exists():
+            args += ["--ro-bind", str(path), str(path)]
+    return tuple(args)
 
 
 def _is_inside(path: Path, folders: Iterable[str]) -> bool:

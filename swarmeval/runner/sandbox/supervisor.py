@@ -36,6 +36,8 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 PR_SET_DUMPABLE = 4
 KEYCTL = {"x86_64": 250, "aarch64": 219}
 KEYCTL_JOIN_SESSION_KEYRING = 1
+#: How long to wait for output before looking whether a command has ended.
+_LONGEST_PAUSE_S = 0.02
 
 
 class Supervisor:
@@ -153,10 +155,13 @@ class Supervisor:
         pipes = {out_pipe: out, err_pipe: err}
         deadline = time.monotonic() + request["timeout"]
         ended, too_long, timed_out = 0, False, False
+        pause = 0.0001
         try:
             while not (ended or too_long or timed_out):
                 ended, status = os.waitpid(pid, os.WNOHANG)
-                wait = 0.02 if pipes else 0.001
+                if not pipes:  # A command closes its output just before it ends.
+                    pause = min(2 * pause, _LONGEST_PAUSE_S)
+                wait = _LONGEST_PAUSE_S if pipes else pause
                 for pipe in select.select(list(pipes), [], [], 0 if ended else wait)[0]:
                     chunk = os.read(pipe, 1 << 20)
                     pipes[pipe] += chunk

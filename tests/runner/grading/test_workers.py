@@ -126,3 +126,11 @@ def test_a_worker_starts_in_the_tests_folder_with_its_variables():
 def test_a_solutions_module_comes_before_one_that_the_grader_imported():
     code = "import json\ndef f(): return json.MINE"
     assert graded(asserts("assert sums.f() == 7"), code, {"json.py": "MINE = 7"}).failures == {}
+
+
+def test_a_module_that_is_imported_early_does_not_hide_the_solutions_own():
+    """dataclasses imports copy."""
+    code = "import copy\ndef f(): return copy.MINE"
+    files = {"copy.py": "MINE = 7", "unused.py": "import dataclasses"}
+    steps = hidden.from_transcript(">>> import sums; sums.f()\n7", "")
+    assert graded(steps, code, files).failures == {}

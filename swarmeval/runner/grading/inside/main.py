@@ -19,7 +19,9 @@ _VISIBLE_TIMEOUT_S = 10
 
 def main() -> None:
     sys.dont_write_bytecode = True
-    if sys.argv[1:] == ["hidden"]:
+    if sys.argv[1:2] == ["hidden"]:
+        for module in sys.argv[2:]:
+            __import__(module)
         _report_hidden()
         os._exit(0)  # All is printed, and an orderly exit takes as long as a test.
     else:
