@@ -166,7 +166,7 @@ class Prices:
     def _cost_of_tokens(
         self, call: Call, system: str | None, day: date | None, reprice: bool
     ) -> Cost:
-        has_tokens = any(call.tokens)
+        has_tokens = call.input_tokens or any(call.tokens)
         if not has_tokens and not self.declared:
             return UNKNOWN_COST
         if call.parts:

@@ -69,7 +69,7 @@ class Tariff(NamedTuple):
         rates = self.at(call.prompt_tokens) if self.tiers and not call.is_total else self.rates
         usd = rates.cost(call.tokens)
         usd += call.one_hour_cache_tokens * (rates.cache_write_1h - rates.cache_write) / 1e6
-        if self.depends_on_unstated(call):
+        if call.unstated and self.depends_on_unstated(call):
             if call.unstated == "cache_reads":  # At its cheapest, all the input was cached.
                 usd -= call.tokens[0] * max(rates.input - rates.cache_read, 0) / 1e6
             return at_least(Cost(usd, self.basis))

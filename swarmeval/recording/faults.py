@@ -28,7 +28,11 @@ class Faults(list[str]):
         try:
             yield
         except Exception as error:
-            self.note(doing, _cause(error))
+            self.note_error(doing, error)
+
+    def note_error(self, doing: str, error: Exception) -> None:
+        """Log an exception as a fault."""
+        self.note(doing, _cause(error))
 
     def note(self, doing: str, cause: str) -> None:
         """Log a fault, unless it is known."""
@@ -52,6 +56,6 @@ def guarded(method: Method[Owner, Arguments]) -> Method[Owner, Arguments]:
         try:
             method(owner, *args, **options)
         except Exception as error:
-            owner.faults.note(method.__name__, _cause(error))
+            owner.faults.note_error(method.__name__, error)
 
     return safe

@@ -1,8 +1,9 @@
 """What a user may say of a call, beside or in place of its reply."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
+from msgspec.structs import replace
 from pydantic import BeforeValidator
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
@@ -39,24 +40,22 @@ class GivenFields(Settings):
 
     def applied_to(self, call: Call) -> Call:
         """The call with these fields in place of what its reply said."""
-        given = self.model_fields_set
-        changes: dict[str, Any] = {}
-        for name in given:
-            changes[_FIELD_OF_CALL.get(name, name)] = getattr(self, name)
-        if self.service_tier:
+        given, values = self.model_fields_set, vars(self)
+        changes = {_FIELD_OF_CALL.get(name, name): values[name] for name in given}
+        if "service_tier" in given:
             changes["service_tier"] = service_tier(self.service_tier)
 
         if not given.isdisjoint(TOKEN_COLUMNS):
             changes["parts"] = ()
         elif self.model and call.parts:
             changes["parts"] = tuple(_renamed(part, call.model, self.model) for part in call.parts)
-        if given >= {"input_tokens", "output_tokens"}:
-            changes.update(fault=None, status="ok")
+        if "input_tokens" in given and "output_tokens" in given:
+            changes["fault"], changes["status"] = None, "ok"
         if self.cache_creation_tokens is not None:
             one_hour = min(call.one_hour_cache_tokens, self.cache_creation_tokens)
             changes["one_hour_cache_tokens"] = one_hour
 
-        call = call.but(**changes)
+        call = replace(call, **changes)
         if self.usd == 0 and not any(call.tokens):  # Beside tokens, $0 is a missing price.
             return call.but(cost_basis="exact")
         return call

@@ -22,13 +22,15 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder / JOURNAL
         self._file = self.folder / f"{new_id()}{EVENTS_SUFFIX}"
+        self._path = os.fsencode(self._file)  # Quicker to open.
         self._lock = threading.RLock()
         self._unsaved: deque[bytes] = deque()
 
     def append(self, event: Event) -> None:
         """Write an event. If that fails, it stays in memory and goes out with the next."""
         # A break before each line keeps it apart from one that a full disk cut short.
-        self._unsaved.append(b"\n" + event.model_dump_json(exclude_none=True).encode())
+        line = b"\n" + event.__pydantic_serializer__.to_json(event, exclude_none=True)
+        self._unsaved.append(line)
         self._flush()
 
     def sync(self) -> None:
@@ -64,10 +66,10 @@ class Journal:
     def _write(self, line: bytes) -> None:
         """The file is opened each time, so a folder that was removed is made again."""
         try:
-            descriptor = os.open(self._file, _APPEND, 0o666)
+            descriptor = os.open(self._path, _APPEND, 0o666)
         except FileNotFoundError:
             self.folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self._file, _APPEND, 0o666)
+            descriptor = os.open(self._path, _APPEND, 0o666)
         try:
             if os.write(descriptor, line) < len(line):
                 raise OSError("the disk is full")

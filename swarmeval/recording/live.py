@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import ContextVar, Token
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from swarmeval.contracts.calls import Call
 from swarmeval.errors import InputError
@@ -20,6 +20,9 @@ from swarmeval.recording.given import GivenFields
 CURRENT: ContextVar["LiveAttempt | None"] = ContextVar("swarmeval_attempt", default=None)
 #: The attempts whose blocks any thread of this process is in.
 _OPEN: set["LiveAttempt"] = set()
+#: These do what the two classes do, in less time. Each model call needs both.
+_new_given: Callable[[object], GivenFields] = TypeAdapter(GivenFields).validator.validate_python
+_new_called: Callable[[object], ev.Called] = TypeAdapter(ev.Called).validator.validate_python
 _NO_USAGE = (
     "a reply had no usage that could be read, so its cost is unknown. For a stream, ask the "
     "provider to include the usage."
@@ -72,7 +75,10 @@ class LiveAttempt(Scope):
         afterwards. A request that is never done marks the attempt's cost as a lower bound.
         """
         call = LiveCall(self)
-        call.done(reply, **fields)
+        try:
+            call._add(reply, fields)
+        except Exception as error:
+            self.faults.note_error("call", error)
         return call
 
     def save_call(self, call_id: str, call: Call) -> None:
@@ -154,19 +160,19 @@ class LiveAttempt(Scope):
         """An attempt can be handed to another process, where its block is not open."""
         return vars(self) | {"_token": None, "before_end": set()}
 
-    def _event(self, kind: type[ev.Event], **fields: Any) -> Any:
+    def _id(self) -> str:
         if self._began is None:
             raise InputError(
                 "not recorded, because no attempt is open here. In a new thread, use the attempt "
                 "itself, and not recorder.current."
             )
-        return kind(attempt=self._began.attempt, **fields)
+        return self._began.attempt
 
-    def _record(self, kind: type[ev.Event], **fields: Any) -> None:
-        self._save(self._event(kind, **fields))
+    def _record(self, kind: Callable[..., ev.Event], **fields: Any) -> None:
+        self._save(kind(attempt=self._id(), **fields))
 
     def _record_call(self, call_id: str, call: Call) -> None:
-        self._record(ev.Called, call=call_id, details=call)
+        self._save(_new_called({"attempt": self._id(), "call": call_id, "details": call}))
         if call.unstated and call.cost_basis == "lower_bound":
             cause = UNSTATED_CAUSES[call.unstated]
             self.faults.note("call", f"a cost is a lower bound, because {cause}.")
@@ -218,6 +224,9 @@ class LiveCall:
     @guarded
     def done(self, /, reply: object = None, **fields: Any) -> None:
         """Add what is now known of the request. The arguments are those of `LiveAttempt.call`."""
+        self._add(reply, fields)
+
+    def _add(self, reply: object, fields: Mapping[str, Any]) -> None:
         for name, value in fields.items():
             if value is not None:
                 self._given[name] = value
@@ -241,7 +250,7 @@ class LiveCall:
 
     def _describe(self) -> Call:
         """The call as the reply and the user's fields tell it."""
-        call = GivenFields(**self._given).applied_to(self._stream.call)
+        call = _new_given(self._given).applied_to(self._stream.call)
         began = self._attempt._began
         if call.model is None and began:
             call = call.but(model=began.model)

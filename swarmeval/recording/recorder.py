@@ -169,7 +169,7 @@ class Recorder(Scope):
         except OSError as error:
             cause = f"{self.folder} cannot be written ({error.strerror or error})"
             self.faults.note("saving", f"{cause}. Events wait in memory until it can.")
-        if isinstance(event, _OUTCOMES):
+        if type(event) in _OUTCOMES:
             publisher_of(self.folder).soon(self.write)
 
 

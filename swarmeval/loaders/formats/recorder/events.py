@@ -15,7 +15,6 @@ from pydantic import (
     Field,
     StringConstraints,
     TypeAdapter,
-    model_validator,
 )
 
 from swarmeval.contracts.calls import VERSION_1_FIELDS, StoredCall, call_from_version_1
@@ -76,19 +75,6 @@ class Called(_Event):
     call: str
     details: StoredCall
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_version_1(cls, line: Any) -> Any:
-        if line.get("format_version") != 1:
-            return line
-        call = call_from_version_1(line)
-        if call.cost_usd is not None:
-            call = call.but(cost_basis=_basis_in_version_1(line))
-        moved = (*VERSION_1_FIELDS, "estimated")
-        return {name: value for name, value in line.items() if name not in moved} | {
-            "details": call
-        }
-
 
 class Priced(_Event):
     """A price that was given later, for the `Called` event with the id `called`."""
@@ -97,18 +83,6 @@ class Priced(_Event):
     called: str
     usd: Amount
     basis: CostBasis
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_version_1(cls, line: Any) -> Any:
-        if line.get("format_version") != 1:
-            return line
-        kept = {name: value for name, value in line.items() if name != "estimated"}
-        return kept | {"basis": _basis_in_version_1(line)}
-
-
-def _basis_in_version_1(line: dict[str, Any]) -> CostBasis:
-    return "estimate" if line.get("estimated") else "exact"
 
 
 class Missed(_Event):
@@ -165,3 +139,17 @@ class Ended(_Event):
 
 Event = Began | Called | Priced | Missed | Stepped | Failed | Incident | Graded | GaveUp | Ended
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
+
+
+def from_version_1(line: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a line of version 1, as version 2 has them."""
+    fields = dict(line)
+    basis: CostBasis = "estimate" if fields.pop("estimated", False) else "exact"
+    if line.get("event") == "priced":
+        fields["basis"] = basis
+    elif line.get("event") == "called":
+        call = call_from_version_1(line)
+        for name in VERSION_1_FIELDS:
+            fields.pop(name, None)
+        fields["details"] = call if call.cost_usd is None else call.but(cost_basis=basis)
+    return fields

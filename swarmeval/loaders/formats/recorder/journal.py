@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
-from pydantic import ValidationError
+import msgspec
 
 from swarmeval.errors import InputError
-from swarmeval.loaders.formats.recorder.events import EVENT, Event
+from swarmeval.loaders.formats.recorder.events import EVENT, Event, from_version_1
 from swarmeval.loaders.formats.recorder.folder import journal_files
 
 
@@ -23,9 +23,14 @@ def _read_file(path: Path) -> Iterator[Event]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                yield EVENT.validate_json(line)
-            except ValidationError as error:
-                if error.errors()[0]["type"] != "json_invalid":
-                    raise InputError(
-                        f"{path}, line {number} was edited, or written by a newer swarmeval."
-                    ) from None
+                fields = msgspec.json.decode(line)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                continue
+            try:
+                if isinstance(fields, dict) and fields.get("format_version") == 1:
+                    fields = from_version_1(fields)
+                yield EVENT.validate_python(fields)
+            except ValueError:
+                raise InputError(
+                    f"{path}, line {number} was edited, or written by a newer swarmeval."
+                ) from None
