@@ -12,6 +12,7 @@ class _Table(Protocol):
 
 
 T = TypeVar("T", bound=_Table)
+Entry = TypeVar("Entry")
 
 
 class LeftOut(TypedDict):
@@ -25,7 +26,7 @@ class LeftOut(TypedDict):
     reason: str
 
 
-class _SharedList(list[LeftOut]):
+class SharedList(list[Entry]):
     """pandas deep-copies `attrs` at every step, which is slow for a long list. This is shared."""
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -39,5 +40,5 @@ def left_out_of(table: _Table) -> list[LeftOut]:
 
 def add_left_out(table: T, entries: Iterable[LeftOut]) -> T:
     """Add entries to the table's list, and return the table."""
-    table.attrs["left_out"] = _SharedList([*left_out_of(table), *entries])
+    table.attrs["left_out"] = SharedList([*left_out_of(table), *entries])
     return table

@@ -4,28 +4,24 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 import pandas as pd
 
 from swarmeval.errors import InputError
+from swarmeval.garbage import fewer_collections
 from swarmeval.loaders.find.paths import roots
 from swarmeval.loaders.runs.decoder import Run
 from swarmeval.loaders.runs.files import LeftOut, Reader
 from swarmeval.loaders.runs.recorded import with_recorded_runs
 from swarmeval.loaders.runs.table import runs_table
+from swarmeval.tables.left_out import SharedList
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.text import listing
 
 
-class _Shared(tuple[LeftOut, ...]):
-    """pandas deep-copies `attrs` in every operation, which a long list would slow."""
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-
+@fewer_collections()
 def load_runs(*paths: Any) -> pd.DataFrame:
     """Read `metrics.json` files.
 
@@ -59,7 +55,7 @@ def load_runs(*paths: Any) -> pd.DataFrame:
     table["folder"] = pd.Categorical([folder for folder, _ in kept], categories=list(folders))
     base = _common_folder([os.path.abspath(path) for _, path in given])
     left_out = [LeftOut(path.removeprefix(base), reason) for path, reason in left_out] + replaced
-    table.attrs = {"left_out": _Shared(left_out), "notes": list(_notes(table, left_out, copies))}
+    table.attrs = {"left_out": SharedList(left_out), "notes": list(_notes(table, left_out, copies))}
     return table
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from swarmeval.caller import column_option
 from swarmeval.contracts.attempts import columns_about
@@ -89,19 +89,33 @@ def _column_names(title: str, cells: pd.DataFrame, options: Options) -> list[str
 def _stacked(table: pd.DataFrame, systems: Systems) -> pd.DataFrame:
     """The table's rows once for each system, with that system's own columns."""
     taken = {header for own in systems.values() for header in own.values()}
-    shared = table[[header for header in table.columns if header not in taken]]
-    long = shared.iloc[np.tile(np.arange(len(table)), len(systems))]
+    columns: dict[str, Any] = {}
+    for header in table.columns:
+        if header not in taken:
+            columns[header] = _end_to_end([table[header]] * len(systems))
 
-    columns: dict[str, Any] = {"system": pd.array(list(systems), dtype="str").repeat(len(table))}
+    columns["system"] = pd.array(list(systems), dtype="str").repeat(len(table))
     blank = pd.Series(index=table.index, dtype="str")
     fields = dict.fromkeys(field for own in systems.values() for field in own)
     for field in fields:
         parts = [table[own[field]] if field in own else blank for own in systems.values()]
         if len({part.dtype for part in parts}) > 1:
             parts = [as_text(part) for part in parts]
-        columns[field] = pd.concat(parts, ignore_index=True).array
+        columns[field] = _end_to_end(parts)
     labels = pd.MultiIndex.from_product([list(systems), table.index]).swaplevel()
-    return long.assign(**columns).set_axis(labels)
+    long = pd.DataFrame(columns, labels, copy=False)
+    long.attrs = table.attrs
+    return long
+
+
+def _end_to_end(parts: list[pd.Series]) -> Any:
+    """Columns of one type as one array. Arrow joins text several times as fast as pandas."""
+    if parts[0].dtype != "str":
+        return pd.concat(parts, ignore_index=True).array
+    chunks = []
+    for part in parts:
+        chunks += pa.chunked_array(pa.array(part.array)).chunks
+    return pd.array(pa.chunked_array(chunks, pa.large_string()).combine_chunks(), dtype="str")
 
 
 def _find_systems(table: pd.DataFrame) -> Systems:

@@ -41,12 +41,13 @@ def _may_misread_quotes(table: Any, text: Text, layout: Layout) -> bool:
 
 
 def _for_pandas(column: Any) -> Any:
-    if column.type != _TEXT:
-        return column.to_numpy()
-    lengths = pc.binary_length(column)
-    if pc.min(lengths).as_py() == 0:
-        column = pc.if_else(pc.equal(lengths, 0), None, column)
-    return _PANDAS_TEXT.__from_arrow__(column)
+    return _PANDAS_TEXT.__from_arrow__(column) if column.type == _TEXT else column.to_numpy()
+
+
+def _empty_as_null(column: Any) -> Any:
+    if column.type != _TEXT or pc.min(pc.binary_length(column)).as_py():
+        return column
+    return pc.if_else(pc.equal(column, ""), None, column)
 
 
 def _with_numbers(text: Text, layout: Layout, sample: Sample, quoted: bool) -> Any:
@@ -79,7 +80,7 @@ def _has_marks_in_text(table: Any, fields: list[str]) -> bool:
     """
     for field, column in zip(fields, table.columns, strict=True):
         if field in NUMERIC and column.type == _TEXT:
-            texts = "".join(column.unique().to_pylist())
+            texts = "".join(column.unique().drop_null().to_pylist())
             if "," in texts or "." in texts:
                 return True
     return False
@@ -88,8 +89,10 @@ def _has_marks_in_text(table: Any, fields: list[str]) -> bool:
 def _read(text: Text, layout: Layout, types: list[Any], quoted: bool, mark: str = ".") -> Any:
     """The table, or None if a cell does not have its column's type or a row has another length."""
     names = [str(position) for position in range(len(types))]
+    # Arrow has one list of blanks for all columns, and a system may be called `NA`.
+    has_numbers = any(each != _TEXT for each in types)
     try:
-        return arrow_csv.read_csv(
+        table = arrow_csv.read_csv(
             text.open(len("".join(layout.head).encode())),
             arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
             arrow_csv.ParseOptions(
@@ -99,9 +102,10 @@ def _read(text: Text, layout: Layout, types: list[Any], quoted: bool, mark: str 
                 check_utf8=False,
                 column_types=dict(zip(names, types, strict=True)),
                 decimal_point=mark,
-                null_values=list(USUAL_BLANKS),
-                strings_can_be_null=False,  # A system may be called `NA`.
+                null_values=list(USUAL_BLANKS) if has_numbers else [""],
+                strings_can_be_null=not has_numbers,
             ),
         )
     except pa.ArrowInvalid:
         return None
+    return pa.table(list(map(_empty_as_null, table.columns)), names) if has_numbers else table
