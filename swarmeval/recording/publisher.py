@@ -102,7 +102,8 @@ class Publisher:
         with self._writing, suppress(OSError):
             if journal.size() not in (0, self._published_bytes):
                 self.refresh()
-        if rescued := journal.rescue():
+        rescued = journal.rescue()
+        if rescued:
             log.error(
                 "swarmeval.Recorder could not write to %s, and kept the unsaved events in %s. Move "
                 "that file to FOLDER/journal, then call swarmeval.Recorder(FOLDER).write().",

@@ -181,4 +181,6 @@ def _unmetered_solvers(prepared: PreparedStudy, attempts: pd.DataFrame) -> Itera
 
 
 def _dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.6f}".rstrip("0")
+    if usd >= 0.1 or not usd:
+        return f"${usd:,.2f}"
+    return f"${max(usd, 1e-6):.6f}".rstrip("0")

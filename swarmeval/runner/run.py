@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
 
 import inspect_ai
 import pandas as pd
@@ -14,7 +13,6 @@ from inspect_ai.model import Model
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from swarmeval.loaders.formats.inspect.log import STUDY_MARK, STUDY_VERSION
-from swarmeval.loaders.formats.study import file_hash
 from swarmeval.runner.attempt import Announce, Attempts
 from swarmeval.runner.early_stop import Stages
 from swarmeval.runner.metering.budget import Budget
@@ -22,23 +20,21 @@ from swarmeval.runner.metering.intercept import MeteredModels
 from swarmeval.runner.metering.ledger import Ledger
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.export import write_results
-from swarmeval.runner.results.folder import save_json
 from swarmeval.runner.results.late_reviews import catch_up
 from swarmeval.runner.results.logs import finished, never_graded
+from swarmeval.runner.results.own_files import OwnFilesRecord
 from swarmeval.runner.sandbox import choose_sandbox
 from swarmeval.runner.sandbox.mounts import with_venv
 from swarmeval.runner.schedule import RoundGate, Rounds
 from swarmeval.runner.systems.agent import Solve
 from swarmeval.runner.systems.command.solve import Command
-from swarmeval.runner.systems.own_files import path_from, system_files, system_paths
+from swarmeval.runner.systems.own_files import system_files
 from swarmeval.runner.systems.own_solver import load_solver
 from swarmeval.runner.terms import save_terms
 
 #: A log of up to this many attempts is saved after each. Saving copies all of it, so a longer one
 #: is saved 20 times, and Inspect's journal of every event keeps the rest, which slows each call.
 _REWRITTEN = 500
-
-_Hashes = dict[Path, str | None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
     folder = prepared.folder
     models: dict[str, Model] = {}  # Filled last, so that a mistake in a system is named first.
     solves = {name: _load_system(prepared, name, models) for name in study.names}
-    command_files = _hash_command_files(prepared)
+    own_files = OwnFilesRecord(prepared)
     sandbox = _sandbox_if_needed(prepared)
     load_dotenv(find_dotenv(usecwd=True))  # As Inspect does, but before the models are made.
     import_module("jsonschema")  # Or Inspect loads it in the first tool call, on an attempt's time.
@@ -71,7 +67,7 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
             models[name] = metered.connect(settings)
         judge = metered.connect(study.judge) if study.judge else None
         _record_start(prepared, ledger)
-        _record_own_files(prepared, command_files)
+        own_files.save()
 
         pending = prepared.pending()
         stages = Stages.of(prepared, ledger)
@@ -95,7 +91,7 @@ def run_study(prepared: PreparedStudy, announce: Announce = lambda row: None) ->
         except KeyboardInterrupt:
             interrupted = True
         ledger.flush()
-        _record_own_files(prepared, command_files)  # A solver may have opened more.
+        own_files.save()  # A solver may have opened more.
         return RunResult(write_results(prepared, ledger), ledger, rounds.stopped, interrupted)
 
 
@@ -140,32 +136,6 @@ def _record_start(prepared: PreparedStudy, ledger: Ledger) -> None:
     for files in prepared.solver_files.values():
         files.save()
     ledger.flush()
-
-
-def _hash_command_files(prepared: PreparedStudy) -> dict[str, _Hashes]:
-    hashes = {}
-    for name, own in prepared.study.own.items():
-        if own.command:
-            paths = system_paths(name, own, prepared.base).values()
-            hashes[name] = {path: file_hash(path) for path in paths}
-    return hashes
-
-
-def _record_own_files(prepared: PreparedStudy, command_files: Mapping[str, _Hashes]) -> None:
-    """Write what lets a reader of the results see that an own system was edited since."""
-    systems = dict(command_files)
-    base = prepared.base.resolve()
-    for name, files in prepared.solver_files.items():
-        systems[name] = {base / path: hashed for path, hashed in files.hashes.items()}
-
-    folder = prepared.folder.path.resolve()
-    record = {}
-    for name, hashes in systems.items():
-        record[name] = {
-            path_from(folder, path): hashed for path, hashed in hashes.items() if hashed
-        }
-    if record:
-        save_json(prepared.folder.own_files, record)
 
 
 def _inspect_task(

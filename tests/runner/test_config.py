@@ -34,6 +34,7 @@ MODEL = 'model = "a/c"\n'
         ('model = { name = "a/c", api_key = "hush" }', "environment variables"),
         ('model = { name = "a/c", args = { api_key = "hush" } }', "environment variables"),
         ('model = { name = "a/c", args.extra_body.api_key = "hush" }', "environment variables"),
+        ('model = { name = "a/c", args.hosts = [{ api_key = "hush" }] }', "environment variables"),
         ('model = { name = "a/c", base_url = "http://u:hush@a.invalid" }', "environment variables"),
     ],
 )

@@ -70,6 +70,13 @@ def peek():
         assert not state.target.text and "room" not in state.metadata
         return await generate(state)
     return solve
+
+@solver
+def never_stops():
+    async def solve(state, generate):
+        while True:
+            state = await generate(state)
+    return solve
 """
 
 
@@ -155,6 +162,16 @@ def test_the_studys_sandbox_takes_the_place_of_a_local_one(write):
 def test_what_cannot_work_is_refused_before_any_call(write, capsys, name, settings, message):
     assert write(name, settings).run("--dry-run") == 2
     assert message in capsys.readouterr().err
+
+
+def test_at_a_limit_the_tasks_scorer_gets_the_last_answer(write):
+    own = '[limits]\ncalls = 1\n[own.mine]\nn_agent = 1\nsolver = "mine.py@never_stops"'
+    study = write("graded picked", 'systems = ["refine"]', own, judge=True)
+    assert study.run() == 0
+    rows = study.attempts().query("scenario == 'graded'")
+    assert list(rows["limit"]) == ["calls", "calls"]
+    assert list(rows["answer"]) == ["the one with the quill"] * 2
+    assert study.attempts().query("scenario == 'picked'")["passed"].all()
 
 
 def test_a_file_of_several_tasks_needs_a_name(write, study):

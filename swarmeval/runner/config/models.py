@@ -48,13 +48,12 @@ class ModelSettings(Settings):
 
 
 def _nested_keys(value: JsonValue) -> list[str]:
-    """The keys of a dict, and of the dicts inside it."""
-    if not isinstance(value, dict):
-        return []
-    keys = list(value)
-    for inner in value.values():
-        keys += _nested_keys(inner)
-    return keys
+    """The keys of a dict, and of the dicts inside it or inside a list."""
+    if isinstance(value, dict):
+        return [*value, *_nested_keys(list(value.values()))]
+    if isinstance(value, list):
+        return [key for inner in value for key in _nested_keys(inner)]
+    return []
 
 
 def _expand_name(value: object) -> object:

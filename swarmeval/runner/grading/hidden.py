@@ -9,15 +9,14 @@ from secrets import token_hex
 
 from inspect_ai.util import SandboxEnvironment, sandbox
 
+from swarmeval.runner.grading.inside import HIDDEN_MODULES, module_text
+from swarmeval.runner.grading.inside.main import READY, signature
+from swarmeval.runner.grading.inside.steps import MOST_OUTPUT, from_word
+from swarmeval.runner.grading.inside.transcript import failure
+from swarmeval.runner.grading.workspace import GradingError, snapshot
 from swarmeval.runner.sandbox import GRADER
 from swarmeval.runner.sandbox.programs import MARSHAL_VERSION, Program, pack_program
 from swarmeval.runner.tasks.code.task import CodeTask, Files
-
-from .inside import HIDDEN_MODULES, module_text
-from .inside.main import READY, signature
-from .inside.steps import MOST_OUTPUT, from_word
-from .inside.transcript import failure
-from .workspace import GradingError, snapshot
 
 #: Slow modules of the standard library that look at nothing around them when they are imported.
 _SLOW_MODULES = ("dataclasses", "datetime", "decimal", "json", "pathlib", "re", "string", "typing")

@@ -9,12 +9,11 @@ from inspect_ai.solver import Generate, TaskState, solver
 from inspect_ai.util import sandbox
 
 from swarmeval.errors import InputError
+from swarmeval.runner.grading.hidden import HiddenResults, grade
+from swarmeval.runner.grading.workspace import GradingError, sample_for
 from swarmeval.runner.sandbox import SandboxSettings, choose_sandbox
 from swarmeval.runner.tasks import TaskSet
 from swarmeval.runner.tasks.code.task import CodeTask
-
-from .hidden import HiddenResults, grade
-from .workspace import GradingError, sample_for
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from typing import Any
 from inspect_ai.dataset import Sample
 from inspect_ai.util import SandboxEnvironment, sandbox
 
+from swarmeval.runner.grading.inside import PROGRAM, module_text, program
 from swarmeval.runner.sandbox import WORKDIR
 from swarmeval.runner.tasks.code.task import CodeTask, Files
-
-from .inside import PROGRAM, module_text, program
 
 
 class GradingError(RuntimeError):

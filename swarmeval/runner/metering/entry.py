@@ -8,8 +8,7 @@ from pydantic import BaseModel
 
 from swarmeval.contracts.calls import LEDGER_STATUS, VERSION_1_FIELDS, StoredCall, call_from_ledger
 from swarmeval.contracts.money import PRICED
-
-FORMAT = 1
+from swarmeval.loaders.formats.inspect.ledger_lines import FORMAT
 
 #: `refused` requests are not billed. The cost of `sent`, `unmetered` and `lost` ones is unknown.
 Outcome = Literal["sent", "answered", "unmetered", "refused", "lost"]

@@ -7,18 +7,12 @@ A line that was written only in part is therefore safe to skip. If it was a requ
 the request was never sent. If it was the second, the reservation stands.
 """
 
-import json
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from swarmeval.errors import InputError, newer_format
-from swarmeval.runner.metering.entry import FORMAT, Entry
-
-_LINE_START = b'{"format":'
-_BEFORE_LINE_START = re.compile(b"(?=" + re.escape(_LINE_START) + b")")
+from swarmeval.loaders.formats.inspect.ledger_lines import latest_entries, spending_unknown
+from swarmeval.runner.metering.entry import Entry
 
 
 class Ledger:
@@ -75,49 +69,9 @@ class Ledger:
 
 def _read_entries(content: bytes, path: Path) -> list[Entry]:
     """The last entry for each request, in the order of the requests."""
-    latest: dict[int, Entry] = {}
-    for number, line in enumerate(content.splitlines(), 1):
-        try:
-            for entry in _entries_in(line, path):
-                latest[entry.request] = entry
-        except InputError:
-            raise
-        except (KeyError, TypeError, ValueError):
-            problem = f"{path}, line {number}: not a ledger entry of format {FORMAT}"
-            raise _spending_unknown(problem) from None
+    latest = latest_entries(content, path, Entry.from_line)
     requests = range(1, len(latest) + 1)
     for request in requests:
         if request not in latest:
-            raise _spending_unknown(f"{path} has no line for request {request}")
+            raise spending_unknown(f"{path} has no line for request {request}")
     return [latest[request] for request in requests]
-
-
-def _entries_in(line: bytes, path: Path) -> Iterator[Entry]:
-    """After a full disk, the first release wrote its next entry behind the part of the last."""
-    for piece in _BEFORE_LINE_START.split(line.strip()):
-        if not piece:
-            continue
-        try:
-            fields = json.loads(piece)
-        except ValueError:
-            if _is_torn(piece):
-                continue
-            raise
-        if fields["format"] > FORMAT:
-            raise newer_format(path)
-        yield Entry.from_line(fields)
-
-
-def _is_torn(piece: bytes) -> bool:
-    """Whether this is the start of a line, or several starts that are only a few bytes long."""
-    if piece.startswith(_LINE_START):
-        return True
-    before, *starts = piece.split(b"{")
-    return not before and all(_LINE_START.startswith(b"{" + start) for start in starts)
-
-
-def _spending_unknown(problem: str) -> InputError:
-    return InputError(
-        f"{problem}, so the study's spending is unknown. "
-        "Restore the file, or run the study in a new folder."
-    )

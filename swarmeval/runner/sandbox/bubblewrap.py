@@ -30,9 +30,9 @@ from inspect_ai.util import (
 )
 from inspect_ai.util import concurrency as throttle
 
-from .jail import Jail, Mounts
-from .programs import MARSHAL_VERSION, Program, pack_program
-from .settings import GRADER, USER, WORKDIR
+from swarmeval.runner.sandbox.jail import Jail, Mounts
+from swarmeval.runner.sandbox.programs import MARSHAL_VERSION, Program, pack_program
+from swarmeval.runner.sandbox.settings import GRADER, USER, WORKDIR
 
 #: How much longer than a command's own limit the supervisor may take to answer.
 _GRACE_S = 60

@@ -15,13 +15,12 @@ import swarmeval
 from swarmeval.atomic import write_atomically
 from swarmeval.bundled import DATA
 from swarmeval.errors import InputError
+from swarmeval.runner.sandbox import bubblewrap  # noqa: F401  (Registers the provider.)
+from swarmeval.runner.sandbox.containers import compose_config, helm_values
+from swarmeval.runner.sandbox.jail import Jail
+from swarmeval.runner.sandbox.settings import SandboxSettings
 from swarmeval.runner.tasks import TaskSet
 from swarmeval.text import listing
-
-from . import bubblewrap  # noqa: F401  (Registers the provider.)
-from .containers import compose_config, helm_values
-from .jail import Jail
-from .settings import SandboxSettings
 
 #: inspect-k8s-sandbox runs every operation in one pool of threads, by default 4 for each CPU. A
 #: command holds a thread while it waits for replies that need another, so a full pool deadlocks.

@@ -4,7 +4,14 @@ from typing import Any
 
 from inspect_ai.util import ComposeConfig, ComposeService
 
-from .settings import ENVIRONMENT, GRADER, USER, WORKDIR, WRITABLE, SandboxSettings
+from swarmeval.runner.sandbox.settings import (
+    ENVIRONMENT,
+    GRADER,
+    USER,
+    WORKDIR,
+    WRITABLE,
+    SandboxSettings,
+)
 
 _IDLE = ["tail", "-f", "/dev/null"]
 

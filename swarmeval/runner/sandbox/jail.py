@@ -9,9 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from swarmeval.runner.sandbox.settings import ENVIRONMENT, USER, WORKDIR, WRITABLE, SandboxSettings
 from swarmeval.settings import Settings
-
-from .settings import ENVIRONMENT, USER, WORKDIR, WRITABLE, SandboxSettings
 
 NOBODY = 65534
 #: Root is exempt from the limit on processes, even inside a user namespace. Popen could drop it,

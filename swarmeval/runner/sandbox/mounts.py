@@ -11,9 +11,8 @@ from pathlib import Path
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from swarmeval.errors import InputError
-
-from .jail import NOBODY, Jail, Mounts
-from .venv import Venv
+from swarmeval.runner.sandbox.jail import NOBODY, Jail, Mounts
+from swarmeval.runner.sandbox.venv import Venv
 
 #: Modules that need libraries from outside the standard library's folder.
 _TRIAL = "import http.server, ssl, zlib"

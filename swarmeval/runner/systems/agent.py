@@ -59,6 +59,8 @@ class Agent:
         self.role = role
         self.board = board
         self.messages: list[ChatMessage] = []
+        #: What its latest finished `work` returned.
+        self.report: str | None = None
         self._model = job.model_for(role)
         self._posts_read = 0
         job.agents.append(self)
@@ -74,6 +76,10 @@ class Agent:
 
         With `may_leave`, the agent may leave the work of others as it is.
         """
+        self.report = await self._work(orders, may_leave)
+        return self.report
+
+    async def _work(self, orders: str, may_leave: bool) -> str:
         workspace = self.job.workspace
         tools = workspace.tools(self) if self.job.mode == "tools" else []
         if not tools:

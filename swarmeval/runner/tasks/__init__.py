@@ -1,7 +1,7 @@
 """Tasks and task sets. `base` says what a kind of task provides, and `registry` lists the kinds."""
 
-from .base import Task, TaskSet
-from .code.load import SCENARIOS
-from .load import load_task_set
+from swarmeval.runner.tasks.base import Task, TaskSet
+from swarmeval.runner.tasks.code.load import SCENARIOS
+from swarmeval.runner.tasks.load import load_task_set
 
 __all__ = ["SCENARIOS", "Task", "TaskSet", "load_task_set"]

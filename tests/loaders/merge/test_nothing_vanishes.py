@@ -146,4 +146,4 @@ def test_a_study_and_its_table_count_once(tmp_path, exported):
     table.to_json(tmp_path / "attempts.jsonl", orient="records", lines=True)
     attempts = se.load_attempts(tmp_path)
     assert sorted(attempts["task_id"]) == sorted({*exported, *"ab"})
-    assert len(listed(attempts)) == 1
+    assert not listed(attempts)  # Where both have an attempt, they agree.

@@ -181,3 +181,8 @@ def test_texts_that_differ_stay_apart():
 )
 def test_a_verdict(reply, verdict):
     assert read_verdict(reply) is verdict
+
+
+@pytest.mark.parametrize("words", ["one half", "two thirds", "three quarters", "two dozen"])
+def test_a_number_in_words_is_not_its_first_word(words):
+    assert read_number(f"ANSWER: {words}") is None

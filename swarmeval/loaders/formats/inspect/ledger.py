@@ -4,18 +4,15 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-
-import msgspec
+from typing import Any
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import Call, call_from_ledger
 from swarmeval.loaders.files import reading
+from swarmeval.loaders.formats.inspect.ledger_lines import latest_entries
 from swarmeval.loaders.formats.inspect.sample import Sample
 from swarmeval.loaders.formats.inspect.transcript import ModelEvent
 from swarmeval.loaders.source import moment
-
-#: Every entry starts so. After a full disk, one may follow the torn part of another on its line.
-_ENTRY_START = b'{"format":'
 
 
 def ledger_calls(log: Path, samples: Sequence[Sample]) -> dict[str, list[Call]]:
@@ -68,17 +65,13 @@ def _total(sample: Sample) -> list[Call]:
 @lru_cache(maxsize=1)
 def _calls_by_run(path: Path, version: object) -> dict[str, list[Call]]:
     """Kept while the file is unchanged, since each of a study's logs asks for it."""
-    latest = {}
-    with path.open("rb") as file:
-        for line in file:
-            for piece in line.split(_ENTRY_START)[1:]:
-                try:
-                    entry = msgspec.json.decode(_ENTRY_START + piece)
-                except msgspec.DecodeError:
-                    continue  # It was written only in part.
-                latest[entry["request"]] = entry
     by_run = defaultdict(list)
-    for entry in latest.values():
-        if not entry.get("rate_limited"):  # That is a wait for the provider, and not a call.
-            by_run[entry["run_id"]].append(call_from_ledger(entry))
+    for run_id, call in latest_entries(path.read_bytes(), path, _run_and_call).values():
+        if call:
+            by_run[run_id].append(call)
     return by_run
+
+
+def _run_and_call(entry: dict[str, Any]) -> tuple[str, Call | None]:
+    """A request that met a rate limit is a wait for the provider, and not a call."""
+    return entry["run_id"], None if entry.get("rate_limited") else call_from_ledger(entry)

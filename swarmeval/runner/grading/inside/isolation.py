@@ -25,8 +25,12 @@ class StandIns:
     """An import hook for the modules among `paths`."""
 
     def __init__(self, paths: Iterable[str], server: ForkServer) -> None:
-        modules = [path[:-3].split("/") for path in paths if path.endswith(".py")]
-        self.names = {".".join(parts[: n + 1]) for parts in modules for n in range(len(parts))}
+        #: Each module's name, and those of the packages around it.
+        self.names: set[str] = set()
+        for path in paths:
+            if path.endswith(".py"):
+                parts = path.removesuffix(".py").split("/")
+                self.names.update(".".join(parts[: n + 1]) for n in range(len(parts)))
         self.server = server
         self.worker: tuple[TextIO, TextIO] | None = None
 

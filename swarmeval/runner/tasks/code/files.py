@@ -10,10 +10,9 @@ from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner.grading.inside.collect import MOST_BYTES, MOST_FILES, is_kept
 from swarmeval.runner.grading.inside.main import VISIBLE
 from swarmeval.runner.grading.inside.transcript import parse
+from swarmeval.runner.tasks.code import hidden
+from swarmeval.runner.tasks.code.task import CodeTask, Files
 from swarmeval.settings import Settings, check_settings, parse_toml
-
-from . import hidden
-from .task import CodeTask, Files
 
 PROMPT = "prompt.md"
 _PARTS = ("task.toml", PROMPT, "visible.txt", "hidden.txt", "hidden.py", "starter/", "reference/")

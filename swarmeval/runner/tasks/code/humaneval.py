@@ -8,8 +8,7 @@ from pathlib import Path
 from swarmeval.errors import InputError
 from swarmeval.runner.grading.inside.transcript import Step, Test
 from swarmeval.runner.tasks.base import TaskSet
-
-from .task import CodeTask
+from swarmeval.runner.tasks.code.task import CodeTask
 
 
 def load_humaneval() -> TaskSet:

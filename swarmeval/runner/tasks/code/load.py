@@ -5,9 +5,8 @@ from pathlib import Path
 from swarmeval.bundled import DATA
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.runner.tasks.base import TaskChoice, TaskKind, TaskSet
-
-from .files import PROMPT, read_task
-from .humaneval import load_humaneval
+from swarmeval.runner.tasks.code.files import PROMPT, read_task
+from swarmeval.runner.tasks.code.humaneval import load_humaneval
 
 #: The bundled task sets, one for each scenario of the record contract.
 SCENARIOS = ("coding", "refactoring", "architecture", "devops", "bugfix")

@@ -11,13 +11,22 @@ from copy import copy, deepcopy
 from typing import Any
 
 from inspect_ai._eval.task.util import sample_messages
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model, get_model
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageSystem,
+    ChatMessageUser,
+    Model,
+    ModelOutput,
+    get_model,
+)
 from inspect_ai.model._model import active_model_context_var
 from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState, chain
 from inspect_ai.tool import ToolDef, ToolSource
+from inspect_ai.util import LimitExceededError
 
 from swarmeval.runner.systems.agent import OUT_OF_TURNS, Agent
+from swarmeval.runner.systems.majority import majority
 from swarmeval.runner.tasks.base import Grade, Workspace
 from swarmeval.runner.tasks.inspect.scores import as_number
 from swarmeval.runner.tasks.inspect.task import InspectTask, as_prompt
@@ -46,12 +55,16 @@ class InspectWorkspace(Workspace):
         self._messages: list[ChatMessage] = []
         self._tools: list[ToolDef] = []
         self._answered = False
+        self._agents: list[Agent] = []
+        #: The limit that ended the system's work. It is raised once the task's solver is done.
+        self._limit: LimitExceededError | None = None
 
     @property
     def instructions(self) -> str:
         return as_prompt(self._messages)
 
     async def briefing(self, agent: Agent) -> str:
+        self._agents.append(agent)
         return as_prompt([message for message in self._messages if message.role != "system"])
 
     def tools(self, agent: Agent) -> list[ToolDef]:
@@ -83,11 +96,12 @@ class InspectWorkspace(Workspace):
                 self._own_state = await solver(self._own_state, generate)  # type: ignore[arg-type]
         except* _ModelCalled as calls:
             first_call = _first(calls)
-        if self._answered:
-            return
-        own = first_call or self._own_state
-        tools = [tool for tool in await _definitions(own.tools) if tool.name != "submit"]
-        await self._answer(system, state, own.messages, tools)
+        if not self._answered:
+            own = first_call or self._own_state
+            tools = [tool for tool in await _definitions(own.tools) if tool.name != "submit"]
+            await self._answer(system, state, own.messages, tools)
+        if self._limit:
+            raise self._limit
 
     def _state_with_target(self, state: TaskState) -> TaskState:
         given = self.task.given
@@ -111,16 +125,34 @@ class InspectWorkspace(Workspace):
         self, system: System, state: TaskState, messages: Sequence[ChatMessage], tools: Any
     ) -> None:
         """Have the system answer these messages, and hand its answer to the task's own code."""
+        if self._limit:
+            raise self._limit
         self._answered = True
+        self._agents = []
         self._messages = list(messages)
         self._tools = await _definitions(tools)
         persona = as_prompt([message for message in messages if message.role == "system"])
         self.persona = persona or Workspace.persona
         state.messages = list(messages)
         state.tools = [tool.as_tool() for tool in self._tools]
-        await system()
+        try:
+            await system()
+        except LimitExceededError as limit:
+            self._limit = limit  # The task's solver may still have to read the answer.
+        finally:
+            self._hand_over(state)
+
+    def _hand_over(self, state: TaskState) -> None:
+        """Give the task's own code the system's answer, even if the system was cut short.
+
+        A built-in system then hands in the majority of its agents' latest answers.
+        """
+        if state.output.empty:
+            reports = [agent.report for agent in self._agents if agent.report]
+            answer = majority(reports, self.answer_in)
+            state.output = ModelOutput.from_content(str(state.model), answer)
         self._own_state.output = state.output
-        self._own_state.messages = [*messages, *self._steps(state), state.output.message]
+        self._own_state.messages = [*self._messages, *self._steps(state), state.output.message]
 
     def _steps(self, state: TaskState) -> list[ChatMessage]:
         """The system's tool calls and their results, which some scorers read."""

@@ -10,6 +10,10 @@ _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen twenty"
 )
+#: After a number in words, these change its value.
+_FACTOR = re.compile(
+    r"hundred|dozen|half|halves|(third|quarter|(four|fif|six|seven|eigh|nin|ten)th)s?"
+)
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _NUMBER = re.compile(
     r"(?<![\d.^_])(?<![A-Za-z])"
@@ -111,8 +115,9 @@ def _number_in_words(text: str) -> str | None:
     words = replies.normal_text(text).split()
     if not 0 < len(words) <= 2 or words[0] not in _WORDS.split():
         return None
-    if words[-1] != words[0] and words[-1] in [*_WORDS.split(), *_SCALES, "hundred"]:
-        return None
+    for word in words[1:]:
+        if word in _WORDS.split() or word in _SCALES or _FACTOR.fullmatch(word):
+            return None
     return str(_WORDS.split().index(words[0]))
 
 
