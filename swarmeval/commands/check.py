@@ -193,7 +193,7 @@ def _page(
         outcomes = {True: "Holds so far", False: "Not shown so far"}
     other_uses = ""
     if result.paired and result.verdict == "better":
-        other_uses = same_spend(se.alternatives(result))
+        other_uses = same_spend(se.alternatives(result), after_headline=True)
     notes = [*result.notes, sentences.incomplete_costs(result), *set_apart(spend_set_apart(result))]
     if len(result.gains):
         notes.append(stopping_sentences.overstated(result, sentences.deciding(result.gains)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.caller import column_option, option
+from swarmeval.caller import column_option, how_to_read, option
 from swarmeval.errors import InputError
 from swarmeval.garbage import fewer_collections
 from swarmeval.loaders.files import reading
@@ -94,7 +94,7 @@ def load_attempts(
     if call_tables and not found.sources:
         raise InputError(
             f"{call_tables[0].title} has a row for each model call, and no passed or score column. "
-            f"Read it with load_calls, or name its grade with {column_option('yours', 'passed')}."
+            f"{how_to_read('calls')} Or name its grade with {column_option('yours', 'passed')}."
         )
     titles = titles_of(found)
     with reading(titles):

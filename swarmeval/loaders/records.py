@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import how_to_read, is_python
 from swarmeval.contracts.record import BenchmarkRunRecord
 from swarmeval.loaders.files import UnrelatedError, reading
 from swarmeval.loaders.find.gather import Reader, gather
@@ -18,8 +19,6 @@ from swarmeval.tables.columns import checked_columns, table_kind
 from swarmeval.tables.left_out import LeftOut, add_left_out, left_out_of
 from swarmeval.tables.notes import add_notes
 from swarmeval.tables.records import as_records
-
-_OTHER_LOADERS = {"attempts": "load_attempts, then to_records", "runs": "load_runs"}
 
 
 def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
@@ -47,8 +46,10 @@ def load_records(*paths: Any, columns: Mapping[str, str] | None = None) -> pd.Da
 
     def read_file(file: File, file_format: Format, name: str | None) -> pd.DataFrame:
         kind = file_format.holds(file)
-        if kind in _OTHER_LOADERS and not renames:
-            advice = f"Read it with {_OTHER_LOADERS[kind]}."
+        if kind in ("attempts", "runs") and not renames:
+            advice = how_to_read(kind)
+            if kind == "attempts" and is_python():
+                advice += " Then call to_records."
             raise UnrelatedError(f"{file.path} holds no records. {advice}", kind)
         from_journal = current_records(file.path)
         if from_journal is not None:

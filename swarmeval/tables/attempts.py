@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.attempts import COLUMNS, METHOD, TASK_KEY, columns_of_type
 from swarmeval.contracts.calls import CALL_COLUMN
 from swarmeval.errors import InputError
@@ -72,7 +73,7 @@ def parse_attempts(
     """
     columns = columns or {}
     if score_max is not None and not (isinstance(score_max, int | float) and 0 < score_max < 1e9):
-        raise InputError(f"score_max must be a number above 0, not {score_max!r}.")
+        raise InputError(f"{option('score_max')} must be a number above 0, not {score_max!r}.")
     cells = Cells(frame, source, ATTEMPT_FIELDS, NUMERIC, columns, place)
     if message := missing_fields(cells.headers, frame.columns, source):
         raise InputError(message)

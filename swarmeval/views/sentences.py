@@ -202,6 +202,18 @@ def headline(result: Assessment) -> str:
 
 def headline_with(result: Assessment, where_it_stands: str) -> str:
     """The headline, with this sentence on how far a study with a plan has got."""
+    return f"{verdict_so_far(result, where_it_stands)} {cautions(result)}".strip()
+
+
+def cautions(result: Assessment) -> str:
+    """The end of the headline: doubts about a study's plan, and about its order of tasks."""
+    if result.gains.empty:
+        return ""
+    return f"{other_plan(result)} {order_warning(result)}".strip()
+
+
+def verdict_so_far(result: Assessment, where_it_stands: str) -> str:
+    """The headline without its cautions, which a report sets in smaller type."""
     if result.gains.empty:
         own = result.systems.iloc[0]
         if pd.isna(own["quality"]):
@@ -215,8 +227,7 @@ def headline_with(result: Assessment, where_it_stands: str) -> str:
     ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
     extra_tries = any(not each.set_aside for each in result.reruns)
     verdict = comparison(result.candidate, result.gains, result.options, extra_tries)
-    stop = [where_it_stands, other_plan(result), order_warning(result)]
-    return " ".join(filter(None, [ranges, verdict, *stop, reruns(result)]))
+    return " ".join(filter(None, [ranges, verdict, where_it_stands, reruns(result)]))
 
 
 def unsure_ranges(result: Assessment, names: list[str]) -> str:

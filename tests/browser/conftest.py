@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -14,7 +16,7 @@ def browser():
     if program is None:
         pytest.fail("Install Chromium, or set CHROMIUM to its path.", pytrace=False)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from swarmeval.caller import how_to_read
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import Claim, File, Format, Reading
 from swarmeval.loaders.source import Options
@@ -17,7 +18,7 @@ def _recognise(file: File) -> bool:
 
 
 def _read(file: File, options: Options) -> Reading:
-    message = f"{file.path} holds single runs, and not attempts. Read it with load_runs."
+    message = f"{file.path} holds single runs, and not attempts. {how_to_read('runs')}"
     raise UnrelatedError(message, "runs")
 
 

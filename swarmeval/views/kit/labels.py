@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
 from swarmeval.formulas.arrays import Floats, floats
@@ -24,6 +25,8 @@ _HEADINGS = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_R
 _OFFSETS = _HEADINGS * _DISTANCES[:, None]
 #: On which side of its place a label lies, across and up: -1, 0 or 1.
 _SIDES = np.where(np.abs(_HEADINGS) < 0.3, 0, np.sign(_HEADINGS))
+_LEVEL_AND_NEAR = (_DISTANCES < _NEAR) & (_SIDES[:, 1] == 0)
+_WITHIN_REACH = _DISTANCES <= 20
 _DOUBT = 40  # The penalty of a place where a label could be read as that of another dot.
 _HALF_A_NUMBER = 10  # In points. Half the width of a text such as 13a is below this.
 _ROUNDS = 6  # How often to start again, with the labels that found no place going earlier.
@@ -44,6 +47,8 @@ class Label(NamedTuple):
     bold: bool = False
     #: What to write, such as a number, if the text has no room right beside its point.
     short: str = ""
+    #: If so, the text may also stand a little way off, on a line, before it gives way to `short`.
+    is_major: bool = False
 
 
 class _Places(NamedTuple):
@@ -90,17 +95,40 @@ def place_labels(
     choices = [places_of(text, row) for row, text in enumerate(texts)]
     placed = _arrange(choices)
     for row, label in enumerate(labels):
-        if label.short and _lengthen(row, places_of(label.text, row), choices, placed):
-            texts[row] = label.text
+        if label.short:
+            longer = places_of(label.text, row)
+            allowed = _WITHIN_REACH if label.is_major else _LEVEL_AND_NEAR
+            longer.penalty[~allowed | (longer.penalty >= _DOUBT)] = np.inf
+            if _lengthen(row, longer, choices, placed):
+                texts[row] = label.text
 
     for row, best in sorted(placed.items()):
         _annotate(ax, labels[row]._replace(text=texts[row]), best, styles[row])
     return [row in placed for row in range(len(labels))]
 
 
+def name_lines(ax: Axes, labels: Sequence[Label], rightward: bool = False) -> None:
+    """Name lines beside them or, if one name has no room there, name them all in a key."""
+    others = list(ax.texts)
+    if not labels or all(place_labels(ax, labels, rightward=rightward)):
+        return
+    for text in list(ax.texts):
+        if text not in others:
+            text.remove()
+    marks = [Line2D([], [], color=label.color, lw=2.2 if label.bold else 1.2) for label in labels]
+    names = [label.text for label in labels]
+    style: dict[str, Any] = {"fontsize": current_style().text_size(8), "labelspacing": 0.2}
+    figure: Any = ax.get_figure(root=True)
+    if len(figure.axes) > 1 or figure.get_layout_engine() is None:
+        ax.legend(marks, names, **style)
+        return
+    figure.legend(marks, names, loc="outside lower center", **style)
+    figure.set_figheight(figure.get_figheight() + len(labels) * 1.3 * style["fontsize"] / 72)
+    SETTLED.discard(figure)
+
+
 def _lengthen(row: int, longer: _Places, choices: list[_Places], placed: dict[int, int]) -> bool:
-    """Give a label a longer text, if that fits beside its point and beyond doubt. Say if it did."""
-    longer.penalty[(_DISTANCES > _NEAR) | (longer.penalty >= _DOUBT) | (_SIDES[:, 0] == 0)] = np.inf
+    """Give a label a longer text, if the other labels leave room for it. Say if they did."""
     if np.isinf(longer.penalty).all():
         return False
     taken, ink = [np.empty((0, 4))], [np.empty((0, 4))]

@@ -114,7 +114,7 @@ def _change(comparison: RunComparison, row: dict[Any, Any]) -> str:
     subject = {
         "usd": f"{kind} costs {new} a run",
         "minutes": f"{kind} takes {new} a run",
-        "q": f"{kind} has a quality of {new} at full coverage",
+        "q": f"{kind} has a quality of {new} on fully scored runs",
         "done": f"{kind} finishes {new} of its runs",
         "incident": f"{kind} has an incident in {new} of its runs",
         "unpriced": f"{kind} lacks prices in {new} of its runs",

@@ -13,7 +13,7 @@ MEASURES = {
     "usd": "Cost per run",
     "minutes": "Time per run",
     "time_to_first_result_s": "Time to first result",
-    "q": "Quality at full coverage",
+    "q": "Quality of fully scored runs",
     "done": "Runs that finished",
     "incident": "Runs with an incident",
     "unpriced": "Runs that lack a price",

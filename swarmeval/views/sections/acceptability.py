@@ -16,7 +16,7 @@ from swarmeval.stats.money.worth import worth as make_worth
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis
-from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.theme import ACCENT, PALETTE, canvas, colors_of
 
 
@@ -72,8 +72,7 @@ def plot_acceptability(worth: Worth | Assessment, ax: Axes | None = None) -> Axe
         ax.set(ylim=(-0.02, 1.16), yticks=np.linspace(0, 1, 5))
         ax.set_ylabel("Chance of being the best buy", size=8.5)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-        if names:
-            place_labels(ax, names)
+        name_lines(ax, names)
     return ax
 
 

@@ -8,7 +8,7 @@ from swarmeval.stats.assessment.accept import result_of
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.money.alternatives import Alternatives, alternatives
 from swarmeval.views import sentences
-from swarmeval.views.blocks import Bullets, Needs, Section, Text
+from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
@@ -49,7 +49,7 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
         >>> import swarmeval as se
         >>> from swarmeval.bundled import EXAMPLES
         >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
-        >>> "Of its spend" in se.views.alternatives_section(result).to_text()
+        >>> "Share of the spend" in se.views.alternatives_section(result).to_text()
         True
     """
     found = result_of(found, Alternatives, alternatives)
@@ -68,12 +68,12 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
         "The best of each kind, on the tasks and quality inputs that both sides have. The gain "
         f"and the verdict are those of {result.candidate}."
     )
-    lead = same_spend(found)
+    lead, caveats = same_spend(found), " ".join(_caveats(found))
     return Section(
         Text(lead) if lead else None,
         Plot(plot_alternatives, found),
         tabulate(rows, cells, caption=caption),
-        Bullets(_caveats(found)),
+        Text(caveats, "note") if caveats else None,
         summary={"alternatives": json_rows(found.table)},
     )
 

@@ -10,15 +10,20 @@ from swarmeval.views.kit import format as fmt
 _SPEND_NOUNS = {"usd": "money", "tokens": "tokens", "time": "time"}
 
 
-def same_spend(found: Alternatives) -> str:
-    """The most that baselines alone reach within the candidate's spend, then with a checker."""
+def same_spend(found: Alternatives, after_headline: bool = False) -> str:
+    """The most that baselines alone reach within the candidate's spend, then with a checker.
+
+    After the headline, it does not say again that the candidate beats a baseline as it is.
+    """
     rows = found.table[found.table["strategy"] != "cascade"]
     unchecked = rows[~rows["needs_checker"].astype(bool)]
     parts = []
     if len(unchecked):
         best = unchecked.iloc[0]
         name = strategy_name(found, best)
-        parts.append(f"{for_the_spend(found, best)}, {name} {_outcome(found, best)}.")
+        is_alone = best["strategy"] == "mix" and len(found.mix) == 1
+        if not (after_headline and is_alone and best["verdict"] == "better"):
+            parts.append(f"{for_the_spend(found, best)}, {name} {_outcome(found, best)}.")
     if len(rows) and rows["needs_checker"].iloc[0]:
         best = rows.iloc[0]
         reverses = best["verdict"] == "worse" and (unchecked["verdict"][:1] == "better").any()

@@ -18,11 +18,11 @@ from swarmeval.views.sections.contract_sentences import contract_sentence, disag
 from swarmeval.views.sections.frontier import plot_frontier
 from swarmeval.views.sections.plan import what_would_settle
 from swarmeval.views.sections.stopping import stopping_section
-from swarmeval.views.sections.stopping_sentences import dropped, overstated
+from swarmeval.views.sections.stopping_sentences import dropped, overstated, progress
 from swarmeval.views.summary import is_simulated, summary
 from swarmeval.views.tables import gains_table, open_questions, systems_table
 
-_UNPAIRED = "Records hold only totals, so the intervals are the wider, unpaired kind."
+_UNPAIRED = "Records hold only totals, so the intervals are wide."
 
 
 def answer(
@@ -64,7 +64,7 @@ def answer(
         figures = Section(Plot(plot_gains, result, most=most), _frontier(result, most))
     return Section(
         Text(SIMULATED, "note") if is_simulated(result) else None,
-        Text(sentences.headline(result), "lead"),
+        Text(sentences.verdict_so_far(result, progress(result)), "lead"),
         Text(remarks) if remarks else None,
         figures,
         summary=summary(result),
@@ -78,7 +78,7 @@ def _remarks(
     plan: Plan | None,
 ) -> list[str]:
     """What a reader must know beside the headline. A remark that does not apply is empty."""
-    gains, remarks = result.gains, design(result)
+    gains, remarks = result.gains, [sentences.cautions(result), *design(result)]
     if len(gains):
         # The headline has the ranges of the candidate and of the baseline that decides.
         others = gains.index.drop(sentences.deciding(gains))
@@ -89,7 +89,7 @@ def _remarks(
             remarks.append(what_would_settle(plan))
     remarks.append(sentences.uneven_inputs(result))
     if alternatives and result.verdict == "better":
-        remarks.append(same_spend(alternatives))
+        remarks.append(same_spend(alternatives, after_headline=True))
     if len(gains) and not result.paired:
         remarks.append(_UNPAIRED)
     if contract:

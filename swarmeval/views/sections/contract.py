@@ -14,7 +14,7 @@ from swarmeval.views import sentences
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis
-from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import ACCENT, INK, PALETTE, canvas, colors_of
@@ -123,9 +123,9 @@ def _task_sets_table(rows: pd.DataFrame, n_sets: int, options: Options) -> Table
         "Verdict": None,
     }
     caption = (
-        "Both verdicts are against the baselines that have a record of the task set. The gain is "
-        "over the baseline that decides the evidence, which may not be one that the contract "
-        "fails against. The intervals hold together over all task sets and baselines."
+        "Evidence is the verdict that allows for luck, and the gain is over the baseline that "
+        "decides it. Both verdicts use the baselines that have a record of the task set. All the "
+        "intervals hold at once."
     )
     if n_sets > MOST_SECTIONS:
         caption += (
@@ -235,8 +235,8 @@ def plot_spend(
         ax.set_xlim(spend[0], spend[-1] * (spend[-1] / spend[0]) ** 0.25)  # Room for the names.
         ax.margins(y=0.12)
         ax.set_xlabel(f"Spend on the task set{scale}", size=8.5)
-        ax.set_ylabel("G_E,c", size=8.5)
-        place_labels(ax, names)
+        ax.set_ylabel("Gain in quality ÷ cost term (G_E,c)", size=8.5)
+        name_lines(ax, names)
     return ax
 
 

@@ -218,7 +218,7 @@ def contract_table(
     if cells["G_E,c > 0 above"]:
         caption += " The last column is the spend above which the candidate's G_E,c is positive."
     if named:
-        caption += " Its reference coefficients enter no formula."
+        caption += " Reference is a number that the contract lists, and no formula uses."
     if len(gains) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS} of {len(gains):,} comparisons."
     return tabulate(gains[:MOST_ROWS], cells, caption=caption)

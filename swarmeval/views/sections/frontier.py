@@ -264,7 +264,7 @@ def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str | None)
     for name, row in _by_importance(systems, candidate).iterrows():
         ink = INK if row["color"] == GREY else row["color"]
         place = row["cost_per_task"], row["quality"]
-        names.append(Label(row["label"], *place, ink, bold=name == candidate))
+        names.append(Label(row["label"], *place, ink, name == candidate, is_major=ink != INK))
     if len(systems) <= _FEW:
         for _, row in adjusted.iterrows():
             text = f"{row['label']}, adjusted"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from swarmeval.stats.assessment.accept import result_of
 from swarmeval.stats.assessment.result import Assessment
@@ -15,7 +15,7 @@ from swarmeval.stats.planning.result import MAX_TASKS, Plan, tries_each
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Section, Text
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import GREY, canvas, colors_of
@@ -211,7 +211,7 @@ def plan_table(plan: Plan | Assessment) -> Table:
         "Likeliest verdict": aim if table["aim"].notna().any() else None,
     }
     caption = (
-        "The detectable gain is the least true gain, in points, that a study like this one shows "
+        "The detectable gain is the smallest real gain, in points, that a study like this finds "
         f"{fmt.percent(plan.power)} of the time."
     )
     if table["aim"].notna().any():
@@ -263,12 +263,11 @@ def plot_power(plan: Plan | Assessment, ax: Axes | None = None) -> Axes:
         ax.set(xscale="log", ylim=(0, 1.05), yticks=np.linspace(0, 1, 6))
         low, high = ax.get_xlim()
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
-        ax.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
+        ax.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.set_xlabel("Tasks in all (log scale)", size=8.5)
         ax.set_ylabel("Chance of a verdict", size=8.5)
-        if names:
-            place_labels(ax, names)
+        name_lines(ax, names)
     return ax
 
 

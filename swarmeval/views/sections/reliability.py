@@ -9,7 +9,7 @@ from swarmeval.stats.reliability import Reliability, reliability
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.theme import ACCENT, canvas, colors_of
 from swarmeval.views.sections.alternatives_sentences import short_names
@@ -119,6 +119,5 @@ def plot_reliability(found: Reliability | Assessment, ax: Axes | None = None) ->
         ax.spines["bottom"].set_bounds(1, most)
         ax.set_xlabel("Tries, k. Solid: any passes. Dashed: all pass.", size=8.5, loc="left")
         ax.set_ylabel("Percent of tasks", size=8.5)
-        if names:
-            place_labels(ax, names, rightward=True)
+        name_lines(ax, names, rightward=True)
     return ax

@@ -14,7 +14,7 @@ from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
-from swarmeval.views.kit.labels import Label, place_labels
+from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import INK, PALETTE, canvas
@@ -273,5 +273,4 @@ def _finish(ax: Axes, found: Scaling, ends: list[Label], note: str) -> None:
     ax.set_xlabel(f"{fmt.label(words.setting_name(found))}\n{note}".strip(), size=8.5)
     labels = [end._replace(text=name) for end, name in zip(ends, names, strict=True)]
     labels = [label for label in labels if label.text and not np.isnan(label.y)]
-    if labels:
-        place_labels(ax, labels, rightward=True)
+    name_lines(ax, labels, rightward=True)

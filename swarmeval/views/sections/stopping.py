@@ -76,11 +76,11 @@ def _table(result: Assessment) -> Section:
         "Gain": lambda row: sentences.points(row["gain"], sign=True),
         "Likely overstated by": excess if early else None,
     }
-    caption = "Each comparison at its last look."
+    caption = "Each comparison as it stood when it was last checked."
     if early:
         caption += (
-            " Luck helps a gap to stop a study. The last column is the mean excess in points for a "
-            "clear gap, and one that only just shows is overstated more. Intervals allow for it."
+            " A gain that stops a study early is often partly luck. The last column is how much, "
+            "on average, in points: more if the gain only just shows. The intervals allow for it."
         )
     return Section(tabulate(rows, cells, caption=caption))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.caller import option
+from swarmeval.caller import how_to_read, option
 from swarmeval.loaders.files import UnrelatedError
 from swarmeval.loaders.formats.base import File, Reading
 from swarmeval.loaders.formats.table.nested import suggest_paths
@@ -116,7 +116,7 @@ def _as_attempts(title: str, cells: Table, options: Options) -> tuple[Table, dic
     if table_kind(cells.columns) == "records":
         raise UnrelatedError(
             f"{title} holds records, one for each task set, and not attempts. "
-            "Read it with load_records.",
+            f"{how_to_read('records')}",
             "records",
         )
     columns = options.columns
