@@ -17,15 +17,16 @@ from swarmeval.stats.contract.gains import ContractGains, contract_of
 from swarmeval.stats.money.set_apart import spend_set_apart
 from swarmeval.stats.where.across import across
 from swarmeval.text import listing
-from swarmeval.views import sentences, tables
+from swarmeval.views import sentences, tables, verdict_sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
-from swarmeval.views.sections import contract_sentences, stopping_sentences
-from swarmeval.views.sections.across_sentences import design
-from swarmeval.views.sections.across_tables import across_summary, across_table
-from swarmeval.views.sections.alternatives_sentences import same_spend
-from swarmeval.views.sections.set_apart_sentences import set_apart
+from swarmeval.views.sections.across.sentences import design
+from swarmeval.views.sections.across.tables import across_summary, across_table
+from swarmeval.views.sections.alternatives.sentences import same_spend
+from swarmeval.views.sections.contract import sentences as contract_sentences
+from swarmeval.views.sections.data.set_apart import set_apart
+from swarmeval.views.sections.stopping import sentences as stopping_sentences
 from swarmeval.views.summary import summary
 
 FORMAT = {"format": "swarmeval-check", "format_version": 1}
@@ -193,13 +194,13 @@ def _page(
         outcomes = {True: "Holds so far", False: "Not shown so far"}
     other_uses = ""
     if result.paired and result.verdict == "better":
-        other_uses = same_spend(se.alternatives(result), after_headline=True)
+        other_uses = same_spend(se.alternatives(result))
     notes = [*result.notes, sentences.incomplete_costs(result), *set_apart(spend_set_apart(result))]
     if len(result.gains):
         notes.append(stopping_sentences.overstated(result, sentences.deciding(result.gains)))
     notes = [note for note in notes if note]
     return Section(
-        Text(sentences.headline_with(result, progress(result)), "lead"),
+        Text(verdict_sentences.headline_with(result, progress(result)), "lead"),
         *map(Text, design(result)),
         Text(other_uses) if other_uses else None,
         tables.gains_table(result) if len(result.gains) else None,

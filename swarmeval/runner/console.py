@@ -15,7 +15,7 @@ from swarmeval.runner.results.logs import first_grade_started, summaries
 from swarmeval.runner.run import RunResult
 from swarmeval.stats.assessment.assess import assess
 from swarmeval.text import listing, plural
-from swarmeval.views.sections.stopping_sentences import progress
+from swarmeval.views.sections.stopping.sentences import progress
 
 #: Errors that share so many first characters count as one. What follows often holds times or ids.
 _SAME_OPENING = 120

@@ -13,13 +13,13 @@ from swarmeval.stats.money.worth import Worth, worth
 from swarmeval.stats.where.slices import assess_slice, slice_columns, slice_values
 from swarmeval.stats.why.tries import CallsByAttempt
 from swarmeval.tables.attempts import as_attempts
-from swarmeval.views import sentences
+from swarmeval.views import verdict_sentences
 from swarmeval.views.blocks import Heading, Text
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.widgets import control, output, row, show
 from swarmeval.views.sections.answer import answer
-from swarmeval.views.sections.data import data_section
-from swarmeval.views.sections.worth import best_buy_at
+from swarmeval.views.sections.data.section import data_section
+from swarmeval.views.sections.worth.section import best_buy_at
 from swarmeval.views.tables import gains_table, open_questions
 from swarmeval.views.why.task_panel import TaskPanel
 
@@ -81,7 +81,7 @@ class Explorer:
         show(self.notes, Heading("Notes on the whole study", 4), data_section(self._whole))
 
     def __repr__(self) -> str:
-        return f"Explorer: {sentences.headline(self.result)}" if self.result else "Explorer"
+        return f"Explorer: {verdict_sentences.headline(self.result)}" if self.result else "Explorer"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}

@@ -14,7 +14,7 @@ from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cells import Cell
 from swarmeval.views.kit.table import Table
-from swarmeval.views.sections.reruns_sentences import reruns
+from swarmeval.views.sections.data.reruns import reruns
 from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import NONE
 

@@ -6,7 +6,7 @@ from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.money.set_apart import spend_set_apart
 from swarmeval.stats.ranking.result import Ranking
 from swarmeval.stats.scaling.steps import Scaling
-from swarmeval.views import sentences
+from swarmeval.views import verdict_sentences
 from swarmeval.views.left_out import left_out_summary
 from swarmeval.views.tables import Row, json_rows
 
@@ -19,7 +19,7 @@ def summary(result: Assessment) -> Row:
         "verdict": result.verdict,
         "stop": result.stop,
         "order_doubt": result.order_doubt,
-        "headline": sentences.headline(result),
+        "headline": verdict_sentences.headline(result),
         "options": result.options.model_dump(),
         "systems": json_rows(result.systems),
         "gains": json_rows(result.gains),

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -86,6 +87,18 @@ class Lab:
         self.notebook = self.page.locator(f"[id='{panel}']")  # The tour may stay open too.
         self._wait_for_kernel()
 
+    def edit(self, old, new):
+        """Change the code of the open notebook, as a user would by typing."""
+        self.page.evaluate(
+            """([old, typed]) => {
+                const cells = [...jupyterapp.shell.currentWidget.model.cells];
+                const cell = cells.map(each => each.sharedModel).find(
+                    each => each.getSource().includes(old));
+                cell.setSource(cell.getSource().replace(old, typed));
+            }""",
+            [old, new],
+        )
+
     def run_all(self):
         self.command("notebook:clear-all-cell-outputs")
         self.command("notebook:run-all-cells")
@@ -119,6 +132,34 @@ def test_the_tour_opens_first_with_its_figures_and_runs_to_the_end(lab):
     expect(lab.notebook.locator("mjx-container")).to_have_count(0)  # No dollars became math.
 
 
+def test_the_tour_runs_on_a_study_with_no_swarm_and_leaves_own_plots_showing(lab):
+    rows = pd.read_csv(EXAMPLES / "attempts.csv").replace({"system": {"swarm": "my crew"}})
+    rows.to_csv(lab.folder / "crew.csv", index=False)
+    shutil.copy(lab.folder / "tour.ipynb", lab.folder / "my tour.ipynb")
+    lab.open("my tour.ipynb")
+    lab.edit('EXAMPLES / "attempts.csv", "swarm"', '"crew.csv", "my crew"')
+    lab.edit("print(views.gains_table(result).to_markdown())", "attempts.cost_usd.plot();")
+    lab.run_all()
+
+    expect(lab.notebook.locator(".lead").first).to_contain_text("my crew is better")
+    expect(lab.notebook.locator(".jp-CodeCell").last.locator(".jp-OutputArea img")).to_have_count(1)
+
+
+def test_the_explorer_starts_on_its_candidate_and_keeps_nothing_of_it(lab):
+    shutil.copy(lab.folder / "explorer.ipynb", lab.folder / "strong.ipynb")
+    lab.open("strong.ipynb")
+    lab.edit("candidate = None", "candidate = 'strong'")
+    lab.run_all()
+    candidate = lab.notebook.get_by_label("Candidate", exact=True)
+    expect(candidate).to_have_value("strong")
+    expect(lab.notebook).to_contain_text("The gain of strong")
+
+    candidate.select_option(label="single")
+
+    expect(lab.notebook).to_contain_text("The gain of single")
+    expect(lab.notebook).not_to_contain_text("The gain of strong")
+
+
 def test_a_notebook_saved_in_jupyterlab_passes_strict_nbval(lab):
     lab.open("explorer.ipynb")
     lab.run_all()
@@ -134,12 +175,7 @@ def test_run_all_on_a_missing_file_leaves_no_old_result_on_the_page(lab):
     lab.open("comparison.ipynb")
     lab.run_all()
     expect(lab.notebook.locator(".lead").first).to_contain_text("swarm is better")
-    lab.page.evaluate(
-        """() => {
-            const cell = jupyterapp.shell.currentWidget.model.cells.get(2).sharedModel;
-            cell.setSource(cell.getSource().replace("paths = None", "paths = 'gone.csv'"));
-        }"""
-    )
+    lab.edit("paths = None", "paths = 'gone.csv'")
 
     for _ in range(5):  # Which cells run after the failure is a race.
         lab.command("notebook:run-all-cells")

@@ -1,17 +1,30 @@
 """The example reports, as a browser lays them out."""
 
+import base64
+import re
+
 import pytest
 
 import swarmeval as se
 from swarmeval.cli import main
+from tests.views.studies import simulated
 
 EVERY_PAGE = ["comparison/report.html", "records/report.html", "runs/report.html", "index.html"]
+EVERY_PAGE += ["forty/report.html", "leaderboard/report.html"]
+A4 = 688  # Pixels, less its margins.
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     assert main(["demo", "-o", str(folder)]) == 0
+    models = ["anthropic/claude-sonnet-4-5", "openai/gpt-4.1-mini", "google/gemini-2.5-pro", "mine"]
+    names = [f"{model}-swarm-{n}agents-temperature-0.7" for model in models for n in range(10)]
+    attempts = simulated(names).astype({"passed": float})
+    attempts.loc[::97, ["passed", "cost_usd"]] = None  # Gaps give the tables their most columns.
+    attempts.to_csv(folder / "forty.csv", index=False)
+    se.report(folder / "forty.csv", output=folder / "forty", candidate=names[4], resamples=200)
+    se.report(folder / "forty.csv", output=folder / "leaderboard")
     return folder
 
 
@@ -55,16 +68,45 @@ def test_a_page_fits_a_phone_and_asks_for_nothing(page, demo, name):
 @pytest.mark.parametrize("name", EVERY_PAGE)
 def test_no_table_is_cut_off_in_print(page, demo, name):
     page.emulate_media(media="print")
-    page.set_viewport_size({"width": 688, "height": 1000})  # A4, less its margins.
+    page.set_viewport_size({"width": A4, "height": 1000})
     page.goto((demo / name).as_uri())
-    assert page.evaluate("document.documentElement.scrollWidth") == 688
+    assert page.evaluate("document.documentElement.scrollWidth") == A4
 
 
-@pytest.mark.parametrize(("width", "is_cut"), [(390, True), (1366, False)])
-def test_a_figure_that_is_cut_off_says_so(page, demo, width, is_cut):
+def smallest_text(image):
+    """The size in pixels, as laid out, of a figure's smallest text."""
+    svg = base64.b64decode(image.get_attribute("src").partition(",")[2]).decode()
+    drawn_width = float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
+    size = min(map(float, re.findall(r"font(?:-size)?:[^;\"]*?([\d.]+)px", svg)))
+    return size * image.bounding_box()["width"] / drawn_width
+
+
+@pytest.mark.parametrize("name", [name for name in EVERY_PAGE if name != "index.html"])
+@pytest.mark.parametrize(
+    ("media", "width", "least"), [("screen", 390, 11), ("print", A4, 7 * 96 / 72)]
+)
+def test_every_figure_is_whole_and_legible(page, demo, name, media, width, least):
+    page.emulate_media(media=media)
     page.set_viewport_size({"width": width, "height": 700})
-    page.goto((demo / "comparison/report.html").as_uri())
-    figure = page.locator("figure").first
+    page.goto((demo / name).as_uri())
+    images = page.locator("figure img").all()
 
-    assert figure.evaluate("it => it.scrollWidth > it.clientWidth") == is_cut
-    assert ("Swipe" in figure.evaluate("it => getComputedStyle(it, '::before').content")) == is_cut
+    assert images
+    for image in images:
+        box = image.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= width
+        assert smallest_text(image) >= least - 0.02
+
+
+def test_no_interval_is_broken_in_print(page, demo):
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4, "height": 1000})
+    page.goto((demo / "forty/report.html").as_uri())
+    lines = page.locator("td", has_text=re.compile(r"^\S+\d\S? to \S+$")).evaluate_all(
+        """cells => cells.map(cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return new Set([...range.getClientRects()].map(box => box.top)).size;
+        })"""
+    )
+    assert set(lines) == {1}

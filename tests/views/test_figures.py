@@ -9,7 +9,8 @@ from matplotlib.text import Text
 
 import swarmeval as se
 from swarmeval import views
-from swarmeval.views.kit.theme import ACCENT, colors_of, theme
+from swarmeval.views.kit.labels import Label, name_lines
+from swarmeval.views.kit.theme import ACCENT, canvas, colors_of, theme
 from tests.stats.studies import SUB, SWARM
 from tests.views.studies import counted, simulated
 
@@ -121,3 +122,23 @@ def test_a_figure_gives_jupyter_its_finding_as_alt_text():
     data, metadata = DisplayFormatter().format(plot)
     assert data["image/svg+xml"].count("<svg") == 1
     assert metadata["image/svg+xml"]["alt"] == "swarm beats single"
+
+
+def test_lines_whose_names_have_no_room_get_a_key():
+    def draw():
+        with canvas(None, "Crowded", 2) as ax:
+            ax.set(xlim=(0, 1), ylim=(0, 1))
+            ax.vlines([n / 20 for n in range(20)], 0, 1)
+            name_lines(ax, [Label("a long name", 0.5, 0.5), Label("another", 0.5, 0.6)])
+        return ax
+
+    (key,) = views.Plot(draw).ax.figure.legends
+    assert [text.get_text() for text in key.get_texts()] == ["a long name", "another"]
+
+
+def test_a_report_shows_a_narrow_figure_and_saves_the_usual_one(result, tmp_path, monkeypatch):
+    monkeypatch.setenv("SWARMEVAL_NOTEBOOK", "comparison")
+    plot = views.Plot(views.plot_gains, result)
+    assert 'width="244.8pt"' in plot._repr_svg_()
+    plot.save(tmp_path / "gains.svg")
+    assert 'width="388.8pt"' in (tmp_path / "gains.svg").read_text()

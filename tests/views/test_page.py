@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import swarmeval as se
 from swarmeval import views
-from swarmeval.views.sections.worth import best_buy_at
+from swarmeval.views.sections.worth.section import best_buy_at
 from tests.views.studies import counted, page, simulated
 
 RAW = re.compile(r"\b(nan|NaN|inf|None(?! of)|NaT)\b|<NA>|\$unknown|unknown×")

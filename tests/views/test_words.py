@@ -3,7 +3,7 @@ import pytest
 import swarmeval as se
 from swarmeval import views
 from swarmeval.views.blocks import Text
-from swarmeval.views.sections.alternatives_sentences import same_spend
+from swarmeval.views.sections.alternatives.sentences import same_spend
 from tests.stats.studies import SUB, SWARM, assess, tries
 from tests.views.studies import counted
 

@@ -6,19 +6,19 @@ from swarmeval.stats.money.alternatives import Alternatives
 from swarmeval.stats.money.worth import with_costs
 from swarmeval.stats.planning.result import Plan
 from swarmeval.tables.notes import SIMULATED
-from swarmeval.views import sentences
+from swarmeval.views import sentences, verdict_sentences
 from swarmeval.views.blocks import Block, Heading, Needs, Section, Text
 from swarmeval.views.kit.forest import plot_gains
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.left_out import left_out_sentence
-from swarmeval.views.sections.across import across_section
-from swarmeval.views.sections.across_sentences import design
-from swarmeval.views.sections.alternatives_sentences import same_spend
-from swarmeval.views.sections.contract_sentences import contract_sentence, disagreement, valid
-from swarmeval.views.sections.frontier import plot_frontier
+from swarmeval.views.sections.across.section import across_section
+from swarmeval.views.sections.across.sentences import design
+from swarmeval.views.sections.alternatives.sentences import same_spend
+from swarmeval.views.sections.contract.sentences import contract_sentence, disagreement, valid
+from swarmeval.views.sections.frontier.figure import plot_frontier
 from swarmeval.views.sections.plan import what_would_settle
-from swarmeval.views.sections.stopping import stopping_section
-from swarmeval.views.sections.stopping_sentences import dropped, overstated, progress
+from swarmeval.views.sections.stopping.section import stopping_section
+from swarmeval.views.sections.stopping.sentences import dropped, overstated, progress
 from swarmeval.views.summary import is_simulated, summary
 from swarmeval.views.tables import gains_table, open_questions, systems_table
 
@@ -64,7 +64,7 @@ def answer(
         figures = Section(Plot(plot_gains, result, most=most), _frontier(result, most))
     return Section(
         Text(SIMULATED, "note") if is_simulated(result) else None,
-        Text(sentences.verdict_so_far(result, progress(result)), "lead"),
+        Text(verdict_sentences.verdict_so_far(result, progress(result)), "lead"),
         Text(remarks) if remarks else None,
         figures,
         summary=summary(result),
@@ -78,16 +78,16 @@ def _remarks(
     plan: Plan | None,
 ) -> list[str]:
     """What a reader must know beside the headline. A remark that does not apply is empty."""
-    gains, remarks = result.gains, [sentences.cautions(result), *design(result)]
+    gains, remarks = result.gains, [verdict_sentences.cautions(result), *design(result)]
     if len(gains):
         # The headline has the ranges of the candidate and of the baseline that decides.
         others = gains.index.drop(sentences.deciding(gains))
         with_errors = [name for name in others if result.systems["n_errors"][name]]
-        remarks.append(sentences.unsure_ranges(result, with_errors[:3]))
+        remarks.append(verdict_sentences.unsure_ranges(result, with_errors[:3]))
         remarks += [overstated(result, sentences.deciding(gains)), dropped(result)]
         if plan:
             remarks.append(what_would_settle(plan))
-    remarks.append(sentences.uneven_inputs(result))
+    remarks.append(verdict_sentences.uneven_inputs(result))
     if alternatives and result.verdict == "better":
         remarks.append(same_spend(alternatives, after_headline=True))
     if len(gains) and not result.paired:

@@ -7,8 +7,8 @@ from swarmeval.stats.core.study.costs import TAIL_LIMIT
 from swarmeval.stats.where.coverage import count_groups, count_tasks
 from swarmeval.views import sentences
 from swarmeval.views.blocks import Bullets, Section
-from swarmeval.views.sections import stopping_sentences
-from swarmeval.views.sections.across_sentences import sets_count_equally
+from swarmeval.views.sections.across.sentences import sets_count_equally
+from swarmeval.views.sections.stopping import sentences as stopping_sentences
 
 TASK_RULES = {
     "all": "The tasks that one side lacks are assumed to go against the verdict, in cost too.",

@@ -12,7 +12,7 @@ from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.theme import ACCENT, canvas, colors_of
-from swarmeval.views.sections.alternatives_sentences import short_names
+from swarmeval.views.sections.alternatives.sentences import short_names
 from swarmeval.views.tables import Cells, json_rows, tabulate
 
 

@@ -10,14 +10,14 @@ from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.study.task_columns import PREFIX
 from swarmeval.stats.where.slices import Slices, slice_columns, slices
 from swarmeval.stats.where.tasks import Tasks, by_task
-from swarmeval.views import sentences
+from swarmeval.views import sentences, verdict_sentences
 from swarmeval.views.blocks import Fold, Heading, Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.format import label
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
-from swarmeval.views.sections.alternatives_sentences import short_names
+from swarmeval.views.sections.alternatives.sentences import short_names
 from swarmeval.views.tables import (
     NONE,
     Cells,
@@ -82,7 +82,7 @@ def slice_detail(found: Slices, part: object, heading: Heading | None = None) ->
     result, gains = found.assessment, found.gains_in(part)
     return Section(
         heading,
-        Text(sentences.comparison(result.candidate, gains, result.options)),
+        Text(verdict_sentences.comparison(result.candidate, gains, result.options)),
         gains_rows(gains, result.options),
     )
 

@@ -7,7 +7,7 @@ from pytest import approx
 
 import swarmeval as se
 from swarmeval.stats.where.slices import assess_slice
-from swarmeval.views.sections.reruns_sentences import reruns
+from swarmeval.views.sections.data.reruns import reruns
 from tests.stats.studies import assess, table, tries
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

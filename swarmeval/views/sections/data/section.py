@@ -6,14 +6,14 @@ from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.money.set_apart import spend_set_apart
 from swarmeval.stats.reliability import looks_cached
 from swarmeval.stats.where.coverage import count_tasks
-from swarmeval.views import sentences
+from swarmeval.views import sentences, verdict_sentences
 from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.left_out import left_out_section
+from swarmeval.views.sections.data.reruns import reruns
+from swarmeval.views.sections.data.set_apart import set_apart
 from swarmeval.views.sections.method import task_rule
 from swarmeval.views.sections.reliability import cached_warning
-from swarmeval.views.sections.reruns_sentences import reruns
-from swarmeval.views.sections.set_apart_sentences import set_apart
 
 _BASES = {
     "estimate": "is an estimate, marked ≈",
@@ -76,7 +76,7 @@ def _gaps_in_grades(result: Assessment) -> list[str]:
     if len(short):
         counts = fmt.joined(f"{name} has {fmt.count(n)}" for name, n in short.items())
         found.append(f"Of the {fmt.count(n_tasks, 'task')}, {counts}. {task_rule(options)}")
-    return [*found, sentences.uneven_inputs(result)]
+    return [*found, verdict_sentences.uneven_inputs(result)]
 
 
 def _gaps_in_costs(result: Assessment) -> list[str]:

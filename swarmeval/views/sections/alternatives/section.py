@@ -12,7 +12,7 @@ from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
-from swarmeval.views.sections.alternatives_sentences import (
+from swarmeval.views.sections.alternatives.sentences import (
     difference,
     for_the_spend,
     same_spend,
@@ -49,7 +49,7 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
         >>> import swarmeval as se
         >>> from swarmeval.bundled import EXAMPLES
         >>> result = se.assess(se.load_attempts(EXAMPLES / "attempts.csv"))
-        >>> "Share of the spend" in se.views.alternatives_section(result).to_text()
+        >>> "Instead" in se.views.alternatives_section(result).to_text()
         True
     """
     found = result_of(found, Alternatives, alternatives)

@@ -16,10 +16,10 @@ from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.left_out import left_out_sentence, left_out_summary
 from swarmeval.views.paper import paper_table
-from swarmeval.views.sections import leaderboard_sentences as words
-from swarmeval.views.sections.frontier import plot_frontier
-from swarmeval.views.sections.ranks_figure import plot_ranks
-from swarmeval.views.sections.reruns_sentences import reruns
+from swarmeval.views.sections.data.reruns import reruns
+from swarmeval.views.sections.frontier.figure import plot_frontier
+from swarmeval.views.sections.leaderboard import sentences as words
+from swarmeval.views.sections.leaderboard.figure import plot_ranks
 from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import NONE, Cells, Row, gain_cells, json_rows, tabulate
 

@@ -9,7 +9,7 @@ from swarmeval.contracts.money import PRICED
 from swarmeval.stats.scaling.steps import CLAIMS, Scaling
 from swarmeval.tables.cells import cell_text
 from swarmeval.tables.columns import known_column
-from swarmeval.views import sentences
+from swarmeval.views import sentences, verdict_sentences
 from swarmeval.views.kit import format as fmt
 
 _NOUNS = {"n_agent": "agent", "team_size": "agent", "max_rounds": "round"}
@@ -90,7 +90,7 @@ def _change(found: Scaling, row: Any, before: Any, after: Any) -> str:
     return (
         f"{span} the gain is {sentences.points(row['gain'], sign=True)} points "
         f"({sentences.level(options)} interval {sentences.interval(row)})"
-        f"{sentences.at_cost(row, options)}. {sentences.unknowns(row, options, False)}"
+        f"{sentences.at_cost(row, options)}. {verdict_sentences.unknowns(row, options, False)}"
     ).strip()
 
 

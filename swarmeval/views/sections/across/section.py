@@ -12,8 +12,8 @@ from swarmeval.views.blocks import Bullets, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
-from swarmeval.views.sections.across_sentences import value_name, values, whether_it_differs
-from swarmeval.views.sections.across_tables import across_summary, across_table, compared_rows
+from swarmeval.views.sections.across.sentences import value_name, values, whether_it_differs
+from swarmeval.views.sections.across.tables import across_summary, across_table, compared_rows
 
 MOST_SENTENCES = 4
 

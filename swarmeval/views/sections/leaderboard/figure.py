@@ -13,7 +13,7 @@ from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import MOST_ROWS, beside, rows_height
 from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import GREY, INK, PALETTE, canvas
-from swarmeval.views.sections.leaderboard_sentences import cost_header, is_adjusted
+from swarmeval.views.sections.leaderboard.sentences import cost_header, is_adjusted
 
 
 def plot_ranks(ranking: Ranking | Assessment, ax: Axes | None = None) -> Axes:

@@ -10,7 +10,7 @@ from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.contract.details import spend_curves, task_set_evidence
 from swarmeval.stats.contract.gains import METRICS, ContractGains, contract_of
 from swarmeval.stats.core.options import Options
-from swarmeval.views import sentences
+from swarmeval.views import verdict_sentences
 from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis
@@ -18,7 +18,7 @@ from swarmeval.views.kit.labels import Label, name_lines
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import ACCENT, INK, PALETTE, canvas, colors_of
-from swarmeval.views.sections.contract_sentences import (
+from swarmeval.views.sections.contract.sentences import (
     MOST_ROWS,
     as_contract,
     contract_sentence,
@@ -139,7 +139,7 @@ def _task_set_section(
 ) -> Section:
     own = contract.within(name)
     scenario, task_set_id = own.sets.index[0]
-    comparison = sentences.comparison(result.candidate, evidence, result.options)
+    comparison = verdict_sentences.comparison(result.candidate, evidence, result.options)
     has_curves = (own.gains["g_e_c"].notna() & (own.gains["budget_usd"] > 0)).any()
     return Section(
         Heading(f"{scenario}: {task_set_id}"),

@@ -11,7 +11,7 @@ from swarmeval.stats.ranking.result import Ranking
 from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.sections import method as rules
-from swarmeval.views.sections import stopping_sentences
+from swarmeval.views.sections.stopping import sentences as stopping_sentences
 
 _ONE_SET = "The data names no task sets to average over, so each task counts equally."
 

@@ -18,8 +18,8 @@ from swarmeval.views.blocks import Fold, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
-from swarmeval.views.sections.acceptability import plot_acceptability
 from swarmeval.views.sections.answer import needs_costs
+from swarmeval.views.sections.worth.figure import plot_acceptability
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 MOST_VALUE = 1e15

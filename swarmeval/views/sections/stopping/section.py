@@ -10,7 +10,7 @@ from swarmeval.views.blocks import Heading, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.theme import ACCENT, GREY, INK, canvas
-from swarmeval.views.sections import stopping_sentences as words
+from swarmeval.views.sections.stopping import sentences as words
 from swarmeval.views.tables import Cells, Row, tabulate
 
 

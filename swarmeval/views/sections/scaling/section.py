@@ -19,8 +19,8 @@ from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import INK, PALETTE, canvas
 from swarmeval.views.left_out import left_out_sentence
-from swarmeval.views.sections import scaling_sentences as words
-from swarmeval.views.sections.reruns_sentences import reruns
+from swarmeval.views.sections.data.reruns import reruns
+from swarmeval.views.sections.scaling import sentences as words
 from swarmeval.views.summary import is_simulated
 from swarmeval.views.tables import (
     NONE,

@@ -1,6 +1,5 @@
 """The figure of quality against cost."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment.accept import assessment_of
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.comparison.frontier import better_buy
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.money.worth import Worth
 from swarmeval.stats.ranking.result import Ranking
@@ -19,15 +17,12 @@ from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.cost_axis import cost_axis
 from swarmeval.views.kit.forest import rows_height
-from swarmeval.views.kit.labels import Label, place_labels
 from swarmeval.views.kit.style import current_style
-from swarmeval.views.kit.theme import ACCENT, GREY, INK, PALETTE, canvas
+from swarmeval.views.kit.theme import ACCENT, GREY, PALETTE, canvas
+from swarmeval.views.sections.frontier.names import FEW_SYSTEMS, label_systems, names_of
+from swarmeval.views.sections.frontier.titles import comparison_title, ranking_title
 from swarmeval.views.tables import MANY_SYSTEMS, rank_labels
 
-_FEW = 6  # Up to this many systems, there is room for each one's interval.
-#: Past this many, a name that has no room beside its dot gives way to the system's rank.
-_MANY = MANY_SYSTEMS
-_NO_NAME = "Crowded dots have no name."
 _UNITS = {"usd": "Cost per task", "tokens": "Tokens per task", "time": "Seconds per task"}
 
 
@@ -60,14 +55,14 @@ def plot_frontier(
     if isinstance(result, Ranking):
         table = result.table.assign(rank_label=rank_labels(result.table["rank"]))
         return _plot_systems(
-            table, result.reference, None, _hull_title(result), result.options, ax, most
+            table, result.reference, None, ranking_title(result), result.options, ax, most
         )
     result = assessment_of(result)
     name = result.candidate
     table = result.systems
-    if len(table) > _MANY:  # Its table of systems then shows the same ranks.
+    if len(table) > MANY_SYSTEMS:  # Its table of systems then shows the same ranks.
         table = table.assign(rank_label=rank_labels(-table["quality"]))
-    return _plot_systems(table, name, name, _frontier_title(result), result.options, ax, most)
+    return _plot_systems(table, name, name, comparison_title(result), result.options, ax, most)
 
 
 def _plot_systems(
@@ -101,84 +96,19 @@ def _plot_systems(
         _draw_frontier(ax, systems[on_frontier])
         _draw_systems(ax, systems)
         _draw_adjusted(ax, adjusted)
-        ax.margins(0.12 if len(systems) <= _MANY else 0.05)
+        ax.margins(0.12 if len(systems) <= MANY_SYSTEMS else 0.05)
         scale = cost_axis(ax, costs, options)
         _quality_axis(ax, qualities)
         notes = _key(systems, adjusted, short[reference], len(table), options)
-        _label_systems(
+        label_systems(
             ax,
             systems,
             candidate,
-            _names(systems, adjusted, candidate)[:most],
+            names_of(systems, adjusted, candidate)[:most],
             _UNITS[options.cost] + scale,
             notes,
         )
     return ax
-
-
-def _label_systems(
-    ax: Axes,
-    systems: pd.DataFrame,
-    candidate: str | None,
-    names: list[Label],
-    axis: str,
-    notes: list[str],
-) -> None:
-    """Write the x label with its notes, and name the dots. Crowded dots get a number."""
-
-    def write(labels: list[Label], note: str = "") -> list[bool]:
-        for text in list(ax.texts):
-            text.remove()
-        key = _even_lines(" ".join([*notes, note]).strip(), 74)
-        ax.set_xlabel("\n".join([axis, *key]), size=8.5)
-        return place_labels(ax, labels, 8 if len(names) <= _MANY else 7) if labels else []
-
-    note = ""
-    if len(names) <= _MANY and all(write(names)):
-        return
-    if len(systems) > _FEW:
-        ranked = _by_importance(systems, candidate)[: len(names)]
-        if "rank_label" in systems:
-            names, note = _with_ranks(names, ranked["rank_label"], ~ranked["is_ours"])
-        else:
-            names, note = _with_key(names, ~(ranked["on_frontier"] | ranked["is_ours"]))
-        if all(write(names, note)):
-            return
-    write(names, f"{note} {_NO_NAME}")
-
-
-def _with_ranks(
-    names: list[Label], ranks: pd.Series, is_minor: pd.Series
-) -> tuple[list[Label], str]:
-    """The labels with a rank to fall back on, and the note that explains it."""
-    labels = [
-        name._replace(short=rank) if minor else name
-        for name, rank, minor in zip(names, ranks, is_minor, strict=True)
-    ]
-    if ranks[is_minor].str[-1].str.isalpha().any():
-        return labels, "A number is a system's rank, and a letter its order in a tie."
-    return labels, "A number is a system's rank."
-
-
-def _with_key(names: list[Label], is_minor: pd.Series) -> tuple[list[Label], str]:
-    """The labels with a number for each minor name, and the key to the numbers."""
-    labels, entries = [], []
-    for name, minor in zip(names, is_minor, strict=True):
-        if minor:
-            number = str(len(entries) + 1)
-            # The key wraps only between its entries.
-            entries.append(f"{number}: {name.text}".replace(" ", "\N{NO-BREAK SPACE}"))
-            labels.append(name._replace(text=number))
-        else:
-            labels.append(name)
-    return labels, f"{', '.join(entries)}." if entries else ""
-
-
-def _by_importance(systems: pd.DataFrame, candidate: str | None) -> pd.DataFrame:
-    """The candidate, the frontier, then by quality."""
-    return systems.assign(is_ours=systems.index == candidate).sort_values(
-        ["is_ours", "on_frontier", "quality"], ascending=False, kind="stable"
-    )
 
 
 def _draw_frontier(ax: Axes, hull: pd.DataFrame) -> None:
@@ -194,7 +124,7 @@ def _draw_frontier(ax: Axes, hull: pd.DataFrame) -> None:
 
 def _draw_systems(ax: Axes, systems: pd.DataFrame) -> None:
     """The measured points, which are those of the table of systems."""
-    if len(systems) <= _FEW:
+    if len(systems) <= FEW_SYSTEMS:
         for row in systems.to_dict("records"):
             ends = [row["low"], row["high"]]
             ax.plot([row["cost_per_task"]] * 2, ends, color=row["color"], lw=0.8, alpha=0.45)
@@ -235,7 +165,7 @@ def _key(
     notes = []
     if systems["on_frontier"].sum() > 1:
         notes.append("Line: the frontier.")
-    if len(systems) <= _FEW:
+    if len(systems) <= FEW_SYSTEMS:
         notes.append(f"Bars: {sentences.level(options)} intervals of quality.")
     if len(adjusted):
         notes.append(
@@ -250,67 +180,3 @@ def _key(
         left_out = fmt.count(n_systems - len(systems), "system")
         notes.append(f"Left out, as unknown: {left_out}.")
     return notes
-
-
-def _even_lines(text: str, width: int) -> list[str]:
-    """Wrap the text so that no short last line is left over."""
-    count = max(len(textwrap.wrap(text, width)), 1)
-    return textwrap.wrap(text, min(width, len(text) // count + 10), break_on_hyphens=False)
-
-
-def _names(systems: pd.DataFrame, adjusted: pd.DataFrame, candidate: str | None) -> list[Label]:
-    """The labels in order of importance."""
-    names = []
-    for name, row in _by_importance(systems, candidate).iterrows():
-        ink = INK if row["color"] == GREY else row["color"]
-        place = row["cost_per_task"], row["quality"]
-        names.append(Label(row["label"], *place, ink, name == candidate, is_major=ink != INK))
-    if len(systems) <= _FEW:
-        for _, row in adjusted.iterrows():
-            text = f"{row['label']}, adjusted"
-            names.append(Label(text, row["frontier_cost"], row["frontier_quality"], INK))
-    return names
-
-
-def _hull_title(ranking: Ranking) -> str:
-    """The title of a leaderboard's frontier."""
-    table, noun = ranking.table, sentences.AXIS_NOUNS[ranking.options.cost]
-    short = dict(zip(table.index, fmt.labels(table.index), strict=True))
-    hull = [short[name] for name in table[table["on_frontier"]].sort_values("frontier_cost").index]
-    if not hull:
-        return f"Incomplete {noun} data leaves open which systems are on the frontier"
-    if len(hull) > 3:
-        return f"{len(hull)} systems are on the frontier, from {hull[0]} up to {hull[-1]}"
-    verb = "is" if len(hull) == 1 else "are"
-    return f"{fmt.joined(hull)} {verb} on the frontier of quality and {noun}"
-
-
-def _frontier_title(result: Assessment) -> str:
-    short = sentences.short_names(result)
-    own, name = result.systems.iloc[0], short[result.candidate]
-    noun = sentences.AXIS_NOUNS[result.options.cost]
-    weighed = sentences.weighed(result)
-    if own["off_frontier"]:
-        rivals = [short[rival] for rival in better_buy(result.systems, result.candidate)]
-        rival = rivals[0] if len(rivals) == 1 else f"a mix of {fmt.joined(rivals)}"
-        return f"In this study, {name} is off the frontier: {rival} gave more for the {noun}"
-    if result.candidate not in weighed:
-        cause = "it has no grade" if pd.isna(own["quality"]) else f"{noun} data is missing"
-        if own["n_cost_tasks"] == own["n_tasks"] and pd.notna(own["quality"]):
-            cause = "it lacks tasks that others ran"
-        return f"{name} cannot be placed on the frontier: {cause}"
-    if len(weighed) == 1 < len(result.systems):
-        return f"There is no frontier: no baseline has both grades to compare and full {noun} data"
-    if not own["on_frontier"]:
-        return f"Incomplete {noun} data leaves open whether {name} is on the frontier"
-    hull = result.systems.loc[weighed]
-    hull = hull[~hull["off_frontier"]]
-    cheaper = hull["frontier_cost"][hull["frontier_cost"] < own["frontier_cost"]]
-    if len(cheaper) and result.gains["verdict"][cheaper.idxmax()] != "better":
-        rival = str(cheaper.idxmax())
-        title = f"{name} is on the frontier, but is not shown to beat {short[rival]}"
-        surely_less = hull["frontier_cost_max"][rival] < own["frontier_cost_min"]
-        return f"{title}, which spent less" if surely_less else title
-    if len(weighed) < len(result.systems):
-        return f"{name} is on the frontier of the {len(weighed):,} systems with full data"
-    return f"In this study, {name} is on the frontier of quality and {noun}"

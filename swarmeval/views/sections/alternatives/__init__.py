@@ -1,0 +1,1 @@
+"""What would the same spend buy elsewhere?"""

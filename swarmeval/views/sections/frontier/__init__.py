@@ -1,0 +1,1 @@
+"""The figure of quality against cost."""
