@@ -40,16 +40,28 @@ def _(folder):
     return lambda: se.load_attempts(path), lambda: pd.read_csv(path, sep=";", decimal=",")
 
 
+@case("`load_attempts`, the same as a German Excel saves it", beside="`read_csv`")
+def _(folder):
+    table = attempts(5, 10_000, 4).rename(columns={"cost_usd": "Kosten"})
+    table[["Kosten", "time_s"]] = np.random.default_rng(1).random((len(table), 2))
+    table["passed"] = table["passed"].map({1: "WAHR", 0: "FALSCH"})
+    table["system"] += " (groß)"
+    form, path = {"sep": ";", "decimal": ","}, folder / "excel.csv"
+    table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n", **form)
+    columns = {"Kosten": "cost_usd"}
+    return lambda: se.load_attempts(path, columns=columns), lambda: pd.read_csv(path, **form)
+
+
 @case("`load_attempts`, a workbook of 30,000 rows", beside="`read_excel` with openpyxl", target=4)
 def _(folder):
     attempts(5, 1_500, 4).to_excel(path := folder / "book.xlsx", index=False)
     return lambda: se.load_attempts(path), lambda: pd.read_excel(path, engine="openpyxl")
 
 
-def files_of_one_task(folder, in_path_only=()):
+def files_of_one_task(folder, in_path_only=(), name="{task_id}"):
     """Write 5,000 files, and return a plain loop that reads them."""
-    for row in attempts(5, 1_000, 1).drop(columns="repeat").to_dict("records"):
-        path = folder / row["system"] / f"{row['task_id']}.json"
+    for n, row in enumerate(attempts(5, 1_000, 1).drop(columns="repeat").to_dict("records")):
+        path = folder / row["system"] / f"{name.format(n=n, **row)}.json"
         path.parent.mkdir(exist_ok=True)
         path.write_text(json.dumps({k: v for k, v in row.items() if k not in in_path_only}))
 
@@ -71,6 +83,12 @@ def _(folder):
 def _(folder):
     template = folder / "{system}" / "{task_id}.json"
     return lambda: se.load_attempts(template), files_of_one_task(folder, ["system", "task_id"])
+
+
+@case("`load_attempts`, 5,000 JSON files named by time", beside="`json.load`", target=1 / 4)
+def _(folder):
+    name = "{task_id}_20260101-{n:06}"
+    return lambda: se.load_attempts(folder), files_of_one_task(folder, name=name)
 
 
 @case("`load_attempts`, 200,000 JSON Lines", beside="`pandas.read_json`")

@@ -1,5 +1,6 @@
 """Harbor: a job's `result.json`, and the one in each trial's folder."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -42,10 +43,17 @@ def companions(path: Path) -> Iterable[Path]:
     """A job's result only sums up its trials, so their folders are loaded with it."""
     if path.name != _RESULT:
         return ()
-    found = {file.parent: file for file in path.parent.glob(f"*__*/{_RESULT}")}
-    for log in path.parent.glob("*__*/trial.log"):
-        found.setdefault(log.parent, log.parent)
-    return sorted(found.values())
+    job, found = path.parent, []
+    if not os.access(job, os.R_OK):
+        return found
+    for name in sorted(os.listdir(job)):  # noqa: PTH208  (a template may lead to thousands)
+        if "__" not in name:
+            continue
+        if (job / name / _RESULT).exists():
+            found.append(job / name / _RESULT)
+        elif (job / name / "trial.log").exists():
+            found.append(job / name)
+    return found
 
 
 def read(file: File, options: Options) -> Reading:

@@ -9,6 +9,10 @@ from typing import NamedTuple
 SEED_WORDS = "seed|repeat|rep"
 TRY_WORDS = f"{SEED_WORDS}|run|trial|attempt"
 SHARD = r"(?:shard|part|chunk)[-_ ]?\d+(?:[-_]of[-_]\d+)?"
+TIME_OR_ID = (
+    r"\d{4}[-_.]\d\d[-_.]\d\d(?:[t_ -]\d\d(?:[-_:.]?\d\d){1,2}z?)?|\d{5,}(?:t\d+z?)?"
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{6,}"
+)
 #: A file or folder with such a name says nothing of its system.
 BLAND = re.compile(
     r"(?i)((all|eval|evaluation|final|per)[ _-]?)?"
@@ -42,9 +46,7 @@ _MODEL = whole_word(
 _TRY = whole_word(rf"(?:{TRY_WORDS}|epoch)[-_= ]?\d+")
 #: Words that say when or how often something was run, and not what was run.
 _INCIDENTAL = whole_word(
-    rf"{_TRY.pattern}|{SHARD}"
-    r"|\d{4}[-_.]\d\d[-_.]\d\d(?:[t_ -]\d\d(?:[-_:.]?\d\d){1,2}z?)?|\d{5,}(?:t\d+z?)?"  # Times.
-    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{6,}"  # Ids.
+    rf"{_TRY.pattern}|{SHARD}|{TIME_OR_ID}"
     r"|first|second|third|last|latest|old|new|again|re-?run|retry|retries|resumed?|copy|backup"
     r"|redo|failed|failures|errors?|missing|remaining|only|partial|checkpoint|extra|more|main"
     r"|runs?|final|all|merged|combined|(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|yesterday"

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.grid import with_constants
-from swarmeval.loaders.merge.path_words import SEED_WORDS, SHARD, TRY_WORDS, whole_word
+from swarmeval.loaders.merge.path_words import SEED_WORDS, SHARD, TIME_OR_ID, TRY_WORDS, whole_word
 from swarmeval.loaders.source import Source, TableSource, tables_among
 from swarmeval.tables.columns import is_repeat_hint
 from swarmeval.text import listing
@@ -21,6 +21,11 @@ _WORD = re.compile(r"[^\W_]+")
 _SHARD = whole_word(SHARD)
 _SEED = whole_word(rf"(?:{SEED_WORDS})[-_= ]?\d+")
 _TRY = whole_word(rf"(?:{TRY_WORDS})[-_= ]?\d+")
+_ID = whole_word(rf"(?:{TIME_OR_ID})(?:[-_](?:{TIME_OR_ID}))?(?=/|$)")
+_DECIMALS = re.compile(r"\.\d")
+
+#: Where a piece starts and ends in a name.
+Span = tuple[int, int]
 
 
 class _Cut(NamedTuple):
@@ -39,7 +44,8 @@ def join_shards(sources: Sequence[Source]) -> Reading:
         return Reading(sources)
     sources = _join(sources, _cut_task)
     sources = _join(sources, lambda table: _cut(table, _SHARD))
-    return _join_seeds(sources)
+    joined = _join_seeds(sources)
+    return joined.with_sources(_join(joined.sources, _cut_id))
 
 
 def _join(sources: Sequence[Source], cut_of: Callable[[TableSource], _Cut | None]) -> list[Source]:
@@ -64,12 +70,43 @@ def _cut_task(table: TableSource) -> _Cut | None:
     if table.size > _MOST_ROWS_OF_A_TASK:
         return None
     tasks = table.distinct("task_id")
-    words = _WORD.findall(tasks[0]) if len(tasks) == 1 else []
+    words = _WORD.findall(tasks[0].lower()) if len(tasks) == 1 else []
     if not words:
         return None
-    if table.parts[-1] == tasks[0]:  # The usual case needs no pattern of its own.
+    if table.parts[-1] == tasks[0]:  # The usual case needs no search.
         return _Cut(table.parts[:-1], tasks[0])
-    return _cut(table, whole_word(r"(?:task[\W_]?)?0*" + r"[\W_]+".join(words)))
+    return _cut_last(table.parts, partial(_find_task, words))
+
+
+def _find_task(words: list[str], name: str) -> Span | None:
+    """The last place where a name has a task's words. A pattern for each task would be slow."""
+    if words[-1] not in name.lower():
+        return None
+    found = list(_WORD.finditer(name))
+    texts = [match[0].lower() for match in found]
+    for first in reversed(range(len(texts) - len(words) + 1)):
+        last = first + len(words) - 1
+        if not texts[first].endswith(words[0]) or texts[first + 1 : last + 1] != words[1:]:
+            continue
+        prefix = texts[first].removesuffix(words[0]).rstrip("0")
+        start, end = found[first].start(), found[last].end()
+        if prefix not in ("", "task") or _DECIMALS.match(name, end):
+            continue
+        if first > 0 and not prefix and texts[first - 1] == "task":
+            start = found[first - 1].start()
+        return start, end
+    return None
+
+
+def _cut_id(table: TableSource) -> _Cut | None:
+    """Take a time or an id, and then the task, out of the path of one row that names its system.
+
+    Such a word says nothing to the later steps, which are faster on thousands of equal paths.
+    """
+    cut = _cut(table, _ID) if table.size == 1 and _names_its_system(table) else None
+    if cut is None or not cut.rest:
+        return None
+    return _cut_task(table.but(name_parts=cut.rest)) or cut
 
 
 def _join_seeds(sources: Sequence[Source]) -> Reading:
@@ -130,12 +167,22 @@ def _cut(table: TableSource, pattern: re.Pattern[str]) -> _Cut | None:
     """Take the last match of the pattern out of the end of the table's path."""
     if not _has_match(pattern, table.parts[-_DEPTH:]):
         return None
-    parts = list(table.parts)
+    return _cut_last(table.parts, partial(_find_pattern, pattern))
+
+
+def _find_pattern(pattern: re.Pattern[str], name: str) -> Span | None:
+    matches = list(pattern.finditer(name))
+    return matches[-1].span() if matches else None
+
+
+def _cut_last(parts: tuple[str, ...], find: Callable[[str], Span | None]) -> _Cut | None:
+    """Take what `find` finds out of the last name in a path that has it."""
     for at in reversed(range(max(len(parts) - _DEPTH, 0), len(parts))):
-        matches = list(pattern.finditer(parts[at]))
-        if matches:
-            last = matches[-1]
-            left, right = parts[at][: last.start()], parts[at][last.end() :]
-            parts[at] = (left.rstrip("-_., ") + right).strip("-_., ")
-            return _Cut(tuple(part for part in parts if part), last[0])
+        name = parts[at]
+        span = find(name)
+        if span:
+            start, end = span
+            rest = (name[:start].rstrip("-_., ") + name[end:]).strip("-_., ")
+            kept = (*parts[:at], rest, *parts[at + 1 :])
+            return _Cut(tuple(filter(None, kept)), name[start:end])
     return None
