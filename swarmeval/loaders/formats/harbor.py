@@ -43,7 +43,8 @@ def companions(path: Path) -> Iterable[Path]:
     """A job's result only sums up its trials, so their folders are loaded with it."""
     if path.name != _RESULT:
         return ()
-    job, found = path.parent, []
+    job = path.parent
+    found: list[Path] = []
     if not os.access(job, os.R_OK):
         return found
     for name in sorted(os.listdir(job)):  # noqa: PTH208  (a template may lead to thousands)
