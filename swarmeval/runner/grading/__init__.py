@@ -15,6 +15,8 @@ A solution cannot get around this, for these reasons:
 - The server points its standard streams at /dev/null, and a worker keeps only its two pipes. So it
   cannot read the tests or write a report.
 - The grader turns off tracing and /proc access before its first fork, and every fork inherits that.
+- A wrapper such as `timeout` has no such protection. So the grader empties its input if that is a
+  file, and signs each report.
 - A worker is killed with its process group when its test ends, and leaves nothing to the next.
 - A call that gets no reply fails its test, even one that expects an exception.
 - The grading program comes from the host each time. Nothing compiled in a sandbox is kept.
