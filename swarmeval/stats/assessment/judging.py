@@ -1,6 +1,6 @@
 """Measure the candidate against each baseline, and reach the verdicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from swarmeval.contracts.attempts import STOPPED_EARLY
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment.inputs import nothing_shared
+from swarmeval.stats.assessment.replaced_errors import assumptions
 from swarmeval.stats.core.comparison import paired, unpaired
 from swarmeval.stats.core.comparison.confirmation import confirm, explain
 from swarmeval.stats.core.comparison.gains import gain_columns
@@ -30,6 +31,7 @@ class Findings:
     task_names: "pd.Index[str]"
     options: Options
     reruns: tuple[Reruns, ...] = ()
+    assumptions: dict[str, str] = field(default_factory=dict)
     screened: Screened | None = None  #: None for records.
     measured: paired.Columns | None = None  #: The gains and costs before any verdict.
 
@@ -56,6 +58,11 @@ def judge_attempts(
     columns = gain_columns(confirmed, matrix, options, indexed.systems, indexed.task_names)
     if options.look:
         columns["settled"] = np.array(columns["verdict"], dtype=str) != "inconclusive"
+    columns = explain(columns, withheld)
+    assumed = assumptions(indexed, matrix, columns, options.margin)
+    for row, baseline in enumerate(indexed.systems[1:]):
+        if baseline in assumed:
+            columns["reason"][row] += f" {assumed[baseline]}"
 
     # A mere suspicion is reported only for the two sides of a verdict that it changed.
     doubted = {indexed.systems[row + 1] for row in np.flatnonzero(withheld)}
@@ -64,11 +71,12 @@ def judge_attempts(
     reruns = (*screened.shown, *(each for each in screened.suspected if each.system in doubted))
     return Findings(
         systems=indexed.systems,
-        columns=explain(columns, withheld),
+        columns=columns,
         matrix=matrix,
         task_names=indexed.task_names,
         options=options,
         reruns=reruns,
+        assumptions=assumed,
         screened=screened,
         measured=measured,
     )

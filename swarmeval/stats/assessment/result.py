@@ -69,6 +69,8 @@ class Assessment(Result):
     task_names: "pd.Index[str]"  #: Of the matrix's columns: tasks, or the task sets of records.
     #: The systems whose number of tries at a task depends on how the first tries went.
     reruns: tuple[Reruns, ...]
+    #: By baseline, a sentence if its verdict rests on reruns that took the place of errors.
+    assumptions: dict[str, str]
     _screened: Screened | None
     #: With `planned_tasks`, why to stop: "settled", "futile" or "complete". None is to go on.
     stop: Stop | None = None
@@ -103,6 +105,14 @@ class Assessment(Result):
     def notes(self) -> list[str]:
         """What the loader had to say of the files."""
         return list(self.data.attrs.get("notes", []))
+
+    @property
+    def assumption(self) -> str:
+        """The first of `assumptions` on which the overall verdict rests. Empty if there is none."""
+        for baseline, sentence in self.assumptions.items():
+            if self.gains["verdict"][baseline] == self.verdict:
+                return sentence
+        return ""
 
     @property
     def outlook(self) -> Outlook:
@@ -196,7 +206,7 @@ class Assessment(Result):
         if self.reruns:
             names = listing(each.system for each in self.reruns)
             title += f". Only some tasks of {names} were tried again: see .reruns"
-        return f"{title}."
+        return f"{title}. {self.assumption}".rstrip()
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         gains = self.gains.sort_values("gain", kind="stable")
@@ -256,6 +266,7 @@ def _assessment(data: pd.DataFrame, findings: Findings) -> Assessment:
         matrix=matrix,
         task_names=findings.task_names,
         reruns=findings.reruns,
+        assumptions=findings.assumptions,
         _screened=findings.screened,
         _measured=findings.measured,
     )

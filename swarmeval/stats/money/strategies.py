@@ -15,7 +15,7 @@ from typing import Literal
 
 import numpy as np
 
-from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Floats, difference, floats
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison.frontier import best_mix
 from swarmeval.stats.core.intervals.means import Codes
@@ -200,7 +200,7 @@ def _cascades(
     fails = 1 - indexed.mean(indexed.solved)
     kept = indexed.mean(tries.score * indexed.solved)[1:] + tries.offset * (1 - fails[1:])
     for row in rows:
-        ours, known = matrix.pairs.ours[row - 1], ratio(matrix.graded[row], matrix.tries[row])
+        ours, known = matrix.pairs.ours[row - 1], matrix.pairs.theirs.sure_share[row - 1]
         score, least, most = (
             np.clip(kept[row - 1] + fails[row] * backup, 0, 1)
             for backup in (ours.score, ours.bound(0), ours.bound(1))

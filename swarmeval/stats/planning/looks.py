@@ -32,6 +32,7 @@ def scores_so_far(matrix: Matrix, is_run: Mask) -> Matrix:
         tries=kept(matrix.tries, 0),
         graded=kept(matrix.graded, 0),
         inputs={name: kept(values, np.nan) for name, values in matrix.inputs.items()},
+        made_up=None if matrix.made_up is None else kept(matrix.made_up, 0),
         skipped=None,
     )
 

@@ -6,6 +6,7 @@ from swarmeval.stats.simulation import (
     cost_coverage,
     coverage,
     false_claims,
+    pareto_claims,
     planned_power,
     price_coverage,
 )
@@ -24,6 +25,7 @@ def main() -> None:
         "Least coverage of all ranks, and their greatest width against Holm's": rank_table(),
         "Coverage of the cost ratio": cost_coverage(),
         "Claims about cost": cost_claims(),
+        "False claims about Pareto costs": pareto_claims(),
         "False claims under a true tie": false_claims(),
         "Coverage of prices": price_coverage(),
         "Power reached when planning for 80%": planned_power(pilots=200),

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import floats
+from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment.assess import assess
 from swarmeval.stats.core.intervals.means import known_mean
 from swarmeval.stats.core.intervals.ratios import RatioMargins, ratio_of_totals
@@ -65,23 +65,43 @@ def cost_claims(
     for (times, our_sigma, their_sigma), tasks in product(designs, sizes):
         ours = times * rng.lognormal(-(our_sigma**2) / 2, our_sigma, (studies, tasks))
         theirs = rng.lognormal(-(their_sigma**2) / 2, their_sigma, (studies, tasks))
-        df = np.full(studies, tasks - 1.0)
-        margins = RatioMargins.of(ours, theirs, df, Options().alpha(1), 1_000, seed)
-        found = margins.interval(ours, theirs)
-        no_allowance = replace(margins, unseen_below=floats(0), unseen_above=floats(0))
-        plain = no_allowance.interval(ours, theirs)
-        rows.append(
-            {
-                "ratio": times,
-                "candidate_sigma": our_sigma,
-                "baseline_sigma": their_sigma,
-                "tasks": tasks,
-                "costs_less": (found.high < 1).mean(),
-                "costs_more": (found.low > 1).mean(),
-                "either_by_bootstrap_alone": ((plain.high < 1) | (plain.low > 1)).mean(),
-            }
-        )
+        design = {"ratio": times, "candidate_sigma": our_sigma, "baseline_sigma": their_sigma}
+        rows.append(design | {"tasks": tasks} | _claims(ours, theirs, seed))
     return pd.DataFrame(rows)
+
+
+def pareto_claims(
+    studies: int = 4_000,
+    sizes: Iterable[int] = (30, 100, 300),
+    shapes: Iterable[float] = (1.2, 1.5, 2.0, 3.0),
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The same under a true tie, where the candidate's costs have a Pareto tail of this shape.
+
+    The baseline's cost is fixed, which is the hardest case. At a shape of 2 or less the
+    candidate's costs have no variance, and at 1 they would have no mean.
+    """
+    rng = np.random.default_rng(seed)
+    rows = []
+    for shape, tasks in product(shapes, sizes):
+        ours = (1 + rng.pareto(shape, (studies, tasks))) * (shape - 1) / shape
+        rows.append({"shape": shape, "tasks": tasks} | _claims(ours, np.ones_like(ours), seed))
+    return pd.DataFrame(rows)
+
+
+def _claims(ours: Floats, theirs: Floats, seed: int) -> dict[str, float]:
+    """The share of studies that make each claim, for costs of (studies, tasks)."""
+    studies, tasks = ours.shape
+    df = np.full(studies, tasks - 1.0)
+    margins = RatioMargins.of(ours, theirs, df, Options().alpha(1), 1_000, seed)
+    found = margins.interval(ours, theirs)
+    no_allowance = replace(margins, unseen_below=floats(0), unseen_above=floats(0))
+    plain = no_allowance.interval(ours, theirs)
+    return {
+        "costs_less": (found.high < 1).mean(),
+        "costs_more": (found.low > 1).mean(),
+        "either_by_bootstrap_alone": ((plain.high < 1) | (plain.low > 1)).mean(),
+    }
 
 
 def price_coverage(

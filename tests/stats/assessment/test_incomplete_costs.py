@@ -157,6 +157,11 @@ def test_heavy_tails_rarely_give_a_false_claim():
     assert claims[2] > 0.75
 
 
+def test_costs_with_no_variance_rarely_give_a_false_saving():
+    found = simulation.pareto_claims(600, [100], [1.5]).iloc[0]
+    assert found["costs_less"] <= 0.06 and found["either_by_bootstrap_alone"] > 0.12
+
+
 def test_a_heavy_tail_that_both_sides_share_hides_no_saving():
     sizes = np.random.default_rng(0).lognormal(0, 2, 100)
     swarm = tries("swarm", STRONG, cost_usd=list(0.9 * sizes))

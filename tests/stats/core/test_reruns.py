@@ -22,6 +22,7 @@ def until_a_pass(passed):
     return np.where(passed.any(axis=1), passed.argmax(axis=1) + 1, MOST)
 
 
+ERRORS = "failures that look like errors"
 #: The candidate's and the baseline's numbers of tries, from what each try would give and a coin.
 PATTERNS = {
     "failures": lambda ours, theirs, coin: (1 + ~ours[:, 0], 1),
@@ -31,6 +32,7 @@ PATTERNS = {
     "the baseline's passes": lambda ours, theirs, coin: (1, 1 + 2 * theirs[:, 0]),
     "both, where it lost": lambda ours, theirs, coin: [1 + 2 * (theirs & ~ours)[:, 0]] * 2,
     "after two tries": lambda ours, theirs, coin: (2 + 2 * ~ours[:, :2].all(axis=1), 2),
+    ERRORS: lambda ours, theirs, coin: (1 + (~ours[:, 0] & (coin < 0.6)), 1),
 }
 VARIANTS = ("plain", "partial scores", "few tasks", "shuffled numbers", "names")
 
@@ -53,6 +55,9 @@ def tie(rng, pattern, variant, tasks=60):
             "score": scores[system, task, repeat],
         }
     )
+    if pattern == ERRORS:
+        rerun = (counts[0] > 1)[task]
+        rows.loc[(system == 0) & rerun & (repeat == 0), "score"] = np.nan
     if variant in ("shuffled numbers", "names"):
         order = pd.Series(rng.random(len(rows))).groupby(system * tasks + task).rank()
         rows["repeat"] = order.astype(int) if variant != "names" else order.map("run {}".format)
@@ -151,7 +156,6 @@ def test_the_user_can_settle_it_either_way():
     ("scores", "about"),
     [
         pytest.param([[0, 1, 1]] * 20 + [[1, 0, 1]] * 20, {}, id="equal repeats"),
-        pytest.param([[1]] * 20 + [[None, 1], [None, None, 0]] * 10, {}, id="errors rerun"),
         pytest.param([[1, 1, 1]] * 20 + [[0, None, None]] * 20, {}, id="errors on hard tasks"),
         pytest.param(RERUN, {"scenario": ["x"] * 20 + ["y"] * 20}, id="by task set"),
         pytest.param(
@@ -166,6 +170,35 @@ def test_honest_designs_are_left_alone(scores, about):
     result = assess(*parts)
     assert result.reruns == () and reruns(result) == ""
     pd.testing.assert_frame_equal(result.gains, assess(*parts, repeats="all").gains)
+
+
+def test_a_win_must_survive_errors_that_were_run_again():
+    swarm = tries("swarm", [[1]] * 20 + [[None, 1]] * 20)
+    result = assess(swarm, SINGLE)
+    found = result.gains.loc["single"]
+    assert found[["gain", "worst_gain", "verdict"]].tolist() == [50, 0, "inconclusive"]
+    assert "errors of swarm at 20 tasks were run again" in found["reason"]
+    assert "Rerun" not in found["reason"] and result.reruns == ()
+    assert se.rank(table(swarm, SINGLE)).pairs.loc[("swarm", "single"), "worst_gain"] == 0
+    assert assess(swarm.dropna(subset="score"), SINGLE).verdict == "better"
+    assert assess(swarm, SINGLE, repeats="all").gains["worst_gain"].item() == 25
+    assert assess(swarm, tries("single", [0] * 40)).verdict == "better"
+
+
+def test_an_error_among_planned_tries_is_only_its_own_share():
+    scores = [[1]] * 30 + [[1, 1, 1, 1]] * 5 + [[None, 1, 1, 1]] * 4 + [[None, 1, 1, 1, 1]]
+    about = {"scenario": ["once"] * 30 + ["four times"] * 10}
+    result = assess(tries("swarm", scores, **about), tries("single", [0] * 40, **about))
+    assert result.systems.loc["swarm", "quality_min"] == approx(100 * (35 + 5 * 0.75) / 40)
+
+
+def test_a_verdict_that_rests_on_replaced_errors_says_so():
+    swarm = tries("swarm", [1] * 40, reruns=[0] * 20 + [1] * 20)
+    result = assess(swarm, SINGLE)
+    assert result.verdict == "better" and "20 attempts of swarm ran again" in result.assumption
+    assert result.assumption in repr(result) and result.assumption in result.gains["reason"].item()
+    assert result.but(candidate="single").assumption == result.assumption
+    assert assess(swarm, tries("single", [0] * 40)).assumption == ""
 
 
 def test_a_rerun_error_is_a_rerun_failure_once_errors_count_as_failures():

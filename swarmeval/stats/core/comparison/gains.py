@@ -94,6 +94,13 @@ def _what_to_rerun(
     for name, side in sides.items():
         tries = side.tries[row]
         errors = np.where(scope, tries - side.graded[row], 0)
+        made_up = (errors > 0) & (side.sure_share[row] < ratio(side.graded[row], tries))
+        if made_up.any():
+            advice += (
+                f" The errors of {name} at {plural(int(made_up.sum()), 'task')} were run again, "
+                "but they may have been its own failures. If they were not, remove their rows."
+            )
+        errors = np.where(made_up, 0, errors)
         if errors.any():
             attempts = plural(ceil(errors.sum()), "attempt")
             tasks = listing(task_names[errors > 0], most)

@@ -2,8 +2,8 @@
 
 A ratio's standard error is HC3. For a level above 95%, the bootstrap's critical values are
 stretched by a ratio of t quantiles with min(df, 1.5 √df) degrees of freedom. For heavy tails, an
-end is multiplied by 1 + k max(a - b), where a and b are a task's shares of each side's total and k
-comes from `UNSEEN_TASKS`. These constants were chosen on simulated log-normal costs.
+end is multiplied by 1 + k s, where k comes from `UNSEEN_TASKS` and s from `_unseen_size`. These
+constants were chosen on simulated log-normal and Pareto costs.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,9 @@ _RESOLVED = 0.05  # The bootstrap is trusted this far into its tails, and extrap
 
 #: A sample of heavy-tailed costs usually lacks the tasks that cost the most. This gives how many
 #: such tasks an interval allows for, by the weight of the tail. It is linear in between.
-UNSEEN_TASKS = {0.85: 0.0, 1.5: 3.0}
+UNSEEN_TASKS = {0.85: 0.0, 1.15: 4.0}
+#: The size of such a task is judged from the tasks of these ranks too, which vary less by luck.
+_STEADY_RANKS = (3, 12)
 
 
 class Estimate(NamedTuple):
@@ -101,11 +103,12 @@ class RatioMargins:
             stretch = t_critical(few, alpha) / t_critical(few, level)
             down, up = np.maximum(tails, t_critical(df, level)) * stretch
         # A task that is costly for both sides alike does not move the ratio, so take differences.
+        excess = np.sort(a - b, axis=-1)
         return cls(
             down=down,
             up=up,
-            unseen_below=_unseen_tasks(b) * (b - a).max(axis=-1, initial=0),
-            unseen_above=_unseen_tasks(a) * (a - b).max(axis=-1, initial=0),
+            unseen_below=_unseen_tasks(b) * _unseen_size(-excess[..., ::-1]),
+            unseen_above=_unseen_tasks(a) * _unseen_size(excess),
         )
 
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -133,7 +136,7 @@ def _standard_error(a: Floats, b: Floats) -> Floats:
 
 
 def _unseen_tasks(costs: Floats) -> Floats:
-    """How many more tasks like the most costly one to allow for, in each row.
+    """How many very costly tasks to allow for, in each row.
 
     The weight of the tail is Hill's estimate on the upper half of the costs: the mean logarithm of
     a cost over the median. Both are counted from the lowest cost, so a fixed charge hides nothing.
@@ -148,6 +151,20 @@ def _unseen_tasks(costs: Floats) -> Floats:
         excess = np.where(upper > median, np.log((upper - lowest) / (median - lowest)), 0)
     weight = excess.sum(axis=-1) / np.maximum(count[..., 0] // 2, 1)
     return floats(np.interp(weight, list(UNSEEN_TASKS), list(UNSEEN_TASKS.values())))
+
+
+def _unseen_size(excess: Floats) -> Floats:
+    """How much one unseen task adds, from each task's excess over the other side, lowest first.
+
+    The samples that mislead are those whose greatest excess is small. So this is at least what the
+    greatest would be in a very heavy tail, where the k-th greatest is 1/k of it (Zipf's law).
+    """
+    greatest = floats(excess.max(axis=-1, initial=0))
+    high, low = _STEADY_RANKS
+    if excess.shape[-1] < 2 * low:
+        return greatest
+    extrapolated = (excess[..., -high] - excess[..., -low]) / (1 / high - 1 / low)
+    return floats(np.maximum(greatest, extrapolated))
 
 
 def _tails(a: Floats, b: Floats, error: Floats, alpha: float, resamples: int, seed: int) -> Floats:

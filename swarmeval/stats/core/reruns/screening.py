@@ -95,6 +95,8 @@ def screen(indexed: IndexedAttempts, rule: RepeatRule, sets: Codes | None = None
 
     With `sets`, which gives each task's set, the skew is that of a mean over sets.
     """
+    if rule == "all":
+        indexed = replace(indexed, all_planned=True)
     if rule == "all" or "repeat" not in indexed.attempts:
         return Screened(indexed, indexed)
     graded = ~np.isnan(indexed.score)

@@ -24,6 +24,7 @@ from swarmeval.stats.core.study.codes import (
     task_key,
 )
 from swarmeval.stats.core.study.costs import AttemptCosts, ceilings
+from swarmeval.stats.core.study.error_reruns import follows_an_error, made_up_tries
 from swarmeval.stats.core.study.matrix import Matrix
 from swarmeval.stats.core.study.skipped import skipped_tasks
 from swarmeval.tables.cells import as_text
@@ -45,6 +46,8 @@ class IndexedAttempts:
     cells: Codes
     #: A column such as the model. A task is then a column of the matrix once for each value.
     within: str | None = None
+    #: Whether the user declared that every try was planned, so that none made up for an error.
+    all_planned: bool = False
 
     @classmethod
     def of(
@@ -236,7 +239,19 @@ class IndexedAttempts:
             incomplete=incomplete,
             estimated=self._count(costs.basis == _ESTIMATE) > 0,
             sets=self.sets if average == "sets" else None,
+            made_up=self._made_up(tries, graded),
         )
+
+    def _made_up(self, tries: Floats, graded: Floats) -> Floats | None:
+        if self.all_planned or (tries == graded).all():
+            return None
+        alike = np.zeros(len(self.tasks), np.intp) if self.sets is None else self.sets
+        if self.within:
+            alike = combine([alike, codes(self.tasks[self.within])], len(alike))[0]
+        could_be_reruns = tries
+        if "repeat" in self.attempts and pd.api.types.is_integer_dtype(self.attempts["repeat"]):
+            could_be_reruns = self._count(follows_an_error(self.cells, np.isnan(self.score)))
+        return made_up_tries(tries, graded, could_be_reruns, alike)
 
     def _count(self, attempts: Any) -> Floats:
         """How many of the selected attempts each cell has."""

@@ -1,6 +1,6 @@
 """Scores and costs by system and task, and the candidate paired with each baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -39,10 +39,23 @@ class Matrix:
     lacking_extreme: Floats | None = None
     #: Under a plan, the tasks that a system passed over. They are missing, not still to come.
     skipped: Mask | None = None
+    #: The tries past the usual number that made up for errors. None if there are none.
+    made_up: Floats | None = None
 
     def mean(self, values: Any, weights: Any = None) -> Floats:
         """The mean over tasks of the known values, by the study's way to average."""
         return known_mean(values, weights, self.sets)
+
+    @property
+    def sure_share(self) -> Floats:
+        """The share of a task's planned tries that were graded.
+
+        An error may really have been a failure. To run it again would then be to rerun a failure,
+        so a try that made up for an error leaves the planned try as unknown as it was.
+        """
+        if self.made_up is None:
+            return ratio(self.graded, self.tries)
+        return ratio(np.maximum(self.graded - self.made_up, 0), self.tries - self.made_up)
 
     def take(self, tasks: Codes) -> "Matrix":
         """The same for slices of equal layout, given as (slices, tasks). Arrays gain that axis."""
@@ -121,18 +134,16 @@ class Matrix:
             both = ~np.isnan(ours + theirs)
             ours = _prefer_shared(ours, shared[0], both)
             theirs = _prefer_shared(theirs, shared[1], both)
-        tries = np.broadcast_to(self.tries[0], theirs.shape)
-        graded = np.broadcast_to(self.graded[0], theirs.shape)
         due = self.tries > 0 if self.skipped is None else (self.tries > 0) | self.skipped
-        return Pairs(
-            Side(ours, tries, graded, np.broadcast_to(due[0], theirs.shape)),
-            Side(theirs, self.tries[1:], self.graded[1:], due[1:]),
-        )
+        by_system = (self.tries, self.graded, self.sure_share, due)
+        candidate: list[Any] = [np.broadcast_to(each[0], theirs.shape) for each in by_system]
+        baselines: list[Any] = [each[1:] for each in by_system]
+        return Pairs(Side(ours, *candidate), Side(theirs, *baselines))
 
     @property
     def side(self) -> "Side":
         """Every system's own results, paired with none."""
-        return Side(self.score, self.tries, self.graded, self.tries > 0)
+        return Side(self.score, self.tries, self.graded, self.sure_share, self.tries > 0)
 
 
 def _prefer_shared(own: Floats, shared_points: Floats, both_graded: Mask) -> Floats:
@@ -148,14 +159,15 @@ class Side:
     score: Floats  #: On the quality inputs that both sides have.
     tries: Floats
     graded: Floats
+    sure_share: Floats  #: See `Matrix.sure_share`.
     due: Mask  #: The tasks that it ran, and those that it skipped under a plan.
 
     def __getitem__(self, rows: Any) -> "Side":
-        return Side(self.score[rows], self.tries[rows], self.graded[rows], self.due[rows])
+        return Side(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def bound(self, outcome: float) -> Floats:
         """The scores if every error, and every task not run, had this outcome."""
-        value = outcome + (self.score - outcome) * ratio(self.graded, self.tries)
+        value = outcome + (self.score - outcome) * self.sure_share
         return np.where(np.isnan(value), outcome, value)
 
 
