@@ -1,13 +1,13 @@
-"""The list of built-in systems. To add one, write its function and add a line to `SYSTEMS`."""
+"""The list of built-in systems. To add one, write its module and add a line to `SYSTEMS`."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Any
 
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, TaskState
 
-from swarmeval.runner.systems import baselines, builtin
 from swarmeval.runner.systems.agent import Job
 from swarmeval.runner.systems.settings import SystemSettings
 
@@ -28,15 +28,23 @@ class BuiltinSystem:
         state.output = ModelOutput.from_content(str(state.model), answer)
 
 
+def _system(
+    function: str, settings: str = "settings:SystemSettings", **values: Any
+) -> BuiltinSystem:
+    """A system from its function and its class of settings, each named as `module:name`."""
+    settings_class = resolve_name(f"{__package__}.{settings}")
+    return BuiltinSystem(resolve_name(f"{__package__}.{function}"), settings_class(**values))
+
+
 SYSTEMS = {
-    "single": BuiltinSystem(builtin.single, builtin.SingleSettings()),
-    "chain": BuiltinSystem(builtin.chain, builtin.ChainSettings()),
-    "sub": BuiltinSystem(builtin.sub, builtin.SubSettings()),
-    "strong": BuiltinSystem(builtin.single, builtin.SingleSettings(model="strong")),
-    "swarm": BuiltinSystem(builtin.swarm, builtin.SwarmSettings()),
-    "vote": BuiltinSystem(baselines.vote, baselines.VoteSettings()),
-    "debate": BuiltinSystem(baselines.debate, baselines.DebateSettings()),
-    "refine": BuiltinSystem(baselines.refine, baselines.RefineSettings()),
+    "single": _system("builtin:single", "builtin:SingleSettings"),
+    "chain": _system("builtin:chain", "builtin:ChainSettings"),
+    "sub": _system("builtin:sub", "builtin:SubSettings"),
+    "strong": _system("builtin:single", "builtin:SingleSettings", model="strong"),
+    "swarm": _system("builtin:swarm", "builtin:SwarmSettings"),
+    "vote": _system("baselines:vote", "baselines:VoteSettings"),
+    "debate": _system("baselines:debate", "baselines:DebateSettings"),
+    "refine": _system("baselines:refine", "baselines:RefineSettings"),
 }
 
 #: What runs when a study lists no systems. One more here would raise the cost of all such studies.

@@ -1,17 +1,18 @@
-"""The list of kinds of task. To add one, write its module and add a line to `KINDS`."""
+"""The list of kinds of task. To add one, write its module and add a line to `_NAMES`."""
+
+from pkgutil import resolve_name
 
 from swarmeval.runner.tasks.base import TaskChoice, TaskKind
-from swarmeval.runner.tasks.code.load import CODE
-from swarmeval.runner.tasks.inspect.load import INSPECT
-from swarmeval.runner.tasks.questions.load import QUESTIONS
 from swarmeval.settings import check_settings
 
-#: The first kind that recognises a source gets it. `CODE` takes any, so it stays last.
-KINDS: list[TaskKind] = [
-    INSPECT,
-    QUESTIONS,
-    CODE,
-]
+#: Each `TaskKind` of this package, as `module:name`. The first that recognises a source gets it.
+_NAMES = (
+    "inspect.load:INSPECT",
+    "questions.load:QUESTIONS",
+    "code.load:CODE",  # It takes any source, so it stays last.
+)
+
+KINDS: list[TaskKind] = [resolve_name(f"{__package__}.{name}") for name in _NAMES]
 
 
 def kind_of(source: str) -> TaskKind:
