@@ -23,7 +23,7 @@ from .stats.contract.gains import ContractGains as ContractGains
 from .stats.contract.gains import contract_gains as contract_gains
 from .stats.contract.gains import contract_of as contract_of
 from .stats.contract.records import to_records as to_records
-from .stats.core.reruns.screening import Reruns as Reruns
+from .stats.core.reruns.patterns import Reruns as Reruns
 from .stats.money.alternatives import Alternatives as Alternatives
 from .stats.money.alternatives import alternatives as alternatives
 from .stats.money.worth import Worth as Worth

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]  #: Positions, or numbers that stand for values.
+Mask = NDArray[np.bool_]
 
 #: Differences below this share of the values compared are float noise.
 NOISE = 1e-12

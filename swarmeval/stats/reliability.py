@@ -9,12 +9,11 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.formulas.arrays import Floats, Mask, floats
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.intervals.means import known_mean
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.core.study.repeats import all_among, answer_codes
 from swarmeval.text import listing
 

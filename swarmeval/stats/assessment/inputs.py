@@ -7,9 +7,10 @@ import pandas as pd
 from pydantic import BaseModel
 
 from swarmeval.contracts.attempts import TASK_KEY
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.errors import InputError
 from swarmeval.stats.core.options import (
     Options,
+    refuse_unknown_names,
 )
 from swarmeval.stats.core.reruns.screening import Screened, screen
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
@@ -32,11 +33,7 @@ def validated(table: Any, caller: str) -> pd.DataFrame:
 
 def refuse_unknown(options: Mapping[str, object]) -> None:
     """Raise an error if any of these is not an option of `assess`."""
-    names = list(Options().model_dump())
-    unknown = options.keys() - names
-    if unknown:
-        valid = ["candidate", "baselines", *names]
-        raise unknown_choice("option", min(unknown), valid)
+    refuse_unknown_names("option", options, ["candidate", "baselines", *Options().model_dump()])
 
 
 def arrange(data: pd.DataFrame, systems: list[str], options: Options) -> Screened:

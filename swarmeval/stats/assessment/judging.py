@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.attempts import STOPPED_EARLY
 from swarmeval.errors import InputError
 from swarmeval.stats.assessment.inputs import nothing_shared
@@ -16,7 +17,8 @@ from swarmeval.stats.core.comparison.gains import gain_columns
 from swarmeval.stats.core.options import (
     Options,
 )
-from swarmeval.stats.core.reruns.screening import Reruns, Screened
+from swarmeval.stats.core.reruns.patterns import Reruns
+from swarmeval.stats.core.reruns.screening import Screened
 from swarmeval.stats.core.stopping.outlook import Outlook, Stop
 from swarmeval.stats.core.study.matrix import Matrix
 
@@ -85,7 +87,9 @@ def judge_attempts(
 def judge_records(data: pd.DataFrame, systems: list[str], options: Options) -> Findings:
     """Judge records, which have totals but no tasks to pair."""
     if options.planned_tasks:
-        raise InputError("planned_tasks needs attempts, one row per try. Records hold only totals.")
+        raise InputError(
+            f"{option('planned_tasks')} needs attempts, one row per try. Records hold only totals."
+        )
     if STOPPED_EARLY in data and data[STOPPED_EARLY].eq(True).any():
         raise InputError(
             "These records are of a study that stopped before its last planned task, so intervals "

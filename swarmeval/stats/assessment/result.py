@@ -21,7 +21,8 @@ from swarmeval.stats.core.comparison.systems import systems_table
 from swarmeval.stats.core.options import (
     Options,
 )
-from swarmeval.stats.core.reruns.screening import Reruns, Screened
+from swarmeval.stats.core.reruns.patterns import Reruns
+from swarmeval.stats.core.reruns.screening import Screened
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.stopping.outlook import Outlook, Stop
 from swarmeval.stats.core.stopping.planned import at_this_look
@@ -169,18 +170,21 @@ class Assessment(Result):
             if baselines is None:
                 baselines = [name for name in present if name != str(candidate)]
             systems = chosen_values(data, candidate, baselines, changed)
-        if systems == present and changed == self.options:
+        if systems != present:
+            return _assess(self.source, data, systems, changed)
+        return self._with_options(data, changed)
+
+    def _with_options(self, data: pd.DataFrame, options: Options) -> "Assessment":
+        """The same systems under other options. It reuses the work that they leave valid."""
+        if options == self.options:
             return self
-        only_margin = systems == present and changed == self.options.but(margin=changed.margin)
-        if self._screened and only_margin and changed.look is None:
-            findings = judge_attempts(self._screened, self.matrix, changed, self._measured)
+        changed = {name for name, value in options if value != getattr(self.options, name)}
+        if self._screened is None or changed.intersection(_ARRANGING):
+            return _assess(self.source, data, list(self.systems.index), options)
+        if changed == {"margin"} and options.look is None:
+            findings = judge_attempts(self._screened, self.matrix, options, self._measured)
             return replace(_assessment(data, findings), source=self.source)
-        same_scores = all(
-            getattr(changed, name) == getattr(self.options, name) for name in _ARRANGING
-        )
-        if self._screened and systems == present and same_scores:
-            return replace(assess_screened(data, self._screened, changed), source=self.source)
-        return _assess(self.source, data, systems, changed)
+        return replace(assess_screened(data, self._screened, options), source=self.source)
 
     def _title(self) -> str:
         if self.gains.empty:

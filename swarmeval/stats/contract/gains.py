@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.record import REFERENCE_COEFFICIENTS
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas import record as formulas
-from swarmeval.formulas.arrays import Floats, difference, floats, ratio
+from swarmeval.formulas.arrays import Codes, Floats, difference, floats, ratio
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.options import choose_systems
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.study.codes import codes, combined_codes, distinct_names, task_set_codes
@@ -161,7 +161,7 @@ def contract_of(
     """
     Assessment.expect(result)
     if not result.paired and budget_usd is not None:
-        raise InputError("budget_usd is for attempts. Each record has its own.")
+        raise InputError(f"{option('budget_usd')} is for attempts. Each record has its own.")
     if result.gains.empty or (result.paired and budget_usd is None):
         return None
     if not result.paired:

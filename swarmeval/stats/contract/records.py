@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from swarmeval.stats.core.reruns.screening import Reruns, screen
+from swarmeval.stats.core.reruns.patterns import Reruns
+from swarmeval.stats.core.reruns.screening import screen
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
 from swarmeval.tables import rollup
 from swarmeval.tables.attempts import as_attempts

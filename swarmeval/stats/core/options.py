@@ -104,29 +104,46 @@ def choose_systems(
     """
     names = sorted(systems)
     if candidate is None:
-        obvious = [name for name in names if name.casefold() == "swarm" or len(names) == 1]
-        if len(obvious) != 1:
-            error = NoCandidateError if len(names) > 2 and not obvious else InputError
-            raise error(
-                "No system is called 'swarm', so name the candidate "
-                f"({option('candidate', 'NAME')}). "
-                f"Choose from: {listing(map(repr, names), most=100)}."
-            )
-        candidate = obvious[0]
+        candidate = _obvious_candidate(names)
     if str(candidate) not in names:
         raise unknown_choice("candidate", candidate, names)
     others = [name for name in names if name != str(candidate)]
     if baselines is None:
         return [str(candidate), *others]
-    if isinstance(baselines, str | int):
-        baselines = [baselines]
-    wanted = {str(name) for name in baselines}
+    wanted = set(as_names(baselines))
     if str(candidate) in wanted:
         raise InputError(f"{candidate} is the candidate, so it cannot be one of the baselines.")
-    unknown = wanted.difference(others)
-    if unknown:
-        raise unknown_choice("baseline", min(unknown), others)
+    refuse_unknown_names("baseline", wanted, others)
     return [str(candidate), *sorted(wanted)]
+
+
+def _obvious_candidate(names: list[str]) -> str:
+    """The only system, or the one called "swarm"."""
+    if len(names) == 1:
+        return names[0]
+    swarms = [name for name in names if name.casefold() == "swarm"]
+    if len(swarms) == 1:
+        return swarms[0]
+    error = NoCandidateError if len(names) > 2 and not swarms else InputError
+    raise error(
+        "No system is called 'swarm', so name the candidate "
+        f"({option('candidate', 'NAME')}). "
+        f"Choose from: {listing(map(repr, names), most=100)}."
+    )
+
+
+def as_names(given: str | int | Iterable[object]) -> list[str]:
+    """One name or several, as a list of text."""
+    if isinstance(given, str | int):
+        return [str(given)]
+    return [str(name) for name in given]
+
+
+def refuse_unknown_names(noun: str, names: Iterable[str], valid: Sequence[str]) -> None:
+    """Raise an error that suggests the nearest valid name, unless all the names are valid."""
+    unknown = set(names).difference(valid)
+    if unknown:
+        raise unknown_choice(noun, min(unknown), valid)
 
 
 def check_range(name: str, value: object, low: float, high: float) -> float:

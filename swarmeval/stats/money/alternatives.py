@@ -120,39 +120,47 @@ def _describe(result: Assessment, strategy: Strategy, bases: list[str]) -> dict[
     }
 
 
-def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, Any]:
-    """The candidate's gain over the strategy, with its interval and verdict."""
-    matrix, options = result.matrix, result.options
+def _measure(
+    result: Assessment, strategy: Strategy, alpha: float
+) -> tuple[float, float, float, float, float]:
+    """In points: the gain over a strategy, its interval, and the ends that unknowns allow."""
+    matrix, task_rule = result.matrix, result.options.task_rule
     units, sets = matrix.units, matrix.sets
     rows, weights = np.array(list(strategy.shares)), floats(list(strategy.shares.values()))
     ours = matrix.pairs.ours[rows - 1]
     our_score = weights @ ours.score
     spread = paired_spread(our_score, strategy.score, units, sets)
-    low, high = (100 * float(end) for end in spread.interval(alpha))
+    gain = 100 * float(difference(1 + spread.mean, 1))
+    low, high = 100 * floats(spread.interval(alpha))
 
-    scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(options.task_rule)
-    scope = scopes.all(axis=0) if options.task_rule == "shared" else scopes.any(axis=0)
+    scopes = Pairs(ours, matrix.pairs.theirs[rows - 1]).scope(task_rule)
+    scope = scopes.all(axis=0) if task_rule == "shared" else scopes.any(axis=0)
     has_errors = (matrix.tries != matrix.graded)[[0, *rows]].any(axis=0)
-    worst, best = low, high
-    if (scope & (np.isnan(our_score + strategy.score) | has_errors)).any():
-        our_least, our_most = (np.where(scope, weights @ ours.bound(x), np.nan) for x in (0, 1))
-        against = paired_spread(our_least, strategy.most, units, sets).interval(alpha)
-        in_favour = paired_spread(our_most, strategy.least, units, sets).interval(alpha)
-        worst, best = min(low, 100 * float(against[0])), max(high, 100 * float(in_favour[1]))
+    if not (scope & (np.isnan(our_score + strategy.score) | has_errors)).any():
+        return gain, low, high, low, high
+    our_least = np.where(scope, weights @ ours.bound(0), np.nan)
+    our_most = np.where(scope, weights @ ours.bound(1), np.nan)
+    worst_low, _ = paired_spread(our_least, strategy.most, units, sets).interval(alpha)
+    _, best_high = paired_spread(our_most, strategy.least, units, sets).interval(alpha)
+    return gain, low, high, min(low, 100 * float(worst_low)), max(high, 100 * float(best_high))
 
+
+def _judge(result: Assessment, strategy: Strategy, alpha: float) -> dict[str, Any]:
+    """The candidate's gain over the strategy, with its interval and verdict."""
+    options, rows = result.options, list(strategy.shares)
+    gain, low, high, worst, best = _measure(result, strategy, alpha)
     involved = {result.indexed.systems[row] for row in (0, *rows)}
     in_doubt = any(each.system in involved and not each.set_aside for each in result.reruns)
     if strategy.kind == "mix" and len(rows) == 1:
         # A mix of one is that baseline, and the study has only one verdict on it.
-        low, high, worst, best = result.gains.iloc[rows[0] - 1][
-            ["low", "high", "worst_low", "best_high"]
-        ]
+        judged = result.gains.iloc[rows[0] - 1]
+        low, high, worst, best = judged[["low", "high", "worst_low", "best_high"]]
         in_doubt = False
     looks = verdicts.read(low, high, options.margin)
     stands = verdicts.survives(looks, worst, best, options.margin) and not in_doubt
     verdict = looks if stands else "inconclusive"
     return {
-        "gain": 100 * float(difference(1 + spread.mean, 1)),
+        "gain": gain,
         "low": low,
         "high": high,
         "verdict": verdict,

@@ -15,10 +15,9 @@ from typing import Literal
 
 import numpy as np
 
-from swarmeval.formulas.arrays import NOISE, Floats, difference, floats
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, difference, floats
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison.frontier import best_mix
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.study.repeats import (
     NoVote,
     all_among,

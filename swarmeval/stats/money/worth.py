@@ -213,10 +213,12 @@ def with_costs(result: Assessment) -> Assessment | None:
 def own_costs(result: Assessment) -> dict[str, Floats]:
     """Each system's cost per task and per success, with intervals that hold one at a time.
 
-    The intervals allow for incomplete costs.
+    The intervals allow for incomplete costs. Records have no costs by task, and so no intervals.
     """
     matrix, options, table = result.matrix, result.options, result.systems
-    units, sets = result.indexed.units, matrix.sets
+    if not result.paired:
+        return _without_intervals(table)
+    units, sets = matrix.units, matrix.sets
     weights = task_weights(matrix.costs.tries > 0, sets)
     least = unit_sums(finite(matrix.costs.least) * weights, units)
     most = unit_sums(finite(matrix.costs.extreme) * weights, units)
@@ -238,6 +240,14 @@ def own_costs(result: Assessment) -> dict[str, Floats]:
         "cost_per_success_low": per_success[0],
         "cost_per_success_high": per_success[1],
     }
+
+
+def _without_intervals(systems: pd.DataFrame) -> dict[str, Floats]:
+    columns = {}
+    for name in ("cost_per_task", "cost_per_success"):
+        columns[name] = floats(systems[name])
+        columns[f"{name}_low"] = columns[f"{name}_high"] = np.full(len(systems), np.nan)
+    return columns
 
 
 def _resample(result: Assessment) -> _Draws:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from swarmeval.formulas.arrays import Codes, Mask
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison import paired
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.options import Look
 from swarmeval.stats.core.stopping.task_order import arrival
-from swarmeval.stats.core.study.matrix import Mask, Matrix
+from swarmeval.stats.core.study.matrix import Matrix
 
 _POINTS_ON_A_PATH = 50
 

@@ -9,11 +9,10 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import PLANNED_TASKS
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import Floats
+from swarmeval.formulas.arrays import Codes, Floats
 from swarmeval.stats.assessment.assess import assess
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison import paired, verdicts
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.options import Look, Options, check_range
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.stopping.outlook import Outlook

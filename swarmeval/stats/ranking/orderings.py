@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.formulas.arrays import Codes, Floats, floats
 from swarmeval.stats.core.comparison.paired import Columns
-from swarmeval.stats.core.intervals.means import Codes, Spread
+from swarmeval.stats.core.intervals.means import Spread
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.ranking.all_pairs import AllPairs
 from swarmeval.stats.ranking.pair_products import pair_indexes

@@ -9,9 +9,8 @@ from math import comb
 
 import numpy as np
 
-from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
-from swarmeval.stats.core.intervals.means import Codes, Spread, task_weights
-from swarmeval.stats.core.study.matrix import Mask
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, Mask, floats, ratio
+from swarmeval.stats.core.intervals.means import Spread, task_weights
 
 #: Sums of powers lose digits, so a sum counts as 0 below this share of the size of its terms.
 _ROUNDING = 1e-13

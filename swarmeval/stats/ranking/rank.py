@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from swarmeval.errors import InputError, unknown_choice
+from swarmeval.caller import option
+from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.stats.assessment.accept import result_of
 from swarmeval.stats.assessment.inputs import arrange, validated
@@ -18,8 +19,11 @@ from swarmeval.stats.core.options import (
     Options,
     RepeatRule,
     TaskRule,
+    as_names,
+    refuse_unknown_names,
 )
-from swarmeval.stats.core.reruns.screening import Reruns, Screened
+from swarmeval.stats.core.reruns.patterns import Reruns
+from swarmeval.stats.core.reruns.screening import Screened
 from swarmeval.stats.core.stopping.planned import with_progress
 from swarmeval.stats.core.study.matrix import Matrix
 from swarmeval.stats.ranking.all_pairs import all_pairs, observed_pairs
@@ -80,8 +84,7 @@ def rank(
         >>> ranking.table.loc["single", ["rank_low", "rank_high"]].astype(int).tolist()
         [3, 3]
     """
-    if unknown:
-        raise unknown_choice("option", min(unknown), ["systems", *RANK_OPTIONS])
+    refuse_unknown_names("option", unknown, ["systems", *RANK_OPTIONS])
     options = Options.checked(
         average=average,
         margin=margin,
@@ -160,16 +163,15 @@ def _ordered_pairs(
 def _chosen(data: pd.DataFrame, systems: Sequence[str] | None) -> list[str]:
     names = sorted(data["system"].unique())
     if systems is not None:
-        wanted = {str(name) for name in ([systems] if isinstance(systems, str) else systems)}
+        wanted = set(as_names(systems))
         if not wanted:
             raise InputError("systems is empty. Leave it out to rank all the systems.")
-        if not wanted.issubset(names):
-            raise unknown_choice("system", min(wanted.difference(names)), names)
+        refuse_unknown_names("system", wanted, names)
         names = sorted(wanted)
     if len(names) > MOST_SYSTEMS:
         raise InputError(
             f"{len(names):,} systems is past the limit of {MOST_SYSTEMS:,} for a ranking. "
-            "Choose some with systems=[...]."
+            f"Choose some with {option('systems')}."
         )
     return names
 

@@ -15,7 +15,7 @@ from swarmeval.stats.core.options import (
     Options,
     check_range,
 )
-from swarmeval.stats.core.reruns.screening import Reruns
+from swarmeval.stats.core.reruns.patterns import Reruns
 from swarmeval.stats.core.result import Result
 from swarmeval.text import listing, plural
 

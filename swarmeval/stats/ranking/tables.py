@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import Floats
+from swarmeval.formulas.arrays import Codes, Floats
 from swarmeval.stats.core.comparison.paired import Columns
 from swarmeval.stats.core.comparison.systems import ADJUSTED_POINTS, systems_table
-from swarmeval.stats.core.intervals.means import Codes, known_mean
+from swarmeval.stats.core.intervals.means import known_mean
 from swarmeval.stats.core.options import (
     Options,
 )

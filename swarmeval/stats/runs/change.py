@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import fdtrc
 
 from swarmeval.contracts.money import PRICED, total_basis
-from swarmeval.errors import InputError, unknown_choice
-from swarmeval.formulas.arrays import Floats, floats, ratio
-from swarmeval.stats.core.intervals.means import Codes, Spread, t_critical, unit_sums
+from swarmeval.errors import InputError
+from swarmeval.formulas.arrays import Codes, Floats, floats, ratio
+from swarmeval.stats.core.intervals.means import Spread, t_critical, unit_sums
 from swarmeval.stats.core.intervals.ratios import ratio_of_totals
-from swarmeval.stats.core.options import Options
+from swarmeval.stats.core.options import Options, as_names, refuse_unknown_names
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.runs.breakdown import main_mover
 from swarmeval.stats.runs.selection import Moment, check_runs, date_range, moment
@@ -116,10 +116,8 @@ def _sides(
             raise InputError(f"split={split} leaves one side with no runs. {date_range(runs)}")
         return (f"before {split}", f"from {split} on"), sides
     valid = folder_names(runs)
-    chosen = valid if folders is None else [folders] if isinstance(folders, str) else folders
-    chosen = [str(name) for name in chosen]
-    for name in sorted(set(chosen).difference(valid)):
-        raise unknown_choice("folder", name, valid)
+    chosen = valid if folders is None else as_names(folders)
+    refuse_unknown_names("folder", chosen, valid)
     if len(chosen) != 2 or chosen[0] == chosen[1]:
         raise InputError(f"Give a date as split, or two folders out of {valid!r:.300}.")
     return (f"in {chosen[0]}", f"in {chosen[1]}"), [runs["folder"] == name for name in chosen]
@@ -164,20 +162,34 @@ def _change(
             row[f"exact_{name}"] = (bases == "exact").mean()
 
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        (old, old_low, old_high), (new, new_low, new_high) = (
-            np.log(ends) if measure in AMOUNTS else ends
-        )
-        change = new - old
-        low = change - np.hypot(new - new_low, old_high - old)
-        high = change + np.hypot(new_high - new, old - old_low)
-        shown = np.exp([change, low, high]) if measure in AMOUNTS else (change, low, high)
-    rose, fell = ("better", "worse") if measure in _MORE_IS_BETTER else ("worse", "better")
-    row["verdict"] = rose if low > 1e-9 else fell if high < -1e-9 else "inconclusive"
+        if measure in AMOUNTS:
+            change, low, high = _difference(*np.log(ends))
+            shown = np.exp([change, low, high])
+        else:
+            change, low, high = shown = _difference(*ends)
+    row["verdict"] = _verdict(measure, low, high)
     if measure in AMOUNTS and row["verdict"] != "inconclusive":
         row["mover"] = main_mover(
             before.dropna(subset=measure), after.dropna(subset=measure), measure
         )
     return row | dict(zip(("change", "low", "high"), shown, strict=True))
+
+
+def _difference(before: Any, after: Any) -> Floats:
+    """The change and the two ends of its interval, from the same three for each side."""
+    old, old_low, old_high = before
+    new, new_low, new_high = after
+    change = new - old
+    low = change - np.hypot(new - new_low, old_high - old)
+    high = change + np.hypot(new_high - new, old - old_low)
+    return floats([change, low, high])
+
+
+def _verdict(measure: str, low: float, high: float) -> str:
+    rose, fell = low > 1e-9, high < -1e-9
+    if not rose and not fell:
+        return "inconclusive"
+    return "better" if rose == (measure in _MORE_IS_BETTER) else "worse"
 
 
 def _days(values: Floats, days: NDArray[np.datetime64]) -> Codes | None:

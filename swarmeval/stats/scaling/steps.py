@@ -10,18 +10,19 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from swarmeval.errors import unknown_choice
+from swarmeval.errors import InputError
 from swarmeval.formulas.arrays import floats
 from swarmeval.stats.assessment.inputs import arrange, validated
 from swarmeval.stats.assessment.result import assess_screened
 from swarmeval.stats.core.comparison.systems import systems_table
-from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.reruns.screening import Reruns
+from swarmeval.stats.core.options import Options, as_names, refuse_unknown_names
+from swarmeval.stats.core.reruns.patterns import Reruns
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.stopping.planned import at_this_look
 from swarmeval.stats.core.study.factors import setting_column
 from swarmeval.stats.scaling.curves import Curves, find_curves
 from swarmeval.tables.cells import cell_text
+from swarmeval.tables.records import is_records
 from swarmeval.text import listing
 
 #: Each finding in words, with a place for the value that is enough.
@@ -51,9 +52,8 @@ class Scaling(Result):
     by: str
     values: list[Any]  #: All the values of the setting, in order.
     within: list[str]  #: The columns that tell the curves apart. It is empty for a lone curve.
-    table: (
-        pd.DataFrame
-    )  #: By value: its `system`, with quality and cost as in `Assessment.systems`.
+    #: By value: its `system`, with quality and cost as in `Assessment.systems`.
+    table: pd.DataFrame
     #: By value: its gain over the `previous` value, with the columns of `Assessment.gains`.
     steps: pd.DataFrame
     #: By value: the gain of the curve's `largest` value over it. Small steps can add up.
@@ -133,14 +133,12 @@ def scaling(
         >>> curve.findings.to_dict("records")
         [{'enough': 2, 'finding': 'stops paying'}]
     """
-    unknown = options.keys() - _OPTIONS
-    if unknown:
-        raise unknown_choice(
-            "option", min(unknown), ["by", "within", "systems", "order", *_OPTIONS]
-        )
+    refuse_unknown_names("option", options, ["by", "within", "systems", "order", *_OPTIONS])
     checked = Options.checked(**options)
     columns = [within] if isinstance(within, str) else within
     data = validated(table, "scaling")
+    if is_records(data):
+        raise InputError("se.scaling needs attempts, one row per try. Records hold only totals.")
     by = setting_column(data, "by", by)
     if columns is not None:
         columns = [setting_column(data, "within", name) for name in columns]
@@ -151,10 +149,8 @@ def scaling(
 def _only(data: pd.DataFrame, systems: Sequence[str] | None) -> pd.DataFrame:
     if systems is None:
         return data
-    names = sorted(data["system"].unique())
-    wanted = {str(name) for name in ([systems] if isinstance(systems, str) else systems)}
-    if not wanted.issubset(names):
-        raise unknown_choice("system", min(wanted.difference(names)), names)
+    wanted = as_names(systems)
+    refuse_unknown_names("system", wanted, sorted(data["system"].unique()))
     return data[data["system"].isin(wanted)]
 
 

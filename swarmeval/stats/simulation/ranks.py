@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, stdtr
 
-from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
-from swarmeval.stats.core.intervals.means import Codes, paired_spread
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, floats, ratio
+from swarmeval.stats.core.intervals.means import paired_spread
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.ranking.all_pairs import AllPairs
 from swarmeval.stats.ranking.orderings import order_pairs, rank_intervals

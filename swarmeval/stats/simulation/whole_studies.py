@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.formulas.arrays import Codes, Floats, floats
 from swarmeval.stats.assessment.assess import assess
-from swarmeval.stats.core.intervals.means import Codes, Spread, paired_spread
+from swarmeval.stats.core.intervals.means import Spread, paired_spread
 from swarmeval.stats.core.options import Average, Options
 from swarmeval.stats.scaling.steps import scaling
 from swarmeval.stats.simulation.world import LEVELS

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import Floats, difference, floats
+from swarmeval.formulas.arrays import Codes, Floats, difference, floats
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison import verdicts
-from swarmeval.stats.core.intervals.means import Codes, Spread, paired_spread
+from swarmeval.stats.core.intervals.means import Spread, paired_spread
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.reruns.first_tries import without
 from swarmeval.stats.core.result import Result
@@ -26,6 +26,9 @@ MOST_VALUES = 200
 _KEY = ["baseline", "value", "other"]
 _COLUMNS = ["difference", "low", "high", "p_value", "verdict", "n_tasks", "worst_low", "best_high"]
 _VERDICTS = {"better": "larger", "worse": "smaller"}
+
+#: The candidate's scores and a baseline's, each by value and task.
+_Scores = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -135,9 +138,7 @@ class _Grid:
         grid[self.value, self.task] = scores
         return grid
 
-    def contrasts(
-        self, own: tuple[Floats, Floats], rest: tuple[Floats, Floats], row: int
-    ) -> Spread:
+    def contrasts(self, own: _Scores, rest: _Scores, row: int) -> Spread:
         """Half of the gain on one value minus that on each later value.
 
         `own` has the candidate's and the baseline's grids to use for that value, and `rest` for
@@ -149,33 +150,37 @@ class _Grid:
         return paired_spread(in_favour, against, self.units, self.sets)
 
 
+def _cases(
+    result: Assessment, grid: _Grid, row: int, cautious: list[Pairs]
+) -> list[tuple[_Scores, _Scores]]:
+    """The cases in which a difference must hold too: one value's scores, then the other's."""
+    pairs = result.matrix.pairs
+    ours, theirs = pairs.ours[row], pairs.theirs[row]
+    scope = Pairs(ours, theirs).scope(result.options.task_rule)
+
+    def if_unknowns_score(outcome: int) -> _Scores:
+        our_bound = np.where(scope, ours.bound(outcome), np.nan)
+        return grid.spread_out(our_bound), grid.spread_out(theirs.bound(1 - outcome))
+
+    least, most = if_unknowns_score(0), if_unknowns_score(1)
+    cases = [(least, most), (most, least)]
+    for each in cautious:
+        first = grid.spread_out(each.ours.score[row]), grid.spread_out(each.theirs.score[row])
+        cases.append((first, first))
+    return cases
+
+
 def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
     """Compare the gains of every two values, task by task."""
     pairs, n_values = result.matrix.pairs, len(grid.labels)
-    scope = pairs.scope(result.options.task_rule)
     doubts = (*result.screened.shown, *result.screened.suspected)
     doubted = {each.system for each in doubts if not each.set_aside}
     cautious = _without_possible_reruns(result) if doubted else []
     measured, n_intervals = [], 0
     for row, baseline in enumerate(result.gains.index):
-        ours, theirs = pairs.ours[row], pairs.theirs[row]
-        seen = grid.spread_out(ours.score), grid.spread_out(theirs.score)
-        least, most = (
-            (
-                grid.spread_out(np.where(scope[row], ours.bound(outcome), np.nan)),
-                grid.spread_out(theirs.bound(1 - outcome)),
-            )
-            for outcome in (0, 1)
-        )
-        # A verdict must hold in each case too: one value's scores, then the other's.
-        cases = [(least, most), (most, least)]
-        if doubted & {result.candidate, baseline}:
-            for each in cautious:
-                first = (
-                    grid.spread_out(each.ours.score[row]),
-                    grid.spread_out(each.theirs.score[row]),
-                )
-                cases.append((first, first))
+        seen = grid.spread_out(pairs.ours.score[row]), grid.spread_out(pairs.theirs.score[row])
+        is_doubted = result.candidate in doubted or baseline in doubted
+        cases = _cases(result, grid, row, cautious if is_doubted else [])
         graded = floats(~np.isnan(seen[0] + seen[1]))
         shared = graded @ graded.T
         n_intervals += int(np.count_nonzero(np.triu(shared, 1)))
@@ -185,9 +190,8 @@ def _differences(result: Assessment, grid: _Grid) -> pd.DataFrame:
 
     alpha, rows = result.options.alpha(int(n_intervals)), []
     for baseline, value, n_tasks, spreads in measured:
-        columns = _judge(spreads[0], spreads[1:], result.options, alpha) | {
-            "n_tasks": n_tasks.astype(int)
-        }
+        columns = _judge(spreads[0], spreads[1:], result.options, alpha)
+        columns["n_tasks"] = n_tasks.astype(int)
         for at in np.flatnonzero(n_tasks):
             key = [baseline, grid.labels[value], grid.labels[value + 1 + at]]
             rows.append([*key, *(columns[name][at] for name in _COLUMNS)])

@@ -13,12 +13,11 @@ A column is refused in these cases:
 
 import numpy as np
 
-from swarmeval.formulas.arrays import NOISE, Floats, ratio
-from swarmeval.stats.core.intervals.means import Codes, known_mean
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, Mask, ratio
+from swarmeval.stats.core.intervals.means import known_mean
 from swarmeval.stats.core.reruns.dependence import p_value
 from swarmeval.stats.core.study.codes import CONFLICT, per_task
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.core.study.task_columns import attempt_values, system_of, task_of
 from swarmeval.tables.columns import describes
 

@@ -10,15 +10,15 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.formulas.arrays import Codes, Mask
 from swarmeval.stats.assessment.result import Assessment, assess_part
 from swarmeval.stats.core.comparison import paired, unpaired, verdicts
 from swarmeval.stats.core.comparison.confirmation import confirm, explain
 from swarmeval.stats.core.comparison.gains import gain_columns
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.result import Result
 from swarmeval.stats.core.study.codes import CONFLICT
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask, Matrix
+from swarmeval.stats.core.study.matrix import Matrix
 from swarmeval.stats.core.study.task_columns import PREFIX, column_names, task_values
 from swarmeval.stats.where.outcome_columns import outcome_reason
 from swarmeval.tables.columns import describes, loaded_name

@@ -7,10 +7,9 @@ import pandas as pd
 
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import unknown_choice
-from swarmeval.formulas.arrays import ratio
+from swarmeval.formulas.arrays import Mask, ratio
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.result import Result
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.core.study.task_columns import task_of
 from swarmeval.text import plural
 

@@ -8,11 +8,10 @@ import pandas as pd
 
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import unknown_choice
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.formulas.arrays import Codes, Floats, Mask, floats, ratio
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.intervals.means import Codes, Spread
+from swarmeval.stats.core.intervals.means import Spread
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.why.system_calls import REFUSED, UNFINISHED, SystemCalls
 from swarmeval.tables.columns import plain
 

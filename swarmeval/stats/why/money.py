@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, ratio
+from swarmeval.formulas.arrays import Floats, Mask, ratio
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.study.costs import MOST_INCOMPLETE
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.why.jackknife import Jackknife
 from swarmeval.stats.why.system_calls import OTHERS, REFUSED, UNNAMED, SystemCalls
 

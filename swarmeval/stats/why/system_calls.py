@@ -10,11 +10,9 @@ import pandas as pd
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.calls import CALL_STATUSES
 from swarmeval.contracts.money import COST_BASES
-from swarmeval.formulas.arrays import Floats, floats
+from swarmeval.formulas.arrays import Codes, Floats, Mask, floats
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.study.codes import codes
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.tables.calls import attempt_rows
 
 UNNAMED, OTHERS = "(unnamed)", "(other agents)"

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.formulas.arrays import Floats, Mask, floats, ratio
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.why.jackknife import Jackknife
 from swarmeval.stats.why.money import leader
 from swarmeval.stats.why.system_calls import SystemCalls

@@ -9,8 +9,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from swarmeval.errors import InputError, unknown_choice
+from swarmeval.formulas.arrays import Codes
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.why.system_calls import UNNAMED
 from swarmeval.stats.why.tries import CallsByAttempt, Try, telling_tries, tries_at
 from swarmeval.views import sentences

@@ -204,3 +204,11 @@ def test_an_unsure_cost_of_a_record_earns_nothing(repeats, basis):
 def test_what_needs_tasks_says_so():
     with pytest.raises(se.InputError, match="needs attempts"):
         se.plan(se.assess([SWARM, SUB]))
+
+
+def test_worth_shows_the_costs_of_records_without_intervals():
+    found = se.worth(se.assess([SWARM, SUB]))
+    own = found.systems.loc["swarm"]
+    assert own["cost_per_task"] == found.assessment.systems.loc["swarm", "cost_per_task"] > 0
+    assert own[["cost_per_task_low", "cost_per_success_high", "frontier_chance"]].isna().all()
+    assert ".systems" in repr(found)

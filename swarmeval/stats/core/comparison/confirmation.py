@@ -3,10 +3,10 @@
 import numpy as np
 
 from swarmeval.caller import option
-from swarmeval.formulas.arrays import Floats
+from swarmeval.formulas.arrays import Floats, Mask
 from swarmeval.stats.core.comparison.paired import Columns
 from swarmeval.stats.core.intervals.means import paired_spread
-from swarmeval.stats.core.study.matrix import Mask, Matrix
+from swarmeval.stats.core.study.matrix import Matrix
 
 
 def confirm(

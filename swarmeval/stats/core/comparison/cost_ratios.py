@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, difference
-from swarmeval.stats.core.intervals.means import Codes
+from swarmeval.formulas.arrays import Codes, Floats, difference
 from swarmeval.stats.core.intervals.ratios import Estimate
 from swarmeval.stats.core.study.costs import basis_of
 from swarmeval.stats.core.study.matrix import Matrix

@@ -6,8 +6,7 @@ That is the upper-left convex hull, since a team can split its tasks between two
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import NOISE, Floats, difference, floats, ratio
-from swarmeval.stats.core.study.matrix import Mask
+from swarmeval.formulas.arrays import NOISE, Floats, Mask, difference, floats, ratio
 
 
 def best_buy_range(

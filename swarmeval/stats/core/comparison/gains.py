@@ -6,12 +6,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import Floats, ratio
+from swarmeval.formulas.arrays import Floats, Mask, ratio
 from swarmeval.stats.core.comparison import verdicts
 from swarmeval.stats.core.comparison.paired import Columns
 from swarmeval.stats.core.intervals.ratios import Estimate, price_interval
 from swarmeval.stats.core.options import Options
-from swarmeval.stats.core.study.matrix import Mask, Matrix, Side
+from swarmeval.stats.core.study.matrix import Matrix, Side
 from swarmeval.text import listing, plural
 
 _COUNTS = ("n_tasks", "wins", "losses", "ties", "n_errors", "n_missing")

@@ -9,10 +9,10 @@ from scipy.special import ndtr, ndtri
 
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.formulas import record as formulas
-from swarmeval.formulas.arrays import Floats, difference, floats, ratio
+from swarmeval.formulas.arrays import Codes, Floats, difference, floats, ratio
 from swarmeval.stats.core.comparison.cost_ratios import CostComparison, compare_costs
 from swarmeval.stats.core.comparison.paired import Columns
-from swarmeval.stats.core.intervals.means import Codes, Spread, known_mean, task_weights
+from swarmeval.stats.core.intervals.means import Spread, known_mean, task_weights
 from swarmeval.stats.core.intervals.ratios import Estimate
 from swarmeval.stats.core.options import CostAxis, Options
 from swarmeval.stats.core.study.codes import codes, distinct_names, task_set_codes

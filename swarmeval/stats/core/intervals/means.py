@@ -22,12 +22,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betaincinv, stdtr, stdtrit
 
-from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, floats, ratio
 
-Codes = NDArray[np.intp]
 #: Takes values, the power 2 or 4, and weights or None. See `row_power_sum`.
 PowerSum = Callable[[Floats, int, Floats | None], Floats]
 

@@ -19,9 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, ndtr
 
-from swarmeval.formulas.arrays import NOISE, Floats, ratio
-from swarmeval.stats.core.intervals.means import Codes
-from swarmeval.stats.core.study.matrix import Mask
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, Mask, ratio
 
 #: Only the first few rounds of reruns are tested. Later rounds hold little evidence.
 MOST_ROUNDS = 4

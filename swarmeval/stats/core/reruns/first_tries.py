@@ -6,10 +6,9 @@ import numpy as np
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
-from swarmeval.formulas.arrays import Floats
+from swarmeval.formulas.arrays import Floats, Mask
 from swarmeval.stats.core.study.codes import codes
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask
 
 _SPENT = ("time_s", "total_tokens", *TOKEN_COLUMNS)
 

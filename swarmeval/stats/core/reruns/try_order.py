@@ -6,10 +6,8 @@ See "Reruns" in docs/methods.md.
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import NOISE, Floats
-from swarmeval.stats.core.intervals.means import Codes
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, Mask
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask
 
 
 def chance_of_never_falling(indexed: IndexedAttempts) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
-from swarmeval.stats.core.intervals.means import Codes, Spread, t_critical
+from swarmeval.formulas.arrays import Codes, Mask
+from swarmeval.stats.core.intervals.means import Spread, t_critical
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask, Matrix
+from swarmeval.stats.core.study.matrix import Matrix
 from swarmeval.stats.core.study.task_columns import (
     PREFIX,
     system_of,

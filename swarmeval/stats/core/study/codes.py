@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmeval.stats.core.intervals.means import Codes
+from swarmeval.formulas.arrays import Codes
 
 CONFLICT = -2
 

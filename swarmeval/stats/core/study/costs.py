@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import NOISE, Floats, floats
-from swarmeval.stats.core.intervals.means import Codes, known_mean
-
-Mask = NDArray[np.bool_]
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, Mask, floats
+from swarmeval.stats.core.intervals.means import known_mean
 
 #: If a greater share of a system's attempts has an incomplete cost, there is no upper bound.
 MOST_INCOMPLETE = 0.2

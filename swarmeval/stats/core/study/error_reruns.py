@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swarmeval.formulas.arrays import Floats, floats
-from swarmeval.stats.core.intervals.means import Codes
-from swarmeval.stats.core.study.matrix import Mask
+from swarmeval.formulas.arrays import Codes, Floats, Mask, floats
 
 
 def follows_an_error(cells: Codes, is_error: Mask) -> Mask:

@@ -10,9 +10,8 @@ import pandas as pd
 from swarmeval.contracts.attempts import PLANNED_TASKS, TASK_ORDER, TOKEN_COLUMNS
 from swarmeval.contracts.money import COST_BASES
 from swarmeval.errors import InputError
-from swarmeval.formulas.arrays import NOISE, Floats, floats, ratio
+from swarmeval.formulas.arrays import NOISE, Codes, Floats, floats, ratio
 from swarmeval.formulas.record import QUALITY_INPUTS, shared_quality
-from swarmeval.stats.core.intervals.means import Codes
 from swarmeval.stats.core.options import Average, CostAxis, Options
 from swarmeval.stats.core.study.codes import (
     CONFLICT,
@@ -216,10 +215,10 @@ class IndexedAttempts:
 
     def matrix(self, axis: CostAxis, average: Average = "tasks") -> Matrix:
         """Average each task's repeats."""
-        tries = self._count(slice(None))
-        graded = self._count(~np.isnan(self.score))
+        tries = self.count(slice(None))
+        graded = self.count(~np.isnan(self.score))
         costs = self.costs(axis)
-        incomplete = self._count(~costs.complete)
+        incomplete = self.count(~costs.complete)
         least = most = extreme = ratio(self.total(costs.least), tries)
         if incomplete.any():
             most = ratio(self.total(costs.most), tries)
@@ -237,7 +236,7 @@ class IndexedAttempts:
             cost_max=most,
             cost_extreme=extreme,
             incomplete=incomplete,
-            estimated=self._count(costs.basis == _ESTIMATE) > 0,
+            estimated=self.count(costs.basis == _ESTIMATE) > 0,
             sets=self.sets if average == "sets" else None,
             made_up=self._made_up(tries, graded),
         )
@@ -250,10 +249,10 @@ class IndexedAttempts:
             alike = combine([alike, codes(self.tasks[self.within])], len(alike))[0]
         could_be_reruns = tries
         if "repeat" in self.attempts and pd.api.types.is_integer_dtype(self.attempts["repeat"]):
-            could_be_reruns = self._count(follows_an_error(self.cells, np.isnan(self.score)))
+            could_be_reruns = self.count(follows_an_error(self.cells, np.isnan(self.score)))
         return made_up_tries(tries, graded, could_be_reruns, alike)
 
-    def _count(self, attempts: Any) -> Floats:
+    def count(self, attempts: Any) -> Floats:
         """How many of the selected attempts each cell has."""
         counts = np.bincount(self.cells[attempts], minlength=np.prod(self.shape))
         return floats(counts).reshape(self.shape)

@@ -5,14 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from swarmeval.formulas.arrays import Floats, floats, ratio
+from swarmeval.formulas.arrays import Codes, Floats, Mask, floats, ratio
 from swarmeval.formulas.record import shared_quality
-from swarmeval.stats.core.intervals.means import Codes, known_mean
+from swarmeval.stats.core.intervals.means import known_mean
 from swarmeval.stats.core.study.costs import TaskCosts, basis_of
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

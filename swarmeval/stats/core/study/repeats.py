@@ -11,11 +11,9 @@ from typing import Literal
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats, floats, ratio
-from swarmeval.stats.core.intervals.means import Codes
+from swarmeval.formulas.arrays import Codes, Floats, Mask, floats, ratio
 from swarmeval.stats.core.study.codes import codes
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
-from swarmeval.stats.core.study.matrix import Mask
 from swarmeval.stats.core.study.task_columns import task_of
 
 _PANELS = 128  # A vote is exact up to this many ways to choose its tries, and sampled past it.

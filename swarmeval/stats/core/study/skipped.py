@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from swarmeval.formulas.arrays import Floats
-from swarmeval.stats.core.study.matrix import Mask
+from swarmeval.formulas.arrays import Floats, Mask
 
 #: Rows may have been sorted, which scatters the tasks that are still to come among those run.
 #: So gaps show skipped tasks only if they are at most this share of the stretch that they are in.

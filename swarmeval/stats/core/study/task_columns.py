@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swarmeval.stats.core.intervals.means import Codes
+from swarmeval.formulas.arrays import Codes
 from swarmeval.stats.core.study.codes import codes, per_task
 from swarmeval.stats.core.study.indexed_attempts import IndexedAttempts
 

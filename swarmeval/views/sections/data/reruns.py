@@ -1,7 +1,7 @@
 """What a reader must know when only some tasks were tried again."""
 
 from swarmeval.stats.assessment.result import Assessment
-from swarmeval.stats.core.reruns.screening import Reruns
+from swarmeval.stats.core.reruns.patterns import Reruns
 from swarmeval.stats.ranking.result import Ranking
 from swarmeval.stats.scaling.steps import Scaling
 from swarmeval.text import plural
