@@ -48,10 +48,12 @@ def _run_visible() -> int:
 
 def _report_hidden() -> None:
     """Print `READY`, then one line of observations a test. The verdict is the host's."""
-    import ctypes
+    # ctypes' own, which takes a third of the time to import.
+    from _ctypes import call_function, dlopen, dlsym
 
     # Closes this process and its forks to tracing and to /proc, before any test is read.
-    if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
+    prctl = dlsym(dlopen(None), "prctl")  # type: ignore[arg-type]
+    if call_function(prctl, (_PR_SET_DUMPABLE, 0, 0, 0, 0)):
         sys.exit("the grading process could not be protected")
     server = ForkServer()  # Also before: the solution will run in its forks.
     job = marshal.loads(sys.stdin.buffer.read())

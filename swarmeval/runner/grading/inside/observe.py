@@ -11,7 +11,7 @@ from contextlib import suppress
 from .isolation import StandIns
 from .source import Source
 from .steps import MOST_OUTPUT, from_word, run_steps
-from .workers import ForkServer, kill_child, silence
+from .workers import ForkServer, kill_group, silence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,8 +80,9 @@ def _in_protected_child(
     os.close(writer)
     results = _read_results(reader, len(steps), timeout)
     os.close(reader)
-    kill_child(child)
-    server.stop_workers()
+    kill_group(child)
+    server.stop_workers()  # They end at the same time as the child.
+    os.waitpid(child, 0)
     return results
 
 

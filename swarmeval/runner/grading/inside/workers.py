@@ -93,12 +93,11 @@ def silence() -> None:
     os.close(nowhere)
 
 
-def kill_child(pid: int) -> None:
-    """Kill a child and the process group that it leads, and wait for the child."""
+def kill_group(pid: int) -> None:
+    """Kill a child, and the process group that it leads."""
     for kill in (os.kill, os.killpg):
         with suppress(ProcessLookupError):
             kill(pid, _SIGKILL)
-    os.waitpid(pid, 0)
 
 
 def _serve_forks(socket: _socket.socket) -> None:
@@ -114,7 +113,9 @@ def _serve_forks(socket: _socket.socket) -> None:
             os.close(replies)
             continue
         while workers:
-            kill_child(workers.pop())
+            worker = workers.pop()
+            kill_group(worker)
+            os.waitpid(worker, 0)
         if not letter:
             return
         socket.send(_STOP)
