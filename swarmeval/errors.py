@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from swarmeval.text import listing
 
+_NO_CHOICE = "There is none to choose from."
+
 
 class InputError(ValueError):
     """A file, table or option cannot be used. The message says where, why and what to do."""
@@ -28,6 +30,5 @@ def unknown_choice(what: str, given: object, valid: Iterable[object]) -> InputEr
     names = [str(name) for name in valid]
     close = get_close_matches(str(given), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(
-        f"Unknown {what} {given!r}.{hint} Choose from: {listing(map(repr, names), most=100)}."
-    )
+    choices = f"Choose from: {listing(map(repr, names), most=100)}."
+    return InputError(f"Unknown {what} {given!r}.{hint} {choices if names else _NO_CHOICE}")

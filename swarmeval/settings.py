@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
+from swarmeval.caller import option
 from swarmeval.credentials import may_be_credential
 from swarmeval.errors import InputError, unknown_choice
 
@@ -76,6 +77,8 @@ def _describe(model: type[BaseModel], problem: ErrorDetails, noun: str) -> str:
         if may_be_credential(unknown):
             message += " Put keys in environment variables."
     else:
+        if noun == "option":  # A command spells it as a flag.
+            keys = list(map(option, keys))
         message = problem["msg"].removeprefix("Value error, ").rstrip(".") + "."
         if keys and (problem["type"] == "literal_error" or type(problem["input"]) in (int, float)):
             return f"{'.'.join(keys)} is {problem['input']!r}. {message}"

@@ -22,3 +22,9 @@ def test_advice_is_in_the_callers_language(caller, by, runs, agents):
         with pytest.raises(se.InputError) as error:
             se.to_records(pd.DataFrame([{"system": "my crew", "task_id": "a", "score": 1}]))
     assert agents in str(error.value)
+
+
+def test_a_bad_value_names_its_flag():
+    rows = pd.DataFrame({"system": ["swarm", "single"], "task_id": "a", "score": 1})
+    with called_from("command"), pytest.raises(se.InputError, match=r"^--planned-tasks is -1"):
+        se.assess(rows, planned_tasks=-1)

@@ -42,7 +42,9 @@ def write(entries: Sequence[Entry], output: Path, **options: Any) -> int:
 
     def progress(done: int, outcome: Outcome) -> None:
         detail = f"failed. {outcome.error}" if outcome.error else outcome.verdict or "written"
-        print(plain(f"[{done}/{len(entries)}] {outcome.name}: {detail}"), file=sys.stderr)
+        first, *rest = detail.split("\n")
+        lines = [f"[{done}/{len(entries)}] {outcome.name}: {first}", *rest]
+        print(*map(plain, lines), sep="\n    ", file=sys.stderr)
 
     skip_unused_imports()
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # The index is written.

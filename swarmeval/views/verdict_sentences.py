@@ -67,7 +67,9 @@ def verdict_so_far(result: Assessment, where_it_stands: str) -> str:
     ranges = unsure_ranges(result, [result.candidate, deciding(result.gains)])
     extra_tries = any(not each.set_aside for each in result.reruns)
     verdict = comparison(result.candidate, result.gains, result.options, extra_tries)
-    return " ".join(filter(None, [ranges, verdict, where_it_stands, reruns(result)]))
+    return " ".join(
+        filter(None, [ranges, verdict, result.assumption, where_it_stands, reruns(result)])
+    )
 
 
 def unsure_ranges(result: Assessment, names: list[str]) -> str:

@@ -81,7 +81,9 @@ def place_labels(
     frame = ax.get_window_extent().extents * scale + (2, 2, 4, 6)
     anchors = ax.transData.transform([(label.x, label.y) for label in labels]) * scale
     dots, ink = _dots(ax, anchors, scale), _ink(ax, scale)
-    styles = [{"size": size, "weight": "bold" if label.bold else "normal"} for label in labels]
+    styles: list[dict[str, Any]] = [
+        {"size": size, "weight": "bold" if label.bold else "normal"} for label in labels
+    ]
 
     def places_of(text: str, row: int) -> _Places:
         half = floats([_width(text, **styles[row]) * 1.04 + 2, size * 1.15]) / 2

@@ -10,6 +10,7 @@ from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
 
 from swarmeval.formulas.arrays import Floats, floats
 from swarmeval.views.kit.format import label
+from swarmeval.views.kit.style import current_style
 from swarmeval.views.runs import sentences
 
 
@@ -80,13 +81,16 @@ def stacked_bars(
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)
     if left.any():
-        legend_above(ax)
+        legend_above(ax, ends_right=current_style().is_narrow)  # It may reach over the names.
 
 
-def legend_above(ax: Axes) -> None:
+def legend_above(ax: Axes, ends_right: bool = False) -> None:
     """A key on one line, between the title and the axes."""
     spacing = {"handlelength": 1, "columnspacing": 1.2, "handletextpad": 0.4, "borderpad": 0}
-    ax.legend(ncols=4, loc="lower left", bbox_to_anchor=(-0.015, 1), **spacing)
+    if ends_right:
+        ax.legend(ncols=4, loc="lower right", bbox_to_anchor=(1, 1), **spacing)
+    else:
+        ax.legend(ncols=4, loc="lower left", bbox_to_anchor=(-0.015, 1), **spacing)
     if title := ax.get_title("left"):  # The caller's own axes carry their title themselves.
         ax.set_title(title, loc="left", pad=20, fontsize=10, fontweight="bold", parse_math=False)
 

@@ -11,6 +11,7 @@ from scipy.optimize import isotonic_regression
 
 from swarmeval.formulas.arrays import floats
 from swarmeval.stats.runs.review import RunReview
+from swarmeval.views.kit.style import current_style
 from swarmeval.views.kit.theme import GREY, PALETTE, canvas
 from swarmeval.views.runs import axes, sentences
 
@@ -38,7 +39,8 @@ def plot_trend(
         _scale(ax, trend, measure)
         ax.set_ylabel(sentences.MEASURES[measure] + _UNITS[measure])
         bars = "; bars span the middle half" if len(lines) <= 2 else ""
-        ax.set_xlabel(f"Mean per {period}{bars}")
+        pad = 11 if current_style().is_narrow else None  # It then goes below the year.
+        ax.set_xlabel(f"Mean per {period}{bars}", labelpad=pad)
         if lines:
             _name_lines(ax, lines, colours)
         if "cost_basis" in trend and set(trend["cost_basis"]) - {"exact"}:
@@ -95,11 +97,12 @@ def _scale(ax: Axes, trend: pd.DataFrame, measure: str) -> None:
     if trend.index.unique(1).size == 1:
         middle = np.mean(ax.get_xlim())
         ax.set_xlim(middle - 0.25, middle + 0.25)
-    locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+    most = 4 if current_style().is_narrow else 7
+    locator = dates.AutoDateLocator(minticks=most // 2, maxticks=most)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
     if trend.index.names[1] == "week" and len(trend):
         weeks = pd.date_range(trend.index.unique(1).min(), trend.index.unique(1).max(), freq="7D")
-        ax.set_xticks(weeks[:: math.ceil(len(weeks) / 6)])
+        ax.set_xticks(weeks[:: math.ceil(len(weeks) / max(most - 1, 4))])
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     offsets = ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"]
@@ -123,7 +126,7 @@ def _name_lines(ax: Axes, lines: dict[str, pd.DataFrame], colours: dict[str, str
     for kind, y in zip(order, np.clip(fitted, 0.02, 1 - steps[-1]) + steps, strict=True):
         ended = " (ended)" if last - lines[kind].index[-1] > (last - first) / 3 else ""
         style = {"color": colours[kind], "transform": ax.transAxes, "va": "center"}
-        ax.text(1.01, y, axes.short(kind, 24) + ended, style)
+        ax.text(1.01, y, axes.short(kind, 16 if current_style().is_narrow else 24) + ended, style)
 
 
 def _explain_markers(ax: Axes, bases: set[str]) -> None:

@@ -12,6 +12,7 @@ from swarmeval.views.blocks import Needs, Section, Text
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.forest import forest
 from swarmeval.views.kit.plot import Plot
+from swarmeval.views.kit.style import current_style
 from swarmeval.views.sections.alternatives.sentences import (
     difference,
     for_the_spend,
@@ -96,7 +97,8 @@ def plot_alternatives(found: Alternatives | Assessment, ax: Axes | None = None) 
     """
     found = result_of(found, Alternatives, alternatives)
     rows = _best(found)
-    names = [strategy_name(found, row, 30, "\n") for _, row in rows.iterrows()]
+    longest = min(30, current_style().longest_name)
+    names = [strategy_name(found, row, longest, "\n") for _, row in rows.iterrows()]
     return forest(rows, names, _title(found), found.assessment.options, ax)
 
 

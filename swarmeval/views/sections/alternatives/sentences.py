@@ -54,7 +54,7 @@ def strategy_name(found: Alternatives, row: Any, most: int = 200, gap: str = " "
     short = short_names(found.assessment, most)
     if row["strategy"] == "mix" and len(found.mix) > 1:
         shares = [f"{fmt.percent(share)} {short[name]}" for name, share in found.mix.items()]
-        return "a mix of " + f"{gap}and ".join(shares)
+        return f"a mix of{gap}" + f" and{gap}".join(shares)
     name, tries = short[row["baseline"]], row["tries"]
     return {
         "mix": f"{name} alone",

@@ -59,7 +59,8 @@ def _with_ranks(
 
 def _with_key(names: list[Label], is_minor: pd.Series) -> tuple[list[Label], str]:
     """The labels with a number for each minor name, and the key to the numbers."""
-    labels, entries = [], []
+    labels: list[Label] = []
+    entries: list[str] = []
     for name, minor in zip(names, is_minor, strict=True):
         if minor:
             number = str(len(entries) + 1)
