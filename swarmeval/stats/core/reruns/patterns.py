@@ -58,8 +58,8 @@ class Search:
         self.indexed, self._rule, self._sets = indexed, rule, sets
         self.numbered = pd.api.types.is_integer_dtype(indexed.attempts["repeat"])
         self._graded = ~np.isnan(indexed.score)
-        self._n_tries = indexed.count(slice(None)).astype(np.intp)
-        self._n_graded = indexed.count(self._graded).astype(np.intp)
+        self._n_tries = indexed.n_tries.astype(np.intp)
+        self._n_graded = indexed.n_graded.astype(np.intp)
 
     def uneven_systems(self) -> list[int]:
         """The systems that have more graded tries at one task than they have tries at another."""

@@ -18,16 +18,17 @@ def chance_of_never_falling(indexed: IndexedAttempts) -> Floats:
     """
     n_systems, n_tasks = indexed.shape
     graded = ~np.isnan(indexed.score)
-    cells, step = indexed.cells[graded], np.diff(indexed.score[graded], prepend=0)
-    system = cells // n_tasks
-    new_task = np.diff(cells, prepend=-1) > 0
-    if new_task.all():
+    cells, score = indexed.cells, indexed.score
+    if not graded.all():
+        cells, score = cells[graded], score[graded]
+    same_task, change = cells[1:] == cells[:-1], np.diff(score)
+    falling_cells = cells[1:][same_task & (change < -NOISE)]
+    falls = np.bincount(falling_cells // n_tasks, minlength=n_systems) > 0
+    if falls.all() or not same_task.any():
         return np.ones(n_systems)
-    falls = np.bincount(system, ~new_task & (step < -NOISE), n_systems) > 0
-    if falls.all():
-        return np.ones(n_systems)
+    system, new_task = cells // n_tasks, np.append(True, ~same_task)
     # Of the n! orders of a task's tries, those that only swap equal scores are sorted too.
-    new_score = new_task | (np.abs(step) > NOISE)
+    new_score = new_task | np.append(True, np.abs(change) > NOISE)
     log_chance = np.log(_place_in_run(new_score) / _place_in_run(new_task))
     return np.where(falls, 1, np.exp(np.bincount(system, log_chance, n_systems)))
 

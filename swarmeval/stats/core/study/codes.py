@@ -13,6 +13,8 @@ CONFLICT = -2
 
 def codes(column: "pd.Series[Any]", names: Any = None) -> Codes:
     """Each value's position in `names`, or among the sorted values. It is -1 if it is missing."""
+    if names is None and column.dtype == np.int64 and column.min() >= 0:
+        return _renumbered(column.to_numpy())
     if column.dtype == object:
         column = column.astype("str")
     found, values = pd.factorize(column, sort=names is None)
@@ -33,9 +35,10 @@ def combine(columns: Iterable[Codes], n_rows: int) -> tuple[Codes, Codes]:
     """The same as `combined_codes`, from the codes of the key's columns."""
     combined = np.zeros(n_rows, np.intp)
     for column in columns:
-        combined *= column.max(initial=-1) + 2
+        least = column.min(initial=0)  # A missing value is -1.
+        combined *= column.max(initial=0) - least + 1
         combined += column
-        combined += 1  # A missing value is -1.
+        combined -= least
         combined = _renumbered(combined)
     first = np.zeros(combined.max(initial=-1) + 1, np.intp)
     first[combined] = np.arange(n_rows)
@@ -46,7 +49,10 @@ def _renumbered(numbers: Codes) -> Codes:
     """Each number's position among the sorted, distinct numbers. None is below 0."""
     if numbers.max(initial=0) > 4 * len(numbers):  # Too sparse for a table of counts.
         return pd.factorize(numbers, sort=True)[0]
-    positions: Codes = np.cumsum(np.bincount(numbers) > 0) - 1
+    is_used = np.bincount(numbers) > 0
+    if is_used.all():
+        return numbers.copy()
+    positions: Codes = np.cumsum(is_used) - 1
     return positions[numbers]
 
 

@@ -130,7 +130,10 @@ class IndexedAttempts:
     def total(self, values: Any) -> Floats:
         """Sum by cell the values that are known."""
         values = floats(values)
-        sums = np.bincount(self.cells, np.where(np.isnan(values), 0, values), np.prod(self.shape))
+        unknown = np.isnan(values)
+        if unknown.any():
+            values = np.where(unknown, 0, values)
+        sums = np.bincount(self.cells, values, np.prod(self.shape))
         return floats(sums).reshape(self.shape)
 
     def mean(self, values: Floats) -> Floats:
@@ -215,10 +218,9 @@ class IndexedAttempts:
 
     def matrix(self, axis: CostAxis, average: Average = "tasks") -> Matrix:
         """Average each task's repeats."""
-        tries = self.count(slice(None))
-        graded = self.count(~np.isnan(self.score))
+        tries, graded = self.n_tries, self.n_graded
         costs = self.costs(axis)
-        incomplete = self.count(~costs.complete)
+        incomplete = self._count(~costs.complete)
         least = most = extreme = ratio(self.total(costs.least), tries)
         if incomplete.any():
             most = ratio(self.total(costs.most), tries)
@@ -236,7 +238,7 @@ class IndexedAttempts:
             cost_max=most,
             cost_extreme=extreme,
             incomplete=incomplete,
-            estimated=self.count(costs.basis == _ESTIMATE) > 0,
+            estimated=self._count(costs.basis == _ESTIMATE) > 0,
             sets=self.sets if average == "sets" else None,
             made_up=self._made_up(tries, graded),
         )
@@ -249,13 +251,23 @@ class IndexedAttempts:
             alike = combine([alike, codes(self.tasks[self.within])], len(alike))[0]
         could_be_reruns = tries
         if "repeat" in self.attempts and pd.api.types.is_integer_dtype(self.attempts["repeat"]):
-            could_be_reruns = self.count(follows_an_error(self.cells, np.isnan(self.score)))
+            could_be_reruns = self._count(follows_an_error(self.cells, np.isnan(self.score)))
         return made_up_tries(tries, graded, could_be_reruns, alike)
 
-    def count(self, attempts: Any) -> Floats:
+    def _count(self, attempts: Any) -> Floats:
         """How many of the selected attempts each cell has."""
         counts = np.bincount(self.cells[attempts], minlength=np.prod(self.shape))
         return floats(counts).reshape(self.shape)
+
+    @cached_property
+    def n_tries(self) -> Floats:
+        """How many tries each cell has."""
+        return self._count(slice(None))
+
+    @cached_property
+    def n_graded(self) -> Floats:
+        """How many of each cell's tries are not errors."""
+        return self.n_tries - self._count(np.isnan(self.score))
 
     def paired_scores(self, matrix: Matrix) -> Floats:
         """Each attempt's score on the quality inputs that the candidate has for its task."""

@@ -121,7 +121,7 @@ def vote(
     for n in np.unique(counts).tolist():
         panels = _panels(n, min(k, n), seed)
         alike = np.flatnonzero(counts == n)
-        batches = 1 + len(alike) * n * max(n, len(panels)) // 2**20  # This bounds the memory.
+        batches = 1 + len(alike) * n * max(n, len(panels)) // 2**16  # Each fits in the cache.
         for part in np.array_split(alike, batches):
             places = starts[part, None] + np.arange(n)
             result[tasks[part]] = _winners_score(answers[places], score[places], panels)
@@ -139,7 +139,9 @@ def _panels(n: int, k: int, seed: int) -> Floats:
 def _winners_score(answers: Codes, scores: Floats, panels: Floats) -> Floats:
     """By task, the mean over panels of the score of the tries whose answer has most votes."""
     agree = floats((answers[:, :, None] == answers[:, None, :]) & (answers >= 0)[:, None, :])
-    votes = (panels @ agree + 1) * panels
-    winners = votes == votes.max(axis=-1, keepdims=True)
-    by_panel = (winners * scores[:, None, :]).sum(axis=-1) / winners.sum(axis=-1)
-    return floats(by_panel.mean(axis=1))
+    votes = panels @ agree
+    votes += 1  # So that a try on the panel with no answer still beats one that is not on it.
+    votes *= panels
+    winners = floats(votes == votes.max(axis=-1, keepdims=True))
+    totals = (winners @ scores[:, :, None])[..., 0]
+    return floats((totals / winners.sum(axis=-1)).mean(axis=1))
