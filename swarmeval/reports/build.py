@@ -9,6 +9,7 @@ from typing import Any
 
 from swarmeval.caller import RUNNING
 from swarmeval.errors import InputError, NoCandidateError, unknown_choice
+from swarmeval.garbage import fewer_collections
 from swarmeval.reports import output as files
 from swarmeval.reports.kernels import Kernels
 from swarmeval.reports.output import Report
@@ -133,6 +134,7 @@ def build(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     return _run(replace(job, notebook="leaderboard", parameters=parameters), kernels, timeout)
 
 
+@fewer_collections()  # Its imports make many objects, and no garbage.
 def _run(job: Job, kernels: Kernels, timeout: float | None) -> Report:
     # These imports are slow, and run while the fork server does its own.
     from nbformat.v4.nbjson import writes
@@ -166,6 +168,7 @@ def _title(job: Job, summary: Mapping[str, Any]) -> str | None:
     return title
 
 
+@fewer_collections()
 def _fitting_notebook(words: list[str], parameters: Mapping[str, object]) -> str:
     """The notebook for this kind of data. A parameter that only a leaderboard has asks for one."""
     from swarmeval.loaders.find.detect import detect_kind

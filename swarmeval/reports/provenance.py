@@ -11,6 +11,7 @@ from typing import Any
 
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
+from swarmeval.garbage import fewer_collections
 from swarmeval.loaders.find.search import expand
 from swarmeval.reports.parameters import (
     BUNDLED,
@@ -99,6 +100,7 @@ def _is_example(word: str) -> bool:
     return Path(word).parent == EXAMPLES
 
 
+@fewer_collections()
 def _fingerprint(word: str) -> dict[str, Any]:
     """A file's SHA-256; for several, that of `sha256sum`'s listing from their common folder."""
     try:
@@ -119,9 +121,13 @@ def _fingerprint(word: str) -> dict[str, Any]:
 
 def _sha256(file: str) -> str:
     digest = hashlib.sha256()
-    with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
-        while chunk := stream.read(1 << 16):  # `file_digest` clears 256 KB for each small file.
+    # A file object takes longer to make than one of thousands of small files takes to read.
+    descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        while chunk := os.read(descriptor, 1 << 16):
             digest.update(chunk)
+    finally:
+        os.close(descriptor)
     return digest.hexdigest()
 
 
