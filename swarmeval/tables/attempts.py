@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from swarmeval.caller import option
 from swarmeval.contracts.attempts import COLUMNS, METHOD, TASK_KEY, columns_of_type
@@ -131,12 +132,12 @@ def _read_by_type(cells: Cells) -> dict[str, Any]:
 def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
     """Leave out identical copies of an attempt. Two rows that disagree about one are an error."""
     key = [name for name in ("system", *TASK_KEY, "repeat") if name in attempts]
-    columns = coded(attempts[key])
+    columns = coded({name: attempts[name] for name in key})
     if _has_float_ids(columns["task_id"].texts):
         whole = attempts.assign(task_id=attempts["task_id"].str.removesuffix(".0"))
         joins_no_rows = len(set(row_codes(whole[key]))) == len(set(combined(columns.values())))
         if joins_no_rows:
-            attempts, columns = whole, coded(whole[key])
+            attempts, columns = whole, coded(dict(whole[key].items()))
     for name in NAMED:
         if name in columns:
             add_notes(attempts, lookalikes(name, columns[name].texts.to_pylist()))
@@ -148,7 +149,9 @@ def count_once(attempts: pd.DataFrame, place: Place) -> pd.DataFrame:
 
 def _has_float_ids(distinct: Any) -> bool:
     """Whether all tasks are numbers, and some are both `7` and `7.0`, as pandas may save them."""
+    if not pc.any(pc.ends_with(distinct, ".0")).as_py():
+        return False
     ids = pd.Series(distinct, dtype="str")
-    if not ids.str.endswith(".0").any() or not ids.str.fullmatch(r"\d+(\.0)?").all():
+    if not ids.str.fullmatch(r"\d+(\.0)?").all():
         return False
     return not ids.str.removesuffix(".0").is_unique

@@ -311,7 +311,7 @@ def labels(codes: Any, words: Sequence[str]) -> Any:
     """A text column from positions in `words`."""
     text = pa.array(words, pa.large_string())
     if len(codes) > _BLOCK and codes.min() == codes.max():
-        block = text.take(codes[:_BLOCK])
+        block = pa.repeat(text[int(codes[0])], _BLOCK)
         blocks = pa.chunked_array([block] * (len(codes) // _BLOCK + 1))
         return pd.array(blocks[: len(codes)], dtype="str")
     return pd.array(text.take(codes), dtype="str")

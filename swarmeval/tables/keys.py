@@ -26,16 +26,18 @@ class Coded(NamedTuple):
 
 def row_codes(frame: pd.DataFrame) -> Any:
     """A whole number for each row, the same for equal rows."""
-    return combined(coded(frame).values())
+    return combined(coded(dict(frame.items())).values())
 
 
-def coded(frame: pd.DataFrame) -> dict[Hashable, Coded]:
-    """Each column's codes."""
-    if len(frame) < _MANY:
-        return {name: _coded(column) for name, column in frame.items()}
+def coded(columns: Mapping[Any, pd.Series]) -> dict[Hashable, Coded]:
+    """Each column's codes. In a long table, the columns of text share the processor's cores."""
+    texts = [name for name, each in columns.items() if len(each) >= _MANY and each.dtype == "str"]
+    if len(texts) < 2:
+        return {name: _coded(column) for name, column in columns.items()}
     with ThreadPoolExecutor() as pool:
-        results = pool.map(_coded, [column for _, column in frame.items()])
-        return dict(zip(frame.columns, results, strict=True))
+        started = {name: pool.submit(_coded, columns[name]) for name in texts[1:]}
+        done = {name: _coded(columns[name]) for name in columns if name not in started}
+    return {name: done.get(name) or started[name].result() for name in columns}
 
 
 def combined(columns: Iterable[Coded]) -> Any:

@@ -32,7 +32,12 @@ def _(folder):
     return lambda: se.load_attempts(path), lambda: pd.read_csv(path, na_values=[""], **names)
 
 
-@case("`load_attempts`, 200,000 rows with decimal commas", beside="`read_csv`", target=1 / 1.5)
+@case(
+    "`load_attempts`, 200,000 rows with decimal commas",
+    beside="`read_csv`",
+    target=1 / 1.5,
+    rounds=15,
+)
 def _(folder):
     table = attempts(5, 10_000, 4)
     table[["cost_usd", "time_s"]] = np.random.default_rng(1).random((len(table), 2))
@@ -40,7 +45,7 @@ def _(folder):
     return lambda: se.load_attempts(path), lambda: pd.read_csv(path, sep=";", decimal=",")
 
 
-@case("`load_attempts`, the same as a German Excel saves it", beside="`read_csv`")
+@case("`load_attempts`, the same as a German Excel saves it", beside="`read_csv`", rounds=15)
 def _(folder):
     table = attempts(5, 10_000, 4).rename(columns={"cost_usd": "Kosten"})
     table[["Kosten", "time_s"]] = np.random.default_rng(1).random((len(table), 2))

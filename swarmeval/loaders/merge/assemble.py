@@ -145,8 +145,9 @@ def _checked_and_priced(
         cells, first.title, columns, score_max, numbers.describe, is_part=is_part
     )
     if first.path:  # A DataFrame's columns have their types already.
-        for name in table.columns.difference(list(ATTEMPT_FIELDS)):
-            table[name] = typed(table[name])
+        for name in table.columns.tolist():
+            if name not in ATTEMPT_FIELDS:
+                table[name] = typed(table[name])
     if options.reads_grades:  # They are priced with their traces.
         return table
     return price_table(table, options.prices, reprice)

@@ -94,7 +94,8 @@ def _named(header: Sequence[str], columns: Any, first_row: int) -> tuple[Table, 
         grid = columns if len(kept) == len(columns) else columns[kept]
         return Grid(grid.T, labels, index), arrays
     frame = pd.DataFrame(dict(enumerate(arrays)), index, copy=False)
-    return frame.set_axis(pd.Index(labels, dtype=object), axis=1), arrays
+    frame.columns = pd.Index(labels, dtype=object)
+    return frame, arrays
 
 
 def _may_be_empty_or_header(first_name: str, arrays: list[Any]) -> Any:

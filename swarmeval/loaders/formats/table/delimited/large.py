@@ -15,7 +15,8 @@ from swarmeval.tables.numbers import USUAL_BLANKS
 
 _PANDAS_TEXT: Any = pd.api.types.pandas_dtype("str")
 _TEXT = pa.large_string()
-_BLOCK = 2**21
+#: Smaller blocks pass from core to core more often, which takes longer than it saves.
+_BLOCK = 2**22
 
 
 def read_with_arrow(text: Text, layout: Layout, sample: Sample | None) -> list[Any] | None:
@@ -96,7 +97,10 @@ def _read(text: Text, layout: Layout, types: list[Any], quoted: bool, mark: str 
             text.open(len("".join(layout.head).encode())),
             arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
             arrow_csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=quoted, ignore_empty_lines=False
+                delimiter=layout.separator,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
