@@ -27,18 +27,33 @@ def read_with_arrow(text: Text, layout: Layout, sample: Sample | None) -> list[A
     table = _with_numbers(text, layout, sample, quotes > 0) if sample else None
     if table is None:
         table = _read(text, layout, [_TEXT] * len(layout.header.names), quotes > 0)
-    if table is None or (quotes and _may_misread_quotes(table, text, layout)):
+    if table is None:
         return None
-    return [_for_pandas(column) for column in table.columns]
-
-
-def _may_misread_quotes(table: Any, text: Text, layout: Layout) -> bool:
     # A cell of several lines may be the rows between two stray quotes.
-    if len(table) != text.lines - len(layout.head):
+    if quotes and len(table) != text.lines - len(layout.head):
+        return None
+
+    columns = table.columns
+    for at, column in enumerate(columns):
+        if text.has_spaces and _has_cell_starting_with(column, " "):
+            # Python's `csv` skips the spaces after a separator, and Arrow keeps them.
+            columns[at] = _empty_as_null(pc.ascii_ltrim(column, " "))
+            if quotes and _has_space_beside_quote(columns[at], text, layout):
+                return None
+    return [_for_pandas(column) for column in columns]
+
+
+def _has_cell_starting_with(column: Any, start: str) -> bool:
+    return column.type == _TEXT and bool(pc.any(pc.starts_with(column, start)).as_py())
+
+
+def _has_space_beside_quote(trimmed: Any, text: Text, layout: Layout) -> bool:
+    """Arrow keeps a quote that follows a space. And a space inside quotes is part of the cell."""
+    if _has_cell_starting_with(trimmed, '"'):
         return True
-    # Arrow keeps a quote that follows a space.
-    texts = [column for column in table.columns if column.type == _TEXT]
-    return any(pc.any(pc.starts_with(column, ' "')).as_py() for column in texts)
+    with text.open() as file:
+        content = file.read()
+    return any(f'{before}" '.encode() in content for before in (layout.separator, "\n", "\r"))
 
 
 def _for_pandas(column: Any) -> Any:
@@ -57,7 +72,7 @@ def _with_numbers(text: Text, layout: Layout, sample: Sample, quoted: bool) -> A
     fields = [column.field for column in sample.columns]
     types = [_likely_type(column, mark) for column in sample.columns]
     table = _read(text, layout, types, quoted, mark or ".")
-    if table is None or (layout.may_have_decimal_commas() and _has_marks_in_text(table, fields)):
+    if table is None or _has_marks_in_text(table, sample, layout):
         return None
     if "repeat" in fields and table.column(fields.index("repeat")).null_count:
         return None  # A try may be called `NA`.
@@ -74,16 +89,21 @@ def _likely_type(column: Column, mark: str) -> Any:
     return _TEXT
 
 
-def _has_marks_in_text(table: Any, fields: list[str]) -> bool:
+def _has_marks_in_text(table: Any, sample: Sample, layout: Layout) -> bool:
     """Whether a number such as `1,234 $` is still text.
 
     All the columns of numbers must then be text, since together they show what the mark means.
     """
-    for field, column in zip(fields, table.columns, strict=True):
-        if field in NUMERIC and column.type == _TEXT:
-            texts = "".join(column.unique().drop_null().to_pylist())
-            if "," in texts or "." in texts:
-                return True
+    expects_commas = layout.may_have_decimal_commas()
+    marks = ",." if expects_commas else ","
+    for start, column in zip(sample.columns, table.columns, strict=True):
+        if start.field not in NUMERIC or column.type != _TEXT:
+            continue
+        if not expects_commas and "".join(start.cells).isalpha():  # Words such as `yes`.
+            continue
+        texts = "".join(column.unique().drop_null().to_pylist())
+        if any(mark in texts for mark in marks):
+            return True
     return False
 
 

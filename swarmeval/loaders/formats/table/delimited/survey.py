@@ -28,6 +28,7 @@ class Text(NamedTuple):
     size: int = 0
     lines: int = 0
     quotes: int = 0
+    has_spaces: bool = False
 
     def open(self, start: int = 0) -> Any:
         """The text as a binary file, from so many bytes into it."""
@@ -58,7 +59,7 @@ def _counted(text: Text) -> Text:
     """The text with its counts. It raises `UnicodeDecodeError` if a file is not in UTF-8."""
     decoder = codecs.getincrementaldecoder("utf-8")() if isinstance(text.source, Path) else None
     size = lines = quotes = 0
-    last_line_is_open = was_ascii = False
+    last_line_is_open = was_ascii = has_spaces = False
     with text.open() as file:
         while block := file.read(_BLOCK):
             codes = np.frombuffer(block, np.int8)
@@ -71,7 +72,9 @@ def _counted(text: Text) -> Text:
             lines += int(np.count_nonzero(codes == ord("\n"))) or block.count(b"\r")
             if b'"' in block:
                 quotes += int(np.count_nonzero(codes == ord('"')))
+            has_spaces = has_spaces or b" " in block
             last_line_is_open = block[-1] not in b"\r\n"
     if decoder:
         decoder.decode(b"", final=True)
-    return text._replace(size=size, lines=lines + int(last_line_is_open), quotes=quotes)
+    lines += int(last_line_is_open)
+    return text._replace(size=size, lines=lines, quotes=quotes, has_spaces=has_spaces)
