@@ -146,6 +146,11 @@ class Total(NamedTuple):
         }
 
 
+def own_calls(calls: Iterable[Call]) -> list[Call]:
+    """The system's own calls, without those of a judge or a simulated user."""
+    return [call for call in calls if call.purpose == "system"]
+
+
 def models_called(calls: Iterable[Call]) -> str:
     """The `model` column for these calls, as in "gpt-4.1 + gpt-4.1-mini". A judge is left out."""
     names = {call.model for call in calls if call.model and call.purpose == "system"}
@@ -192,7 +197,7 @@ def attempt_columns(calls: Sequence[Call], *, cut_short: bool = False) -> dict[s
     A judge's and a simulator's dollars go to `judge_cost_usd` and `simulator_cost_usd`. Those
     have no basis column, so they are unknown unless all their calls have a price.
     """
-    own = [call for call in calls if call.purpose == "system"]
+    own = own_calls(calls)
     columns = roll_up(own, cut_short=cut_short).columns()
     if len(own) == len(calls):
         return columns

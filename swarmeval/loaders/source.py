@@ -109,7 +109,8 @@ class Source(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     #: Whether it can tell each model call. With `Options.calls`, a row's `usage` then lists them.
     has_calls: bool = False
     #: With `Options.calls`, the calls of the rows that hold only their totals. They are priced, and
-    #: are found by the row's place in a run, or by its `attempt_id` in a table.
+    #: are found by the row's place in a run, or by its `attempt_id` in a table. With `reprice`, a
+    #: table's rows are priced by them.
     stored_calls: Mapping[str, Sequence[Call]] = _EMPTY
 
     def but(self, **changes: Any) -> Self:

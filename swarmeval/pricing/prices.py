@@ -80,7 +80,7 @@ class Prices:
         cost = call.cost
         if call.status != "refused" and (cost.usd is None or reprice):
             by_tokens = self._cost_of_tokens(call, system, day, reprice)
-            if cost.usd is None or by_tokens.basis in PRICED:
+            if cost.usd is None or _is_better(by_tokens, cost, call):
                 cost = by_tokens
         if call.status == "cached" and cost.usd and cost.basis == "exact":
             cost = Cost(cost.usd, "estimate")  # Nobody was billed this time.
@@ -184,6 +184,16 @@ class Prices:
             if call.unstated and tariff.depends_on_unstated(call):
                 self._faults[UNSTATED_CAUSES[call.unstated]] = None
         return cost if call.is_counted or cost == (0, "exact") else at_least(cost)
+
+
+def _is_better(by_tokens: Cost, stored: Cost, call: Call) -> bool:
+    """Whether a cost at the new prices replaces the dollars that a call has."""
+    if by_tokens.basis != "lower_bound":
+        return by_tokens.basis in PRICED
+    # A bound at the old prices is no bound at the new ones.
+    if stored.basis == "lower_bound":
+        return True
+    return stored.basis == "estimate" and call.unstated is not None
 
 
 def _parts(call: Call) -> list[Call]:

@@ -25,6 +25,10 @@ class Rates(NamedTuple):
         cached = self.cache_read * read + self.cache_write * written
         return (self.input * uncached + self.output * output + cached) / 1e6
 
+    def with_input_cached(self) -> "Rates":
+        """The cheapest rates for input of which an unknown part came from the cache."""
+        return self._replace(input=min(self.input, self.cache_read))
+
 
 class Tariff(NamedTuple):
     """A model's rates, and the higher ones for a call whose prompt is over some length."""
@@ -67,11 +71,11 @@ class Tariff(NamedTuple):
     def cost(self, call: Call) -> Cost:
         """What a call's tokens and searches cost."""
         rates = self.at(call.prompt_tokens) if self.tiers and not call.is_total else self.rates
+        if call.unstated == "cache_reads":
+            rates = rates.with_input_cached()
         usd = rates.cost(call.tokens)
         usd += call.one_hour_cache_tokens * (rates.cache_write_1h - rates.cache_write) / 1e6
         if call.unstated and self.depends_on_unstated(call):
-            if call.unstated == "cache_reads":  # At its cheapest, all the input was cached.
-                usd -= call.tokens[0] * max(rates.input - rates.cache_read, 0) / 1e6
             return at_least(Cost(usd, self.basis))
         if not call.web_searches or self.is_free:
             return Cost(usd, self.basis)

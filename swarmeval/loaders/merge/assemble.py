@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import METHOD, TASK_KEY
+from swarmeval.contracts.calls import Call
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.loaders.files import check_shape
 from swarmeval.loaders.formats.table.other_columns import typed
 from swarmeval.loaders.grid import end_to_end
-from swarmeval.loaders.merge.costing import price_row, price_table
+from swarmeval.loaders.merge.costing import price_row, price_table, with_stored_calls
 from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.unlike_files import refuse_unlike_files
 from swarmeval.loaders.source import (
@@ -144,6 +145,11 @@ def _checked_and_priced(
     table = parse_attempts(
         cells, first.title, columns, score_max, numbers.describe, is_part=is_part
     )
+    if reprice:
+        stored: dict[str, Sequence[Call]] = {}
+        for source in tables_among(batch):
+            stored.update(source.stored_calls)
+        table = with_stored_calls(table, stored)
     if first.path:  # A DataFrame's columns have their types already.
         for name in table.columns.tolist():
             if name not in ATTEMPT_FIELDS:

@@ -64,9 +64,12 @@ def _with_long_calls(calls: pd.DataFrame) -> pd.DataFrame:
     held = np.full(len(calls), None, dtype=object)
     if CALL_COLUMN in calls:
         held = calls[CALL_COLUMN].to_numpy(dtype=object, copy=True)
+    is_lower_bound = (calls["cost_basis"] == "lower_bound").to_numpy()
     for row in np.flatnonzero(is_long & pd.isna(held) & ~calls["is_total"].to_numpy()):
         counts = dict(zip(TOKEN_COLUMNS, map(int, tokens[row]), strict=True))
-        held[row] = Call().but(**counts)
+        # The row does not say why it is a lower bound. Its input may include cached tokens.
+        unstated = "cache_reads" if is_lower_bound[row] else None
+        held[row] = Call().but(unstated=unstated, **counts)
     for row in np.flatnonzero(is_long & ~calls["is_total"].to_numpy()):
         if isinstance(held[row], Call):  # `price_table` would take a lone call for a total.
             held[row] = (held[row],)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.attempts import TOKEN_COLUMNS
-from swarmeval.contracts.calls import Call, roll_up
+from swarmeval.contracts.calls import Call, own_calls, roll_up
 from swarmeval.loaders.merge.assemble import RowNumbers
 from swarmeval.loaders.source import Options, RunSource, Source, price_day
 from swarmeval.tables.calls import ATTEMPT_KEY, with_all_columns
@@ -64,9 +64,10 @@ def _each_attempt(
         if isinstance(source, RunSource):
             day, usage = price_day(source.started, options.reprice), source.rows[place].get("usage")
         if usage is not None:
-            calls = _own(usage)
+            calls = own_calls(usage)
         else:
-            calls = _own(source.stored_calls.get(place) or source.stored_calls.get(attempt_id, ()))
+            stored = source.stored_calls.get(place) or source.stored_calls.get(attempt_id, ())
+            calls = own_calls(stored)
             if _add_up_to(calls, usd):  # The attempt kept its stored cost, so they keep theirs.
                 yield source, calls
                 continue
@@ -75,10 +76,6 @@ def _each_attempt(
             source,
             [price(call, system=system, day=day, reprice=options.reprice) for call in calls],
         )
-
-
-def _own(calls: Sequence[Call]) -> list[Call]:
-    return [call for call in calls if call.purpose == "system"]
 
 
 def _add_up_to(calls: Sequence[Call], usd: float) -> bool:

@@ -1,6 +1,6 @@
 """Put dollars on the attempts that have calls or tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -14,6 +14,7 @@ from swarmeval.contracts.calls import (
     Call,
     attempt_columns,
     models_called,
+    own_calls,
     rerun_columns,
     roll_up,
 )
@@ -22,6 +23,7 @@ from swarmeval.pricing.prices import Prices
 from swarmeval.tables.cells import labels
 
 _Rows = NDArray[np.intp]
+_EXACT = COST_BASES.index("exact")
 _LOWER_BOUND = COST_BASES.index("lower_bound")
 
 
@@ -31,27 +33,27 @@ def price_row(
     """A harness's row with tokens and dollars in place of its `usage`, a list of `Call`.
 
     The row is `cut_short` if it may have made other calls. Its own `cost_usd` stands, unless
-    `reprice` is set and all its calls can be priced. `earlier_tries` lists the calls of each try
-    that this one replaced.
+    `reprice` is set and its calls give a cost that is as sure. `earlier_tries` lists the calls of
+    each try that this one replaced.
     """
     priced = dict(row)
-    cut_short = priced.pop("cut_short", False) or row.get("cost_basis") == "lower_bound"
-    usage = priced.pop("usage", ())
-    declared_free = row.get("cost_usd") == 0 and row.get("cost_basis") == "exact"
-    keeps_cost = (bool(row.get("cost_usd")) or declared_free) and not reprice
+    usd, basis, system = row.get("cost_usd"), row.get("cost_basis"), row.get("system")
+    cut_short = priced.pop("cut_short", False) or basis == "lower_bound"
+    declared_free = usd == 0 and basis == "exact"
+    keeps_cost = (bool(usd) or declared_free) and not reprice
 
-    calls = []
-    for call in usage:
+    calls, own = [], []
+    for call in priced.pop("usage", ()):
         if call.purpose != "system":
             calls.append(prices.price(call, day=day, reprice=reprice))
-        elif keeps_cost:
-            calls.append(call)
-        else:
-            calls.append(prices.price(call, system=row.get("system"), day=day, reprice=reprice))
+            continue
+        if not keeps_cost:
+            call = prices.price(call, system=system, day=day, reprice=reprice)
+        calls.append(call)
+        own.append(call)
 
     columns = attempt_columns(calls, cut_short=cut_short)
-    own = [call for call in calls if call.purpose == "system"]
-    if not own or keeps_cost or (row.get("cost_usd") and columns["cost_basis"] not in PRICED):
+    if not own or keeps_cost or (usd and not _replaces(columns["cost_basis"], basis)):
         del columns["cost_usd"], columns["cost_basis"]
     if not own:
         for name in TOKEN_COLUMNS:
@@ -60,8 +62,10 @@ def price_row(
 
     earlier_costs = []
     for earlier in priced.pop("earlier_tries", ()):
-        paid = [call for call in earlier if call.purpose == "system"]
-        paid = [prices.price(c, system=row.get("system"), day=day, reprice=reprice) for c in paid]
+        paid = [
+            prices.price(call, system=system, day=day, reprice=reprice)
+            for call in own_calls(earlier)
+        ]
         earlier_costs.append(roll_up(paid).cost)
     if earlier_costs:
         priced.update(rerun_columns(earlier_costs))
@@ -72,6 +76,25 @@ def price_row(
     if cut_short and priced.get("cost_usd"):
         priced["cost_basis"] = "lower_bound"
     return priced
+
+
+def _replaces(new: CostBasis, old: CostBasis | None) -> bool:
+    """Whether a cost at new prices replaces a row's own. An old bound is no bound at new prices."""
+    return new in PRICED or new == old == "lower_bound"
+
+
+def with_stored_calls(table: pd.DataFrame, stored: Mapping[str, Sequence[Call]]) -> pd.DataFrame:
+    """Put the calls that are stored under each row's `attempt_id` in `CALL_COLUMN`."""
+    if not stored or "attempt_id" not in table:
+        return table
+    # A row with no tokens may have been cut short. Its calls would then pass for all of them.
+    tokens = table.reindex(columns=["input_tokens"])["input_tokens"]
+    is_usable = tokens.notna() | (table["cost_basis"] == "lower_bound")
+    held = np.full(len(table), None, dtype=object)
+    attempt_ids = table["attempt_id"].tolist()
+    for row in np.flatnonzero(is_usable):
+        held[row] = tuple(own_calls(stored.get(attempt_ids[row], ()))) or None
+    return table.assign(**{CALL_COLUMN: held})
 
 
 def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFrame:
@@ -94,10 +117,12 @@ def price_table(table: pd.DataFrame, prices: Prices, reprice: bool) -> pd.DataFr
         by_calls = wanted & table[CALL_COLUMN].notna().to_numpy()
         wanted &= ~by_calls
         for row, cost in _costs_by_calls(table, np.flatnonzero(by_calls), prices, reprice):
-            if cost.usd is not None and (np.isnan(usd[row]) or cost.basis in PRICED):
+            is_stated = basis[row] == _EXACT and not np.isnan(usd[row])
+            if cost.usd is not None and (cost.basis in PRICED or not is_stated):
                 usd[row], basis[row] = cost.usd, COST_BASES.index(cost.basis)
         table = table.drop(columns=CALL_COLUMN)
-    for rows, dollars, their_basis in _costs_by_tokens(table, np.flatnonzero(wanted), prices):
+    by_tokens = _costs_by_tokens(table, np.flatnonzero(wanted), was_lower_bound, prices)
+    for rows, dollars, their_basis in by_tokens:
         usd[rows], basis[rows] = dollars, COST_BASES.index(their_basis)
     basis[was_lower_bound & (usd > 0)] = _LOWER_BOUND
     return table.assign(cost_usd=usd, cost_basis=labels(basis, COST_BASES))
@@ -121,11 +146,13 @@ def _costs_by_calls(
 
 
 def _costs_by_tokens(
-    table: pd.DataFrame, rows: _Rows, prices: Prices
+    table: pd.DataFrame, rows: _Rows, is_lower_bound: NDArray[np.bool_], prices: Prices
 ) -> Iterator[tuple[_Rows, Any, CostBasis]]:
     """Each group of these rows that has one tariff, with their dollars and its basis.
 
-    A row is the total of its calls, so the higher rates of one long call do not apply.
+    A row is the total of its calls, so the higher rates of one long call do not apply. A row does
+    not say why it `is_lower_bound`. Its cached tokens may be counted as input, so all its input
+    gets the price of those.
     """
     columns = table.reindex(columns=["model", "system", *TOKEN_COLUMNS]).iloc[rows]
     no_cache = dict.fromkeys(TOKEN_COLUMNS[2:], 0)
@@ -143,5 +170,10 @@ def _costs_by_tokens(
             continue
         if tariff.is_free:
             yield rows[members], 0, tariff.basis
-        else:
-            yield rows[with_tokens], tariff.rates.cost(tokens[with_tokens].T), tariff.basis
+            continue
+        dollars = tariff.rates.cost(tokens[with_tokens].T)
+        bounded = is_lower_bound[rows[with_tokens]]
+        if bounded.any():
+            cheapest = tariff.rates.with_input_cached()
+            dollars[bounded] = cheapest.cost(tokens[with_tokens[bounded]].T)
+        yield rows[with_tokens], dollars, tariff.basis

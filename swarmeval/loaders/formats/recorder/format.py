@@ -53,7 +53,7 @@ def _read(file: File, options: Options) -> Reading:
     folder = file.path.parent
     is_current = file.path.name == ATTEMPTS and not may_be_behind(folder)
     found = read_file(file, options) if is_current else _read_journal(file, options)
-    calls = recorded_calls(folder) if options.calls else {}
+    calls = recorded_calls(folder) if options.calls or options.reprice else {}
     sources = [source.but(has_calls=True, stored_calls=calls) for source in found.sources]
     return found.with_sources(sources)
 
