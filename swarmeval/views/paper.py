@@ -88,6 +88,8 @@ def paper_table(
     if ranking.table["cost_per_task"].notna().any():
         headers.append(f"{sentences.capital(sentences.AXIS_NOUNS[ranking.options.cost])} per task")
 
+    if caption[-1:].isalnum():  # Our own sentences follow it.
+        caption += "."
     account = _caption(ranking, rows, bool(sets), within, intervals)
     return Table(
         dict(zip(_distinct(headers), zip(*rows, strict=True), strict=False)),

@@ -55,7 +55,7 @@ def test_long_names_keep_the_part_that_differs():
     ]
     five, three, cold, single = fmt.labels(names)
     assert "swarm-5agents" in five and "single" in single
-    assert "3agents…0.7" in three and "3agents…0.2" in cold
+    assert "3agents-temperature-0.7" in three and "3agents-temperature-0.2" in cold
     assert max(map(len, (five, three, cold, single))) <= 34
 
 
@@ -67,4 +67,14 @@ def test_different_names_never_share_a_label(middles):
 
 def test_a_label_never_cuts_the_number_that_differs():
     names = [f"anthropic/claude-sonnet-4-5-swarm-temperature-{heat}" for heat in ("0.7", "0.2")]
-    assert [label[-4:] for label in fmt.labels(names)] == ["…0.7", "…0.2"]
+    assert [label[-4:] for label in fmt.labels(names, 12)] == ["…0.7", "…0.2"]
+
+
+def test_a_number_that_differs_keeps_the_word_that_says_what_it_counts():
+    pattern = "planner-executor-critic_claude-sonnet-4-5_rounds-{}_agents-{}_temp0.7"
+    names = [pattern.format(4, 2), pattern.format(5, 2), pattern.format(5, 9)]
+    assert fmt.labels(names, 26) == [
+        "planner…rounds-4_agents-2…",
+        "planner…rounds-5_agents-2…",
+        "planner…rounds-5_agents-9…",
+    ]

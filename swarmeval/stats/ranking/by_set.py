@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.stats.core.options import Options
 from swarmeval.stats.core.study.task_columns import PREFIX, id_prefixes
@@ -35,9 +36,12 @@ def set_column(data: pd.DataFrame, by: str | None) -> str | None:
         return by
     if by is not None:
         by = loaded_name(by, data.columns)
-        _check_column(data, "by", by)
+        if by not in data:
+            raise unknown_choice("column for by", by, _task_columns(data))
         if describes(by) in ("outcome", "system"):
-            raise InputError(f"by={by!r} describes the {describes(by)}. Give a column of the task.")
+            raise InputError(
+                f"{option('by', by)} describes the {describes(by)}. Give a column of the task."
+            )
         return by
     varying = (name for name in ("task_set_id", "scenario") if name in data)
     return next((name for name in varying if data[name].nunique(dropna=False) > 1), None)
@@ -50,11 +54,12 @@ def rank_by_set(ranking: Ranking, by: str | None, within: str | None) -> list[Se
     if sets.nunique() > MOST_SETS:
         raise InputError(
             f"{by} has {sets.nunique():,} values, and a table has room for {MOST_SETS}. "
-            "Choose another column with by=."
+            f"Choose another column with {option('by')}."
         )
     if within is not None:
         within = loaded_name(within, data.columns)
-        _check_column(data, "within", within)
+        if within not in data:
+            raise unknown_choice("column for within", within, data.columns)
     groups = _names(data, within)
     mixed = groups.groupby(data["system"]).nunique().loc[lambda counts: counts > 1]
     if len(mixed):
@@ -91,6 +96,9 @@ def _names(data: pd.DataFrame, column: str | None) -> "pd.Series[str]":
     return values.astype("str").fillna(NOT_GIVEN)
 
 
-def _check_column(data: pd.DataFrame, option: str, name: str) -> None:
-    if name not in data:
-        raise unknown_choice(f"column for {option}", name, data.columns)
+def _task_columns(data: pd.DataFrame) -> list[str]:
+    """The columns that could name benchmarks."""
+    names = [name for name in data if describes(name) not in ("outcome", "system")]
+    if id_prefixes(data).notna().any():
+        return [PREFIX, *map(str, names)]
+    return list(map(str, names))

@@ -16,6 +16,7 @@ from swarmeval.views import sentences
 from swarmeval.views.kit import format as fmt
 from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import ACCENT, FAINT, GREY, INK, canvas
+from swarmeval.views.tables import MANY_SYSTEMS, rank_labels
 
 MOST_ROWS = 40
 _SHORT_NAME = 14  # Beside names of this many characters, a narrow figure has room for verdicts.
@@ -43,9 +44,11 @@ def plot_gains(result: Assessment, ax: Axes | None = None, most: int | None = No
     gains = result.gains.sort_values("gain", kind="stable")
     names = fmt.labels([result.candidate, *gains.index], current_style().longest_name)
     title = f"{names[0]} {sentences.tally(gains)}"
-    return forest(
-        gains, names[1:], title, result.options, ax, with_costs=True, most=most or MOST_ROWS
-    )
+    rows = names[1:]
+    if len(result.systems) > MANY_SYSTEMS:  # The key to the numbered dots of the frontier.
+        ranks = rank_labels(-result.systems["quality"])[gains.index]
+        rows = [f"{rank}. {name}" for rank, name in zip(ranks, rows, strict=True)]
+    return forest(gains, rows, title, result.options, ax, with_costs=True, most=most or MOST_ROWS)
 
 
 def forest(
@@ -104,7 +107,7 @@ def forest(
             color = INK if decided[row] else GREY
             beside(ax, finding, y[row], 6, size=size, color=color, in_layout=wide)
         if with_costs:
-            _cost_column(ax, rows, y, options, 14 + longest * size * CHARACTER, size)
+            _cost_column(ax, rows, y, options, 10 + longest * size * CHARACTER, size)
 
         ax.set_yticks(list(lines), list(lines.values()), size=size)
         for line, label in zip(lines, ax.get_yticklabels(), strict=True):
@@ -122,8 +125,9 @@ def _cost_column(
 ) -> None:
     """Write each row's cost ratio, in a column that starts `start` points right of the axes."""
     ratios = [sentences.cost_ratio(row) for row in rows.to_dict("records")]
-    end = start + max(map(len, ratios)) * size * CHARACTER
-    header = sentences.ratio_header(options)
+    header = sentences.ratio_header(options).replace(" ", "\n")  # It stays above its own column.
+    end = start + max(map(len, [*ratios, *header.split()])) * size * CHARACTER
+    beside(ax, "Gain", -0.6, 6, size=size, color=GREY, va="bottom", in_layout=False)
     beside(ax, header, -0.6, end, size=size, color=GREY, ha="right", va="bottom")
     for row, ratio in zip(y, ratios, strict=True):
         # The header is as far right as any cell, so the layout need not measure them all.

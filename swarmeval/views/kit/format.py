@@ -15,6 +15,8 @@ from swarmeval.views.blocks import plain
 UNKNOWN = "unknown"
 
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?")  # Letters and digits, or a number such as 0.7.
+#: A word, but a number goes together with the word before it, as in `rounds-4` or `k=0.7`.
+_SETTING = re.compile(rf"[^\W\d_]++[-_=]\d++(?:\.\d+)?+(?![^\W_])|{_WORD.pattern}")
 _PROVIDER = re.compile(
     r"^(anthropic|openai|google|meta|meta-llama|mistral|mistralai|deepseek|qwen|azure|bedrock)/",
     re.IGNORECASE,
@@ -142,22 +144,31 @@ def _distinct_labels(texts: set[str], most: int) -> dict[str, str]:
 
 def _family_labels(texts: list[str], most: int) -> dict[str, str]:
     """Keep the words that differ, after as much of the shared start as there is room for."""
-    shared_words = Counter(_WORD.findall(texts[0]))
-    for text in texts[1:]:
-        shared_words &= Counter(_WORD.findall(text))
-    start = _shared_start(texts)
-    endings = [_without_words(text, len(start), shared_words) for text in texts]
+    start, endings = _start_and_endings(texts, _SETTING)
+    if max(map(len, endings)) >= most:  # There is no room to say what each number counts.
+        start, endings = _start_and_endings(texts, _WORD)
     labels = {}
     for text, ending in zip(texts, endings, strict=True):
         room = most - max(map(len, endings)) - 1  # The same for all, so that they line up.
         if room < _LEAST_START:
             room = max(most - len(ending) - 1, 0)
-        kept = f"{start[:room]}…" if len(start) > room else start
+        kept = start
+        if len(start) > room:
+            kept = f"{start[:room]}…" if room >= _LEAST_START else "…"
         labels[text] = _without_middle(re.sub("…+", "…", kept + ending), most)
     return labels
 
 
-def _shared_start(texts: list[str]) -> str:
+def _start_and_endings(texts: list[str], pattern: re.Pattern[str]) -> tuple[str, list[str]]:
+    """The start that the texts share, and the rest of each without the words that all have."""
+    shared_words = Counter(pattern.findall(texts[0]))
+    for text in texts[1:]:
+        shared_words &= Counter(pattern.findall(text))
+    start = _shared_start(texts, pattern)
+    return start, [_without_words(text, len(start), shared_words, pattern) for text in texts]
+
+
+def _shared_start(texts: list[str], pattern: re.Pattern[str]) -> str:
     """What all the texts start with, up to the first word that differs."""
     end = 0
     for characters in zip(*texts, strict=False):
@@ -165,23 +176,23 @@ def _shared_start(texts: list[str]) -> str:
             break
         end += 1
     for text in texts:
-        for word in _WORD.finditer(text):
+        for word in pattern.finditer(text):
             if word.start() < end < word.end():
                 end = word.start()
     return texts[0][:end]
 
 
-def _without_words(text: str, start: int, words: Counter[str]) -> str:
+def _without_words(text: str, start: int, words: Counter[str], pattern: re.Pattern[str]) -> str:
     """The text from position `start`, with "…" for each run of the counted words.
 
     A word that the text has more often than was counted stays, since it tells the text apart.
     """
-    counts = Counter(_WORD.findall(text))
+    counts = Counter(pattern.findall(text))
 
     def shorten(word: re.Match[str]) -> str:
         return "…" if counts[word[0]] <= words[word[0]] else word[0]
 
-    return re.sub(r"[\W_]*…[\W_]*", "…", _WORD.sub(shorten, text[start:]))
+    return re.sub(r"[\W_]*…[\W_]*", "…", pattern.sub(shorten, text[start:]))
 
 
 def _without_middle(text: str, most: int) -> str:

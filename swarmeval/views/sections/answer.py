@@ -7,7 +7,7 @@ from swarmeval.stats.money.worth import with_costs
 from swarmeval.stats.planning.result import Plan
 from swarmeval.tables.notes import SIMULATED
 from swarmeval.views import sentences, verdict_sentences
-from swarmeval.views.blocks import Block, Heading, Needs, Section, Text
+from swarmeval.views.blocks import Heading, Needs, Section, Text
 from swarmeval.views.kit.forest import plot_gains
 from swarmeval.views.kit.plot import Plot
 from swarmeval.views.left_out import left_out_sentence
@@ -61,7 +61,7 @@ def answer(
     remarks = " ".join(filter(None, [*_remarks(result, alternatives, contract, plan), advice]))
     figures = None
     if result.gains["n_tasks"].any():
-        figures = Section(Plot(plot_gains, result, most=most), _frontier(result, most))
+        figures = _figures(result, most)
     return Section(
         Text(SIMULATED, "note") if is_simulated(result) else None,
         Text(verdict_sentences.verdict_so_far(result, progress(result)), "lead"),
@@ -107,11 +107,13 @@ def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
     return f"{remark} So the contract's verdict, swarm_valid, is “{valid(contract.swarm_valid)}”."
 
 
-def _frontier(result: Assessment, most: int | None) -> Block:
+def _figures(result: Assessment, most: int | None) -> Section:
+    """The gains and the frontier. Where there are no dollars, both count tokens or time."""
     priced = with_costs(result)
     if priced is None:
-        return needs_costs(result, "To weigh quality against cost")
-    return Plot(plot_frontier, priced, most=most)
+        needs = needs_costs(result, "To weigh quality against cost")
+        return Section(Plot(plot_gains, result, most=most), needs)
+    return Section(Plot(plot_gains, priced, most=most), Plot(plot_frontier, priced, most=most))
 
 
 def needs_costs(result: Assessment, purpose: str) -> Needs:

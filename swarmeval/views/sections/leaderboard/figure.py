@@ -14,6 +14,7 @@ from swarmeval.views.kit.forest import MOST_ROWS, beside, rows_height
 from swarmeval.views.kit.style import CHARACTER, current_style
 from swarmeval.views.kit.theme import GREY, INK, PALETTE, canvas
 from swarmeval.views.sections.leaderboard.sentences import cost_header, is_adjusted
+from swarmeval.views.tables import MANY_SYSTEMS, rank_labels
 
 
 def plot_ranks(ranking: Ranking | Assessment, ax: Axes | None = None) -> Axes:
@@ -77,7 +78,10 @@ def _columns(ranking: Ranking, rows: pd.DataFrame) -> dict[str, list[str]]:
     qualities = [
         mark + sentences.points(value) for mark, value in zip(marks, rows["quality"], strict=True)
     ]
-    columns = {"#": list(map(_rank, rows["rank"])), "Quality": qualities}
+    ranks = rows["rank"].map(fmt.count)
+    if len(ranking.table) > MANY_SYSTEMS:  # As on the numbered dots of the frontier.
+        ranks = rank_labels(ranking.table["rank"])[rows.index]
+    columns = {"#": list(ranks.where(rows["rank"].notna(), "?")), "Quality": qualities}
     if rows["cost_per_task"].notna().any():
         header = sentences.capital(sentences.AXIS_NOUNS[ranking.options.cost])
         columns[header] = [
@@ -85,10 +89,6 @@ def _columns(ranking: Ranking, rows: pd.DataFrame) -> dict[str, list[str]]:
             for cost, basis in zip(rows["cost_per_task"], rows["cost_basis"], strict=True)
         ]
     return columns
-
-
-def _rank(value: float) -> str:
-    return "?" if pd.isna(value) else fmt.count(value)
 
 
 def _write_columns(ax: Axes, columns: dict[str, list[str]], size: float) -> None:
