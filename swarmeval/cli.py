@@ -9,12 +9,14 @@ import atexit
 import gc
 import io
 import os
+import re
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from swarmeval.caller import called_from
-from swarmeval.errors import InputError
+from swarmeval.errors import InputError, did_you_mean
 from swarmeval.garbage import fewer_collections
 from swarmeval.views.blocks import plain
 
@@ -53,7 +55,23 @@ def parse(words: list[str]) -> argparse.Namespace:
                 module = import_module(f"swarmeval.commands.{name}")
             module.configure(subparser)
             subparser.set_defaults(run=module.run, caller=_CALLERS.get(name, "command"))
-    return parser.parse_args(words or ["--help"])
+    args, unknown = parser.parse_known_args(words or ["--help"])
+    if unknown:
+        raise _unknown_argument(unknown, commands.choices.get(words[0], parser))
+    return args
+
+
+def _unknown_argument(unknown: list[str], parser: argparse.ArgumentParser) -> InputError:
+    """The error for words that a command does not take. For a flag it suggests the nearest."""
+    see_help = f"`{parser.prog} --help` lists what it takes."
+    flags = [word.partition("=")[0] for word in unknown if word.startswith("-")]
+    if not flags:
+        return InputError(
+            f"{parser.prog} did not expect {shlex.join(unknown)}. Keep the paths together, and "
+            f"put quotes around a name with spaces. {see_help}"
+        )
+    known = re.findall(r"--[\w-]+", parser.format_usage())
+    return InputError(f"Unknown flag {flags[0]}.{did_you_mean(flags[0], known)} {see_help}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -25,10 +25,17 @@ def newer_format(source: object) -> InputError:
     return InputError(f"{source} was written by a newer swarmeval. Upgrade to read it.")
 
 
+def did_you_mean(given: str, names: list[str]) -> str:
+    """A question, after a space, about the name that was probably meant. It is empty if none is."""
+    close = [name for name in names if given and name.casefold().startswith(given.casefold())]
+    if len(close) != 1:
+        close = get_close_matches(given, names, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
 def unknown_choice(what: str, given: object, valid: Iterable[object]) -> InputError:
     """The error for a name that is not among the valid ones, which it lists."""
     names = [str(name) for name in valid]
-    close = get_close_matches(str(given), names, n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
+    hint = did_you_mean(str(given), names)
     choices = f"Choose from: {listing(map(repr, names), most=100)}."
     return InputError(f"Unknown {what} {given!r}.{hint} {choices if names else _NO_CHOICE}")

@@ -158,8 +158,8 @@ def _regression_claim(result: Assessment) -> str:
         return f"{claim} (a drop of up to {drop:.1f} points could go unseen)" if drop else claim
     if result.verdict == "worse":
         winners = listing(result.gains.index[result.gains["verdict"] == "worse"])
-        return f"no regression ({result.candidate} is shown to be worse than {winners})"
-    return f"no regression (the missing results could hide that {result.candidate} is worse)"
+        return f"there is no regression ({result.candidate} is shown to be worse than {winners})"
+    return f"there is no regression (missing results could hide that {result.candidate} is worse)"
 
 
 def _cost_claim(result: Assessment, ceiling: float) -> str:
@@ -189,9 +189,9 @@ def _page(
     go_on: bool,
 ) -> Section:
     progress = stopping_sentences.tasks_run if rule in _OWN_STOP else stopping_sentences.progress
-    outcomes = {True: "Passed", False: "Not passed"}
+    outcomes = {True: "Passed:", False: "Not passed: the check that"}
     if go_on:
-        outcomes = {True: "Holds so far", False: "Not shown so far"}
+        outcomes = {True: "Holds so far:", False: "Not shown so far: that"}
     other_uses = ""
     if result.paired and result.verdict == "better":
         other_uses = same_spend(se.alternatives(result))
@@ -201,6 +201,7 @@ def _page(
     notes = [note for note in notes if note]
     return Section(
         Text(verdict_sentences.headline_with(result, progress(result)), "lead"),
+        Bullets(f"{outcomes[ok]} {name}." for name, ok in checks.items()),
         *map(Text, design(result)),
         Text(other_uses) if other_uses else None,
         tables.gains_table(result) if len(result.gains) else None,
@@ -209,7 +210,6 @@ def _page(
         _contract_part(result, contract, rule) if contract else None,
         Bullets(notes) if notes else None,
         left_out_section(result.data),
-        Bullets(f"{outcomes[ok]}: {name}." for name, ok in checks.items()),
     )
 
 

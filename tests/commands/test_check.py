@@ -137,3 +137,14 @@ def test_the_regression_rule_fails_only_on_a_drop_that_is_shown_or_hidden(
     found, output = check(study(ours, SAME), "--rule regression")
     assert found == code
     assert remark in output
+
+
+def test_the_checks_follow_the_headline_and_a_failed_one_does_not_read_as_a_finding(check):
+    _, text = check(study(WEAK, STRONG), "--markdown")
+    outcome = text.split("\n\n")[1]
+    assert outcome == "- Not passed: the check that swarm is better than every baseline."
+
+
+@pytest.mark.parametrize("typed", ["SWARM", "sw"])
+def test_a_name_in_another_case_or_cut_short_is_suggested(check, typed):
+    assert "Did you mean 'swarm'?" in check(study(), f"--candidate {typed}")[1]

@@ -36,7 +36,8 @@ def test_nothing_has_passed_while_the_study_goes_on(check):
 def test_a_regression_is_named(check):
     code, text = check(study(swarm=0.3, single=0.8), "--rule", "regression")
     assert code == 1
-    assert "Not passed: no regression (swarm is shown to be worse than single)." in text
+    failure = "there is no regression (swarm is shown to be worse than single)"
+    assert f"Not passed: the check that {failure}." in text
 
 
 def test_replacing_the_stored_plan_gets_a_warning(check):

@@ -44,3 +44,17 @@ def test_a_named_pipe_is_refused_before_it_is_read(tmp_path, capsys):
     os.mkfifo(tmp_path / "pipe")
     assert main(["check", f"swarm={tmp_path / 'pipe'}"]) == 2
     assert "is a pipe" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["--marign", "3"], "Unknown flag --marign. Did you mean '--margin'?"),
+        (["--max_cost=3"], "Unknown flag --max_cost. Did you mean '--max-cost'?"),
+        (["--candidate", "my", "swarm"], "did not expect swarm. Keep the paths together, and put"),
+    ],
+)
+def test_a_word_that_a_command_does_not_take_gets_advice(words, advice, capsys):
+    assert main(["check", "results.csv", *words]) == 2
+    message = capsys.readouterr().err
+    assert advice in message and "`swarmeval check --help`" in message
