@@ -16,7 +16,7 @@ RUNNING = "SWARMEVAL_NOTEBOOK"
 #: Options whose flag is given once for each item, and so is singular.
 _FLAGS = {"columns": "--column", "baselines": "--baseline"}
 #: Parameters of a notebook that have no flag. A command sets them with `-p NAME VALUE`.
-_WITHOUT_FLAG = ("by", "folders", "systems")
+_WITHOUT_FLAG = ("by", "folders", "known_before", "systems")
 
 
 @contextmanager

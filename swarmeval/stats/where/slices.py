@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from swarmeval.caller import option
 from swarmeval.contracts.attempts import COLUMNS
 from swarmeval.errors import InputError, unknown_choice
 from swarmeval.formulas.arrays import Codes, Mask
@@ -194,7 +195,7 @@ def _check_column(result: Assessment, by: str, known_before: bool) -> None:
     others = slice_columns(result)
     advice = f"Slice by {listing(others, most=10)}" if others else "Add a column about the tasks"
     if not measured:
-        advice += f". If {by} was fixed before the attempts ran, use se.slices(known_before=True)"
+        advice += f". If {by} was fixed before the attempts ran, set {option('known_before', True)}"
     raise InputError(
         f"{by} describes the outcome, not the task: {reason}. To slice by it would choose the "
         f"result. {advice}."

@@ -40,12 +40,15 @@ _NOUNS = {
 NO_BASELINE = Needs("This needs a baseline. To have one", "add another system's results")
 
 
-def slices_section(result: Assessment | Slices, by: str | None = None) -> Section:
+def slices_section(
+    result: Assessment | Slices, by: str | None = None, *, known_before: bool = False
+) -> Section:
     """An overview of the slices, then a section for each.
 
     Args:
         result: What `se.assess` or `se.slices` returned.
         by: The column to slice by. The default is the scenario, or else the task set.
+        known_before: As in `se.slices`.
 
     Returns:
         A `Section`, which shows itself in Jupyter.
@@ -66,7 +69,7 @@ def slices_section(result: Assessment | Slices, by: str | None = None) -> Sectio
         by = by or _default_column(study)
         if by is None:
             return Section(Needs("To see gains by kind of task", _how_to_slice(study)))
-        found = slices(study, by)
+        found = slices(study, by, known_before=known_before)
     parts = list(found.verdicts.index) if len(found.verdicts) <= MOST_SECTIONS else []
     details = [slice_detail(found, part, Heading(f"{_noun(found)}: {part}")) for part in parts]
     return Section(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import swarmeval as se
+from swarmeval.caller import called_from
 from swarmeval.stats.where.slices import assess_slice, slice_columns
 from tests.stats.studies import assess, tries
 
@@ -96,3 +97,19 @@ def test_a_slice_keeps_the_baselines_that_lack_it(tasks):
         assert section(part).to_text()
     with pytest.raises(se.InputError, match="strong has no attempts in this slice"):
         assess_slice(result.but(candidate="strong"), "scenario", "y")
+
+
+@pytest.mark.parametrize(
+    ("caller", "advice"),
+    [
+        ("python", "known_before=True"),
+        ("command", "-p known_before true"),
+        ("toml", "known_before = true"),
+    ],
+)
+def test_every_caller_is_told_how_to_vouch_for_a_column(caller, advice):
+    result = study(*OUTCOMES["a word for no failure"])
+    with called_from(caller), pytest.raises(se.InputError, match=f"set {advice}"):
+        se.views.slices_section(result, "note")
+    section = se.views.slices_section(result, "note", known_before=True)
+    assert len(section.summary["slices"]["rows"]) == 3
