@@ -11,7 +11,7 @@ from typing import Any
 from inspect_ai.model import Model
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.util import LimitExceededError, working_limit
+from inspect_ai.util import Limit, LimitExceededError, working_limit
 
 from swarmeval.contracts.calls import models_called
 from swarmeval.runner.anonymous import unsigned
@@ -27,6 +27,8 @@ from swarmeval.runner.systems.agent import Job, Solve
 
 #: Called with the row of each attempt that ends in an error, or whose grade has been saved.
 Announce = Callable[[Mapping[str, Any]], None]
+#: The time that a task's own code has, past `limits.seconds`, to read the system's last answer.
+_TASK_GRACE_S = 30
 
 
 @dataclass
@@ -66,12 +68,18 @@ class Attempts:
         _, task = self.prepared.tasks[meter.task]
         job = Job(task.workspace(study.sandbox.timeout_s), meter, study.mode, study.limits.turns)
         # Working time leaves out the waits for a connection and before a retry.
-        clock = working_limit(study.limits.seconds)
+        clock = working_limit(study.limits.seconds + _TASK_GRACE_S)
         problem = None
 
         async def system() -> None:
+            # A clock of its own, so that the end of its time cancels only the system.
+            own_clock = working_limit(max(study.limits.seconds - clock.usage, 0))
             try:
-                await self.solve(job, state, generate)
+                with own_clock:
+                    await self.solve(job, state, generate)
+            except LimitExceededError as error:
+                _note_limit(meter, error, own_clock)
+                raise
             finally:
                 if job.agents:
                     state.messages = [each for agent in job.agents for each in agent.messages]
@@ -80,8 +88,7 @@ class Attempts:
             with meter.charged(), clock:
                 await job.workspace.run(system, state)
         except LimitExceededError as error:
-            if not meter.limit:
-                meter.limit = "seconds" if error.source is clock else error.type
+            _note_limit(meter, error, clock)
         except Exception as error:
             if not meter.limit:  # Otherwise the limit is the likely cause, and the work is graded.
                 problem = error
@@ -169,6 +176,12 @@ class Attempts:
         if self.rounds.stages:
             self.rounds.stages.record(state.metadata)
         self.rounds.note(self.system, usd, problem)
+
+
+def _note_limit(meter: Meter, error: LimitExceededError, clock: Limit) -> None:
+    """Keep the name of the first limit that the attempt reaches."""
+    if not meter.limit:
+        meter.limit = "seconds" if error.source is clock else error.type
 
 
 def solution_id(task: str, submission: str) -> str:

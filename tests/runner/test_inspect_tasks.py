@@ -9,12 +9,14 @@ from tests.runner.asked import write_sums
 from tests.runner.scripted import Reply
 
 TASKS = '''
+import anyio
 from inspect_ai import Task, task
 from inspect_ai.agent import react
 from inspect_ai.dataset import Sample, json_dataset
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, choice, includes, match
 from inspect_ai.scorer import model_graded_fact, scorer
 from inspect_ai.solver import generate, multiple_choice, prompt_template, system_message, use_tools
+from inspect_ai.solver import solver
 from inspect_ai.tool import bash, tool
 from inspect_ai.util import sandbox
 
@@ -43,6 +45,16 @@ def agentic():
 def picked():
     sample = Sample("Which is a fruit?", choices=["stone", "plum"], target="B")
     return Task([sample], solver=multiple_choice(), scorer=choice())
+
+@solver
+def waits():
+    async def solve(state, generate):
+        await anyio.sleep_forever()
+    return solve
+
+@task
+def stuck():
+    return Task([Sample("Who wrote it?", target="Quillon")], solver=waits(), scorer=match())
 
 @task
 def graded():
@@ -172,6 +184,25 @@ def test_at_a_limit_the_tasks_scorer_gets_the_last_answer(write):
     assert list(rows["limit"]) == ["calls", "calls"]
     assert list(rows["answer"]) == ["the one with the quill"] * 2
     assert study.attempts().query("scenario == 'picked'")["passed"].all()
+
+
+def test_when_time_runs_out_the_tasks_solver_still_reads_the_last_answer(write, server):
+    def stalls_after_an_answer(request):
+        return Reply("ANSWER: B", until=lambda: not request.turn)
+
+    server.script = stalls_after_an_answer
+    own = '[limits]\nseconds = 2\n[own.mine]\nn_agent = 1\nsolver = "mine.py@never_stops"'
+    study = write("picked", 'systems = ["refine"]', own)
+    assert study.run() == 0
+    assert list(study.attempts()["limit"]) == ["seconds", "seconds"]
+    assert list(study.attempts()["passed"]) == [True, True]
+
+
+def test_a_tasks_own_solver_cannot_run_for_ever(write, monkeypatch):
+    monkeypatch.setattr("swarmeval.runner.attempt._TASK_GRACE_S", 0.5)
+    study = write("stuck", 'systems = "single"', "[limits]\nseconds = 1")
+    assert study.run() == 0
+    assert study.attempt("single")["limit"] == "seconds"
 
 
 def test_a_file_of_several_tasks_needs_a_name(write, study):
