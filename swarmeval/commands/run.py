@@ -113,7 +113,7 @@ def write_report(prepared: "PreparedStudy", attempts: "DataFrame", args: Namespa
     try:
         print(
             report(
-                prepared.folder.attempts,
+                [prepared.folder.attempts, prepared.folder.logs],  # The logs have the calls.
                 output=prepared.folder.report,
                 candidate=prepared.study.candidate,
                 budget_usd=budgets(prepared, attempts),

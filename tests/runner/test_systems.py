@@ -83,6 +83,8 @@ def test_text_mode_offers_no_tools_and_ends_with_the_report(study, server):
     assert not any("tools" in request.body for request in server.seen)
     summary = json.loads((study.output / "report" / "summary.json").read_text())
     assert "inconclusive" in json.dumps(summary)
+    assert {row["agent"] for row in summary["why"]["agents"]} >= {"planner", "writer", "peer-1"}
+    assert summary["left_out"]["count"] == 0
     assert '"cost": "tokens"' in json.dumps(summary)
     assert "set budget_usd" not in (study.output / "report" / "report.html").read_text()
 
