@@ -20,6 +20,13 @@ def solver(state):
 def debater(side):
     return ask(f"In this debate, you argue {side}.")
 
+def team():
+    return Chat([
+        AssistantAgent("mapper", client, system_message="Lay out the steps."),
+        agents.ConversableAgent("prover", "Prove each of the steps."),
+        MyAgent("Guess without thinking."),
+    ])
+
 def main():
     first = ask("Draft an answer now.")
     second = ask("Polish the draft now.")
@@ -51,6 +58,9 @@ def name(prompt, task="What is 6 times 7?", reply="", header=None):
         ("请写出完整的解答", "writer"),
         ("Solve What is 6 times 7? in 3 steps or fewer.", "solver"),
         ("Solve anything else in 12 steps or fewer.", "solver"),
+        ("Lay out the steps.", "mapper"),
+        ("Prove each of the steps.", "prover"),
+        ("Guess without thinking.", "team"),
         ("Look around first.", "scout"),
         ("Draft an answer now.", "main"),
         ("Polish the draft now.", "main-2"),

@@ -19,6 +19,8 @@ _MOST_BYTES = 2_000_000
 _TEXT_SUFFIXES = (".txt", ".md", ".prompt", ".j2", ".jinja")
 _SUFFIXES = (".py", ".yaml", ".yml", ".json", ".toml", *_TEXT_SUFFIXES)
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[sd]|[{}]")
+#: Classes such as AutoGen's `AssistantAgent`. A plain `Agent`, as in pydantic-ai, takes a model.
+_NAME_COMES_FIRST = re.compile(r"\wAgent$")
 #: Words that say what kind of thing a variable holds, and not whose it is.
 _FILLER = {"prompt", "prompts", "system", "sys", "instruction", "instructions", "template", "msg"}
 _FILLER |= {"message", "messages", "content", "text", "agent", "node", "call", "role", "name"}
@@ -153,11 +155,16 @@ def _makes_an_agent(node: ast.AST | None) -> bool:
 
 
 def _stated_name(node: ast.AST) -> str:
-    """The `name` of a call such as `Agent(name="Planner", instructions=...)`."""
-    if isinstance(node, ast.Call):
-        for keyword in node.keywords:
-            if keyword.arg == "name":
-                return " ".join(_pieces(_template(keyword.value))).strip(" -_")
+    """The name in a call such as `Agent(name="Planner")` or `AssistantAgent("planner", ...)`."""
+    if not isinstance(node, ast.Call):
+        return ""
+    for keyword in node.keywords:
+        if keyword.arg == "name":
+            return " ".join(_pieces(_template(keyword.value))).strip(" -_")
+    if node.args and _NAME_COMES_FIRST.search(ast.unparse(node.func)):
+        name = " ".join(_pieces(_template(node.args[0]))).strip(" -_")
+        if name.isidentifier():  # Otherwise it is a prompt or a model.
+            return name
     return ""
 
 
