@@ -155,7 +155,7 @@ def test_json_mode_reaches_the_model(clients, server):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"model": "smal"}, r"Unknown model .+smal.+ Choose from: .+default.+small"),
+        ({"model": "smal"}, r"Unknown model .+smal.+ one of these: .+default.+small"),
         ({"previous_response_id": "r"}, "the option previous_response_id"),
         ({"tools": [{"type": "web_search"}]}, "tools of type .+web_search"),
         ({"text_format": Tree}, "recursive JSON schema"),

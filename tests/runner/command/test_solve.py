@@ -55,7 +55,7 @@ except Exception:
 print("2")
 """
     assert write(study, crew=program).run() == 1
-    problem = "1 error: .*'gpt-4.1'.*'default', 'strong', 'small', 'large'.*I carry on regardless"
+    problem = "1 error: .*'gpt-4.1'.*'default', 'strong', 'small', 'large'"
     assert re.search(problem, capsys.readouterr().out)
 
     add_model(study, "gpt-4.1", "temperature = 0")
@@ -106,7 +106,7 @@ def test_only_a_crash_of_its_own_making_is_graded(study):
     for name, cause in [
         ("lazy", "not in its venv.*no_such_parser"),
         ("greedy", "sandbox.memory_mb.*MemoryError"),
-        ("embeds", "does not serve POST /v1/embeddings.*HTTP Error 400"),
+        ("embeds", "does not serve POST /v1/embeddings(?!.*HTTP Error)"),
     ]:
         assert study.attempt(name)["status"] == "error"
         assert re.search(cause, study.attempt(name)["problem"])

@@ -52,8 +52,7 @@ def outside_cause(result: ExecResult[str]) -> str | None:
 def with_end_of_output(cause: str, result: ExecResult[str]) -> str:
     """The cause of an error, and the last of what the command printed on each stream."""
     ends = [" ".join(text[-2000:].split()) for text in (result.stdout, result.stderr)]
-    # A client's exception quotes the relay's refusal, which need not be said twice.
-    ends = [end.replace(cause, "...") for end in ends if end]
+    ends = [end for end in ends if end]
     if not ends:
         return f"{cause} It printed nothing."
     start = f"{cause[: _LONGEST_PROBLEM - _ROOM_FOR_OUTPUT]} Its output ends:"

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from swarmeval.errors import unknown_choice
 from swarmeval.runner.config.fields import DEFAULT_MODEL
 from swarmeval.runner.config.models import ModelSettings
 from swarmeval.runner.systems.command.apis import Refusal
+from swarmeval.text import listing
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ class ModelMenu:
         short_names = [
             each for each, model in self.names.items() if each == model or "/" not in each
         ]
-        unknown = unknown_choice("model", name[:100], short_names)
         line = f'{json.dumps(name[:100])} = "PROVIDER/MODEL"'
-        raise Refusal(f"{unknown} Or add {line} under [models] in the study file.")
+        # No near name is suggested: gpt-4.1 is another model, and no misspelling of gpt-4.1-mini.
+        raise Refusal(
+            f"Unknown model {name[:100]!r}. Add {line} under [models] in the study file, "
+            f"or ask for one of these: {listing(map(repr, short_names))}."
+        )

@@ -68,7 +68,6 @@ class Command:
         agents = AgentNames(self._prompts, [job.workspace.instructions, task.prompt])
         server = ModelServer(self._menu, self._models, agents, job.meter, state.messages)
         await self._copy_files()
-        result = None
         try:
             result = await self._run(job.workspace.instructions, server)
         except OutputLimitExceededError:
@@ -77,8 +76,7 @@ class Command:
             state.messages = server.bridge.state.messages
             # Here, so that it holds even if the attempt's time runs out.
             if server.refusal and not job.meter.outage:
-                problem = with_end_of_output(server.refusal, result) if result else server.refusal
-                job.meter.interrupt(Outage(problem))
+                job.meter.interrupt(Outage(server.refusal))
 
         ends = {"stdout": result.stdout[-_MOST_LOGGED:], "stderr": result.stderr[-_MOST_LOGGED:]}
         transcript().info({"status": result.returncode, **ends})
