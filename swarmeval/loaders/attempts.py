@@ -24,9 +24,9 @@ from swarmeval.loaders.merge.task_sets import match_task_sets
 from swarmeval.loaders.merge.traces.attempts import join_traces
 from swarmeval.loaders.merge.variants import separate_variants
 from swarmeval.loaders.price_files import load_prices
-from swarmeval.loaders.source import CallTable, Options, Source
+from swarmeval.loaders.source import CallTable, Options, Source, tables_among
 from swarmeval.pricing.prices import PriceTable
-from swarmeval.tables.columns import checked_columns
+from swarmeval.tables.columns import checked_columns, unused_columns
 from swarmeval.tables.left_out import LeftOut, add_left_out
 from swarmeval.tables.notes import add_notes
 from swarmeval.text import listing
@@ -96,6 +96,7 @@ def load_attempts(
             f"{call_tables[0].title} has a row for each model call, and no passed or score column. "
             f"{how_to_read('calls')} Or name its grade with {column_option('yours', 'passed')}."
         )
+    unused = [] if call_tables else _unused_columns(found.sources, options)
     titles = titles_of(found)
     with reading(titles):
         merged = merge_sources(found, options)
@@ -105,7 +106,16 @@ def load_attempts(
     if call_tables or any(source.has_calls for source in merged.sources):
         attempts.attrs["has_calls"] = True
     add_left_out(attempts, merged.left_out)
-    return add_notes(attempts, [*merged.notes, *options.prices.notes()])
+    return add_notes(attempts, [*unused, *merged.notes, *options.prices.notes()])
+
+
+def _unused_columns(sources: Sequence[Source], options: Options) -> list[str]:
+    """Check `columns` against plain tables. Elsewhere it may name what is no longer a header."""
+    tables = tables_among(sources)
+    if not options.columns or options.wide or not tables or len(tables) < len(sources):
+        return []
+    headers = dict.fromkeys(str(header) for table in tables for header in table.columns)
+    return unused_columns(options.columns, headers)
 
 
 def loading_options(

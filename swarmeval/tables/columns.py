@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -38,6 +39,8 @@ TOP_ROWS = 50
 RECORD_MARKS = ("total_tasks", "completed_tasks")
 #: A header keeps these signs, so that `Cost (€)` is not read as dollars.
 NOT_DOLLARS = "€£¥￥₹₩¢"
+#: From this likeness, a name is taken for a misspelling of a header.
+_MISSPELT = 0.8
 
 
 def plain(header: object) -> str:
@@ -118,6 +121,26 @@ def checked_columns(columns: Any) -> Mapping[str, str]:
     return {str(theirs): str(ours) for theirs, ours in (columns or {}).items()}
 
 
+def unused_columns(columns: Mapping[str, str], headers: Collection[str]) -> list[str]:
+    """A note for each entry of `columns` that names none of the headers of any file.
+
+    An entry that looks like a misspelt header is refused, or another column would be read for it.
+    """
+    present = set(map(plain, headers))
+    notes = []
+    for theirs, ours in columns.items():
+        is_reversed = theirs in ATTEMPT_FIELDS and plain(ours) in present
+        if plain(theirs) in present or is_reversed or theirs == ROW_ORDER or ours == AGENT:
+            continue
+        others = [header for header in headers if attempt_fields([header]) != {ours}]
+        if get_close_matches(theirs, others, n=1, cutoff=_MISSPELT):
+            raise InputError(f"{option('columns')}: {unknown_choice('column', theirs, others)}")
+        notes.append(
+            f"No file has a column {theirs}, so {column_option(theirs, ours)} did nothing."
+        )
+    return notes
+
+
 def declared_settings(headers: Iterable[str], columns: Mapping[str, str]) -> list[str]:
     """Those of these headers that the `columns` option calls settings, in the option's order."""
     declared = [plain(theirs) for theirs, ours in columns.items() if ours == SETTING]
@@ -144,7 +167,7 @@ def _attempt_headers(
     return {name: h for name, h in zip(names, headers, strict=True) if name in ATTEMPT_FIELDS}
 
 
-def missing_fields(fields: Collection[str], headers: Iterable[object], source: str) -> str | None:
+def missing_fields(fields: Collection[str], headers: Collection[object], source: str) -> str | None:
     """What to tell of a table with these fields, if an attempt needs more."""
     missing = [name for name in ("system", "task_id") if name not in fields]
     if not any(name in fields for name in GRADES):
@@ -152,6 +175,13 @@ def missing_fields(fields: Collection[str], headers: Iterable[object], source: s
     if not missing:
         return None
     wanted = " and no ".join(missing).replace("passed", "passed or score")
+    needed = {*missing, *GRADES} if "passed" in missing else set(missing)
+    renamed = [header for header in headers if _ATTEMPT_NAMES.get(plain(header)) in needed]
+    if renamed:
+        return (
+            f"{source} has no {wanted} column, since {option('columns')} renames {renamed[0]!r}. "
+            f"Write your name and then ours, as in {column_option('yours', missing[0])}."
+        )
     present = listing((repr(header)[:40] for header in headers), most=12) or "none"
     advice = f"Name yours with {column_option('yours', missing[0])}"
     if "passed" in missing:

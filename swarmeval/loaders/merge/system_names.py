@@ -9,6 +9,7 @@ from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.path_words import BLAND
 from swarmeval.loaders.merge.settings import names_by_settings
 from swarmeval.loaders.source import RunSource, Source, TableSource, runs_among, tables_among
+from swarmeval.tables.columns import is_repeat_hint
 
 
 class _FileName(NamedTuple):
@@ -62,8 +63,22 @@ def _with_models_as_systems(table: TableSource) -> TableSource:
     models = table.text("model")
     if models.hasnans or models.groupby(table.text("task_id").array).nunique().max() < 2:
         return table
+    if table.given and _chooses_its_model(table):
+        return table
     cells = table.cells.assign(system=models.array)
     return table.but(table=cells, headers={**table.headers, "system": "system"})
+
+
+def _chooses_its_model(table: TableSource) -> bool:
+    """Whether the model changes within a run, and each attempt has one, as with a router."""
+    if "repeat" in table.headers:
+        run = [table.headers["repeat"]]
+    else:
+        run = list(filter(is_repeat_hint, table.columns))
+    task = [table.headers[name] for name in ("task_set_id", "task_id") if name in table.headers]
+    if not run or table.cells.duplicated([*task, *run]).any():
+        return False
+    return bool(table.cells.groupby(run)[table.headers["model"]].nunique().max() > 1)
 
 
 def _with_given_name(table: TableSource) -> TableSource:
