@@ -116,10 +116,13 @@ def comparison(
     clear = row["verdict"] in ("better", "worse")
     within = f"({level(options)} interval {interval(ends, sign=not clear)})"
     size, signed = points(abs(row["gain"])), points(row["gain"], sign=True)
+    margin = ""
+    if options.margin > Options().margin:  # A large gain may then be a tie.
+        margin = f", within the margin of {options.margin:g} points"
     claim = {
         "better": f"is better: it scores {size} points more than {rival}",
         "worse": f"is worse: it scores {size} points less than {rival}",
-        "equivalent": f"ties with {rival}: the gain is {signed} points",
+        "equivalent": f"ties with {rival}{margin}: the gain is {signed} points",
         "inconclusive": f"is not shown to beat {rival}: the gain is {signed} points",
     }[row["verdict"]]
     parts = [

@@ -45,3 +45,16 @@ def test_a_table_offers_only_columns_that_could_name_benchmarks():
 def test_a_caption_with_no_full_stop_does_not_run_into_ours():
     table = views.paper_table(study({"swarm": 30, "single": 20}), caption="Main results")
     assert table.caption.startswith("Main results. Quality")
+
+
+def test_a_contract_that_disagrees_is_explained_in_its_own_section():
+    result = se.assess(study({"swarm": 21, "single": 20}, cost_usd=[1, 1], n_agent=[1, 1]))
+    contract = se.contract_of(result, 100)
+    first_screen = views.answer(result, contract=contract).to_text()
+    assert "disagrees" in first_screen and "positive gain" not in first_screen
+    assert "any positive gain" in views.contract_section(contract).to_text()
+
+
+def test_a_tie_under_a_wide_margin_names_the_margin():
+    result = se.assess(study({"swarm": 26, "single": 20}), margin=50)
+    assert "ties with single, within the margin of 50 points" in views.headline(result)

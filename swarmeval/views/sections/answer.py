@@ -23,6 +23,10 @@ from swarmeval.views.summary import is_simulated, summary
 from swarmeval.views.tables import gains_table, open_questions, systems_table
 
 _UNPAIRED = "Records hold only totals, so the intervals are wide."
+_CONTRACT_DISAGREES = (
+    "The record contract, a fixed formula that leaves this verdict unchanged, disagrees. "
+    "Its section says why."
+)
 
 
 def answer(
@@ -101,8 +105,8 @@ def _remarks(
 def _by_the_contract(result: Assessment, contract: ContractGains) -> str:
     """A report on records always gives the contract's verdict. Others give a disagreement."""
     remark = disagreement(result, contract)
-    if result.paired:
-        return remark
+    if result.paired:  # Its reader may not know the contract, so the cause waits for its section.
+        return _CONTRACT_DISAGREES if remark else ""
     remark = remark or contract_sentence(contract)
     return f"{remark} So the contract's verdict, swarm_valid, is “{valid(contract.swarm_valid)}”."
 

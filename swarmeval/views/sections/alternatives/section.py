@@ -66,7 +66,7 @@ def alternatives_section(found: Alternatives | Assessment) -> Section:
         **gain_cells(options),
     }
     caption = (
-        "The best of each kind, on the tasks and quality inputs that both sides have. The gain "
+        "The best of each kind, on what was graded for both sides. The gain "
         f"and the verdict are those of {result.candidate}."
     )
     lead, caveats = same_spend(found), " ".join(_caveats(found))

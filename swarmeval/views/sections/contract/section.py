@@ -19,6 +19,7 @@ from swarmeval.views.kit.plot import Plot
 from swarmeval.views.kit.table import Table
 from swarmeval.views.kit.theme import ACCENT, INK, PALETTE, canvas, colors_of
 from swarmeval.views.sections.contract.sentences import (
+    ANY_GAIN,
     MOST_ROWS,
     as_contract,
     contract_sentence,
@@ -61,8 +62,9 @@ def contract_section(
         contract = as_contract(contract, budget_usd)
     if contract is None:
         return Section(needs_budget())
+    sentence = contract_sentence(contract)
     return Section(
-        Text(contract_sentence(contract)),
+        Text(f"{sentence} {ANY_GAIN}" if contract.swarm_valid else sentence),
         contract_table(contract.gains),
         terms(contract),
         summary=contract_summary(contract),

@@ -16,6 +16,7 @@ from swarmeval.views.kit.table import Table
 from swarmeval.views.tables import NONE, Cells, Row, json_rows, tabulate
 
 MOST_ROWS = 200
+ANY_GAIN = "The contract counts any positive gain, however uncertain."
 
 _TERMS = (
     "G_E is the candidate's quality Q minus the baseline's. G_E,c is the same difference in Q/C. "
@@ -153,7 +154,7 @@ def disagreement(result: Assessment, contract: ContractGains) -> str:
         return ""
     cause = contract_sentence(contract)
     if contract.swarm_valid and (result.gains["gain"] > 0).all():
-        cause += " The contract counts any positive gain, however uncertain."
+        cause += f" {ANY_GAIN}"
     return f"The record contract disagrees. {cause}"
 
 
