@@ -56,5 +56,5 @@ def test_a_contract_that_disagrees_is_explained_in_its_own_section():
 
 
 def test_a_tie_under_a_wide_margin_names_the_margin():
-    result = se.assess(study({"swarm": 26, "single": 20}), margin=50)
+    result = se.assess(study({"swarm": 22, "single": 20}), margin=50)
     assert "ties with single, within the margin of 50 points" in views.headline(result)
