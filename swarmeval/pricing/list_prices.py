@@ -58,9 +58,13 @@ def _peak_tariff(info: Any, day: date, service_tier: str | None) -> Tariff | Non
     context = None
     if service_tier:
         context = dict.fromkeys(("service_tier", "processing", "speed"), service_tier)
-    hours = [datetime.combine(day, time(hour), UTC) for hour in range(24)]
-    tariffs = [_tariff(info.get_prices(hour, context)) for hour in hours]
-    return max(filter(None, tariffs), key=lambda tariff: tariff.rates, default=None)
+    tariffs = []
+    for hour in range(24):
+        moment = datetime.combine(day, time(hour), UTC)
+        tariff = _tariff(info.get_prices(moment, context))
+        if tariff:
+            tariffs.append(tariff)
+    return max(tariffs, key=lambda tariff: tariff.rates, default=None)
 
 
 def _split(model: str) -> tuple[str | None, str]:
@@ -98,12 +102,15 @@ def _tariff(price: Any) -> Tariff | None:
         return None
     starts: set[int] = set()
     for name in Rates._fields:
-        starts.update(tier.start for tier in getattr(getattr(price, f"{name}_mtok"), "tiers", ()))
+        listed = getattr(price, f"{name}_mtok")
+        for tier in getattr(listed, "tiers", ()):
+            starts.add(tier.start)
+    tiers = [(start, _rates(price, prompt=start + 1)) for start in sorted(starts)]
     searches = price.web_searches_kcount
     return Tariff(
         _rates(price, prompt=0),
         f"the list prices of genai-prices {genai_prices.__version__}",
-        tuple((start, _rates(price, prompt=start + 1)) for start in sorted(starts)),
+        tuple(tiers),
         web_search=None if searches is None else _rate(searches, prompt=0),
     )
 

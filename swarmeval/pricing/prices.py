@@ -22,6 +22,7 @@ SHORT_PROMPT = 30_000
 #: The date that a provider's reply adds to a model's name.
 DATED = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 _MOST_FAULTS = 5
+_NO_COST = Cost(0.0, "exact")
 #: Why a cost is a lower bound, by `Call.unstated`. Each follows the word "because".
 UNSTATED_CAUSES = {
     "cache_reads": (
@@ -170,20 +171,22 @@ class Prices:
         if not has_tokens and not self.declared:
             return UNKNOWN_COST
         if call.parts:
-            parts = [
-                self.price(part, system=system, day=day, reprice=reprice) for part in _parts(call)
-            ]
-            cost = total_cost([part.cost for part in parts])
+            costs = []
+            for part in _parts(call):
+                costs.append(self.price(part, system=system, day=day, reprice=reprice).cost)
+            cost = total_cost(costs)
         else:
             tariff = self.of(call.model, system, day, call.service_tier)
             if tariff is FREE:
-                return Cost(0.0, "exact")
+                return _NO_COST
             if tariff is None or not has_tokens:
                 return UNKNOWN_COST
             cost = tariff.cost(call)
             if call.unstated and tariff.depends_on_unstated(call):
                 self._faults[UNSTATED_CAUSES[call.unstated]] = None
-        return cost if call.is_counted or cost == (0, "exact") else at_least(cost)
+        if call.is_counted or cost == _NO_COST:
+            return cost
+        return at_least(cost)
 
 
 def _is_better(by_tokens: Cost, stored: Cost, call: Call) -> bool:

@@ -36,8 +36,8 @@ def service_tier(name: object) -> str | None:
 
 def _read(usage: Mapping[str, Any], model: str | None) -> Call:
     counts: dict[str, int] = {}
-    strangers: dict[str, float] = {}
-    _collect(usage, "", counts, strangers)
+    unknown: dict[str, float] = {}
+    _collect(usage, "", counts, unknown)
     if "input" not in counts:
         translated = translate(usage)
         if translated is not None:
@@ -45,21 +45,15 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
 
     stated = _stated_cost(usage)
     if "input" not in counts or not ("output" in counts or "total" in counts):
-        return _partly_counted(usage, counts, strangers, Call(model=model, cost_usd=stated))
+        return _partly_counted(usage, counts, unknown, Call(model=model, cost_usd=stated))
 
     one_hour = counts.get("written_1h", 0)
     read = counts.get("read", 0)
     written = max(counts.get("written", 0), counts.get("written_5m", 0) + one_hour)
     uncached, output, fault = _reconcile(usage, counts, read, written)
-    if strangers:
-        fault = f"the usage has counts that are not understood: {listing(strangers)}"
-        # They may be a cheaper part of the input. Leaving them out keeps the cost a lower bound.
-        cached = sum(count for name, count in strangers.items() if "cach" in name)
-        uncached = int(uncached - cached) if cached <= uncached else 0
-    elif counts.get("media"):
-        fault = "the usage has audio or image tokens, which cost more than text"
-    elif counts.get("unmeasured"):
-        fault = "some of the requests gave no usage"
+    fault = _unpriced_part(counts, unknown) or fault
+    if unknown:
+        uncached = _without_unknown_cache(uncached, unknown)
 
     call = Call(
         model=model,
@@ -79,6 +73,23 @@ def _read(usage: Mapping[str, Any], model: str | None) -> Call:
     if passes and isinstance(passes, list) and all(isinstance(each, dict) for each in passes):
         return with_parts(call, [_read_pass(each) for each in passes])
     return call
+
+
+def _unpriced_part(counts: Mapping[str, int], unknown: Mapping[str, float]) -> str | None:
+    """The fault of a usage that holds more than we can price."""
+    if unknown:
+        return f"the usage has counts that are not understood: {listing(unknown)}"
+    if counts.get("media"):
+        return "the usage has audio or image tokens, which cost more than text"
+    if counts.get("unmeasured"):
+        return "some of the requests gave no usage"
+    return None
+
+
+def _without_unknown_cache(uncached: int, unknown: Mapping[str, float]) -> int:
+    """Unknown counts may be a cheaper part of the input. Without them the cost is a lower bound."""
+    cached = sum(count for name, count in unknown.items() if "cach" in name)
+    return max(int(uncached - cached), 0)
 
 
 def _drops_lifetime(usage: Mapping[str, Any], counts: Mapping[str, int]) -> bool:
@@ -115,9 +126,9 @@ def with_parts(call: Call, parts: list[Call]) -> Call:
 
 
 def _collect(
-    fields: Mapping[str, Any], prefix: str, counts: dict[str, int], strangers: dict[str, float]
+    fields: Mapping[str, Any], prefix: str, counts: dict[str, int], unknown: dict[str, float]
 ) -> None:
-    """Sort a usage's numbers into `counts` by quantity, and unknown tokens into `strangers`."""
+    """Sort a usage's numbers into `counts` by quantity, and unknown tokens into `unknown`."""
     for name, value in fields.items():
         if value is None:
             continue
@@ -125,12 +136,12 @@ def _collect(
         if isinstance(value, dict):
             # Under `details`, pydantic-ai repeats the provider's own counts.
             if path != "details" and path.count(".") < 3:
-                _collect(value, f"{path}.", counts, strangers)
+                _collect(value, f"{path}.", counts, unknown)
             continue
         quantity = QUANTITY.get(name if name in CACHE_LIFETIMES else path)
         if quantity is None:
             if isinstance(value, int | float) and value > 0 and _names_tokens(path):
-                strangers[path] = min(value, _MOST_COUNT)
+                unknown[path] = min(value, _MOST_COUNT)
         elif quantity != "ignored":
             if type(value) is not int or not 0 <= value < _MOST_COUNT:
                 value = _as_count(path, value)
@@ -146,20 +157,23 @@ def _names_tokens(path: str) -> bool:
 
 
 def _as_count(path: str, value: Any) -> int:
-    number = int(value) if isinstance(value, str) and value.isdecimal() else value
+    number = value
+    if isinstance(value, str) and value.isdecimal():
+        number = int(value)
     is_number = isinstance(number, numbers.Real) and not isinstance(number, bool)
-    if is_number and 0 <= number < _MOST_COUNT and number % 1 == 0:
-        return int(number)
-    shown = repr(value) if is_number else f"a {type(value).__name__}"
-    raise UsageError(f"{path} is {shown}, not a count")
+    if not is_number:
+        raise UsageError(f"{path} is a {type(value).__name__}, not a count")
+    if not 0 <= number < _MOST_COUNT or number % 1:
+        raise UsageError(f"{path} is {value!r}, not a count")
+    return int(number)
 
 
 def _partly_counted(
-    usage: Mapping[str, Any], counts: dict[str, int], strangers: dict[str, float], call: Call
+    usage: Mapping[str, Any], counts: dict[str, int], unknown: dict[str, float], call: Call
 ) -> Call:
     """The call of a usage that lacks its input or its output."""
     has_numbers = any(isinstance(value, int | float | dict) and value for value in usage.values())
-    if not (counts or strangers) and (call.cost_usd is not None or not has_numbers):
+    if not (counts or unknown) and (call.cost_usd is not None or not has_numbers):
         return call
     names = listing(str(name) for name, value in usage.items() if value is not None)
     return call.but(
@@ -238,13 +252,20 @@ def _stated_cost(usage: Mapping[str, Any]) -> float | None:
             cost = cost.get("total_cost", cost.get("total"))
         if cost is None:
             continue
-        if not usage.get("is_byok"):
-            return as_usd(name, cost)
-        # With the user's own key, OpenRouter's cost is its fee alone.
-        details = usage.get("cost_details")
-        upstream = details.get("upstream_inference_cost") if isinstance(details, dict) else None
-        return as_usd(name, cost) + as_usd("the upstream cost", upstream) if upstream else None
+        if usage.get("is_byok"):
+            return _with_upstream_cost(name, cost, usage.get("cost_details"))
+        return as_usd(name, cost)
     return None
+
+
+def _with_upstream_cost(name: str, fee: Any, details: object) -> float | None:
+    """With the user's own key, OpenRouter's cost is its fee alone. The provider bills the rest."""
+    if not isinstance(details, dict):
+        return None
+    upstream = details.get("upstream_inference_cost")
+    if not upstream:
+        return None
+    return as_usd(name, fee) + as_usd("the upstream cost", upstream)
 
 
 def as_usd(name: str, value: Any) -> float:

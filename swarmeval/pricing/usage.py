@@ -271,22 +271,29 @@ def _find_usage(reply: object, fields: Fields) -> dict[str, Any] | None:
     if callable(found) and not hasattr(found, "input_tokens"):  # A method in older pydantic-ai.
         found = found()
     usage = None if found is None else as_data(found)
-    if not isinstance(usage, dict):
-        usage = None
 
     metadata = fields.get("response_metadata")
     if metadata and fields.get("type") != _LANGCHAIN_CHUNK:
-        # LangChain's summary drops stated costs, compaction and some cached tokens.
-        original = as_data(first_of(fields_of(metadata), _USAGE))
-        summarised = sum(read_usage(usage).tokens)
-        if isinstance(original, dict) and sum(count_tokens(original).tokens) >= max(summarised, 1):
-            return original
-
-    if usage is not None:
+        usage = _providers_usage(metadata, usage) or usage
+    if isinstance(usage, dict):
         return usage
     if fields.get("eval_count") is not None:
         return {name: fields.get(name) for name in _OLLAMA}
     return as_data(reply) if _is_usage(fields) else None
+
+
+def _providers_usage(metadata: object, summary: object) -> dict[str, Any] | None:
+    """The provider's own usage in a LangChain message, if it has all the tokens of the summary.
+
+    LangChain's summary drops stated costs, compaction and some cached tokens.
+    """
+    original = as_data(first_of(fields_of(metadata), _USAGE))
+    if not isinstance(original, dict):
+        return None
+    n_tokens = sum(count_tokens(original).tokens)
+    if n_tokens and n_tokens >= sum(read_usage(summary).tokens):
+        return original
+    return None
 
 
 def _is_usage(fields: Fields) -> bool:

@@ -15,7 +15,7 @@ from swarmeval.loaders.files import NoResultsError, read_json, reading
 from swarmeval.loaders.formats.base import File, Format, Reading
 from swarmeval.loaders.json_values import dig
 from swarmeval.loaders.source import Options, Row, RunSource, agent_name, name_parts
-from swarmeval.loaders.task_texts import task_checksum
+from swarmeval.loaders.task_texts import TaskText, task_checksum
 from swarmeval.tables.left_out import LeftOut
 
 Json = Mapping[str, Any]
@@ -57,9 +57,12 @@ def read(file: File, options: Options) -> Reading:
 
     path = file.path
     named = _SAMPLES_NAME.fullmatch(path.name)
-    task = named["task"] if named else None
-    summary = _summary_beside(path, named["time"]) if named else {}
-    by_filter = _by_filter(file, dig(summary, "configs", task or "", "filter_list") or [])
+    task: str | None = None
+    summary: Json = {}
+    if named:
+        task, summary = named["task"], _summary_beside(path, named["time"])
+    config = dig(summary, "configs", task or "")
+    by_filter = _by_filter(file, dig(config, "filter_list") or [])
     scorer = _choose_scorer(path, by_filter, options)
     metric, _, chosen = scorer.partition(",")
 
@@ -78,18 +81,31 @@ def read(file: File, options: Options) -> Reading:
         traits=_model_settings(summary),
         task_traits={
             "num_fewshot": dig(summary, "n-shot", task or ""),
-            **(dig(summary, "configs", task or "", "generation_kwargs") or {}),
+            **(dig(config, "generation_kwargs") or {}),
         },
-        texts={str(s["doc_id"]): task_checksum(s["doc_hash"]) for s in samples if "doc_hash" in s},
+        texts=_checksums(samples),
         scorer=scorer,
         own_scale=True,
     )
-    left_out = [
-        LeftOut(source=str(path), place=f"row {line}", reason=f"the other filter, {other}")
-        for other, lines in by_filter.items()
-        for line in lines
-    ]
-    return Reading([source], left_out)
+    return Reading([source], _other_filters(path, by_filter))
+
+
+def _checksums(samples: Iterable[Json]) -> dict[str, TaskText]:
+    texts = {}
+    for sample in samples:
+        if "doc_hash" in sample:
+            texts[str(sample["doc_id"])] = task_checksum(sample["doc_hash"])
+    return texts
+
+
+def _other_filters(path: Path, lines_by_filter: Mapping[str, Iterable[int]]) -> list[LeftOut]:
+    """An entry for each line of the filters that were not chosen."""
+    source, left_out = str(path), []
+    for name, lines in lines_by_filter.items():
+        reason = f"the other filter, {name}"
+        for line in lines:
+            left_out.append(LeftOut(source=source, place=f"row {line}", reason=reason))
+    return left_out
 
 
 def _read_summary(file: File) -> Reading:

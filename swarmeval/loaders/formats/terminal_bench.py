@@ -18,7 +18,7 @@ from swarmeval.loaders.source import (
     name_parts,
     seconds_between,
 )
-from swarmeval.loaders.task_texts import task_text
+from swarmeval.loaders.task_texts import TaskText, task_text
 from swarmeval.pricing.usage import read_usage
 
 Json = Mapping[str, Any]
@@ -68,16 +68,14 @@ def read(file: File, options: Options) -> Reading:
     is_part = dig(file.json, "trial_name") == folder.name
     if is_part:  # A trial lies at RUN/TASK/TRIAL/results.json.
         folder = folder.parents[1]
-    metadata = _read_if_present(folder / _METADATA) if path.name == _RESULTS else {}
-    lock = _read_if_present(folder / _LOCK) if path.name == _RESULTS else {}
+    metadata: Json = {}
+    lock: Json = {}
+    if path.name == _RESULTS:
+        metadata = _read_if_present(folder / _METADATA)
+        lock = _read_if_present(folder / _LOCK)
 
-    # Only the lock has the agent's arguments, one of which may be its model.
-    arguments = (metadata.get("agent_kwargs") or {}) | (dig(lock, "agent", "extra_kwargs") or {})
-    model = arguments.pop("model_name", None) or metadata.get("model_name")
-    arguments.pop("no_rebuild", None)
-    import_path = dig(lock, "agent", "import_path") or ...
+    model, settings = _model_and_settings(metadata, lock)
     dataset_folder = Path(metadata.get("dataset_path") or "").name
-    instructions = {trial["task_id"]: trial.get("instruction") for trial in trials}
     source = RunSource(
         path=path,
         title=str(path),
@@ -92,11 +90,32 @@ def read(file: File, options: Options) -> Reading:
         started=moment(metadata.get("start_time")),
         planned=len(metadata.get("task_ids") or ()) * metadata.get("n_attempts", 1),
         unfinished={} if is_part else _unfinished(metadata, trials),
-        traits={"model": model, **arguments, "import_path": import_path},
-        task_traits={name: dig(lock, "run_config", name) if lock else ... for name in _TIMEOUTS},
-        texts={task: task_text(text) for task, text in instructions.items() if text},
+        traits={"model": model, **settings},
+        task_traits=_timeouts(lock),
+        texts=_task_texts(trials),
     )
     return Reading([source])
+
+
+def _model_and_settings(metadata: Json, lock: Json) -> tuple[str | None, dict[str, Any]]:
+    """Only the lock has all the agent's arguments, one of which may be its model."""
+    settings = dict(metadata.get("agent_kwargs") or {})
+    settings.update(dig(lock, "agent", "extra_kwargs") or {})
+    model = settings.pop("model_name", None) or metadata.get("model_name")
+    settings.pop("no_rebuild", None)
+    settings["import_path"] = dig(lock, "agent", "import_path") or ...
+    return model, settings
+
+
+def _timeouts(lock: Json) -> dict[str, Any]:
+    if not lock:
+        return dict.fromkeys(_TIMEOUTS, ...)  # They are unknown.
+    return {name: dig(lock, "run_config", name) for name in _TIMEOUTS}
+
+
+def _task_texts(trials: Sequence[Json]) -> dict[str, TaskText]:
+    instructions = {trial["task_id"]: trial.get("instruction") for trial in trials}
+    return {task: task_text(text) for task, text in instructions.items() if text}
 
 
 def _trials(content: Any) -> list[Any]:
@@ -133,17 +152,12 @@ def _rows(trials: Sequence[Json], model: str | None) -> dict[str, Row]:
 
 def _row(trial: Json, model: str | None) -> Row:
     passed, mode = trial.get("is_resolved"), trial.get("failure_mode")
-    if passed is None:
-        status = "failed" if mode in _LIMITS else "error"
-    else:
-        # The harness runs the tests after an outage too.
-        status = "error" if mode in _OUTAGES and not passed else "ok"
     total = read_usage({name: trial.get(name) for name in _TOKENS}, model).but(is_total=True)
     repeat = _REPEAT.search(trial["trial_name"])
     return {
         "task_id": trial["task_id"],
         "repeat": int(repeat[1]) if repeat else 1,
-        "status": status,
+        "status": _status(passed, mode),
         "passed": passed,
         "model": model,
         # An agent that reports no tokens, or that was stopped, leaves zeros.
@@ -152,6 +166,14 @@ def _row(trial: Json, model: str | None) -> Row:
         "limit": mode if mode in _LIMITS else None,
         "problem": None if mode in _LIMITS or mode in _NO_FAILURE else mode,
     }
+
+
+def _status(passed: bool | None, mode: str | None) -> str:
+    if passed is None:
+        return "failed" if mode in _LIMITS else "error"
+    if mode in _OUTAGES and not passed:  # The harness runs the tests after an outage too.
+        return "error"
+    return "ok"
 
 
 FORMAT = Format("Terminal-Bench", recognise, read, claim=claim)

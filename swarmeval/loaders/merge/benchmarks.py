@@ -58,7 +58,9 @@ class _Part:
 def separate_benchmarks(sources: Sequence[Source]) -> Reading:
     """If files share task ids and their paths show different benchmarks, name a set for each."""
     files = [source for source in sources if _set_is_open(source)]
-    labels = _labels(files) if len(files) > 1 else {}
+    if len(files) < 2:
+        return Reading(sources)
+    labels = _labels(files)
     if len(set(labels.values())) < 2:
         return Reading(sources)
 
@@ -79,7 +81,8 @@ def separate_benchmarks(sources: Sequence[Source]) -> Reading:
     for source in sources:
         if task_sets.get(source):
             source = source.but(task_set=task_sets[source], stated=True)
-            source = _grouped_by_id(source) if in_doubt else source
+            if in_doubt:
+                source = _grouped_by_id(source)
         named.append(source)
     return Reading(named, notes=[_note(task_sets.values(), in_doubt)])
 
@@ -124,17 +127,30 @@ def _labels(files: list[Source]) -> dict[Source, Label]:
     for group in groups:
         groups_with.update({word for source in group for word in words[source]})
 
-    labels = {}
+    labels: dict[Source, Label] = {}
     for group in groups:
-        # A word that is in all the paths of one system, and in no other's, is that system's name.
-        in_all = set.intersection(*(set(words[source]) for source in group))
-        own = {word for word in in_all if groups_with[word] == 1}
-        for source in group:
-            known = benchmark_words(words[source])
-            if source.systems:
-                labels[source] = tuple(w for w in words[source] if w in known or w not in own)
-            else:  # The system will be named after the path, so any other word may be its name.
-                labels[source] = known
+        labels |= _labels_of_system(group, words, groups_with)
+    return labels
+
+
+def _labels_of_system(
+    files: list[Source], words: dict[Source, Label], groups_with: Counter[str]
+) -> dict[Source, Label]:
+    """The labels of one system's files. `groups_with` counts the systems that have each word."""
+    # A word that is in all the paths of one system, and in no other's, is that system's name.
+    in_all = set(words[files[0]])
+    for source in files:
+        in_all.intersection_update(words[source])
+    own = {word for word in in_all if groups_with[word] == 1}
+
+    labels = {}
+    for source in files:
+        known = benchmark_words(words[source])
+        if source.systems:
+            of_system = own.difference(known)
+            labels[source] = tuple(word for word in words[source] if word not in of_system)
+        else:  # The system will be named after the path, so any other word may be its name.
+            labels[source] = known
     return labels
 
 

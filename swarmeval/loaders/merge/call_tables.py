@@ -35,14 +35,12 @@ def _read(table: CallTable, options: Options) -> pd.DataFrame:
         # The path has the system's model, and each call is priced by its own.
         cells = cells.assign(model=cells["model_original"])
     present = set(map(plain, cells.columns))
-    columns = {a: b for a, b in options.columns.items() if present & {plain(a), plain(b)}}
+    columns = {}
+    for theirs, ours in options.columns.items():
+        if plain(theirs) in present or plain(ours) in present:
+            columns[theirs] = ours
     if "system" not in call_fields(cells.columns, columns) and (table.given or table.path):
-        # `swarm_calls.csv` and `swarm/calls.csv` go with the attempts of `swarm`.
-        name = table.given or name_from_settings(table)
-        if not name:
-            parts = [part for part in table.parts if part not in table.path_columns.values()]
-            name = _CALLS.sub("", parts[-1]) or parts[-2]
-        cells = cells.assign(system=name)
+        cells = cells.assign(system=_system_name(table))
     calls = parse_calls(cells, table.title, columns)
     if table.given:
         is_one = calls["system"].nunique() == 1
@@ -53,6 +51,15 @@ def _read(table: CallTable, options: Options) -> pd.DataFrame:
     priced = price_table(_with_long_calls(calls), options.prices, options.reprice)
     is_floor = (priced["status"] == "unfinished") & (priced["cost_basis"] == "estimate")
     return priced.assign(cost_basis=priced["cost_basis"].mask(is_floor, "lower_bound"))
+
+
+def _system_name(table: CallTable) -> str:
+    """`swarm_calls.csv` and `swarm/calls.csv` go with the attempts of `swarm`."""
+    name = table.given or name_from_settings(table)
+    if name:
+        return name
+    parts = [part for part in table.parts if part not in table.path_columns.values()]
+    return _CALLS.sub("", parts[-1]) or parts[-2]
 
 
 def _with_long_calls(calls: pd.DataFrame) -> pd.DataFrame:

@@ -30,14 +30,27 @@ def calls_of_attempts(attempts: pd.DataFrame, rows: RowNumbers, options: Options
     counts = []
     for source, found in _each_attempt(attempts, rows, options):
         calls += found
-        location = str(source.path.absolute()) if found and source.path else None
-        files += [call.source_file or (call.source_id and location) for call in found]
+        files += _files_of_messages(source, found)
         counts.append(len(found))
 
     key = [name for name in (*ATTEMPT_KEY, "simulated") if name in attempts]
     table = attempts[key].iloc[np.repeat(np.arange(len(attempts)), counts)].reset_index(drop=True)
     table.attrs = {}
-    columns: dict[str, Any] = {} if "repeat" in table else {"repeat": 1}
+    if "repeat" not in table:
+        table["repeat"] = 1
+    return with_all_columns(table.assign(**_call_columns(calls, files)))
+
+
+def _files_of_messages(source: Source, calls: list[Call]) -> list[str | None]:
+    """Where each call's messages are. A call with an id and no file has them in its source."""
+    location = None
+    if calls and source.path:
+        location = str(source.path.absolute())
+    return [call.source_file or (call.source_id and location) for call in calls]
+
+
+def _call_columns(calls: list[Call], files: list[str | None]) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
     for name in ("start", "end", *TOKEN_COLUMNS):
         columns[name] = np.array(list(map(attrgetter(name), calls)), dtype=float)
     costs = [call.cost for call in calls]
@@ -47,7 +60,7 @@ def calls_of_attempts(attempts: pd.DataFrame, rows: RowNumbers, options: Options
     columns["source_file"] = pd.array(files, dtype="str")
     for name, field in _TEXTS.items():
         columns[name] = pd.array(list(map(attrgetter(field), calls)), dtype="str")
-    return with_all_columns(table.assign(**columns))
+    return columns
 
 
 def _each_attempt(

@@ -63,8 +63,10 @@ def _tell_apart(setups: list[_Setup], name: str) -> Iterator[tuple[str, _Setup]]
 def _differing_keys(setups: list[_Setup]) -> list[str]:
     """The settings that are not the same for all, with those that make the clearest name first."""
     keys = ["agent", "task"]
-    keys += [key for setup in setups for key in setup.first.traits]
-    keys += [key for setup in setups for key in setup.settings]
+    for setup in setups:
+        keys.extend(setup.first.traits)
+    for setup in setups:
+        keys.extend(setup.settings)
     simple, nested = [], []
     for key in dict.fromkeys(keys):
         values = [setup.settings.get(key) for setup in setups]

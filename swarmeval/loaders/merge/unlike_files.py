@@ -32,6 +32,27 @@ def refuse_unlike_files(table: pd.DataFrame, sources: Sequence[Source]) -> None:
     if len(set(labels.values())) < 2:
         return
 
+    pair = _first_unlike_pair(table, sources, labels)
+    if pair.empty:
+        return
+    one, other = pair["owner"]
+    tries = table.iloc[pair.index]
+    counter = _counter(tries, sources[one])
+    raise InputError(
+        f"{sources[one].title} and {sources[other].title} both have {tries['system'].iloc[0]!r} at "
+        "the same tasks, and their names differ in more than a seed, a date or a number. If they "
+        "are different systems, name each with NAME=PATH. If they are different benchmarks, add a "
+        f"task_set_id column. If they are repeats, pass {column_option(counter, 'repeat')}."
+    )
+
+
+def _first_unlike_pair(
+    table: pd.DataFrame, sources: Sequence[Source], labels: dict[Source, str]
+) -> pd.DataFrame:
+    """Two tries of one task from files with different labels, or no rows if there are none.
+
+    The index has their positions in the table, and `owner` those of their sources.
+    """
     key = [name for name in ("system", *TASK_KEY) if name in table]
     owners = np.repeat(np.arange(len(sources)), [source.size for source in sources])[table.index]
     label_codes = pd.factorize(pd.Series([labels.get(source) for source in sources]))[0]
@@ -41,18 +62,11 @@ def refuse_unlike_files(table: pd.DataFrame, sources: Sequence[Source]) -> None:
     # Rows that claim the same try are copies or conflicts, which are dealt with later.
     claimed_twice = pd.Index(row_codes(table[[*key, "repeat"]])).duplicated(keep=False)
     rows = rows[~claimed_twice & (rows["label"] >= 0)].drop_duplicates(["task", "label"])
-    unlike = rows[rows.duplicated("task", keep=False)]
+    unlike: pd.DataFrame = rows[rows.duplicated("task", keep=False)]
     if unlike.empty:
-        return
-    pair = unlike[unlike["task"] == unlike["task"].iloc[0]].head(2)
-    one, other = (sources[owner].title for owner in pair["owner"])
-    counter = _counter(table.iloc[pair.index], sources[pair["owner"].iloc[0]])
-    raise InputError(
-        f"{one} and {other} both have {table['system'].iloc[pair.index[0]]!r} at the same tasks, "
-        "and their names differ in more than a seed, a date or a number. If they are different "
-        "systems, name each with NAME=PATH. If they are different benchmarks, add a task_set_id "
-        f"column. If they are repeats, pass {column_option(counter, 'repeat')}."
-    )
+        return unlike
+    is_first_task: pd.Series[bool] = unlike["task"] == unlike["task"].iloc[0]
+    return unlike[is_first_task].head(2)
 
 
 def _counter(pair: pd.DataFrame, file: Source) -> str:

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from swarmeval.loaders.formats.base import Reading
 from swarmeval.loaders.merge import path_words
@@ -116,7 +117,8 @@ def _variants(
     describe, *others = describers
     words = _differences(describe(runs))
     groups = grouped(runs, words.get)
-    if len(groups) < 2 or not _are_other_systems(groups, surely=describe is _sizes):
+    should_split = _are_other_sizes if describe is _sizes else _are_other_systems
+    if len(groups) < 2 or not should_split(groups):
         yield from _variants(name, runs, others)
         return
     for group in groups:
@@ -130,23 +132,43 @@ def _differences(words: dict[_Run, Words]) -> dict[_Run, Words]:
     return {run: tuple(word for word in own if word not in in_all) for run, own in words.items()}
 
 
-def _are_other_systems(groups: list[list[_Run]], surely: bool) -> bool:
-    """Whether to split. Words that do not `surely` describe a system must pass a harder test."""
-    if not surely and _number_their_repeats([run for group in groups for run in group]):
+def _are_other_sizes(groups: list[list[_Run]]) -> bool:
+    """Whether runs whose paths state different sizes are different systems."""
+    if _columns_tell_apart(groups):
         return False
-    files = [_sources(group) for group in groups]
-    if not surely and all(are_copies(files[0], others) for others in files[1:]):
-        return False
-    columns = {(field_values(each, "model"), field_values(each, "n_agent")) for each in files}
-    if len(columns) == len(groups):  # The table is split on those columns instead.
-        return False
-    tasks = [frozenset().union(*(run.tasks for run in group)) for group in groups]
-    if not surely:  # Files that are named for their task or shard do not all share tasks.
-        largest = max(tasks, key=len)
-        return not any(largest.isdisjoint(own) for own in tasks)
     # A system may have one size on one benchmark, and another size on another.
-    places = [{(run.sources[0].task_set, run.words) for run in group} for group in groups]
-    return _overlap(tasks) or _overlap(places)
+    places = []
+    for group in groups:
+        places.append({(run.sources[0].task_set, run.words) for run in group})
+    return _overlap(list(map(_tasks_of, groups))) or _overlap(places)
+
+
+def _are_other_systems(groups: list[list[_Run]]) -> bool:
+    """The same for other words, which may only name a try, a task or a shard."""
+    if _number_their_repeats(list(chain.from_iterable(groups))):
+        return False
+    first, *others = map(_sources, groups)
+    if all(are_copies(first, files) for files in others) or _columns_tell_apart(groups):
+        return False
+    # Files that are named for their task or shard do not all share tasks.
+    tasks = list(map(_tasks_of, groups))
+    largest = max(tasks, key=len)
+    return not any(map(largest.isdisjoint, tasks))
+
+
+def _columns_tell_apart(groups: list[list[_Run]]) -> bool:
+    """Whether each group has its own `model` or `n_agent`. The table is then split on those."""
+    values = set()
+    for files in map(_sources, groups):
+        values.add((field_values(files, "model"), field_values(files, "n_agent")))
+    return len(values) == len(groups)
+
+
+def _tasks_of(runs: list[_Run]) -> set[object]:
+    tasks: set[object] = set()
+    for run in runs:
+        tasks.update(run.tasks)
+    return tasks
 
 
 def _sizes(runs: list[_Run]) -> dict[_Run, Words]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from swarmeval.contracts.attempts import TASK_KEY
-from swarmeval.contracts.calls import rerun_columns, roll_up
+from swarmeval.contracts.calls import Call, own_calls, rerun_columns, roll_up
 from swarmeval.contracts.money import Cost
 from swarmeval.loaders.formats.recorder import events as ev
 from swarmeval.loaders.formats.recorder.attempt_events import AttemptEvents, task_of
@@ -103,17 +103,7 @@ def _attempt(tries: Tries, repeat: int, watched: set[tuple[str, type]]) -> Attem
     *earlier, last = tries
     began = last.began
     calls = list(last.calls().values())
-    models = {call.model for call in calls if call.purpose == "system"}
-
-    # A reply from a local cache counts at what it would have cost, but its time is not known.
-    replayed = any(call.status == "cached" and call.purpose == "system" for call in calls)
-    time_s = None if replayed else last.ended.seconds
-
-    row: dict[str, Any] = {"score": None, "model": models.pop() if len(models) == 1 else None}
-    row.update(began.model_dump(include=set(GIVEN), exclude_none=True))
-    row.update(last.grade, repeat=repeat, status=last.status, time_s=time_s)
-    row.update(attempt_id=began.attempt, error=last.ended.error)
-    row.update(began.extra)
+    row = _row(last, repeat, own_calls(calls))
     if (began.system, ev.Failed) in watched:
         failures = last.of(ev.Failed)
         row["total_failures"] = len(failures)
@@ -125,7 +115,9 @@ def _attempt(tries: Tries, repeat: int, watched: set[tuple[str, type]]) -> Attem
     seconds: dict[str, float] = defaultdict(float)
     for step in steps:
         seconds[step.name] += step.seconds
-    incidents = Counter(str(incident.severity) for incident in last.of(ev.Incident))
+    incidents = None
+    if (began.system, ev.Incident) in watched:
+        incidents = Counter(str(incident.severity) for incident in last.of(ev.Incident))
     return Attempt(
         row,
         began.started,
@@ -133,12 +125,30 @@ def _attempt(tries: Tries, repeat: int, watched: set[tuple[str, type]]) -> Attem
         cut_short=last.cut_short,
         steps=seconds,
         time_to_first_result_s=max(steps[0].at - began.at, 0) if steps else None,
-        incidents=incidents if (began.system, ev.Incident) in watched else None,
+        incidents=incidents,
         components=last.components,
         abstained=last.status == "failed" and last.of(ev.GaveUp)[-1].abstained,
     )
 
 
+def _row(attempt: AttemptEvents, repeat: int, calls: list[Call]) -> dict[str, Any]:
+    """The columns that every attempt has. `calls` are the system's own."""
+    models = set()
+    time_s: float | None = attempt.ended.seconds
+    for call in calls:
+        models.add(call.model)
+        if call.status == "cached":  # A reply from a local cache hides the real time.
+            time_s = None
+
+    began = attempt.began
+    row: dict[str, Any] = {"score": None, "model": models.pop() if len(models) == 1 else None}
+    row.update(began.model_dump(include=set(GIVEN), exclude_none=True))
+    row.update(attempt.grade, repeat=repeat, status=attempt.status, time_s=time_s)
+    row.update(attempt_id=began.attempt, error=attempt.ended.error)
+    row.update(began.extra)
+    return row
+
+
 def _cost(attempt: AttemptEvents) -> Cost:
-    own = [call for call in attempt.calls().values() if call.purpose == "system"]
+    own = own_calls(attempt.calls().values())
     return roll_up(own, cut_short=attempt.cut_short).cost

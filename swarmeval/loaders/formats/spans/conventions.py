@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from swarmeval.contracts.attempts import COLUMNS
-from swarmeval.contracts.calls import Call, hash_of
+from swarmeval.contracts.calls import Call, CallStatus, hash_of
 from swarmeval.loaders.formats.spans.files import RawSpan
 from swarmeval.pricing.usage import read_usage
 
@@ -274,15 +274,8 @@ def _call(
     model = facts.get("model") or facts.get("asked_model")
     call = read_usage(usage, model and str(model))
 
-    status = call.status
-    failed = raw.error is not None or "error_type" in facts
-    if failed and not (call.is_counted and any(call.tokens)):
-        cause = f"{facts.get('error_type', '')} {(raw.error or '')[:200]}"
-        status = "unfinished" if any(call.tokens) or _MAY_BE_BILLED.search(cause) else "refused"
-    elif raw.end is None and not call.is_counted:
-        status = "unfinished"
     return call.but(
-        status=status,
+        status=_status(raw, facts, call),
         start=raw.start,
         end=raw.end,
         is_total=kind != "model",
@@ -293,6 +286,19 @@ def _call(
         source_file=file,
         source_id=raw.id,
     )
+
+
+def _status(raw: RawSpan, facts: Mapping[str, Any], call: Call) -> CallStatus:
+    """A request that failed with no usage was free, unless its error suggests a bill."""
+    failed = raw.error is not None or "error_type" in facts
+    if not failed:
+        if raw.end is None and not call.is_counted:
+            return "unfinished"
+        return call.status
+    if any(call.tokens):
+        return call.status if call.is_counted else "unfinished"
+    cause = f"{facts.get('error_type', '')} {(raw.error or '')[:200]}"
+    return "unfinished" if _MAY_BE_BILLED.search(cause) else "refused"
 
 
 def _may_hide_cache(

@@ -146,11 +146,7 @@ def _from_lists(whole: Object) -> Found:
         return Found([whole])
     chosen = chosen or lists
 
-    shared = {
-        name: value
-        for name, value in whole.items()
-        if isinstance(value, str | bool | int) and attempt_fields([name]) & SHARED_FIELDS
-    }
+    shared = _shared_fields(whole)
     rows = []
     for name, objects in chosen.items():
         for row in objects:
@@ -164,6 +160,15 @@ def _from_lists(whole: Object) -> Found:
     if dig(whole, "schema", "pandas_version"):  # It only describes the columns.
         del rest["schema"]
     return Found(rows, list(_lists_in(rest)))
+
+
+def _shared_fields(whole: Object) -> Object:
+    """The fields beside a list of rows that apply to all of them, such as the system."""
+    shared = {}
+    for name, value in whole.items():
+        if isinstance(value, str | bool | int) and attempt_fields([name]) & SHARED_FIELDS:
+            shared[name] = value
+    return shared
 
 
 def _lists_in(whole: Object, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -95,17 +96,25 @@ def _stacked(table: pd.DataFrame, systems: Systems) -> pd.DataFrame:
             columns[header] = _end_to_end([table[header]] * len(systems))
 
     columns["system"] = pd.array(list(systems), dtype="str").repeat(len(table))
-    blank = pd.Series(index=table.index, dtype="str")
-    fields = dict.fromkeys(field for own in systems.values() for field in own)
-    for field in fields:
-        parts = [table[own[field]] if field in own else blank for own in systems.values()]
-        if len({part.dtype for part in parts}) > 1:
-            parts = [as_text(part) for part in parts]
-        columns[field] = _end_to_end(parts)
+    for field in dict.fromkeys(chain.from_iterable(systems.values())):
+        columns[field] = _end_to_end(_field_of_each(table, systems, field))
     labels = pd.MultiIndex.from_product([list(systems), table.index]).swaplevel()
     long = pd.DataFrame(columns, labels, copy=False)
     long.attrs = table.attrs
     return long
+
+
+def _field_of_each(table: pd.DataFrame, systems: Systems, field: str) -> list[pd.Series]:
+    """Each system's column for a field, all of one type. It is blank where a system has none."""
+    parts = []
+    for own in systems.values():
+        if field in own:
+            parts.append(table[own[field]])
+        else:
+            parts.append(pd.Series(index=table.index, dtype="str"))
+    if len({part.dtype for part in parts}) > 1:
+        return list(map(as_text, parts))
+    return parts
 
 
 def _end_to_end(parts: list[pd.Series]) -> Any:
@@ -120,16 +129,17 @@ def _end_to_end(parts: list[pd.Series]) -> Any:
 
 def _find_systems(table: pd.DataFrame) -> Systems:
     """Each column of numbers is a system, unless its header names a field of another one."""
-    meanings = {
-        header: _system_and_field(header)
-        for header in table.columns
-        if header not in (*_SHARED_FIELDS, *_ROW_NUMBERS) and not is_repeat_hint(header)
-    }
+    meanings = {}
+    for header in table.columns:
+        if header not in (*_SHARED_FIELDS, *_ROW_NUMBERS) and not is_repeat_hint(header):
+            meanings[header] = _system_and_field(header)
+
     systems: Systems = {}
     for header, (system, field) in meanings.items():
         if field == "score" and is_numeric(table[header]):
-            name_is_taken = system in meanings or system in systems
-            systems[header if name_is_taken else system] = {"score": header}
+            if system in meanings or system in systems:  # The short name is taken.
+                system = header
+            systems[system] = {"score": header}
 
     by_spelling = {plain(system): own for system, own in systems.items()} | systems
     for header, (system, field) in meanings.items():

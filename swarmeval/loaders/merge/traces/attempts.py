@@ -34,8 +34,13 @@ _FILE_WORDS = re.compile(r"(?i)[._-](otlp|otel|console|spans|traces?)$")
 
 def join_traces(sources: Sequence[Source], options: Options) -> Reading:
     """The sources, with attempts in place of the spans and of the tables that grade them."""
-    files = [source for source in sources if isinstance(source, SpanSource)]
-    others = [source for source in sources if not isinstance(source, SpanSource)]
+    files: list[SpanSource] = []
+    others: list[Source] = []
+    for source in sources:
+        if isinstance(source, SpanSource):
+            files.append(source)
+        else:
+            others.append(source)
     grades = Grades()
     if options.grades is not None:
         grades = checked_grades(read_grade_tables(options), options)
@@ -53,8 +58,7 @@ def join_traces(sources: Sequence[Source], options: Options) -> Reading:
         grades = checked_grades(Reading(tables), options)
         if tables:
             notes.append(f"The traces take their grades from {listing(t.title for t in tables)}.")
-    is_graded = grades.rows or any(not piece.labels.keys().isdisjoint(GRADES) for piece in pieces)
-    if not is_graded and not options.calls:
+    if not (grades.rows or options.calls or _spans_have_grades(pieces)):
         notes.append(
             f"The traces have no grades. Give a table of them with the {option('grades')} option."
         )
@@ -66,6 +70,10 @@ def join_traces(sources: Sequence[Source], options: Options) -> Reading:
     attempts, pairing = pair(pieces, _with_systems(grades, pieces))
     runs = _runs(attempts, files, grades.title)
     return Reading.join([Reading([*others, *runs], left_out, notes), grades.report, pairing])
+
+
+def _spans_have_grades(pieces: list[Piece]) -> bool:
+    return any(piece.labels.keys() & GRADES for piece in pieces)
 
 
 def _labels_by_trace(grades: Grades) -> dict[str, dict[str, Any]]:
@@ -184,12 +192,7 @@ def _place(row: Row) -> str:
 
 def _row(attempt: Attempt) -> Row:
     """A trace with no grade is an error, and a grade with no trace has no calls."""
-    row: Row = {}
-    for piece in attempt.pieces:
-        row |= {name: cell for name, cell in piece.labels.items() if name not in KEY}
-    if "status" in attempt.columns:  # The table's grade stands.
-        row = {name: cell for name, cell in row.items() if name not in GRADES}
-    row |= attempt.columns
+    row = _stated_columns(attempt)
     if row.keys().isdisjoint(GRADES):
         row |= {"score": None, "status": "error"}
     row.setdefault("status", "ok")
@@ -197,12 +200,33 @@ def _row(attempt: Attempt) -> Row:
         return row
     if row.get("cost_basis") == "unknown":
         del row["cost_basis"]
-    row["usage"] = [call for piece in attempt.pieces for call in piece.calls]
-    problems = [piece.problem for piece in attempt.pieces if piece.problem]
-    if problems and row["status"] == "error":
-        row.setdefault("problem", problems[-1])
-    row["cut_short"] = any(piece.is_partial for piece in attempt.pieces)
-    row.setdefault("time_s", _seconds([time for piece in attempt.pieces for time in piece.times]))
+
+    calls, times = [], []
+    problem, is_partial = None, False
+    for piece in attempt.pieces:
+        calls += piece.calls
+        times += piece.times
+        problem = piece.problem or problem
+        is_partial = is_partial or piece.is_partial
+    row["usage"] = calls
+    if problem and row["status"] == "error":
+        row.setdefault("problem", problem)
+    row["cut_short"] = is_partial
+    row.setdefault("time_s", _seconds(times))
+    return row
+
+
+def _stated_columns(attempt: Attempt) -> Row:
+    """What the spans and the table of grades say of an attempt. The table comes first."""
+    skipped = set(KEY)
+    if "status" in attempt.columns:  # The table's grade stands, whichever column holds it.
+        skipped.update(GRADES)
+    row: Row = {}
+    for piece in attempt.pieces:
+        for name, cell in piece.labels.items():
+            if name not in skipped:
+                row[name] = cell
+    row |= attempt.columns
     return row
 
 

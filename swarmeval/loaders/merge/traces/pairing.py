@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from swarmeval.caller import column_option
 from swarmeval.errors import InputError
 from swarmeval.loaders.formats.base import Reading
-from swarmeval.loaders.merge.grouping import grouped
 from swarmeval.loaders.merge.traces.grades import Grades
 from swarmeval.loaders.merge.traces.pieces import KEY, Piece
 from swarmeval.loaders.source import Row
@@ -30,15 +29,7 @@ class Attempt(NamedTuple):
 
 def pair(pieces: list[Piece], grades: Grades) -> tuple[list[Attempt], Reading]:
     """The attempts, and a report of what was guessed or could not be paired."""
-    names = ["system", "task_id"]
-    # A column such as `seed` tells a task's tries apart, if both sides have it.
-    hints = set(filter(is_repeat_hint, set().union(*(piece.labels for piece in pieces))))
-    names += sorted(hints.intersection(set().union(*grades.rows)) - set(KEY))
-    for name in _GROUPS:
-        in_grades = not grades.rows or any(name in row for row in grades.rows)
-        if in_grades and any(name in piece.labels for piece in pieces):
-            names.append(name)
-
+    names = _columns_to_pair_on(pieces, grades)
     tasks: dict[tuple[Any, ...], tuple[list[Piece], list[Row]]] = defaultdict(lambda: ([], []))
     for row in grades.rows:
         tasks[_cells(row, names)][1].append(row)
@@ -60,6 +51,21 @@ def pair(pieces: list[Piece], grades: Grades) -> tuple[list[Attempt], Reading]:
     return attempts, Reading((), pairing.left_out, notes)
 
 
+def _columns_to_pair_on(pieces: list[Piece], grades: Grades) -> list[str]:
+    """The system and the task, and any column that tells tasks or tries apart on both sides."""
+    in_spans: set[str] = set()
+    for piece in pieces:
+        in_spans.update(piece.labels)
+    in_both = in_spans & set().union(*grades.rows)
+
+    names = ["system", "task_id"]
+    names += sorted(filter(is_repeat_hint, in_both - set(KEY)))  # Such as `seed`.
+    for name in _GROUPS:
+        if name in in_both or (name in in_spans and not grades.rows):
+            names.append(name)
+    return names
+
+
 def _cells(row: Row, names: Sequence[str]) -> tuple[str | None, ...]:
     return tuple(cell_text(row.get(name)) for name in names)
 
@@ -74,9 +80,10 @@ def _with_group(attempts: list[Attempt], name: str) -> list[Attempt]:
     filled = []
     for columns, traces in attempts:
         values = by_task.get(columns["task_id"], every)
-        known = {name: min(values)} if len(values) == 1 else {}
         is_one_sided = not traces or "status" not in columns
-        filled.append(Attempt(known | columns if is_one_sided else columns, traces))
+        if is_one_sided and len(values) == 1:
+            columns = {name: min(values)} | columns
+        filled.append(Attempt(columns, traces))
     return filled
 
 
@@ -102,9 +109,9 @@ class _Pairing:
 
     def of_task(self, traces: list[Piece], rows: list[Row]) -> list[Attempt]:
         """The attempts of one system at one task. The traces are in order of time."""
-        key = _key(traces[0].labels) if traces else {}
         if not traces:
             return [Attempt(row, ()) for row in rows]
+        key = _key(traces[0].labels)
         if any("repeat" in trace.labels for trace in traces):
             return self._by_repeat(key, traces, rows)
         if len(rows) == 1:
@@ -112,7 +119,10 @@ class _Pairing:
             return [Attempt(key | rows[0], traces)]
         if not rows and len(traces) == 1:
             return [Attempt(key, traces)]
+        return self._in_order(key, traces, rows)
 
+    def _in_order(self, key: Row, traces: list[Piece], rows: list[Row]) -> list[Attempt]:
+        """Take the first trace for the first try, and so on, if they are as many."""
         if not rows:
             rows = [{"repeat": number} for number in range(1, len(traces) + 1)]
         if len(rows) == len(traces):
@@ -124,9 +134,13 @@ class _Pairing:
         return [Attempt(key | row, ()) for row in rows]
 
     def _by_repeat(self, key: Row, traces: list[Piece], rows: list[Row]) -> list[Attempt]:
-        self._leave_out([trace for trace in traces if "repeat" not in trace.labels])
-        numbered = [trace for trace in traces if "repeat" in trace.labels]
-        tries = {same[0].labels["repeat"]: same for same in grouped(numbered, _repeat_of)}
+        """Pair by the repeat that the traces state."""
+        tries: dict[str, list[Piece]] = defaultdict(list)
+        for trace in traces:
+            if "repeat" in trace.labels:
+                tries[trace.labels["repeat"]].append(trace)
+            else:
+                self._leave_out([trace])
         if len(rows) == len(tries) == 1 and "repeat" not in rows[0]:
             rows = [rows[0] | {"repeat": next(iter(tries))}]
         if any("repeat" not in row for row in rows):
@@ -134,8 +148,12 @@ class _Pairing:
                 f"The traces of {key['system']!r} have {len(tries)} repeats of task "
                 f"{key['task_id']!r}, so the grades need a repeat column."
             )
-        attempts = [Attempt(key | row, tries.pop(str(row["repeat"]), ())) for row in rows]
-        return attempts + [Attempt(key | {"repeat": name}, same) for name, same in tries.items()]
+        attempts = []
+        for row in rows:
+            attempts.append(Attempt(key | row, tries.pop(str(row["repeat"]), ())))
+        for repeat, ungraded in tries.items():
+            attempts.append(Attempt(key | {"repeat": repeat}, ungraded))
+        return attempts
 
     def _leave_out(self, traces: list[Piece]) -> None:
         reason = "a trace that could belong to several tries of its task"
@@ -152,10 +170,6 @@ class _Pairing:
         for guess, count in self._guesses.items():
             if count:
                 yield f"In {plural(count, 'task')}, {sentences[guess]}. {_SET_REPEAT}"
-
-
-def _repeat_of(piece: Piece) -> str:
-    return str(piece.labels["repeat"])
 
 
 def _key(labels: Mapping[str, Any]) -> Row:

@@ -17,6 +17,9 @@ from swarmeval.text import plural
 KEY = ("system", "task_set_id", "scenario", "task_id", "repeat")
 NO_TASK = "spans that belong to no task"
 
+#: The values of the labels in `KEY`.
+_Key = tuple[str | None, ...]
+
 
 @dataclass(slots=True, eq=False)
 class Piece:
@@ -37,6 +40,11 @@ class Piece:
     @property
     def start(self) -> float:
         return min(self.times)[0] if self.times else 0
+
+    def add_time(self, span: Span) -> None:
+        """Note the start and the end of an outermost span, if it has both."""
+        if span.start and span.end:
+            self.times.append((span.start, span.end))
 
 
 def find_pieces(
@@ -95,7 +103,28 @@ def _split(
     trace: Trace, source: SpanSource, shared: dict[str, Any], known: dict[str, Any]
 ) -> tuple[list[Piece], str | None]:
     """A trace's pieces, and a phrase for what is left over. One trace may cover many tasks."""
-    pieces: dict[tuple[str | None, ...], Piece] = {}
+    pieces, piece_of = _pieces_by_key(trace, source, shared, known)
+    found = list(_most_specific(pieces))
+    if len(found) == 1:  # The whole trace is of this task.
+        for root in trace.roots:
+            found[0].add_time(root)
+    if _lacks_a_parent(trace):
+        for piece in found:
+            piece.is_partial = True
+
+    stray_calls = _hand_out_calls(trace, found, piece_of)
+    if not found:
+        return [], f"{plural(len(trace.spans), 'span')}, {plural(stray_calls, 'model call')}"
+    if stray_calls:
+        return found, plural(stray_calls, "model call")
+    return found, None
+
+
+def _pieces_by_key(
+    trace: Trace, source: SpanSource, shared: dict[str, Any], known: dict[str, Any]
+) -> tuple[dict[_Key, Piece], dict[str | None, Piece]]:
+    """A piece for each key that the spans state, and the piece of each span, by its id."""
+    pieces: dict[_Key, Piece] = {}
     piece_of: dict[str | None, Piece] = {}
     for span_id, context in trace.contexts.items():
         span = trace.spans[span_id]
@@ -106,40 +135,40 @@ def _split(
         labels = {**shared, **context.labels, **known}
         if "task_id" not in labels:
             continue
-        labels.update(
-            {name: str(cell_text(labels[name])).strip() for name in KEY if name in labels}
-        )
-        key = tuple(labels.get(name) for name in KEY)
+        for name in labels.keys() & KEY:
+            labels[name] = str(cell_text(labels[name])).strip()
+        key = tuple(map(labels.get, KEY))
         if key not in pieces:
             pieces[key] = Piece(span.trace, source, labels)
         piece = piece_of[span_id] = pieces[key]
         piece.labels = labels | piece.labels
-        if piece is not outer and span.start and span.end:
-            piece.times.append((span.start, span.end))
         if piece is not outer:
+            piece.add_time(span)
             piece.problem = span.problem or piece.problem
+    return pieces, piece_of
 
-    found = list(_most_specific(pieces))
-    only = found[0] if len(found) == 1 else None
-    if only:
-        only.times += [(root.start, root.end) for root in trace.roots if root.start and root.end]
-    is_partial = any(root.parent and not root.has_remote_parent for root in trace.roots)
-    for piece in found:
-        piece.is_partial = is_partial
 
-    stray_calls, kept = 0, set(found)
+def _lacks_a_parent(trace: Trace) -> bool:
+    """Whether a span names a parent in its own process that was not exported."""
+    return any(root.parent and not root.has_remote_parent for root in trace.roots)
+
+
+def _hand_out_calls(trace: Trace, pieces: list[Piece], piece_of: Mapping[str | None, Piece]) -> int:
+    """Add each call to its piece, and count the calls that have none. A lone piece gets all."""
+    if len(pieces) == 1:
+        for _, call in trace.calls():
+            pieces[0].calls.append(call)
+        return 0
+    strays, kept = 0, set(pieces)
     for span, call in trace.calls():
-        home = only or piece_of.get(span.id)
-        if home and home in kept:
-            home.calls.append(call)
+        if piece_of.get(span.id) in kept:
+            piece_of[span.id].calls.append(call)
         else:
-            stray_calls += 1
-    if not found:
-        return [], f"{plural(len(trace.spans), 'span')}, {plural(stray_calls, 'model call')}"
-    return found, plural(stray_calls, "model call") if stray_calls else None
+            strays += 1
+    return strays
 
 
-def _most_specific(pieces: Mapping[tuple[str | None, ...], Piece]) -> Iterator[Piece]:
+def _most_specific(pieces: Mapping[_Key, Piece]) -> Iterator[Piece]:
     """Without the span of a task that only holds the spans of its repeats, or of its systems."""
     stated = {key: sum(part is not None for part in key) for key in pieces}
     most = Counter[str | None]()
