@@ -171,7 +171,8 @@ def cost_meanings(found: Iterable[str] = COST_MEANINGS) -> str:
 
 def deciding(gains: pd.DataFrame) -> str:
     """The name of the baseline that the overall verdict rests on."""
-    return str(gains.index[verdicts.deciding(list(gains["verdict"]), list(gains["gain"]))])
+    row = verdicts.deciding(list(gains["verdict"]), list(gains["gain"]), list(gains["cost_ratio"]))
+    return str(gains.index[row])
 
 
 def at_cost(row: Any, options: Options) -> str:

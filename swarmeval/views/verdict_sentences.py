@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from swarmeval.contracts.money import PRICED
+from swarmeval.formulas.arrays import NOISE
 from swarmeval.stats.assessment.result import Assessment
 from swarmeval.stats.core.comparison import verdicts
 from swarmeval.stats.core.options import Options
@@ -110,7 +111,7 @@ def comparison(
         return f"{candidate} cannot be compared with {name}: they have no grades in common."
     # A gain on a small part of the tasks does not rank a baseline against those that ran them all.
     comparable = row["n_tasks"] >= 0.9 * gains["n_tasks"].max()
-    best = len(gains) > 1 and comparable and row["gain"] == gains["gain"].min()
+    best = len(gains) > 1 and comparable and row["gain"] <= gains["gain"].min() + NOISE
     rival = f"the best baseline, {name}" if best else name
     ends = {"low": -row["high"], "high": -row["low"]} if row["verdict"] == "worse" else row
     clear = row["verdict"] in ("better", "worse")

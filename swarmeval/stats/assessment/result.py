@@ -189,7 +189,9 @@ class Assessment(Result):
     def _title(self) -> str:
         if self.gains.empty:
             return f"{self.candidate} has no baseline to be compared with."
-        row = verdicts.deciding(list(self.gains["verdict"]), list(self.gains["gain"]))
+        row = verdicts.deciding(
+            list(self.gains["verdict"]), list(self.gains["gain"]), list(self.gains["cost_ratio"])
+        )
         rival = self.gains.iloc[row]
         title = f"{self.candidate} {_CLAIMS[self.verdict]} {rival.name}"
         if rival["n_tasks"]:

@@ -63,7 +63,9 @@ class Plan(Result):
         result = self.assessment
         if self.table.empty:
             return f"{result.candidate} has no baseline, so there is nothing to settle."
-        row = self.table.iloc[deciding(list(result.gains["verdict"]), list(result.gains["gain"]))]
+        gains = result.gains
+        position = deciding(list(gains["verdict"]), list(gains["gain"]), list(gains["cost_ratio"]))
+        row = self.table.iloc[position]
         if result.verdict != "inconclusive" and pd.isna(row["more_tasks"]):
             return f"The verdict on {result.candidate} is {result.verdict}. It needs no more runs."
         steps = []

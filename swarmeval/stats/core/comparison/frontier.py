@@ -71,5 +71,6 @@ def better_buy(systems: pd.DataFrame, name: str) -> list[str]:
     affordable = difference(cost, budget) <= 0
     as_good = affordable & (difference(quality, systems["frontier_quality"][name]) >= 0)
     if as_good.any():
-        return [rivals.index[int(np.where(as_good, quality, -np.inf).argmax())]]
+        best = as_good & (difference(quality, quality[as_good].max()) == 0)
+        return [rivals.index[int(np.where(best, cost, np.inf).argmin())]]  # The cheapest of those.
     return [rivals.index[row] for row in best_mix(cost, quality, budget)]

@@ -44,11 +44,21 @@ def overall(verdicts: Iterable[str]) -> Verdict:
     return "equivalent" if "equivalent" in found else "inconclusive"
 
 
-def deciding(found: Sequence[str], gains: Sequence[float]) -> int:
-    """Which baseline the overall verdict rests on: the best of those that have that verdict."""
+def deciding(
+    found: Sequence[str], gains: Sequence[float], cost_ratios: Sequence[float] | None = None
+) -> int:
+    """Which baseline the overall verdict rests on: the best of those that have that verdict.
+
+    Of several with the same gain, it is the cheapest, which has the highest of `cost_ratios`.
+    """
     verdict = overall(found)
     rows = [row for row, each in enumerate(found) if each == verdict]
-    return min(rows, key=lambda row: math.inf if math.isnan(gains[row]) else gains[row])
+    best = min(rows, key=lambda row: math.inf if math.isnan(gains[row]) else gains[row])
+    if cost_ratios is None:
+        return best
+    level = [row for row in rows if abs(gains[row] - gains[best]) <= NOISE]
+    priced = [row for row in level if not math.isnan(cost_ratios[row])]
+    return max(priced, key=lambda row: cost_ratios[row], default=best)
 
 
 def spend(low: float, high: float) -> Spend:
