@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmeval.errors import InputError
+from swarmeval.loaders.formats.study import edited_files
 from swarmeval.runner.config.own import OwnSystem
 from swarmeval.runner.config.study import Study
 from swarmeval.runner.results.folder import StudyFolder, load_json, save_json
@@ -92,6 +93,11 @@ def check_terms(
             changed[f"own.{system}"] = f"own.{system} (changed: {listing(edited)})"
     if not changed:
         return
+
+    for system, edits in edited_files(folder.path).items():
+        term = f"own.{system}"
+        if changed.get(term) == term:
+            changed[term] = f"{term} (changed: {edits})"
 
     for system in never_graded(folder.logs):
         for term in (f"own.{system}", f"own.{system}.venv", model_names_term(system)):

@@ -77,6 +77,42 @@ def test_check_does_not_pass_on_results_from_before_an_edit(results, capsys, fil
     assert check(results / part, candidate=other) == 0
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "setting", "systems"),
+    [
+        ('crew.sh"\nfiles', 'crew.sh --fast"\nfiles', "own.crew", {"crew"}),
+        ("scripted/small", "scripted/tiny", "model", {"single", "mine", "crew"}),
+        ("scripted/large", "scripted/huge", "strong_model", {"mine", "crew"}),
+        ("[requests]", "[limits]\ncalls = 2\n[requests]", "limits", {"single", "mine", "crew"}),
+    ],
+)
+def test_an_edit_of_a_systems_settings_marks_that_system(results, old, new, setting, systems):
+    Study(results.parent, "").edit(old, new)
+    edited = se.load_attempts(results).dropna(subset="edited_since")
+    assert set(edited["system"]) == systems
+    assert set(edited["edited_since"]) == {f"{setting} in study.toml"}
+    assert check(results, candidate="crew") == 1
+
+
+def test_other_edits_of_the_study_file_mark_nothing(results):
+    study = Study(results.parent, "")
+    study.edit("budget_usd = 100", "# More money\nbudget_usd = 500\nrepeats = 3")
+    study.edit("127.0.0.1", "localhost").edit('"sums"', '"coding"')
+    study.edit('["single"]', '["single", "vote"]').edit("n_agent = 2", "n_agent=2")
+    assert "edited_since" not in se.load_attempts(results)
+
+
+def test_a_broken_study_file_is_an_edit(results):
+    Study(results.parent, "").edit("[requests]", "[requests")
+    assert set(se.load_attempts(results)["edited_since"]) == {"study.toml"}
+
+
+def test_a_refusal_to_resume_names_the_commands_edited_file(results, capsys):
+    edit(results.parent / "crew.sh")
+    assert Study(results.parent, "").run("--dry-run") == 2
+    assert "own.crew (changed: crew.sh)" in capsys.readouterr().err
+
+
 def test_a_renamed_system_is_still_known_to_be_edited(results):
     edit(results.parent / "mine.py")
     attempts = se.load_attempts({"new": results})

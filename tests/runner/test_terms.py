@@ -104,7 +104,7 @@ def test_an_edit_to_a_file_that_a_solver_uses_is_refused_by_name(moved, name):
 )
 def test_an_edit_to_a_commands_files_is_refused(moved, name, term):
     edit(moved, name)
-    with pytest.raises(se.InputError, match=f"began with other {term},"):
+    with pytest.raises(se.InputError, match=f"began with other {term}[, ]"):
         prepare_study(moved.file)
 
 

@@ -101,6 +101,7 @@ def load_json(path: Path) -> dict[str, Any]:
     raise newer_format(path)
 
 
-def save_json(path: Path, data: dict[str, Any]) -> None:
-    text = json.dumps({"format": _FORMAT, path.stem: data}, ensure_ascii=False, indent=2)
+def save_json(path: Path, data: dict[str, Any], **more: object) -> None:
+    """Write `data` under the file's own name, with any `more` keys beside it."""
+    text = json.dumps({"format": _FORMAT, path.stem: data, **more}, ensure_ascii=False, indent=2)
     write_atomically(path, text.encode() + b"\n")

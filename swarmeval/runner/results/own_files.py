@@ -1,15 +1,18 @@
-"""The record by which a reader of a study's results sees that an own system was edited since."""
+"""The record by which a reader of a study's results sees that a system was edited since."""
 
 from pathlib import Path
 
-from swarmeval.loaders.formats.study import file_hash
+from swarmeval.loaders.formats.study import file_hash, setting_hash
+from swarmeval.runner.config.fields import DEFAULT_MODEL
+from swarmeval.runner.config.study import Study
 from swarmeval.runner.prepare import PreparedStudy
 from swarmeval.runner.results.folder import save_json
 from swarmeval.runner.systems.own_files import path_from, system_paths
+from swarmeval.settings import read_toml
 
 
 class OwnFilesRecord:
-    """Make it when the systems are loaded, since a command's files are hashed then."""
+    """Make it when the systems are loaded, since commands and settings are hashed then."""
 
     def __init__(self, prepared: PreparedStudy) -> None:
         self._prepared = prepared
@@ -18,6 +21,12 @@ class OwnFilesRecord:
             if own.command:
                 paths = system_paths(name, own, prepared.base).values()
                 self._commands[name] = {path: file_hash(path) for path in paths}
+
+        content = read_toml(prepared.file)
+        self._settings = {}
+        for system in prepared.study.names:
+            names = _settings_of(system, prepared.study)
+            self._settings[system] = {name: setting_hash(content, name) for name in names}
 
     def save(self) -> None:
         """Write the hashes of the commands' files, and of those that solvers have used so far."""
@@ -31,5 +40,15 @@ class OwnFilesRecord:
         record = {}
         for name, hashes in systems.items():
             record[name] = {path_from(start, path): code for path, code in hashes.items() if code}
-        if record:
-            save_json(folder.own_files, record)
+        study_file = path_from(start, self._prepared.file.resolve())
+        save_json(folder.own_files, record, study_file=study_file, settings=self._settings)
+
+
+def _settings_of(system: str, study: Study) -> list[str]:
+    """The settings that make a system what it is. The tasks, budget and other systems do not."""
+    table = "own" if system in study.own else "variants"
+    names = [f"{table}.{system}", "mode", "limits"]
+    top_level = {DEFAULT_MODEL: "model", "strong": "strong_model"}
+    for model in study.model_names(system):
+        names.append(top_level.get(model, f"models.{model}"))
+    return names
