@@ -177,7 +177,11 @@ def roll_up(calls: Sequence[Call], *, cut_short: bool = False) -> Total:
         return Total(UNKNOWN_COST, None)
     if cut_short:
         return Total(at_least(total_cost(costs)), None)
-    return Total(total_cost(costs), total_tokens(sent) if are_counted else None)
+    if not are_counted:
+        return Total(total_cost(costs), None)
+    if len(sent) == 1 and costs[0].usd:  # Most rows of a harness have one total.
+        return Total(costs[0], sent[0].tokens)
+    return Total(total_cost(costs), total_tokens(sent))
 
 
 def total_tokens(calls: Sequence[Call]) -> Tokens:

@@ -84,7 +84,9 @@ def parse_sample(raw: Mapping[str, Any], hashes: bool = False) -> Sample:
     if hashes:
         for request, hashed in zip(requests, request_hashes(raw), strict=True):
             request.request_hash = hashed
-    retries = raw.get("error_retries") or ()
+    earlier_tries = []
+    for retry in raw.get("error_retries") or ():
+        earlier_tries.append(list(model_events(retry.get("events") or ())))
     return Sample(
         id=str(cell_text(raw["id"])),
         epoch=int(raw.get("epoch") or 1),
@@ -98,7 +100,7 @@ def parse_sample(raw: Mapping[str, Any], hashes: bool = False) -> Sample:
         model_usage=raw.get("model_usage") or {},
         requests=requests,
         may_hide_judge=_may_hide_judge(events, raw.get("completed_at")),
-        earlier_tries=[list(model_events(retry.get("events") or ())) for retry in retries],
+        earlier_tries=earlier_tries,
         uuid=raw.get("uuid"),
     )
 

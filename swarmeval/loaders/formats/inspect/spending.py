@@ -103,6 +103,8 @@ def _totals_cover_requests(sample: Sample) -> bool:
     """Whether the sample's totals hold every answered request, and no judge that has no event."""
     if sample.may_hide_judge:
         return False
+    if not sample.requests:
+        return True
     in_requests = 0
     for request in sample.requests:
         if request.usage and request.status == "ok":
