@@ -172,6 +172,11 @@ def test_a_comma_stays_text_where_our_numbers_have_points(load, text):
     assert column(load(text), "note") == ["1,2"]
 
 
+def test_a_semicolon_alone_does_not_make_a_list_a_number(load):
+    table = load("task_id;passed;agents_used\na;1;1,2\nb;0;2,3\n")
+    assert column(table, "agents_used") == ["1,2", "2,3"]
+
+
 def test_a_blank_word_is_blank_only_among_numbers(load):
     rows = "".join(f"s,t{n},1,1,0.5\n" for n in range(500))
     table = load(f"system,task_id,repeat,passed,cost\n{rows}NA,null,NA,1,NA\n").iloc[-1]

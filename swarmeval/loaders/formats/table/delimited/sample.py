@@ -59,10 +59,10 @@ def _decimal_mark(numbers: list[str], separator: str) -> str | None:
 
 
 def others_with_decimal_commas(sample: Sample) -> list[str]:
-    """The headers of the columns that are not ours, and in which a comma would mark decimals."""
-    if sample.decimal_mark == ".":
+    """The headers of the columns that are not ours, if ours show that a comma marks decimals.
+
+    A semicolon alone is no proof: `1,2` may then be a list.
+    """
+    if sample.decimal_mark != ",":
         return []
-    others = [column for column in sample.columns if column.field not in ATTEMPT_FIELDS]
-    if sample.decimal_mark == "":  # Then each column must show it itself.
-        others = [column for column in others if any(map(shows_its_decimal_mark, column.cells))]
-    return [column.header for column in others]
+    return [column.header for column in sample.columns if column.field not in ATTEMPT_FIELDS]
