@@ -18,7 +18,8 @@ MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 #: Enough of a file's start to recognise it.
 HEAD_BYTES = 2**16
-_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+#: The flags with which `os.open` reads a file's bytes on any system.
+READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _CODE_PAGES = ("gb18030", "cp1252")
 #: Encodings that a short table cannot prove, and that would pass for those two if left unnamed.
 _LOOKALIKES = ("utf-8", "big5", "cp932", "cp949", "cp1250", "cp1251", "mac-roman")
@@ -109,7 +110,7 @@ def check_shape(what: object, rows: int, columns: int) -> None:
 def head(path: Path) -> bytes:
     """The start of a file."""
     start = b""
-    descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
+    descriptor = os.open(path, READ_BYTES)  # For a small file, `open` takes twice as long.
     try:
         while more := os.read(descriptor, HEAD_BYTES - len(start)):
             start += more

@@ -12,6 +12,7 @@ from typing import Any
 from swarmeval.bundled import EXAMPLES
 from swarmeval.errors import InputError
 from swarmeval.garbage import fewer_collections
+from swarmeval.loaders.files import READ_BYTES
 from swarmeval.loaders.find.search import expand
 from swarmeval.reports.parameters import (
     BUNDLED,
@@ -122,7 +123,7 @@ def _fingerprint(word: str) -> dict[str, Any]:
 def _sha256(file: str) -> str:
     digest = hashlib.sha256()
     # A file object takes longer to make than one of thousands of small files takes to read.
-    descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    descriptor = os.open(file, READ_BYTES)
     try:
         while chunk := os.read(descriptor, 1 << 16):
             digest.update(chunk)

@@ -14,6 +14,7 @@ from swarmeval.loaders.find.detect import recognise
 from swarmeval.loaders.find.search import Input, distinct_inputs
 from swarmeval.loaders.formats.base import File, Format, Kind, open_file
 from swarmeval.loaders.formats.recorder.folder import ATTEMPTS, RECORDS, RUNS
+from swarmeval.loaders.formats.table.read import VERSION_COLUMN
 from swarmeval.loaders.progress import progress
 from swarmeval.tables.columns import attempt_fields, plain
 from swarmeval.tables.left_out import LeftOut
@@ -80,7 +81,7 @@ def _own_folders(items: list[Input]) -> list[Path]:
     """The folders whose attempts were written by a study or a Recorder."""
     paths = [item.content for item in items if isinstance(item.content, Path)]
     tables = [path for path in paths if path.name == ATTEMPTS]
-    return [path.parent for path in tables if "swarmeval_format" in open_file(path).keys]
+    return [path.parent for path in tables if VERSION_COLUMN in open_file(path).keys]
 
 
 def _is_another_view(path: Path, error: InputError, folders: list[Path]) -> bool:

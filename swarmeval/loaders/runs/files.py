@@ -15,12 +15,13 @@ import msgspec
 
 from swarmeval.contracts.metrics import FILE_NAME
 from swarmeval.errors import InputError
+from swarmeval.loaders.files import READ_BYTES
 from swarmeval.loaders.runs.decoder import REFUSALS, Run, as_utf8, decode, nan_as_null
 
 MOST_RUN_BYTES = 16 << 20
 MOST_FILE_BYTES = 1 << 30
 _CHUNK = 1 << 15
-_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_FLAGS = READ_BYTES | getattr(os, "O_NONBLOCK", 0)
 _RUN_FOLDER = re.compile(r"run-\d{8}-\d{6}")
 _LINES = (".jsonl", ".ndjson")
 
