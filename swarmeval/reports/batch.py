@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def read_batch(file: Path, notebook: str | None = None) -> list[Entry]:
     if not batch.report:
         raise InputError(f"{file} needs a [[report]] table for each report.")
     entries: dict[str, Entry] = {}
+    known_keys = cache(_known_keys)  # Most reports share a notebook, which is read once.
     for number, table in enumerate(batch.report, start=1):
         name = table.pop("name", None)
         if not isinstance(name, str) or not name.strip():
@@ -59,7 +61,7 @@ def read_batch(file: Path, notebook: str | None = None) -> list[Entry]:
                 f"{file}, report {number}: {name!r} and {other} would both be written to "
                 f"{entry.folder}. Rename it."
             )
-        known = _known_keys(file.parent, entry.settings.get("notebook", notebook))
+        known = known_keys(file.parent, str(entry.settings.get("notebook", notebook) or ""))
         for key in entry.settings:
             if known and key not in known:
                 place = f"report {number} ({name})" if key in table else "[defaults]"
@@ -68,13 +70,13 @@ def read_batch(file: Path, notebook: str | None = None) -> list[Entry]:
     return list(entries.values())
 
 
-def _known_keys(folder: Path, notebook: object) -> list[str]:
+def _known_keys(folder: Path, notebook: str) -> list[str]:
     """The keys that a report may have. With no notebook named, those of any bundled one.
 
     It is empty if the notebook cannot be read: that report then fails alone, and says why.
     """
     keys = ["paths", "notebook"]
-    for name in [str(notebook)] if notebook else BUNDLED:
+    for name in [notebook] if notebook else BUNDLED:
         try:
             keys += declared(folder / notebook_file(name))
         except InputError:
